@@ -1,0 +1,1 @@
+"""Turns folders of documents into checked, versioned Parquet tables of chunks."""

@@ -1,0 +1,33 @@
+"""The errors that the product raises on purpose. Each says what happened and what to do next."""
+
+
+class CenoteError(Exception):
+    """The base of every error here."""
+
+
+class ConfigurationError(CenoteError, ValueError):
+    """A setting, a name or a line of `cenote.yaml` cannot be used."""
+
+
+class ReadError(CenoteError):
+    """A file cannot be read: the one error that a reader raises.
+
+    `code` becomes `error_code` in the `documents` table. `cause` leaves the file's name out,
+    since the same bytes may lie under several names, and quotes none of the file's text,
+    since it is logged.
+    """
+
+    def __init__(self, code: str, cause: str, file: str | None = None) -> None:
+        super().__init__(code, cause, file)
+        self.code, self.cause, self.file = code, cause, file
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.cause}" if self.file else self.cause
+
+
+class RefusedError(CenoteError):
+    """A check or a guard stopped the work. The live version is as it was."""
+
+
+SKIPPED_CODES = frozenset({"blank", "lock_file", "hidden", "unsupported", "link"})
+"""The error codes of files that are `skipped`. Any other code means `failed`."""

@@ -1,0 +1,131 @@
+"""The document model: one cleaned string with typed spans over it, and the chunks cut from it."""
+
+from bisect import bisect_right
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from hashlib import sha256
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from msgspec import Struct
+
+VERSION = "0.1.0"
+
+BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "code"]
+Reason = Literal["empty", "too_short", "too_large", "duplicate", "unreadable", "boilerplate"]
+
+
+class ContentType(StrEnum):
+    """The ways in which a string can be marked up."""
+
+    PLAIN = "plain"
+    MARKDOWN = "markdown"
+    HTML = "html"
+    CODE = "code"
+
+
+class Block(Struct, frozen=True, array_like=True, gc=False):
+    """A span of `Document.content`. Blocks are in order and never overlap.
+
+    `level` is a heading's level or a list item's depth, both from 1, and otherwise 0.
+    `language` is the programming language of a code block, where known.
+    """
+
+    kind: BlockKind
+    start: int
+    end: int
+    level: int = 0
+    language: str = ""
+
+
+class Page(Struct, frozen=True, array_like=True, gc=False):
+    """A page, slide or sheet, from 1, whose text begins at `start` in `Document.content`."""
+
+    number: int
+    start: int
+    ocr_confidence: float | None = None
+
+
+class Removal(Struct, frozen=True, array_like=True, gc=False):
+    """Text that cleaning took out, and the offset in `Document.content` where it stood."""
+
+    text: str
+    reason: Reason
+    offset: int
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text to chunk. A reader fills in the keyword fields; a document made by hand needs none."""
+
+    id: str
+    content: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    source: str | None = None
+    _: KW_ONLY
+    blocks: tuple[Block, ...] = ()
+    pages: tuple[Page, ...] = ()
+    removed: tuple[Removal, ...] = ()
+    content_type: str | None = None
+    type_confidence: float | None = None
+    type_reason: str | None = None
+    language: str | None = None
+    title: str | None = None
+    author: str | None = None
+    created: datetime | None = None
+    modified: datetime | None = None
+
+    def page_at(self, offset: int) -> Page | None:
+        """The page that holds the character at `offset`; None for a format without pages."""
+        if not self.pages:
+            return None
+        return self.pages[max(0, bisect_right(self.pages, offset, key=lambda p: p.start) - 1)]
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """One text to embed. `content_hash` is the hex SHA-256 of the UTF-8 of `content`."""
+
+    id: str
+    document_id: str
+    content: str
+    position: int
+    metadata: dict[str, Any]
+    content_hash: str
+
+    @staticmethod
+    def make_id(document_id: str, position: int) -> str:
+        """The id of a document's chunk in the library. The tables have UUIDs instead."""
+        return f"{document_id}:{position}"
+
+
+class Candidate(Struct, array_like=True, gc=False):
+    """A chunk as the packer cut it: context, and the slice `start:end` of the document's content.
+
+    `size` is the length of `content` in the chunker's unit. `cut` names the boundary at which
+    the chunk ends. `rejected` is set by validation.
+    """
+
+    content: str
+    start: int
+    end: int
+    size: int
+    headings: tuple[str, ...] = ()
+    level: int = 0
+    cut: str = "end"
+    rejected: Reason | None = None
+
+
+@runtime_checkable
+class Chunker(Protocol):
+    """Anything that cuts a document into chunks."""
+
+    def chunk(self, document: Document) -> list[Chunk]:
+        """The document's chunks in order; none for an empty document."""
+        ...
+
+
+def hash_content(content: str) -> str:
+    """The `content_hash` of a text."""
+    return sha256(content.encode(errors="surrogatepass")).hexdigest()

@@ -1,0 +1,150 @@
+"""Every setting, with its default and its limits. Flags and the Launchpad are made from these."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from cenote_pipeline.errors import ConfigurationError
+
+_OPEN_NOTEBOOK = ("chunk_size", "chunk_overlap", "min_chunk_size")
+
+
+def _whole(least: int) -> Callable[[object], int]:
+    def parse(value: object) -> int:
+        if not re.fullmatch(r"\s*[+-]?[0-9]+\s*", str(value)) or int(str(value)) < least:
+            raise ValueError(f"a whole number, {least} or more")
+        return int(str(value))
+
+    return parse
+
+
+def _matching(pattern: str, expected: str) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        if not re.fullmatch(pattern, text := str(value).strip()):
+            raise ValueError(expected)
+        return text
+
+    return parse
+
+
+def _overlap(value: object) -> int | str:
+    expected = "a number of tokens such as 60, or a share under 100% such as 15%"
+    text = _matching(r"[0-9]+|[0-9]{1,2}(\.[0-9]+)? ?%", expected)(value)
+    return text.replace(" ", "") if text.endswith("%") else int(text)
+
+
+def _setting(default: object, parse: Callable[[object], object], meaning: str) -> Any:
+    return field(default=None, metadata={"default": default, "parse": parse, "meaning": meaning})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How documents are read and cut.
+
+    A setting that is left out comes from `CENOTE_<NAME>` in the environment as it is at this
+    call, and otherwise takes its default. A bad value raises `ConfigurationError`.
+    """
+
+    chunk_size: int = _setting(400, _whole(1), "Most tokens in a chunk, headings included.")
+    chunk_overlap: int | str = _setting(
+        "15%", _overlap, "Most tokens repeated from the chunk before: 60, or 15% of the size."
+    )
+    min_chunk_size: int = _setting(
+        5, _whole(0), "A chunk with fewer tokens in its body that cannot merge is rejected."
+    )
+    merge_below: int = _setting(
+        None, _whole(0), "Smaller sections join a neighbour. Default: a fifth of the chunk size."
+    )
+    tokenizer: str = _setting(
+        "cl100k_base",
+        _matching(r".+", "a tokenizer's name or file"),
+        "cl100k_base, o200k_base, or a Hugging Face tokenizer by name or file.",
+    )
+    dedup_scope: str = _setting(
+        "organization",
+        _matching("organization|document", "'organization' or 'document'"),
+        "Where duplicates are removed: organization or document.",
+    )
+    ocr_languages: str = _setting(
+        "eng",
+        _matching(r"[\w/]+(\+[\w/]+)*", "Tesseract's language codes, such as eng+deu"),
+        "Tesseract's languages for scans, such as eng+deu.",
+    )
+    max_file_mb: int = _setting(1024, _whole(1), "Largest file, in megabytes.")
+    max_unpacked_mb: int = _setting(2048, _whole(1), "Most megabytes that one file unpacks to.")
+    max_pages: int = _setting(20_000, _whole(1), "Most pages, slides or sheets in a file.")
+    max_image_megapixels: int = _setting(200, _whole(1), "Largest image, in million pixels.")
+    max_depth: int = _setting(200, _whole(1), "Deepest nesting of elements in a file.")
+    max_seconds: int = _setting(3600, _whole(1), "Most seconds to read, or to chunk, one file.")
+    max_memory_mb: int = _setting(8192, _whole(1), "Most megabytes of memory for one worker.")
+    keep_versions: int = _setting(14, _whole(1), "How many versions gc and the nightly job keep.")
+    workers: int = _setting(0, _whole(0), "Worker processes; 0 means one for each usable core.")
+    dask_scheduler: str = _setting(
+        "", _matching(r"\S*", "an address"), "Address of a Dask scheduler to read and chunk on."
+    )
+
+    def __post_init__(self) -> None:
+        given = {name: getattr(self, name) for name in SETTINGS}
+        for name, value in _resolve({"Settings()": given}).items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def overlap_tokens(self) -> int:
+        """`chunk_overlap` as a number of tokens."""
+        if isinstance(self.chunk_overlap, int):
+            return self.chunk_overlap
+        return int(self.chunk_size * float(self.chunk_overlap[:-1]) / 100)
+
+
+SETTINGS = {setting.name: setting.metadata for setting in fields(Settings)}
+
+
+def layered_settings(layers: Mapping[str, Mapping[str, object]]) -> Settings:
+    """Settings from named layers of values, strongest first, over the environment."""
+    return Settings(**_resolve(layers))
+
+
+def parse_setting(name: str, value: object, origin: str) -> Any:
+    """One setting's value in its own type."""
+    try:
+        return SETTINGS[name]["parse"](value)
+    except ValueError as expected:
+        message = f"{name} is {value!r} (from {origin}), but must be {expected}."
+        raise ConfigurationError(message) from None
+
+
+def _resolve(layers: Mapping[str, Mapping[str, object]]) -> dict[str, Any]:
+    values, origins = {}, {}
+    for name in SETTINGS:
+        values[name], origins[name] = _look_up(name, layers)
+    size, overlap = values["chunk_size"], values["chunk_overlap"]
+    if isinstance(overlap, int) and overlap >= size:
+        problem = (
+            f"chunk_overlap is {overlap} (from {origins['chunk_overlap']}), but must be less than "
+            f"chunk_size, which is {size} (from {origins['chunk_size']})."
+        )
+        if not origins["chunk_overlap"].startswith("OPEN_NOTEBOOK_"):
+            raise ConfigurationError(problem)
+        warnings.warn(f"{problem} Using the default.", stacklevel=2)
+        values["chunk_overlap"] = SETTINGS["chunk_overlap"]["default"]
+    if values["merge_below"] is None:
+        values["merge_below"] = size // 5
+    return values
+
+
+def _look_up(name: str, layers: Mapping[str, Mapping[str, object]]) -> tuple[Any, str]:
+    for origin, layer in layers.items():
+        if layer.get(name) is not None:
+            return parse_setting(name, layer[name], origin), origin
+    if value := os.environ.get(variable := f"CENOTE_{name.upper()}"):
+        return parse_setting(name, value, variable), variable
+    variable = f"OPEN_NOTEBOOK_{name.upper()}"
+    if name in _OPEN_NOTEBOOK and (value := os.environ.get(variable)):
+        try:
+            return parse_setting(name, value, variable), variable
+        except ConfigurationError as error:
+            warnings.warn(f"{error} Using the default.", stacklevel=2)
+    return SETTINGS[name]["default"], "the default"

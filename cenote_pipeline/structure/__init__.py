@@ -1,0 +1,1 @@
+"""Finding headings, lists, tables and code in marked-up and plain text."""
