@@ -1,12 +1,16 @@
 """What every reader writes into: text goes in block by block, and a `Document` comes out."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from cenote_pipeline.model import Block, BlockKind, Document, Page, Reason, Removal
+from cenote_pipeline.structure.cleaning import clean_line, clean_text
+from cenote_pipeline.structure.tables import Cell, labelled_rows, spanned_rows
+
+_RUNS = frozenset({"list_item", "table_row"})
+_DEEPEST_INDENT = 12
 
 
 class DocumentBuilder:
@@ -19,53 +23,67 @@ class DocumentBuilder:
         self._parts: list[str] = []
         self._length = 0
         self._blocks: list[Block] = []
+        self._last_kind: BlockKind | None = None
+        self._last_names: tuple[str, ...] = ()
         self._pages: list[Page] = []
+        self._empty_pages = 0
         self._removed: list[Removal] = []
 
     def heading(self, text: str, level: int) -> None:
-        self._add("heading", " ".join(text.split()), level=level)
+        self._add("heading", clean_line(text), level)
 
     def paragraph(self, text: str) -> None:
-        self._add("paragraph", text.strip())
+        self._add("paragraph", clean_text(text).strip())
 
     def list_item(self, text: str, marker: str = "-", depth: int = 1) -> None:
-        if text := text.strip():
-            self._add("list_item", f"{'  ' * (depth - 1)}{marker} {text}", level=depth)
+        """An item; with an empty marker, a further paragraph of the item before."""
+        if text := clean_text(text).strip():
+            indent = "  " * (min(depth, _DEEPEST_INDENT) - 1)
+            marker = marker if marker.isascii() else clean_line(marker)
+            self._add("list_item", f"{indent}{marker or ' '} {text}", depth)
 
     def code(self, text: str, language: str = "") -> None:
         """Code without its fence, which the chunker puts around each piece."""
-        self._add("code", text.strip("\n").rstrip(), language=language)
+        text = clean_text(text).rstrip()
+        first_line = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+        self._add("code", text[first_line:], 0, language)
 
     def table(self, rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> None:
         """Body rows, each value behind its column's name. Call again to go on after a page."""
-        for row in rows:
-            cells = [
-                f"{names[i]}: {cell}" if i < len(names) and names[i] else cell
-                for i, cell in enumerate(" ".join(cell.split()) for cell in row)
-                if cell
-            ]
-            self._add("table_row", " | ".join(cells))
+        is_continued = self._last_kind == "table_row" and self._last_names == tuple(names)
+        self._last_names = tuple(names)
+        for line in labelled_rows(rows, names, is_continued=is_continued):
+            self._add("table_row", line)
+
+    def spanned_table(self, rows: Sequence[Sequence[Cell]], header_rows: int = 1) -> None:
+        """A whole table, header included. As in HTML, a row leaves out what a span covers."""
+        self._last_names = ()
+        for line in spanned_rows(rows, header_rows):
+            self._add("table_row", line)
 
     def extend(self, text: str, joint: str = " ") -> None:
         """Go on with the last block, as a paragraph does after a page break."""
         if not self._blocks:
             self.paragraph(text)
-        elif text := unicodedata.normalize("NFC", text.strip()):
-            self._write(joint + text)
+        elif text := clean_text(text).strip():
+            self._write(joint, text)
             self._blocks[-1] = replace(self._blocks[-1], end=self._length)
 
     def page(self, number: int, ocr_confidence: float | None = None) -> None:
         """What follows is on this page. Confidence runs from 0 to 1."""
         self._pages.append(Page(number, self._length, ocr_confidence))
+        self._empty_pages += 1
 
     def remove(self, text: str, reason: Reason = "boilerplate") -> None:
         """Record text that is left out here, such as a running header."""
-        if text := text.strip():
+        if text := clean_text(text).strip():
             page = self._pages[-1].number if self._pages else None
             self._removed.append(Removal(text, reason, self._length, page))
 
     def build(self, content_type: str, **properties: Any) -> Document:
         """The document; `properties` are its title, author, created, modified and metadata."""
+        for name in ("title", "author"):
+            properties[name] = clean_line(properties.get(name) or "") or None
         return Document(
             id="",
             content="".join(self._parts),
@@ -79,13 +97,16 @@ class DocumentBuilder:
     def _add(self, kind: BlockKind, text: str, level: int = 0, language: str = "") -> None:
         if not text:
             return
-        if self._blocks:
-            is_run = kind == self._blocks[-1].kind and kind in ("list_item", "table_row")
-            self._write("\n" if is_run else "\n\n")
-        start = self._length
-        self._write(unicodedata.normalize("NFC", text))
-        self._blocks.append(Block(kind, start, self._length, level, language))
+        last, self._last_kind = self._last_kind, kind
+        joint = "\n" if kind == last and kind in _RUNS else "\n\n" if last else ""
+        self._blocks.append(Block(kind, self._write(joint, text), self._length, level, language))
 
-    def _write(self, text: str) -> None:
-        self._parts.append(text)
-        self._length += len(text)
+    def _write(self, joint: str, text: str) -> int:
+        """Append both, and give the offset of the text."""
+        start = self._length + len(joint)
+        self._length = start + len(text)
+        self._parts += joint, text
+        if waiting := self._empty_pages:
+            self._pages[-waiting:] = [replace(page, start=start) for page in self._pages[-waiting:]]
+            self._empty_pages = 0
+        return start

@@ -1,0 +1,85 @@
+"""Character-level cleaning, the same for every format."""
+
+import re
+import unicodedata
+
+_ORDINARY_BYTES = bytes(range(0x20, 0x7F)) + b"\n\t"
+_CONTROLS = "\x00-\x08\x0e-\x1f\x7f-\x9f"
+_LINE_ENDS = "\r\x0b\x0c\x85\u2028\u2029"
+_SPACES = "\xa0\u2000-\u200a\u202f\u205f"
+_INVISIBLE = "\xad\u200b\u2060\ufeff\ufffc\ufffe\uffff"
+# Ligatures, Arabic letter shapes and Kangxi radicals: a font's glyphs, which no one searches for.
+# The rest of NFKC is not wanted, since it turns m² into m2.
+_GLYPHS = "\u2f00-\u2fd5\ufb00-\ufb06\ufb50-\ufdc7\ufe70-\ufefc"
+_SURROGATES = "\ud800-\udfff"
+# These scripts have no spaces, and use the zero-width one to mark where a word ends.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+# How the second and later bytes of a UTF-8 character look when read as Windows-1252.
+_TRAIL = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
+
+_UNWANTED = re.compile(f"[{_CONTROLS}{_LINE_ENDS}{_SPACES}{_INVISIBLE}{_GLYPHS}{_SURROGATES}]")
+_MOJIBAKE = re.compile(f"[Â-ÅÎ-ÑØÙ][{_TRAIL}]|[à-ð][{_TRAIL}]{{2}}")
+_TERMINAL_CODES = re.compile("\x1b\\[[0-9;?]{0,30}[A-Za-z]|[^\n\x08]\x08(?=[^\n\x08])")
+_CONTROL = re.compile(f"[{_CONTROLS}]")
+_REPAIRS = (
+    (re.compile(f"[{_INVISIBLE}](?<![{_UNSPACED}]\u200b)"), ""),
+    (re.compile(f"[{_SPACES}]"), " "),
+    (re.compile("[\x0b\x85\u2028]"), "\n"),
+    (re.compile("[\x0c\u2029]"), "\n\n"),
+)
+_GLYPH_RUN = re.compile(f"[{_GLYPHS}]+")
+_SURROGATE = re.compile(f"[{_SURROGATES}]")
+
+
+def clean_text(text: str) -> str:
+    """The text in NFC, with `\\n` for every line ending and without invisible debris."""
+    # Most text is nearly all ASCII, and searching only the rest is eight times quicker.
+    rare = text.encode(errors="surrogatepass").translate(None, _ORDINARY_BYTES)
+    if not rare:
+        return text
+    characters = rare.decode(errors="surrogatepass")
+    if "\r" in characters:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        characters = characters.replace("\r", "")
+    if _MOJIBAKE.search(characters):
+        characters = text = _without_mojibake(text)
+    if _UNWANTED.search(characters):
+        text = _repaired(text, characters)
+    return unicodedata.normalize("NFC", text)
+
+
+def clean_line(text: str) -> str:
+    """`clean_text`, with each run of whitespace as one space."""
+    return " ".join(clean_text(text).split())
+
+
+def _without_mojibake(text: str) -> str:
+    if not _MOJIBAKE.search(text):
+        return text
+    from ftfy import fix_encoding  # Slow to import and to run, so only for lines with signs.
+
+    lines = text.split("\n")
+    return "\n".join(fix_encoding(line) if _MOJIBAKE.search(line) else line for line in lines)
+
+
+def _repaired(text: str, characters: str) -> str:
+    if _SURROGATE.search(characters):
+        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    if "\xad" in characters:
+        text = re.sub("\xad\n(?=\\w)", "", text)
+    for pattern, replacement in _REPAIRS:
+        if pattern.search(characters):
+            text = pattern.sub(replacement, text)
+    if _GLYPH_RUN.search(characters):
+        text = _GLYPH_RUN.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    if _CONTROL.search(characters):
+        lines = _TERMINAL_CODES.sub("", text).split("\n")
+        text = "\n".join(map(_without_controls, lines))
+    return text
+
+
+def _without_controls(line: str) -> str:
+    """Drop stray controls. A line full of them is noise, and must stay recognizable as such."""
+    line = line.strip("\x00")
+    kept, count = _CONTROL.subn("", re.sub("[\x1c-\x1f]", " ", line))
+    return _CONTROL.sub("\ufffd", line) if count > 3 and count * 8 > len(line) else kept
