@@ -1,0 +1,104 @@
+"""What stands where on a page. Lengths are in points, from the top left corner."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from cenote_pipeline.model import Reason
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def holds(self, other: "Box") -> bool:
+        """Whether the middle of the other box lies in this one."""
+        return self.top <= other.y <= self.bottom and self.left <= other.x <= self.right
+
+
+@dataclass(slots=True, eq=False)
+class Line(Box):
+    """A line of text, or a piece of one.
+
+    `tabbed` says that it has a gap too wide for a space. `opens` says that a paragraph is known
+    to start here. `level` is set where the file's outline names the line as a heading.
+    """
+
+    text: str
+    size: float
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+    color: str = ""
+    tabbed: bool = False
+    opens: bool = False
+    level: int = 0
+    column: Box | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Table(Box):
+    """Rows of equal length. `marked_head` says that the first row is set apart by its type."""
+
+    rows: list[list[str]]
+    marked_head: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join(" ".join(filter(None, row)) for row in self.rows)
+
+
+Part = Line | Table
+
+
+@dataclass(slots=True)
+class PageLayout:
+    """A page's lines and tables in reading order, and the text that was taken off it."""
+
+    number: int
+    width: float
+    height: float
+    parts: list[Part] = field(default_factory=list)
+    removed: list[tuple[str, Reason]] = field(default_factory=list)
+    ocr_confidence: float | None = None
+
+    @property
+    def lines(self) -> list[Line]:
+        return [part for part in self.parts if isinstance(part, Line)]
+
+    def remove(self, parts: Iterable[Part]) -> None:
+        """Take the parts off the page, and record them as one piece of boilerplate."""
+        if gone := set(parts):
+            text = "\n".join(part.text for part in self.parts if part in gone)
+            self.removed.append((text, "boilerplate"))
+            self.parts = [part for part in self.parts if part not in gone]
+
+
+def around(boxes: Iterable[Box]) -> tuple[float, float, float, float]:
+    """The sides of the smallest box that holds them all."""
+    sides = ((box.left, box.top, box.right, box.bottom) for box in boxes)
+    lefts, tops, rights, bottoms = zip(*sides, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def usual_size(lines: Iterable[Line]) -> float:
+    """The size of type in which most of the text is set."""
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    return sizes.most_common(1)[0][0] if sizes else 10.0

@@ -1,0 +1,24 @@
+"""What the layout rules need to know about writing systems."""
+
+import re
+import unicodedata
+
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f]")
+SENTENCE_END = re.compile(r"""[.!?:。！？：؟।]["'”’»)\]」]*\d{0,2}$""")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def is_right_to_left(text: str) -> bool:
+    """Whether Arabic, Hebrew and their like make up much of the text."""
+    return not text.isascii() and 3 * len(RIGHT_TO_LEFT.findall(text)) > len(text)
+
+
+def space_between(before: str, after: str) -> str:
+    """A space, or nothing in scripts that put none between words."""
+    return "" if UNSPACED.match(before[-1:]) and UNSPACED.match(after) else " "
+
+
+def bare(text: str) -> str:
+    """The text's letters and digits, for comparisons that ignore how it is set."""
+    return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", text).casefold())

@@ -1,0 +1,125 @@
+"""Paragraphs and tables go into the document, joined again where a page or column cut them."""
+
+from collections.abc import Sequence
+
+from cenote_pipeline.extraction.layout.page import Line, PageLayout, Table
+from cenote_pipeline.extraction.layout.paragraphs import (
+    Paragraph,
+    Passage,
+    is_full,
+    same_type,
+    split_marker,
+)
+from cenote_pipeline.extraction.layout.scripts import SENTENCE_END, bare
+from cenote_pipeline.extraction.layout.wrapping import Unwrapper
+from cenote_pipeline.structure.builder import DocumentBuilder
+
+
+class Writer:
+    """Writes pages one after the other, and remembers what the last one left unfinished."""
+
+    def __init__(self, unwrapper: Unwrapper, passages: Sequence[Passage]) -> None:
+        self.builder = DocumentBuilder()
+        self._unwrapper = unwrapper
+        self._sequels = {
+            a: b
+            for a, b in zip(passages, passages[1:], strict=False)
+            if isinstance(a, Paragraph) and isinstance(b, Paragraph) and _is_cut(a, b)
+        }
+        self._joint: str | None = None
+        self._indents: list[float] = []
+        self._table: Table | None = None
+        self._names: list[str] = []
+
+    def write(self, page: PageLayout, passages: Sequence[Passage]) -> None:
+        self.builder.page(page.number, page.ocr_confidence)
+        for text, reason in page.removed:
+            self.builder.remove(text, reason)
+        for passage in passages:
+            if isinstance(passage, Table):
+                self._write_table(passage, opens_page=passage is passages[0])
+            else:
+                self._write_paragraph(passage)
+
+    def _write_paragraph(self, paragraph: Paragraph) -> None:
+        self._table = None
+        joint, self._joint = self._joint, None
+        if paragraph.kind == "code" and not paragraph.level:
+            self.builder.code(_code(paragraph.lines))
+            return
+        text = self._unwrapper.join(paragraph.lines)
+        if sequel := self._sequels.get(paragraph):
+            text, self._joint = self._unwrapper.mend(text, sequel.lines[0].text)
+        if joint is not None:
+            self.builder.extend(text, joint)
+        elif paragraph.level:
+            self._indents = []
+            self.builder.heading(text, paragraph.level)
+        elif paragraph.kind == "item":
+            marker, text = split_marker(text)
+            self.builder.list_item(text, marker or "-", self._depth(paragraph.lines[0]))
+        else:
+            self._indents = [x for x in self._indents if x < _indent(paragraph.lines[0]) - 3]
+            self.builder.paragraph(text)
+
+    def _depth(self, line: Line) -> int:
+        indent = _indent(line)
+        self._indents = [*(x for x in self._indents if x < indent - 0.7 * line.size), indent]
+        return len(self._indents)
+
+    def _write_table(self, table: Table, opens_page: bool) -> None:
+        rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
+        before, self._table = self._table, table
+        goes_on = opens_page and before is not None and len(before.rows[0]) == len(rows[0])
+        if goes_on and list(map(bare, rows[0])) == list(map(bare, self._names)) and rows[1:]:
+            rows = rows[1:]
+        elif not goes_on or table.marked_head:
+            self._names = rows.pop(0) if _has_head(table) else []
+        # A name over an empty column, as in a blank form, would otherwise be lost.
+        unused = [name for i, name in enumerate(self._names) if not any(row[i] for row in rows)]
+        if not goes_on and any(unused):
+            self.builder.table([self._names])
+        self.builder.table(rows, self._names)
+
+    def _unwrap(self, cell: str) -> str:
+        text, *lines = cell.split("\n")
+        for line in lines:
+            text = "".join(self._unwrapper.mend(text, line)) + line
+        return text
+
+
+def _indent(line: Line) -> float:
+    return line.left - line.column.left if line.column else line.left
+
+
+def _has_head(table: Table) -> bool:
+    """Whether the first row names the columns. In a form, the first column names the rows."""
+    first = table.rows[0]
+    if len(table.rows) < 2 or (len(first) == 2 and first[0].endswith(":")):
+        return False
+    return table.marked_head or max(map(len, first)) <= 80
+
+
+def _is_cut(a: Paragraph, b: Paragraph) -> bool:
+    """Whether `b` finishes the sentence that `a` was in when its page or column ended."""
+    last, first = a.lines[-1], b.lines[0]
+    if a.level or b.level or a.kind == "code" or b.kind != "text" or not same_type(last, first):
+        return False
+    if SENTENCE_END.search(last.text) or last.tabbed or last.bold != first.bold:
+        return False
+    if last.column is first.column:
+        return first.text[0].islower() and is_full(last, first)
+    return len(last.text) > 15 and (first.text[0].islower() or is_full(last, first))
+
+
+def _code(lines: list[Line]) -> str:
+    """The lines with their indents and blank lines, which a page has only as distances."""
+    margin = min(line.left for line in lines)
+    longest = max(lines, key=lambda line: len(line.text))
+    letter = max(longest.width / len(longest.text), 0.4 * longest.size)
+    texts = []
+    for above, line in zip([lines[0], *lines], lines, strict=False):
+        if line.top - above.bottom > 0.9 * line.size:
+            texts.append("")
+        texts.append(" " * round((line.left - margin) / letter) + line.text)
+    return "\n".join(texts)
