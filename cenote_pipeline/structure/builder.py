@@ -1,5 +1,6 @@
 """What every reader writes into: text goes in block by block, and a `Document` comes out."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from cenote_pipeline.structure.tables import Cell, labelled_rows, spanned_rows
 
 _RUNS = frozenset({"list_item", "table_row"})
 _DEEPEST_INDENT = 12
+_BACKTICKS = re.compile("`{3,}")
+_WORD = re.compile(r"[\w+#-]{1,30}")
 
 
 class DocumentBuilder:
@@ -42,11 +45,14 @@ class DocumentBuilder:
             marker = marker if marker.isascii() else clean_line(marker)
             self._add("list_item", f"{indent}{marker or ' '} {text}", depth)
 
-    def code(self, text: str, language: str = "") -> None:
-        """Code without its fence, which the chunker puts around each piece."""
+    def code(self, text: str, language: str = "", *, fenced: bool = True) -> None:
+        """Code, given without a fence. It gets one here, unless it is a whole source file."""
         text = clean_text(text).rstrip()
-        first_line = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
-        self._add("code", text[first_line:], 0, language)
+        text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+        if text and fenced:
+            fence = "`" + max(_BACKTICKS.findall(text), default="``") if "```" in text else "```"
+            text = f"{fence}{language if _WORD.fullmatch(language) else ''}\n{text}\n{fence}"
+        self._add("code", text, 0, language)
 
     def table(self, rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> None:
         """Body rows, each value behind its column's name. Call again to go on after a page."""

@@ -1,0 +1,58 @@
+"""What a file's name says about how to read it, or about why not to."""
+
+import os
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction.formats import FORMATS
+from cenote_pipeline.structure.detection import named_type
+from cenote_pipeline.structure.languages import extension_of, language_of
+
+_HINTS = {
+    **{
+        extension: name for name, known in FORMATS.items() for extension in known.extensions.split()
+    },
+    "csv": "csv",
+    "tsv": "tsv",
+    "tab": "tsv",
+    # Not skipped by name: many a .doc is really a .docx or a web page.
+    **dict.fromkeys(["doc", "dot"], "doc"),
+    **dict.fromkeys(["ppt", "pps", "pot"], "ppt"),
+}
+_NOT_READ = {
+    "Archives are not opened. Unpack it into the folder.": "zip 7z rar tar gz tgz bz2 xz zst",
+    "Audio and video are not read. Add a transcript.": (
+        "mp3 wav m4a flac ogg aac wma mp4 m4v mov avi mkv webm wmv mpg mpeg"
+    ),
+    "E-mail files are not read. Save the message as PDF, HTML or text.": "eml msg mbox pst ost",
+    "This format is not read. Save it as PDF or in a current Office format.": (
+        "epub mobi pages numbers one pub vsd vsdx odg xps wpd ps eps djvu mht mhtml fodt fods fodp"
+    ),
+    "Notebooks are not read. Export it as Markdown.": "ipynb",
+    "This kind of picture is not read. Save it as PNG or PDF.": "svg ico psd ai heic avif emf wmf",
+    "Keys, certificates and Keynote files are not read.": "pem key crt cer p12 pfx ppk kdbx env",
+    "Temporary files and backups are not read.": "tmp temp bak swp part crdownload lock",
+    "Programs, fonts, databases and shortcuts are not documents.": (
+        "exe dll so dylib o class jar pyc wasm msi dmg iso apk deb rpm ttf otf woff woff2 "
+        "db sqlite mdb accdb parquet pkl npy lnk url webloc"
+    ),
+}
+_CAUSES = {extension: cause for cause, known in _NOT_READ.items() for extension in known.split()}
+_SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "icon\r"})
+
+
+def reader_hint(name: str) -> str:
+    """All that a name says about reading: a content type, `code:<language>`, or "" for nothing.
+
+    Raises `ReadError` where the name alone is reason to skip the file.
+    """
+    name = os.path.basename(name)
+    if name.startswith(("~$", ".~lock.")):
+        raise ReadError("lock_file", "It is the lock file of a document that is open in an editor.")
+    if name.startswith(".") or name.lower() in _SYSTEM_FILES:
+        raise ReadError("hidden", "Hidden files and system files are not read.")
+    extension = "bak" if name.endswith("~") else extension_of(name)
+    if cause := _CAUSES.get(extension):
+        raise ReadError("unsupported", cause)
+    if language := language_of(name):
+        return f"code:{language}"
+    return _HINTS.get(extension) or str(named_type(name) or "")

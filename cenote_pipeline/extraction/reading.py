@@ -1,0 +1,111 @@
+"""The one way in which bytes are read, for the library and the pipeline alike."""
+
+from dataclasses import replace
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction.decoding import decode
+from cenote_pipeline.extraction.formats import FORMATS, reader_of
+from cenote_pipeline.extraction.language import detect_language
+from cenote_pipeline.extraction.sniffing import sniff
+from cenote_pipeline.extraction.title import title_of
+from cenote_pipeline.model import ContentType, Document
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.detection import judge
+from cenote_pipeline.structure.parsing import parse_text
+
+_TEXT_TYPES = {content_type.value: content_type for content_type in ContentType}
+_DELIMITED = ("csv", "tsv")
+_SHEETS = ("xls", "xlsx")
+_FEWEST_WORDS = 20
+
+_Reading = tuple[Document, float, str]
+"""A document, how sure its content type is, and why."""
+
+
+def extract(data: bytes, hint: str, settings: Settings) -> Document:
+    """Read a file's bytes; `hint` is the `reader_hint` of its name.
+
+    Raises `ReadError`, or `MemoryError`, which is for the caller that set the limit to explain.
+    """
+    try:
+        document, confidence, reason = _read(data, hint, settings)
+    except (ReadError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a Rust library is no `Exception`.
+        # The parser's own message may quote the text, and this one is logged.
+        cause = (
+            f"The file is damaged: its reader stopped with {type(error).__name__}. Save it anew."
+        )
+        raise ReadError("corrupt", cause) from None
+    is_unreadable = any(removal.reason == "unreadable" for removal in document.removed)
+    if not document.content.strip() and not is_unreadable:
+        aside = " besides navigation, metadata or hidden parts" if document.removed else ""
+        raise ReadError("blank", f"The file holds no text{aside}.")
+    return replace(
+        document,
+        title=title_of(document),
+        language=detect_language(document),
+        type_confidence=confidence,
+        type_reason=reason,
+    )
+
+
+def _read(data: bytes, hint: str, settings: Settings) -> _Reading:
+    if content_type := sniff(data, hint):
+        reason = f"its bytes are those of {content_type}"
+        if hint and hint != content_type:
+            reason += f", although the file's name says {hint.partition(':')[0]}"
+        return reader_of(content_type)(data, settings), 1.0, reason
+    text = decode(data)
+    if text is None:
+        raise _not_text(hint)
+    if not text or text.isspace():
+        raise ReadError("blank", "The file holds no text.")
+    return _read_text(text, hint, settings)
+
+
+def _read_text(text: str, hint: str, settings: Settings) -> _Reading:
+    named, _, language = hint.partition(":")
+    found, confidence, reason = judge(text, _TEXT_TYPES.get(named))
+    is_page = found is ContentType.HTML and confidence == 1
+    if not is_page and (delimited := _delimited_type(text, hint)):
+        from cenote_pipeline.extraction.delimited import read_delimited
+
+        reason = f"the file's name says {hint}, and it is text"
+        return read_delimited(text, delimited, settings), 1.0, reason
+    if hint in FORMATS and not is_page and not _is_prose(text, found):
+        label = FORMATS[hint].label
+        cause = f"Its name says {label}, but it holds other text. Copy it again, or name it .txt."
+        raise ReadError("corrupt", cause)
+    document = parse_text(text, found, language=language, max_depth=settings.max_depth)
+    return document, confidence, reason
+
+
+def _delimited_type(text: str, hint: str) -> str | None:
+    """Many systems export delimited text under the name of an Excel file."""
+    if hint in _DELIMITED:
+        return hint
+    if hint in _SHEETS and len(lines := text[:4096].splitlines()) > 1:
+        for delimiter in "\t;,":
+            if lines[0].count(delimiter) and lines[1].count(delimiter):
+                return "tsv" if delimiter == "\t" else "csv"
+    return None
+
+
+def _is_prose(text: str, found: ContentType) -> bool:
+    """A misnamed document, as opposed to what a failed download or export leaves behind."""
+    words = {word for word in text[:4096].split() if word.isalpha()}
+    return found is not ContentType.CODE and len(words) >= _FEWEST_WORDS
+
+
+def _not_text(hint: str) -> ReadError:
+    if hint in FORMATS:
+        cause = f"Its name says {FORMATS[hint].label}, but its bytes do not. Copy or save it anew."
+        return ReadError("corrupt", cause)
+    if hint in _TEXT_TYPES or hint in _DELIMITED:
+        return ReadError("corrupt", "Its name says text, but it holds binary data. Save it anew.")
+    if hint in ("doc", "ppt"):
+        return ReadError(
+            "unsupported", f"Old .{hint} files are not read. Save it anew as .{hint}x."
+        )
+    return ReadError("unsupported", "It holds binary data in a format that is not read.")

@@ -1,0 +1,29 @@
+"""A document's title: the one it states, or else the heading that opens it."""
+
+import re
+
+from cenote_pipeline.model import Document
+
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:untitled|no title|title|(?:untitled |new |word )?(?:document|page)|slide|sheet|book"
+    r"|(?:powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*|.*\.(?:docx?|pptx?|xlsx?|pdf|dvi)"
+)
+_NUMBERED = re.compile(r"(?i)(?:chapter |section |part )?(?:\d{1,2}|[IVX]+\.)[.) ]")
+_SHEETS = frozenset({"xlsx", "xlsm", "xlsb", "xls", "ods"})
+_LONGEST = 300
+
+
+def title_of(document: Document) -> str | None:
+    """None where the document has no title, or only one that its editor made up."""
+    if document.title and not _PLACEHOLDER.fullmatch(document.title):
+        return document.title
+    first = next((block for block in document.blocks[:4] if block.kind == "heading"), None)
+    if first is None or document.content_type in _SHEETS or first.end - first.start > _LONGEST:
+        return None
+    text = document.content[first.start : first.end]
+    opens_the_text = first.start == 0 and first.level == 1 and not _NUMBERED.match(text)
+    if not opens_the_text:
+        peers = (b for b in document.blocks if b.kind == "heading" and b.level <= first.level)
+        if any(peer is not first for peer in peers) or (first.start and first.level > 1):
+            return None
+    return None if _PLACEHOLDER.fullmatch(text) else text

@@ -1,0 +1,90 @@
+"""What on a page is not its content: what no visitor sees, and what every page of a site has."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+_UNSEEN = (
+    "script, style, template, svg, canvas, iframe, audio, video, datalist, title, rp, annotation,"
+    "annotation-xml, noframes, noembed, .headerlink, .hash-link, .mw-editsection, .linenos,"
+    ".katex-html"
+)
+_MAIN = "main, [role=main]"
+_FURNITURE = (
+    "nav, noscript, dialog:not([open]), select, [role=navigation], [role=search], [role=menu],"
+    "[role=menubar], [role=banner], [role=contentinfo], [hidden],"
+    "[style*=none i], [style*=hidden i]"
+)
+_HIDING_STYLE = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_NOTICE_NAME = re.compile(
+    r"(?:^| )(?:nav(?:header|footer)|(?:site|page|global)[-_]?footer|skip[-_]?(?:link|nav|to)\S*"
+    r"|(?:cookie|consent|gdpr)s?[-_]*(?:banner|bar|notice|consent|popup|modal))(?: |$)"
+)
+_MENU_NAME = re.compile(
+    r"(?<![a-z])(?:(?:top|main|side|sub|site)?(?:nav|menu)(?:bar|box|igation)?|breadcrumbs?|toc"
+    r"|(?:sphinx)?sidebar|pagination|pager|footer|header|masthead|share|social|related)(?![a-z])"
+)
+_EDGE_TAGS = ("header", "footer", "aside")
+
+
+def drop_unseen(body: LexborNode) -> None:
+    """Take scripts, styles, media and permalink signs out of the tree."""
+    for node in reversed(body.css(_UNSEEN)):
+        node.decompose(recursive=False)
+
+
+def find_boilerplate(body: LexborNode) -> frozenset[int]:
+    """The `mem_id` of each element that is navigation, a site's frame, or hidden."""
+    found = [node for node in body.css(_FURNITURE) if _is_furniture(node)]
+    has_main = body.css_first(_MAIN) is not None
+    found += [node for node in body.css(", ".join(_EDGE_TAGS)) if _is_frame(node, has_main)]
+    named = body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id])")
+    found += [node for node in named if _is_named_boilerplate(node)]
+    return frozenset(node.mem_id for node in found if node.css_first(_MAIN) is None)
+
+
+def _is_furniture(node: LexborNode) -> bool:
+    given = node.attributes
+    role = given.get("role")
+    if "hidden" in given or _HIDING_STYLE.search(given.get("style") or ""):
+        # A tab or a folded answer is one click away, and is content.
+        name = f"{role} {given.get('class')} {given.get('hidden')}".lower()
+        return not re.search(r"tab(?!le)|accordion|collaps|answer|panel|until-found", name)
+    if role == "banner":
+        return node.css_first("h1") is None
+    return node.tag in ("nav", "noscript", "dialog", "select") or role in (
+        *("navigation", "search", "menu", "menubar", "contentinfo"),
+    )
+
+
+def _is_frame(node: LexborNode, has_main: bool) -> bool:
+    """A header, footer or aside belongs to the site, unless it is part of an article."""
+    ancestor = node.parent
+    while ancestor is not None and ancestor.tag != "body":
+        is_content = ancestor.tag in ("article", "main", "section", "blockquote", "figure")
+        if is_content or ancestor.attributes.get("role") == "main":
+            return node.tag != "header" and _is_mostly_links(node)
+        ancestor = ancestor.parent
+    if node.tag == "footer":
+        return node.css_first("[class*=footnote], [role=doc-endnotes]") is None
+    if node.tag == "header" and (title := node.css_first("h1")) is not None:
+        return _is_mostly_links(title)
+    return (has_main and node.tag == "header") or _is_mostly_links(node)
+
+
+def _is_named_boilerplate(node: LexborNode) -> bool:
+    given = node.attributes
+    name = f"{given.get('class') or ''} {given.get('id') or ''}".lower().strip()
+    if _NOTICE_NAME.search(name):
+        return node.css_first("h1") is None
+    if node.tag == "a" or not _MENU_NAME.search(name) or node.css_first("h1, article, pre"):
+        return False
+    is_small_print = "footer" in name and re.search("©|[Cc]opyright", node.text()[:500])
+    return bool(is_small_print) or _is_mostly_links(node)
+
+
+def _is_mostly_links(node: LexborNode) -> bool:
+    """Names mislead: a restaurant's `menu` is content. A site's menu consists of links."""
+    links = node.css("a[href]:not(:is(h2, h3, h4, h5, h6) a)")
+    linked = sum(len("".join(link.text().split())) for link in links)
+    return linked * 2 > len("".join(node.text().split()))

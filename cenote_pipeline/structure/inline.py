@@ -1,0 +1,35 @@
+"""Small pieces of text that Markdown and HTML write alike."""
+
+import re
+
+_NO_DESCRIPTION = re.compile(
+    r"(?i)\W*+(?:(?:image|img|picture|photo|screenshot|icon|logo|alt(?: text)?)[\W\d]*+"
+    r"|\S+\.(?:png|jpe?g|gif|svg|webp)|image not found\W*+)?"
+)
+_ROMAN = (
+    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
+    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
+)
+
+
+def image_text(alt: str) -> str:
+    """An image's description, or "" for a file name or a placeholder. A symbol such as ✓ stays."""
+    alt = alt.strip()
+    return "" if len(alt) > 2 and _NO_DESCRIPTION.fullmatch(alt) else alt
+
+
+def list_marker(style: str, number: int) -> str:
+    """The marker of an item in a list of the style `-`, `1`, `a`, `A`, `i` or `I`."""
+    if style == "-":
+        return "-"
+    if style not in ("a", "A", "i", "I") or not 0 < number < 4000:
+        return f"{number}."
+    marker = ""
+    if style in "iI":
+        for value, letters in _ROMAN:
+            times, number = divmod(number, value)
+            marker += letters * times
+    while number:
+        number, letter = divmod(number - 1, 26)
+        marker = chr(ord("a") + letter) + marker
+    return f"{marker.upper() if style.isupper() else marker}."

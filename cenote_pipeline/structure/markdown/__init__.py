@@ -1,0 +1,15 @@
+"""Markdown as its readers see it: no link targets, anchors, escapes or emphasis marks."""
+
+from cenote_pipeline.model import ContentType, Document
+from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.markdown.events import EventWriter
+from cenote_pipeline.structure.markdown.front_matter import split_front_matter
+
+
+def parse_markdown(text: str, max_depth: int) -> Document:
+    """A cleaned text as a document. Raises `ReadError` past `max_depth` nested blocks."""
+    front_matter, properties, body = split_front_matter(text)
+    builder = DocumentBuilder()
+    builder.remove(front_matter)
+    EventWriter(builder, body, max_depth).write()
+    return builder.build(ContentType.MARKDOWN.value, **properties)

@@ -1,0 +1,192 @@
+"""From the parser's stream of events to blocks."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pyromark import Markdown, Options
+
+from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.inline import image_text
+from cenote_pipeline.structure.markdown.raw_html import RawHtml
+from cenote_pipeline.structure.nesting import too_deep
+
+# Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_GFM
+_PARSER = Markdown(options=_OPTIONS)
+# Only for texts with a display formula: elsewhere two dollar signs are more often two prices.
+_MATH_PARSER = Markdown(options=_OPTIONS | Options.ENABLE_MATH)
+_HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
+_LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
+_BREAKS = {"SoftBreak": " ", "HardBreak": "\n", "Rule": "\n"}
+
+
+class EventWriter:
+    """Gathers inline text, and writes a block wherever one starts or ends."""
+
+    def __init__(self, builder: DocumentBuilder, source: str, max_depth: int) -> None:
+        self._builder = builder
+        self._source = source
+        self._max_depth = max_depth
+        self._html = RawHtml(source)
+        self._inline: list[str] = []
+        self._next_numbers: list[int | None] = []
+        self._marker = ""
+        self._opening = ""
+        self._quote_depth = 0
+        self._language = ""
+        self._image_starts: list[int] = []
+        self._rows: list[list[str]] = []
+
+    def write(self) -> None:
+        self._consume(self._source)
+        self._flush()
+
+    def _consume(self, source: str) -> None:
+        # The hottest loop of a run: the commonest events come first, and make no call.
+        events: Iterator[Any] = (_MATH_PARSER if "$$" in source else _PARSER).events(source)
+        add = self._inline.append
+        for event in events:
+            if "Text" in event:
+                add(event["Text"])
+            elif type(event) is str:
+                add(_BREAKS.get(event, ""))
+            else:
+                kind, value = event.popitem()
+                if kind == "Code" or kind == "Html":
+                    add(value)
+                elif handlers := _EDGES.get(kind):
+                    name, detail = (value, None) if type(value) is str else value.popitem()
+                    if handle := handlers.get(name):
+                        handle(self, detail)
+                else:
+                    add(self._inline_text(kind, value))
+
+    def _inline_text(self, kind: str, value: str) -> str:
+        if kind == "InlineHtml":
+            return self._html.inline_text(value, self._inline[-1] if self._inline else "")
+        if kind == "FootnoteReference":
+            return f"[{value}]"
+        return f"$${value}$$" if kind == "DisplayMath" else f"${value}$"
+
+    def _take(self) -> str:
+        text = "".join(self._inline)
+        self._inline.clear()
+        return text
+
+    def _flush(self, _: object = None) -> None:
+        if not self._inline:
+            return
+        text = self._take()
+        if self._opening:
+            text, self._opening = self._opening + text, ""
+        if self._next_numbers:
+            self._builder.list_item(text, self._marker, len(self._next_numbers))
+            self._marker = ""
+        else:
+            self._builder.paragraph(text)
+
+    def _end_heading(self, level: str) -> None:
+        text = self._take()
+        if "{" in text:
+            text = _HEADING_ID.sub("", text)
+        if self._quote_depth:  # It heads the quotation only, not the text after it.
+            self._builder.paragraph(text)
+        else:
+            self._builder.heading(text, int(level[1]))
+
+    def _start_list(self, first_number: int | None) -> None:
+        self._flush()
+        self._next_numbers.append(first_number)
+        self._check_depth()
+
+    def _end_list(self, _: object) -> None:
+        self._next_numbers.pop()
+
+    def _start_item(self, _: object) -> None:
+        if (number := self._next_numbers[-1]) is None:
+            self._marker = "-"
+        else:
+            self._marker, self._next_numbers[-1] = f"{number}.", number + 1
+
+    def _start_quote(self, alert: str | None) -> None:
+        self._flush()
+        self._quote_depth += 1
+        self._check_depth()
+        if alert:
+            self._opening = f"{alert}: "
+
+    def _end_quote(self, _: object) -> None:
+        self._quote_depth -= 1
+        self._opening = ""
+
+    def _check_depth(self) -> None:
+        if self._quote_depth + len(self._next_numbers) > self._max_depth:
+            raise too_deep(self._max_depth)
+
+    def _start_footnote(self, label: str) -> None:
+        self._flush()
+        self._opening = f"[{label}] "
+
+    def _start_code(self, style: str | dict[str, str]) -> None:
+        self._flush()
+        named = _LANGUAGE.match(style["Fenced"]) if isinstance(style, dict) else None
+        self._language = named[1].lower() if named else ""
+
+    def _end_code(self, _: object) -> None:
+        self._builder.code(self._take(), self._language)
+
+    def _start_image(self, _: object) -> None:
+        self._image_starts.append(len(self._inline))
+
+    def _end_image(self, _: object) -> None:
+        start = self._image_starts.pop()
+        self._inline[start:] = [image_text("".join(self._inline[start:]))]
+
+    def _start_row(self, _: object) -> None:
+        self._rows.append([])
+
+    def _end_cell(self, _: object) -> None:
+        self._rows[-1].append(self._take())
+
+    def _end_table(self, _: object) -> None:
+        self._builder.table(self._rows[1:], self._rows[0])
+        self._rows = []
+
+    def _end_html(self, _: object) -> None:
+        block = self._take()
+        if block.startswith("<!--") and block.find("-->") == len(block.rstrip()) - 3:
+            return
+        if self._html.is_html(block):
+            from cenote_pipeline.structure.html import write_fragment  # Most Markdown has none.
+
+            write_fragment(self._builder, block, self._max_depth)
+        else:
+            self._consume(self._html.without_components(block))
+
+
+_Handlers = dict[str, Callable[[EventWriter, Any], None]]
+_EDGES: dict[str, _Handlers] = {
+    "Start": {
+        **dict.fromkeys(["Heading", "Table", "HtmlBlock"], EventWriter._flush),
+        "BlockQuote": EventWriter._start_quote,
+        "CodeBlock": EventWriter._start_code,
+        "FootnoteDefinition": EventWriter._start_footnote,
+        "Image": EventWriter._start_image,
+        "Item": EventWriter._start_item,
+        "List": EventWriter._start_list,
+        "TableHead": EventWriter._start_row,
+        "TableRow": EventWriter._start_row,
+    },
+    "End": {
+        **dict.fromkeys(["Paragraph", "Item"], EventWriter._flush),
+        "BlockQuote": EventWriter._end_quote,
+        "CodeBlock": EventWriter._end_code,
+        "Heading": EventWriter._end_heading,
+        "HtmlBlock": EventWriter._end_html,
+        "Image": EventWriter._end_image,
+        "List": EventWriter._end_list,
+        "Table": EventWriter._end_table,
+        "TableCell": EventWriter._end_cell,
+    },
+}
