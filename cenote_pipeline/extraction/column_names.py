@@ -1,0 +1,42 @@
+"""Whether a row of cells names the columns under it."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+Kind = Literal["blank", "text", "year", "date", "number"]
+
+_LONGEST_USUAL_NAME = 120
+_KINDS: dict[Kind, re.Pattern[str]] = {
+    "year": re.compile(r"(19|20)\d\d"),
+    "date": re.compile(r"(\d{4}-\d\d(-\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4})([ T][\d:.+Z-]+)?"),
+    "number": re.compile(r"[-+−(]?[$€£¥₹]? ?-?[.,]?\d[\d.,:' \xa0]*([eE][-+]?\d+)? ?[%$€£¥₹]?\)?"),
+}
+
+
+def kind_of(cell: str) -> Kind:
+    if not cell:
+        return "blank"
+    return next((kind for kind, form in _KINDS.items() if form.fullmatch(cell)), "text")
+
+
+def could_be_names(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Names are words, or years, dates or 1, 2, 3 over values of another kind."""
+    cells = [cell for cell in row if cell]
+    if not cells or sum(len(cell) > _LONGEST_USUAL_NAME for cell in cells) == len(cells):
+        return False
+    figures = [cell for cell in cells if kind_of(cell) != "text"]
+    if len(figures) > 2 and figures == [str(n + 1) for n in range(len(figures))]:
+        return True
+    kinds = [(kind_of(cell), kind_of(under)) for cell, under in zip(row, below, strict=False)]
+    periods = [(kind, under) for kind, under in kinds if kind in ("year", "date")]
+    numbers = [under for kind, under in kinds if kind == "number"]
+    return all(under == "text" for under in numbers) and (
+        not periods or any(under not in (kind, "blank") for kind, under in periods)
+    )
+
+
+def is_form(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the names run down the side, as in `Client:` beside `Harbour Board`."""
+    firsts = [next(filter(None, row), "") for row in rows]
+    return sum(first.endswith((":", "：")) for first in firsts) * 2 > len(firsts)

@@ -1,0 +1,1 @@
+"""Readers of Word, PowerPoint, Excel and OpenDocument files."""

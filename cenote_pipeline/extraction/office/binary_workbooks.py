@@ -1,0 +1,92 @@
+"""Excel's two binary formats: .xls through xlrd, which keeps number formats, and .xlsb."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from io import BytesIO, StringIO
+from typing import Any
+
+import xlrd
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction.grid import Grid
+from cenote_pipeline.extraction.office import package
+from cenote_pipeline.extraction.office.number_formats import BUILT_IN, Formatter, formatter, general
+from cenote_pipeline.extraction.office.sheets import Sheet
+from cenote_pipeline.settings import Settings
+
+
+def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
+    with _library_errors():
+        book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, logfile=StringIO()
+        )
+    package.check_pages(book.nsheets, "sheets", settings)
+    codes = {key: form.format_str or "" for key, form in book.format_map.items()}
+    codes |= {key: code for key, code in BUILT_IN.items() if key > 8}
+    from_1904 = bool(book.datemode)
+    formats = [formatter(codes.get(xf.format_key, ""), from_1904=from_1904) for xf in book.xf_list]
+    for sheet in book.sheets():
+        is_hidden = bool(sheet.visibility)
+        yield Sheet(sheet.name, is_hidden, Grid() if is_hidden else _xls_grid(sheet, formats))
+
+
+def xls_properties(data: bytes) -> dict[str, Any]:
+    with suppress(ReadError), _library_errors():
+        found = CalamineWorkbook.from_filelike(BytesIO(data)).workbook_properties
+        return package.properties(found.title, found.creator, found.created, found.modified)
+    return {}
+
+
+def xlsb_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
+    with _library_errors():
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+    package.check_pages(len(book.sheet_names), "sheets", settings)
+    for entry in book.sheets_metadata:
+        sheet = Sheet(entry.name, entry.visible != SheetVisibleEnum.Visible)
+        if not sheet.is_hidden and entry.typ == SheetTypeEnum.WorkSheet:
+            with _library_errors():
+                rows = book.get_sheet_by_name(entry.name).to_python()
+            for number, row in enumerate(rows):
+                sheet.grid.add_row(number, map(_unformatted, row))
+        yield sheet
+
+
+def _xls_grid(sheet: Any, formats: list[Formatter]) -> Grid:
+    grid = Grid()
+    for number, row in enumerate(sheet.get_rows()):
+        grid.add_row(number, (_xls_cell(cell, formats) for cell in row))
+    for top, bottom, left, right in sheet.merged_cells:
+        if bottom > top and right > left:
+            grid.spans[top, left] = bottom - top, right - left
+    return grid
+
+
+def _xls_cell(cell: Any, formats: list[Formatter]) -> str:
+    if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
+        return formats[int(cell.xf_index)](cell.value)
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return str(xlrd.error_text_from_code.get(cell.value, ""))
+    return _unformatted(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
+
+
+def _unformatted(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, timedelta):
+        return formatter("[h]:mm:ss")(value / timedelta(days=1))
+    return general(value) if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def _library_errors() -> Iterator[None]:
+    """On a damaged file xlrd raises anything, and a panic in calamine is not even an Exception."""
+    try:
+        yield
+    except (MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        if str(error) in ("Workbook is encrypted", "Workbook is password protected"):
+            raise package.encrypted() from error
+        raise package.corrupt("workbook") from error

@@ -1,0 +1,152 @@
+"""A cell's number as its format shows it: 0.125 as `12.5%`, 45352 as `2024-03-01`.
+
+Dates are always in ISO order, since `03/01/24` means different days to different readers.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache, partial
+from math import isfinite
+
+Formatter = Callable[[float], str]
+
+# A file names these by number alone. The currency of 5 to 8 and the look of the East Asian dates
+# depend on the reader's country.
+BUILT_IN = {
+    **dict.fromkeys((14, 15, 16, *range(27, 32), 34, 35, 36, *range(50, 59)), "yyyy-mm-dd"),
+    **dict.fromkeys((3, 5, 6), "#,##0"),
+    **dict.fromkeys((4, 7, 8), "#,##0.00"),
+    **dict.fromkeys((37, 38, 41, 42), "#,##0;(#,##0)"),
+    **dict.fromkeys((39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
+    **dict.fromkeys((18, 20, 32), "h:mm"),
+    **dict.fromkeys((19, 21, 33, 45, 47), "h:mm:ss"),
+    1: "0", 2: "0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "0.0E+0",
+    17: "yyyy-mm", 22: "yyyy-mm-dd h:mm", 46: "[h]:mm:ss",
+}  # fmt: skip
+
+_TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]?|[\\_*].|general|e[+-]0+|am/pm|a/p|.', re.I | re.S)
+_CONDITION = re.compile(r"\[([<>=]+)(-?\d+(?:\.\d+)?)\]")
+_ELAPSED = re.compile(r"\[(h+|m+|s+)\]")
+_PLACES = ("0", "#", "?")
+_ROUNDING = Context(prec=800, rounding=ROUND_HALF_UP)
+_LONGEST_CODE = 255
+
+
+def general(value: float) -> str:
+    """Excel keeps 15 digits, which also hides the noise of binary fractions."""
+    return f"{value + 0.0:.15g}"
+
+
+@lru_cache(maxsize=1024)
+def formatter(code: str, *, from_1904: bool = False) -> Formatter:
+    """The function that shows numbers by a format code, such as `#,##0.00;(#,##0.00)`."""
+    if code.lower() in ("general", "", "@") or len(code) > _LONGEST_CODE:
+        return general
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    letters = "".join(t for t in sections[0] if len(t) == 1 or _ELAPSED.fullmatch(t.lower()))
+    if re.search("[ymdhs]", letters := letters.lower()):
+        return partial(_moment, letters, from_1904)
+    return partial(_number, sections[:3])
+
+
+def _moment(letters: str, from_1904: bool, days: float) -> str:
+    if not 0 <= days < 2_950_000:
+        return general(days)
+    seconds = round(days * 86_400)
+    has_time = "h" in letters or "s" in letters or "[" in letters
+    has_date = "y" in letters or "d" in letters or not has_time
+    hours = seconds // 3600 if "[" in letters else seconds // 3600 % 24
+    time = f"{hours:02}:{seconds // 60 % 60:02}" + (f":{seconds % 60:02}" * ("s" in letters))
+    if not has_date:
+        return time
+    # Excel counts a 29 February 1900, which never was.
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if days < 60 else 30)
+    date = (epoch + timedelta(seconds=seconds)).date().isoformat()
+    if "d" not in letters:
+        date = date[: 7 if "m" in letters else 4]
+    return f"{date} {time}" if has_time else date
+
+
+def _number(sections: list[list[str]], value: float) -> str:
+    if not isfinite(value):
+        return general(value)
+    tokens, sign = _section(sections, value)
+    if "/" in tokens and "?" in tokens:
+        return general(value)
+    places = [i for i, token in enumerate(tokens) if token in _PLACES]
+    if not places or any(token.lower().startswith(("e+", "e-")) for token in tokens):
+        shown = _scientific(tokens, abs(value)) if places else _worded(tokens, abs(value))
+        return sign + shown.strip() if shown.strip() else ""
+    start, end = places[0] - (tokens[places[0] - 1 : places[0]] == ["."]), places[-1] + 1
+    amount = Decimal(general(abs(value))).scaleb(2 * tokens.count("%"))
+    while tokens[end : end + 1] == [","]:  # Each comma after the digits divides by a thousand.
+        amount, end = amount.scaleb(-3), end + 1
+    digits = _digits(tokens[start : places[-1] + 1], amount)
+    before, after = ("".join(map(_literal, part)) for part in (tokens[:start], tokens[end:]))
+    return (sign if digits.strip("0.,") else "") + (before + digits + after).strip()
+
+
+def _section(sections: list[list[str]], value: float) -> tuple[list[str], str]:
+    """The section for this value, and the sign that it does not show by itself."""
+    sign = "-" if value < 0 else ""
+    conditions = [_CONDITION.search("".join(section)) for section in sections]
+    if any(conditions):
+        for section, condition in zip(sections, conditions, strict=True):
+            bound = float(condition[2]) if condition else 0
+            relation = "<" if value < bound else ">" if value > bound else "="
+            if not condition or relation in condition[1]:
+                return section, sign
+    if value < 0 and len(sections) > 1:
+        # A colour alone may mark the loss, and text has none.
+        return sections[1], "" if re.search(r"[-−(▲△▼]|CR|DR", _worded(sections[1], 0)) else "-"
+    return sections[2] if value == 0 and len(sections) > 2 else sections[0], sign
+
+
+def _digits(tokens: list[str], amount: Decimal) -> str:
+    point = tokens.index(".") if "." in tokens else len(tokens)
+    whole, fraction = tokens[:point], [token for token in tokens[point:] if token in _PLACES]
+    rounded = amount.quantize(Decimal(1).scaleb(-len(fraction)), context=_ROUNDING)
+    units, _, decimals = f"{rounded:f}".partition(".")
+    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    if "," in whole:
+        units = f"{int(units):,}"
+    elif units != "0" or decimals or "0" in whole or "#" in whole:
+        units = _filled(whole, units.zfill(whole.count("0")))
+    else:
+        units = ""
+    return f"{units}.{decimals}" if decimals else units
+
+
+def _filled(pattern: list[str], digits: str) -> str:
+    """Digits put into a pattern from the right, such as a telephone number's `000-0000`."""
+    text = ""
+    for token in reversed(pattern):
+        if token in _PLACES:
+            digits, text = digits[:-1], digits[-1:] + text
+        else:
+            text = _literal(token) + text
+    return digits + text
+
+
+def _scientific(tokens: list[str], value: float) -> str:
+    decimals = tokens[tokens.index(".") :].count("0") if "." in tokens else 0
+    return f"{value:.{decimals}E}"
+
+
+def _worded(tokens: list[str], value: float) -> str:
+    return "".join(general(value) if t.lower() in ("general", "@") else _literal(t) for t in tokens)
+
+
+def _literal(token: str) -> str:
+    if token.startswith("[$"):
+        return token[2:].rstrip("]").partition("-")[0]
+    if token[0] in "[_*":
+        return ""
+    return token[1:] if token[0] == "\\" else token.strip('"')

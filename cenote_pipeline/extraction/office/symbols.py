@@ -1,0 +1,30 @@
+"""Characters whose meaning is in their formatting: symbol fonts and raised digits."""
+
+_PRIVATE_USE = 0xF000
+_SYMBOL = str.maketrans(
+    "abgdezhqiklmnxoprVstufcywABGDEZHQIKLMNXOPRSTUFCYW£³¹»´¸¥®¬«Þ·ÖåÒÓÔâãä¢¶Î",
+    "αβγδεζηθικλμνξοπρςστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ≤≥≠≈×÷∞→←↔⇒•√∑®©™®©™′∂∈",
+)
+# Of the picture fonts, only the signs that carry an answer or a direction.
+_PICTURES = {
+    "wingdings": dict(zip("ûüýþxo¨qrßàçèðJL", "✗✓☒☑☒☐☐☐☐←→←→→☺☹", strict=True)),
+    "wingdings 2": dict(zip("OPQRST£", "✗✓☒☑☒☒☐", strict=True)),
+}
+_RAISABLE = "0123456789+-−"
+_RAISED = str.maketrans(_RAISABLE, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+
+
+def in_font(text: str, font: str) -> str:
+    """What `text` shows in `font`. A symbol font puts its signs at the codes of other letters."""
+    font = font.lower()
+    if font != "symbol" and font not in _PICTURES:
+        return text
+    text = "".join(chr(ord(c) & 0xFF) if ord(c) & ~0xFF == _PRIVATE_USE else c for c in text)
+    if font == "symbol":
+        return text.translate(_SYMBOL)
+    return "".join(c if c.isspace() or c > "ÿ" else _PICTURES[font].get(c, "•") for c in text)
+
+
+def raised(text: str) -> str:
+    """Superscript digits as such, so that 10³ does not become 103."""
+    return text if text.strip(_RAISABLE + ", ") else text.translate(_RAISED)

@@ -1,0 +1,40 @@
+"""Web pages and documents that a report generator puts into a Word file for Word to convert."""
+
+from email import message_from_bytes
+
+from cenote_pipeline import extraction
+from cenote_pipeline.errors import SKIPPED_CODES, ReadError
+from cenote_pipeline.extraction.office.flow import Item, Omitted, Text
+from cenote_pipeline.extraction.office.package import Package
+from cenote_pipeline.model import Block
+
+
+def imported(package: Package, part: str) -> list[Item]:
+    """The blocks of the file in an `altChunk` element's part, by that format's own reader."""
+    with package.open(part) as stream:
+        data = stream.read()
+    if part.lower().endswith((".mht", ".mhtml")):
+        part, data = "page.html", _web_page(data)
+    try:
+        document = extraction.extract(data, extraction.reader_hint(part), package.settings)
+    except ReadError as error:
+        if error.code not in SKIPPED_CODES:
+            raise
+        return [] if error.code == "blank" else [Omitted(f"Inserted file: {error}", "unreadable")]
+    items = [_item(block, document.content[block.start : block.end]) for block in document.blocks]
+    return [*items, *(Omitted(removal.text, removal.reason) for removal in document.removed)]
+
+
+def _web_page(archive: bytes) -> bytes:
+    for member in message_from_bytes(archive).walk():
+        body = member.get_payload(decode=True)
+        if member.get_content_type() == "text/html" and isinstance(body, bytes):
+            return body
+    return b""
+
+
+def _item(block: Block, text: str) -> Text:
+    if block.kind == "list_item":
+        marker, _, rest = text.lstrip().partition(" ")
+        return Text(rest, marker=marker, depth=block.level) if rest else Text(marker)
+    return Text(text, heading=block.level)
