@@ -1,0 +1,93 @@
+"""Cuts source code between definitions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from cenote_pipeline.chunking import boundaries
+from cenote_pipeline.chunking.chunks import chunks_of
+from cenote_pipeline.chunking.definitions import Outline, outline_of
+from cenote_pipeline.chunking.headings import path_of
+from cenote_pipeline.chunking.limits import Limits
+from cenote_pipeline.chunking.packer import INSIDE_A_SENTENCE, Packer, Rank
+from cenote_pipeline.model import Candidate, Chunk, Document
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.languages import language_of
+
+
+class CodeChunker:
+    """Cuts source code between definitions, or at blank lines where the language has no grammar.
+
+    Each chunk is fenced, and one that begins inside a definition carries its signature. Sizes are
+    in tokens. Without `language`, it follows from the document's reader, `source` or `id`.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, language: str | None = None) -> None:
+        self.settings, self.language = settings, language
+
+    def chunk(self, document: Document) -> list[Chunk]:
+        """The document's chunks in order; none for an empty document."""
+        limits = Limits.in_tokens(self.settings or Settings())
+        return chunks_of(document, cut_code(document, limits, self.language))
+
+
+def cut_code(document: Document, limits: Limits, language: str | None = None) -> list[Candidate]:
+    """A source file's chunks."""
+    text = document.content
+    source = _Source(text, (language or _language(document)).lower(), limits)
+    pieces = Packer(
+        text, source, replace(limits, small=max(limits.least, limits.small // 2))
+    ).pack()
+    paths = [source.enclosing(piece.start) for piece in pieces]
+    return [piece.candidate(text, p, len(p)) for piece, p in zip(pieces, paths, strict=True)]
+
+
+def _language(document: Document) -> str:
+    if document.content_type == "code" and document.blocks:
+        return document.blocks[0].language
+    return language_of(document.source or "") or language_of(document.id) or ""
+
+
+class _Source:
+    """A source file as the packer sees it."""
+
+    def __init__(self, text: str, language: str, limits: Limits) -> None:
+        self.start, self.body, self.end = 0, 0, len(text)
+        self._text, self._language, self._limits = text, language, limits
+        longest = max(map(len, re.findall("```+", text)), default=2)
+        fence = "`" * (longest + 1)
+        self._opening, self._closing = f"{fence}{language}\n", f"\n{fence}"
+        if limits.measure(self._opening + self._closing) * 3 > limits.size:
+            self._opening = self._closing = ""
+
+    def ranks(self) -> Sequence[Rank]:
+        return self._ranks
+
+    def frame(self, start: int, end: int) -> tuple[str, str]:
+        path = path_of(self.enclosing(start), self._limits)
+        return (f"{path}\n\n" if path else "") + self._opening, self._closing
+
+    def context(self) -> int:
+        return self._limits.measure(self._opening + self._closing) - self._limits.measure("")
+
+    def enclosing(self, offset: int) -> tuple[str, ...]:
+        return self._outline.enclosing(offset) if offset else ()
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return outline_of(self._text, self._language, self._limits.size // 4)
+
+    @cached_property
+    def _ranks(self) -> list[Rank]:
+        ranks = []
+        for definitions, statements, _ in zip(*self._outline, strict=True):
+            ranks.append(Rank("definition", boundaries.among(definitions), firm=True))
+            ranks.append(Rank("statement", boundaries.among(statements)))
+        return [
+            *ranks,
+            Rank("paragraph", boundaries.blank_lines),
+            Rank("line", boundaries.lines, firm=True),
+            Rank("sentence", boundaries.sentences, boundaries.sentences),
+            *INSIDE_A_SENTENCE,
+        ]

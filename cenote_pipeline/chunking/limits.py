@@ -1,0 +1,44 @@
+"""How large a chunk may be, in tokens or in characters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.tokens import counter
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Sizes in the unit of `measure`.
+
+    A piece under `small` is left only to keep a sentence, row or definition whole, and one under
+    `least` only where nothing else fits.
+    """
+
+    measure: Callable[[str], int]
+    size: int
+    overlap: int
+    small: int
+    least: int
+
+    @classmethod
+    def in_tokens(cls, settings: Settings) -> "Limits":
+        least, size = settings.min_chunk_size, settings.chunk_size
+        small = max(least, min(settings.merge_below, size // 5))
+        return cls(counter(settings.tokenizer), size, settings.overlap_tokens, small, least)
+
+    @classmethod
+    def in_characters(cls, size: int, overlap: int) -> "Limits":
+        for name, value, least in (("chunk_size", size, 1), ("chunk_overlap", overlap, 0)):
+            if type(value) is not int or value < least:
+                raise ConfigurationError(
+                    f"{name} is {value!r} (from the call), but must be a whole number, "
+                    f"{least} or more."
+                )
+        if overlap >= size:
+            raise ConfigurationError(
+                f"chunk_overlap is {overlap} (from the call), but must be less than chunk_size, "
+                f"which is {size}."
+            )
+        return cls(len, size, overlap, small=size // 10, least=1)

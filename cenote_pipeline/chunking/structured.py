@@ -1,0 +1,44 @@
+"""The pipeline's chunker."""
+
+from dataclasses import replace
+
+from cenote_pipeline.chunking.chunks import chunks_of
+from cenote_pipeline.chunking.code import cut_code
+from cenote_pipeline.chunking.limits import Limits
+from cenote_pipeline.chunking.sections import cut_sections
+from cenote_pipeline.model import Candidate, Chunk, ContentType, Document
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.parsing import parse_text
+
+
+class StructuredChunker:
+    """Cuts by sections, paragraphs and sentences, with the heading path in each chunk.
+
+    Sizes are in tokens. Without `settings`, the environment is read at each call. A document
+    without blocks is parsed first, and offsets are then those of the cleaned text.
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings
+
+    def chunk(self, document: Document) -> list[Chunk]:
+        """The document's chunks in order; none for an empty document."""
+        document = with_blocks(document)
+        return chunks_of(document, cut(document, self.settings or Settings()))
+
+
+def cut(document: Document, settings: Settings) -> list[Candidate]:
+    """The chunks of a document that a reader made."""
+    limits = Limits.in_tokens(settings)
+    if document.content_type == ContentType.CODE:
+        return cut_code(document, limits)
+    return cut_sections(document, limits, None, max(settings.merge_below, limits.least))
+
+
+def with_blocks(document: Document, content_type: ContentType | None = None) -> Document:
+    """The document itself if a reader made it, and otherwise what its text parses to."""
+    if document.blocks:
+        return document
+    stated = next((known for known in ContentType if known == document.content_type), None)
+    parsed = parse_text(document.content, content_type or stated, document.source)
+    return replace(parsed, id=document.id, metadata=document.metadata, source=document.source)

@@ -1,0 +1,1 @@
+"""Decides which chunks are kept, and checks that no text is lost."""
