@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -9,7 +10,9 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_SAMPLE = 65_536
+_SAMPLE = 16_384
+_WIDE_SAMPLE = 2048
+_MOST_HIGH_BYTES = 16
 _DECLARATION = re.compile(
     rb"(?i)(?:<meta\s[^<>]{0,200}?charset|<\?xml\s[^<>]{0,200}?encoding|-\*- coding)"
     rb"\s*[=:]\s*[\"']?([\w-]{2,30})"
@@ -34,6 +37,12 @@ _WIDER = {
 }
 _CONTROL_BYTES = bytes([*range(0x08), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 _NOISE = re.compile("[\x00-\x07\x0e-\x1a\ue000-\uf8ff\ufffd]")
+# Any upper byte but Windows-1252's punctuation and signs, in the places where those stand.
+_FOREIGN_BYTE = re.compile(
+    rb"[\x80-\xff](?<![\x92\x96\x97])"
+    rb"(?:(?<![\x80\x85\x91\x93-\x95\x99\xa0\xa3\xa7\xa9\xae\xb0\xb1])|(?<=[a-z].)[a-z])"
+)
+_WESTERN_ADVANTAGE = 1.15
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -55,35 +64,43 @@ def decode(data: bytes) -> str | None:
 
 
 def _wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, by its mark or by where the zero bytes lie."""
+    """UTF-16 or UTF-32: by its mark, by where the zero bytes lie, or by making sense."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
-    if b"\0" not in (sample := data[:_SAMPLE]):
+    sample = data[:_WIDE_SAMPLE]
+    if not _controls_in(sample) or not sample.strip(b"\0"):
         return None
-    sample = sample.rstrip(b"\0") + b"\0"
-    for order, high, low in (("le", 1, 0), ("be", 0, 1)):
-        if len(data) % 4 == 0 and len(sample) > 8 and not any(sample[3 * high :: 4]):
-            zeros = sample[1 + high :: 4].count(0)
-            if zeros * 5 > len(sample):
-                return f"utf-32-{order}"
-        # Spaces, digits and line ends have a zero high byte in the text of any script.
-        spacing = re.findall(rb"(?s)[ \n\r,.0-9]\0" if high else rb"(?s)\0[ \n\r,.0-9]", sample)
-        zeros = sample[high::2].count(0)
-        is_lopsided = zeros > 2 * sample[low::2].count(0)
-        if is_lopsided and (zeros * 4 > len(sample) or (spacing and not _is_utf8_text(sample))):
+    for order, high in (("le", 1), ("be", 0)):
+        if not any(sample[3 * high :: 4]) and sample[1 + high :: 4].count(0) * 5 > len(sample) > 7:
+            return f"utf-32-{order}"
+    for order, high in (("le", 1), ("be", 0)):
+        # In alphabets the high byte has few values: zero for spaces and ASCII, and the script's.
+        highs, lows = sample[high::2], sample[1 - high :: 2]
+        is_narrow = sum(byte < 0x21 and byte not in b"\n\r " for byte in highs) * 4 > len(highs) * 3
+        if is_narrow and len(set(highs)) <= _MOST_HIGH_BYTES and lows.count(0) * 8 < len(lows):
             return f"utf-16-{order}"
-    return None
+    if sample.isascii() and not _is_binary(sample):
+        return None
+    return next((e for e in ("utf-16-le", "utf-16-be") if _is_east_asian(sample, e)), None)
 
 
-def _is_utf8_text(sample: bytes) -> bool:
-    return not _is_binary(sample) and "\ufffd" not in sample.decode(errors="replace")[:-2]
+def _is_east_asian(sample: bytes, encoding: str) -> bool:
+    """Whether nearly all characters are everyday ones, which the national code pages hold."""
+    text = sample.decode(encoding, "replace")
+    codes = ("gb2312", "big5", "shift_jis", "euc_kr")
+    known = max(len(text.encode(code, "ignore").decode(code, "ignore")) for code in codes)
+    return len(text) > 7 and known >= 0.95 * len(text)
+
+
+def _controls_in(sample: bytes) -> int:
+    return len(sample) - len(sample.translate(None, _CONTROL_BYTES))
 
 
 def _is_binary(data: bytes) -> bool:
     """One byte in ten of packed or random data is a control; text has a stray one at most."""
     sample = data[:_SAMPLE].rstrip(b"\0\x1a")
-    controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
+    controls = _controls_in(sample)
     return (controls > 2 and controls * 25 > len(sample)) or (bool(data) and not sample)
 
 
@@ -111,10 +128,20 @@ def _as_declared(data: bytes) -> str | None:
 
 
 def _guessed(data: bytes) -> str | None:
+    sample = data
+    if len(data) > _SAMPLE:  # Lines of ASCII say nothing, and might be all that is looked at.
+        lines = (line for line in data.splitlines() if not line.isascii())
+        sample = b"\n".join(islice(lines, 1000))[: 4 * _SAMPLE]
+    if not _FOREIGN_BYTE.search(sample):
+        return data.decode("cp1252", "replace")
     import chardet  # Slow to load, and UTF-8 never needs it.
 
-    # Lines of plain ASCII say nothing, and in a long file would be all that is looked at.
-    telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    sample = data if len(data) <= _SAMPLE else telling[:_SAMPLE]
-    encoding = chardet.detect(sample, include_encodings=_LEGACY, compat_names=False)["encoding"]
-    return data.decode(encoding, "replace") if encoding else None
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_LEGACY, compat_names=False
+    )
+    # A few accented letters leave a near tie, which the commonest code page should win.
+    best = max(
+        guesses,
+        key=lambda g: g["confidence"] * (_WESTERN_ADVANTAGE if g["encoding"] == "cp1252" else 1),
+    )
+    return data.decode(best["encoding"], "replace") if best["encoding"] else None

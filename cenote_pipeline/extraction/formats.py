@@ -30,14 +30,14 @@ class Format(NamedTuple):
 FORMATS = {
     "pdf": Format("PDF", "pdf", "pdf", "layout/ ocr/ liteparse pypdfium2 pdf-inspector pillow"),
     "image": Format("image", "png jpg jpeg tif tiff bmp gif webp", "image", "layout/ ocr/ pillow"),
-    "docx": Format("Word", "docx docm dotx dotm", "office.docx", "lxml"),
-    "pptx": Format("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx", "lxml"),
-    "xlsx": Format("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet", "python-calamine lxml"),
+    "docx": Format("Word", "docx docm dotx dotm", "office.docx"),
+    "pptx": Format("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx"),
+    "xlsx": Format("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet", "python-calamine"),
     "xlsb": Format("Excel", "xlsb", "office.spreadsheet", "python-calamine"),
     "xls": Format("Excel", "xls xlt", "office.spreadsheet", "python-calamine"),
-    "ods": Format("OpenDocument", "ods ots", "office.spreadsheet", "python-calamine lxml"),
-    "odt": Format("OpenDocument", "odt ott", "office.opendocument", "lxml"),
-    "odp": Format("OpenDocument", "odp otp", "office.opendocument", "lxml"),
+    "ods": Format("OpenDocument", "ods ots", "office.spreadsheet", "python-calamine"),
+    "odt": Format("OpenDocument", "odt ott", "office.opendocument"),
+    "odp": Format("OpenDocument", "odp otp", "office.opendocument"),
 }
 _TEXT_LIBRARIES = {
     "markdown": "chardet pyromark selectolax",

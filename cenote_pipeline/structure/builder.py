@@ -1,7 +1,7 @@
 """What every reader writes into: text goes in block by block, and a `Document` comes out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,10 +19,12 @@ _WORD = re.compile(r"[\w+#-]{1,30}")
 class DocumentBuilder:
     """Cleans each block's text, joins the blocks into one string and keeps their offsets.
 
-    Blank text is ignored, so callers need not check for it.
+    Blank text is ignored, so callers need not check for it. `is_clean` saves time where all the
+    text has been through `clean_text` already.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_clean: bool = False) -> None:
+        self._clean: Callable[[str], str] = str if is_clean else clean_text
         self._parts: list[str] = []
         self._length = 0
         self._blocks: list[Block] = []
@@ -33,21 +35,21 @@ class DocumentBuilder:
         self._removed: list[Removal] = []
 
     def heading(self, text: str, level: int) -> None:
-        self._add("heading", clean_line(text), level)
+        self._add("heading", " ".join(self._clean(text).split()), level)
 
     def paragraph(self, text: str) -> None:
-        self._add("paragraph", clean_text(text).strip())
+        self._add("paragraph", self._clean(text).strip())
 
     def list_item(self, text: str, marker: str = "-", depth: int = 1) -> None:
         """An item; with an empty marker, a further paragraph of the item before."""
-        if text := clean_text(text).strip():
+        if text := self._clean(text).strip():
             indent = "  " * (min(depth, _DEEPEST_INDENT) - 1)
             marker = marker if marker.isascii() else clean_line(marker)
             self._add("list_item", f"{indent}{marker or ' '} {text}", depth)
 
     def code(self, text: str, language: str = "", *, fenced: bool = True) -> None:
         """Code, given without a fence. It gets one here, unless it is a whole source file."""
-        text = clean_text(text).rstrip()
+        text = self._clean(text).rstrip()
         text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
         if text and fenced:
             fence = "`" + max(_BACKTICKS.findall(text), default="``") if "```" in text else "```"
@@ -71,8 +73,10 @@ class DocumentBuilder:
         """Go on with the last block, as a paragraph does after a page break."""
         if not self._blocks:
             self.paragraph(text)
-        elif text := clean_text(text).strip():
-            self._write(joint, text)
+        elif text := self._clean(text).strip():
+            self._start_pages(self._length + len(joint))
+            self._parts += joint, text
+            self._length += len(joint) + len(text)
             self._blocks[-1] = replace(self._blocks[-1], end=self._length)
 
     def page(self, number: int, ocr_confidence: float | None = None) -> None:
@@ -82,14 +86,15 @@ class DocumentBuilder:
 
     def remove(self, text: str, reason: Reason = "boilerplate") -> None:
         """Record text that is left out here, such as a running header."""
-        if text := clean_text(text).strip():
+        if text := self._clean(text).strip():
             page = self._pages[-1].number if self._pages else None
             self._removed.append(Removal(text, reason, self._length, page))
 
     def build(self, content_type: str, **properties: Any) -> Document:
         """The document; `properties` are its title, author, created, modified and metadata."""
         for name in ("title", "author"):
-            properties[name] = clean_line(properties.get(name) or "") or None
+            if (stated := properties.get(name)) is not None:
+                properties[name] = clean_line(stated) or None
         return Document(
             id="",
             content="".join(self._parts),
@@ -105,14 +110,15 @@ class DocumentBuilder:
             return
         last, self._last_kind = self._last_kind, kind
         joint = "\n" if kind == last and kind in _RUNS else "\n\n" if last else ""
-        self._blocks.append(Block(kind, self._write(joint, text), self._length, level, language))
-
-    def _write(self, joint: str, text: str) -> int:
-        """Append both, and give the offset of the text."""
         start = self._length + len(joint)
-        self._length = start + len(text)
+        self._length = end = start + len(text)
         self._parts += joint, text
-        if waiting := self._empty_pages:
-            self._pages[-waiting:] = [replace(page, start=start) for page in self._pages[-waiting:]]
-            self._empty_pages = 0
-        return start
+        self._blocks.append(Block(kind, start, end, level, language))
+        if self._empty_pages:
+            self._start_pages(start)
+
+    def _start_pages(self, start: int) -> None:
+        """A page starts at its first character, which is known only once it is written."""
+        first = len(self._pages) - self._empty_pages
+        self._pages[first:] = [replace(page, start=start) for page in self._pages[first:]]
+        self._empty_pages = 0

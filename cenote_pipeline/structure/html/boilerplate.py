@@ -24,7 +24,10 @@ _MENU_NAME = re.compile(
     r"(?<![a-z])(?:(?:top|main|side|sub|site)?(?:nav|menu)(?:bar|box|igation)?|breadcrumbs?|toc"
     r"|(?:sphinx)?sidebar|pagination|pager|footer|header|masthead|share|social|related)(?![a-z])"
 )
-_EDGE_TAGS = ("header", "footer", "aside")
+_CALLOUT_NAMES = frozenset(
+    ["admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"]
+)
+_MENU_ROLES = ("navigation", "search", "menu", "menubar", "contentinfo")
 
 
 def drop_unseen(body: LexborNode) -> None:
@@ -37,10 +40,28 @@ def find_boilerplate(body: LexborNode) -> frozenset[int]:
     """The `mem_id` of each element that is navigation, a site's frame, or hidden."""
     found = [node for node in body.css(_FURNITURE) if _is_furniture(node)]
     has_main = body.css_first(_MAIN) is not None
-    found += [node for node in body.css(", ".join(_EDGE_TAGS)) if _is_frame(node, has_main)]
+    found += [node for node in body.css("header, footer, aside") if _is_frame(node, has_main)]
     named = body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id])")
     found += [node for node in named if _is_named_boilerplate(node)]
-    return frozenset(node.mem_id for node in found if node.css_first(_MAIN) is None)
+    length = _length(body) if found else 0
+    return frozenset(node.mem_id for node in found if not _holds_the_content(node, length))
+
+
+def is_in_callout(heading: LexborNode) -> bool:
+    """Whether a heading is that of a quotation, or of a box such as a note or a warning."""
+    box = heading.parent
+    if box is None or heading.tag == "h1":
+        return False
+    names = (box.attrs.get("class") or "").split()
+    return box.tag in ("aside", "blockquote") or not _CALLOUT_NAMES.isdisjoint(names)
+
+
+def _holds_the_content(node: LexborNode, page_length: int) -> bool:
+    """A `nav` that was never closed, or a page that a script reveals, is not to be dropped."""
+    if node.css_first(_MAIN) is not None:
+        return True
+    is_most = node.css_first("h1") is not None and _length(node) * 2 > page_length
+    return is_most and not _is_mostly_links(node)
 
 
 def _is_furniture(node: LexborNode) -> bool:
@@ -52,9 +73,7 @@ def _is_furniture(node: LexborNode) -> bool:
         return not re.search(r"tab(?!le)|accordion|collaps|answer|panel|until-found", name)
     if role == "banner":
         return node.css_first("h1") is None
-    return node.tag in ("nav", "noscript", "dialog", "select") or role in (
-        *("navigation", "search", "menu", "menubar", "contentinfo"),
-    )
+    return node.tag in ("nav", "noscript", "dialog", "select") or role in _MENU_ROLES
 
 
 def _is_frame(node: LexborNode, has_main: bool) -> bool:
@@ -86,5 +105,8 @@ def _is_named_boilerplate(node: LexborNode) -> bool:
 def _is_mostly_links(node: LexborNode) -> bool:
     """Names mislead: a restaurant's `menu` is content. A site's menu consists of links."""
     links = node.css("a[href]:not(:is(h2, h3, h4, h5, h6) a)")
-    linked = sum(len("".join(link.text().split())) for link in links)
-    return linked * 2 > len("".join(node.text().split()))
+    return sum(map(_length, links)) * 2 > _length(node)
+
+
+def _length(node: LexborNode) -> int:
+    return len("".join(node.text().split()))

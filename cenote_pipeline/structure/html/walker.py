@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.html import tables
+from cenote_pipeline.structure.html.boilerplate import is_in_callout
 from cenote_pipeline.structure.inline import image_text, list_marker
 from cenote_pipeline.structure.nesting import too_deep
 from cenote_pipeline.structure.tables import Cell
@@ -20,6 +21,7 @@ _BLOCKS = (
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
 # Stands for <br> while the whitespace of the source, line ends included, is still to be folded.
 _BREAK = "\x00"
+_LONGEST_TERMS = 100
 
 
 class Walker:
@@ -36,6 +38,7 @@ class Walker:
         self._max_depth = max_depth
         self._boilerplate = boilerplate
         self._depth = depth
+        self._is_inner = depth > 0
         self._inline: list[str] = []
         self._list_depth = 0
         self._marker = ""
@@ -100,7 +103,7 @@ class Walker:
         if only is None or (only.is_text_node and only.next is None):
             return node.text()
         inner = DocumentBuilder()
-        Walker(inner, self._max_depth, self._boilerplate, self._depth)._block(node)
+        Walker(inner, self._max_depth, self._boilerplate, self._depth)._definitions(node)
         document = inner.build("")
         for removal in document.removed:
             self._builder.remove(removal.text)
@@ -117,7 +120,10 @@ class Walker:
             self._block(node)
             return
         text = self._text_of(node).strip().removesuffix("¶").removesuffix(" #")
-        self._builder.heading(text, int((node.tag or "h1")[1]))
+        if is_in_callout(node):  # It heads its box only, not the text after it.
+            self._builder.paragraph(text)
+        else:
+            self._builder.heading(text, int((node.tag or "h1")[1]))
 
     def _list(self, node: LexborNode) -> None:
         self._settle()
@@ -146,8 +152,10 @@ class Walker:
 
     def _term(self, node: LexborNode) -> None:
         self._flush()
-        if self._term_waiting:
-            self._term_waiting += ", "
+        if len(self._term_waiting) > _LONGEST_TERMS:
+            self._settle()
+        elif self._term_waiting:
+            self._term_waiting += "; "
         self._term_waiting += " ".join(self._text_of(node).split())
 
     def _definition(self, node: LexborNode) -> None:
@@ -179,7 +187,9 @@ class Walker:
         for line in node.css("div + div"):
             if line.prev is not None and not line.prev.text().endswith("\n"):
                 line.insert_before("\n")
-        self._builder.code(node.text(), language[1].lower() if language else "")
+        self._builder.code(
+            node.text(), language[1].lower() if language else "", fenced=not self._is_inner
+        )
 
     def _table(self, node: LexborNode) -> None:
         rows = tables.rows_of(node)

@@ -9,7 +9,7 @@ from cenote_pipeline.structure.markdown.front_matter import split_front_matter
 def parse_markdown(text: str, max_depth: int) -> Document:
     """A cleaned text as a document. Raises `ReadError` past `max_depth` nested blocks."""
     front_matter, properties, body = split_front_matter(text)
-    builder = DocumentBuilder()
+    builder = DocumentBuilder(is_clean="&" not in body)  # An entity may stand for any character.
     builder.remove(front_matter)
     EventWriter(builder, body, max_depth).write()
     return builder.build(ContentType.MARKDOWN.value, **properties)

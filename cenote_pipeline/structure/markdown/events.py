@@ -1,5 +1,6 @@
 """From the parser's stream of events to blocks."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,6 +9,7 @@ from pyromark import Markdown, Options
 
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.inline import image_text
+from cenote_pipeline.structure.markdown import dialects
 from cenote_pipeline.structure.markdown.raw_html import RawHtml
 from cenote_pipeline.structure.nesting import too_deep
 
@@ -18,14 +20,19 @@ _PARSER = Markdown(options=_OPTIONS)
 _MATH_PARSER = Markdown(options=_OPTIONS | Options.ENABLE_MATH)
 _HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
 _LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
-_BREAKS = {"SoftBreak": " ", "HardBreak": "\n", "Rule": "\n"}
+_WRAPPINGS = {
+    "Html": "{}",
+    "FootnoteReference": "[{}]",
+    "InlineMath": "${}$",
+    "DisplayMath": "$${}$$",
+}
 
 
 class EventWriter:
     """Gathers inline text, and writes a block wherever one starts or ends."""
 
     def __init__(self, builder: DocumentBuilder, source: str, max_depth: int) -> None:
-        self._builder = builder
+        self._builder = self._document = builder
         self._source = source
         self._max_depth = max_depth
         self._html = RawHtml(source)
@@ -34,13 +41,22 @@ class EventWriter:
         self._marker = ""
         self._opening = ""
         self._quote_depth = 0
+        self._nesting = 0
+        self._in_callout = False
         self._language = ""
         self._image_starts: list[int] = []
         self._rows: list[list[str]] = []
+        self._open_table: list[str] = []
+        self._open_tables = 0
 
     def write(self) -> None:
-        self._consume(self._source)
+        try:
+            self._consume(self._source)
+        except RecursionError:
+            raise too_deep(self._max_depth) from None
         self._flush()
+        if self._open_table:
+            self._write_html("")
 
     def _consume(self, source: str) -> None:
         # The hottest loop of a run: the commonest events come first, and make no call.
@@ -49,25 +65,28 @@ class EventWriter:
         for event in events:
             if "Text" in event:
                 add(event["Text"])
+            elif "End" in event:
+                if type(tag := event["End"]) is not str:
+                    tag, detail = tag.popitem()
+                    _ENDS[tag](self, detail)
+                elif tag in _ENDS:
+                    _ENDS[tag](self, None)
+            elif "Start" in event:
+                if type(tag := event["Start"]) is str:
+                    if tag in _STARTS:
+                        _STARTS[tag](self, None)
+                elif "Link" not in tag:
+                    tag, detail = tag.popitem()
+                    _STARTS[tag](self, detail)
+            elif "Code" in event:
+                add(event["Code"])
             elif type(event) is str:
-                add(_BREAKS.get(event, ""))
+                add(" " if event == "SoftBreak" else "\n")
+            elif "InlineHtml" in event:
+                add(self._html.inline_text(event["InlineHtml"], self._inline))
             else:
                 kind, value = event.popitem()
-                if kind == "Code" or kind == "Html":
-                    add(value)
-                elif handlers := _EDGES.get(kind):
-                    name, detail = (value, None) if type(value) is str else value.popitem()
-                    if handle := handlers.get(name):
-                        handle(self, detail)
-                else:
-                    add(self._inline_text(kind, value))
-
-    def _inline_text(self, kind: str, value: str) -> str:
-        if kind == "InlineHtml":
-            return self._html.inline_text(value, self._inline[-1] if self._inline else "")
-        if kind == "FootnoteReference":
-            return f"[{value}]"
-        return f"$${value}$$" if kind == "DisplayMath" else f"${value}$"
+                add(_WRAPPINGS[kind].format(value))
 
     def _take(self) -> str:
         text = "".join(self._inline)
@@ -75,9 +94,12 @@ class EventWriter:
         return text
 
     def _flush(self, _: object = None) -> None:
-        if not self._inline:
+        if not (inline := self._inline):
             return
-        text = self._take()
+        text = "".join(inline)
+        inline.clear()
+        if text.startswith(dialects.OPENINGS) or text.endswith(":::"):
+            text = self._plain(text)
         if self._opening:
             text, self._opening = self._opening + text, ""
         if self._next_numbers:
@@ -86,8 +108,15 @@ class EventWriter:
         else:
             self._builder.paragraph(text)
 
+    def _plain(self, paragraph: str) -> str:
+        if dialects.is_directive(paragraph):
+            self._builder.remove(paragraph)
+            return ""
+        self._in_callout = paragraph.startswith(("!!!", "???"))
+        return dialects.rewritten(paragraph)
+
     def _end_heading(self, level: str) -> None:
-        text = self._take()
+        text, self._in_callout = self._take(), False
         if "{" in text:
             text = _HEADING_ID.sub("", text)
         if self._quote_depth:  # It heads the quotation only, not the text after it.
@@ -121,7 +150,7 @@ class EventWriter:
         self._opening = ""
 
     def _check_depth(self) -> None:
-        if self._quote_depth + len(self._next_numbers) > self._max_depth:
+        if self._quote_depth + self._nesting + len(self._next_numbers) > self._max_depth:
             raise too_deep(self._max_depth)
 
     def _start_footnote(self, label: str) -> None:
@@ -132,9 +161,20 @@ class EventWriter:
         self._flush()
         named = _LANGUAGE.match(style["Fenced"]) if isinstance(style, dict) else None
         self._language = named[1].lower() if named else ""
+        self._in_callout &= named is None
 
     def _end_code(self, _: object) -> None:
-        self._builder.code(self._take(), self._language)
+        if self._in_callout:  # The body of `!!! note` is indented, and is no code.
+            self._in_callout = False
+            self._consume_nested(self._take())
+        else:
+            self._builder.code(self._take(), self._language)
+
+    def _consume_nested(self, source: str) -> None:
+        self._nesting += 1
+        self._check_depth()
+        self._consume(source)
+        self._nesting -= 1
 
     def _start_image(self, _: object) -> None:
         self._image_starts.append(len(self._inline))
@@ -157,36 +197,48 @@ class EventWriter:
         block = self._take()
         if block.startswith("<!--") and block.find("-->") == len(block.rstrip()) - 3:
             return
-        if self._html.is_html(block):
-            from cenote_pipeline.structure.html import write_fragment  # Most Markdown has none.
-
-            write_fragment(self._builder, block, self._max_depth)
+        if not self._html.is_html(block):
+            self._consume_nested(self._html.without_components(block))
+            return
+        self._open_tables += self._html.tables_opened(block)
+        if self._open_tables > 0:
+            # A blank line ends an HTML block but not its table, whose cells may hold Markdown.
+            self._open_table += self._cell_text(), block
+            self._builder = DocumentBuilder()
         else:
-            self._consume(self._html.without_components(block))
+            self._write_html(block)
+
+    def _cell_text(self) -> str:
+        return html.escape(self._builder.build("").content) if self._open_table else ""
+
+    def _write_html(self, block: str) -> None:
+        from cenote_pipeline.structure.html import write_fragment  # Most Markdown has none.
+
+        markup = "".join([*self._open_table, self._cell_text(), block])
+        self._builder, self._open_table, self._open_tables = self._document, [], 0
+        write_fragment(self._builder, markup, self._max_depth)
 
 
 _Handlers = dict[str, Callable[[EventWriter, Any], None]]
-_EDGES: dict[str, _Handlers] = {
-    "Start": {
-        **dict.fromkeys(["Heading", "Table", "HtmlBlock"], EventWriter._flush),
-        "BlockQuote": EventWriter._start_quote,
-        "CodeBlock": EventWriter._start_code,
-        "FootnoteDefinition": EventWriter._start_footnote,
-        "Image": EventWriter._start_image,
-        "Item": EventWriter._start_item,
-        "List": EventWriter._start_list,
-        "TableHead": EventWriter._start_row,
-        "TableRow": EventWriter._start_row,
-    },
-    "End": {
-        **dict.fromkeys(["Paragraph", "Item"], EventWriter._flush),
-        "BlockQuote": EventWriter._end_quote,
-        "CodeBlock": EventWriter._end_code,
-        "Heading": EventWriter._end_heading,
-        "HtmlBlock": EventWriter._end_html,
-        "Image": EventWriter._end_image,
-        "List": EventWriter._end_list,
-        "Table": EventWriter._end_table,
-        "TableCell": EventWriter._end_cell,
-    },
+_STARTS: _Handlers = {
+    **dict.fromkeys(["Heading", "Table", "HtmlBlock"], EventWriter._flush),
+    "BlockQuote": EventWriter._start_quote,
+    "CodeBlock": EventWriter._start_code,
+    "FootnoteDefinition": EventWriter._start_footnote,
+    "Image": EventWriter._start_image,
+    "Item": EventWriter._start_item,
+    "List": EventWriter._start_list,
+    "TableHead": EventWriter._start_row,
+    "TableRow": EventWriter._start_row,
+}
+_ENDS: _Handlers = {
+    **dict.fromkeys(["Paragraph", "Item"], EventWriter._flush),
+    "BlockQuote": EventWriter._end_quote,
+    "CodeBlock": EventWriter._end_code,
+    "Heading": EventWriter._end_heading,
+    "HtmlBlock": EventWriter._end_html,
+    "Image": EventWriter._end_image,
+    "List": EventWriter._end_list,
+    "Table": EventWriter._end_table,
+    "TableCell": EventWriter._end_cell,
 }

@@ -3,6 +3,7 @@
 import html
 import re
 from functools import cached_property
+from textwrap import dedent
 
 from cenote_pipeline.structure.inline import image_text
 
@@ -20,6 +21,7 @@ _ELEMENT = re.compile(
 _TAG = re.compile(r"</?([A-Za-z][\w.:-]*+)((?:\"[^\"]{0,2000}+\"|[^<>])*+)>")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*+)")
 _SHOWN_ATTRIBUTE = re.compile(r"\s(?:alt|caption|title|label|summary)=(?:\"([^\"]*+)\"|'([^']*+)')")
+_OPENING_BRACKET = re.compile(r"(?m)^[ \t]*+<")
 _ALT = re.compile(r"\salt=(?:\"([^\"]*+)\"|'([^']*+)')")
 
 
@@ -33,8 +35,8 @@ class RawHtml:
     def _closed(self) -> frozenset[str]:
         return frozenset(name.lower() for name in _CLOSING_TAG.findall(self._source))
 
-    def inline_text(self, markup: str, before: str) -> str:
-        """What a reader should see in place of a tag inside a line, after the text `before`."""
+    def inline_text(self, markup: str, before: list[str]) -> str:
+        """What a reader should see in place of a tag inside a line, after the pieces `before`."""
         if markup == "</a>" or markup.startswith(('<a name="', "<!--")):
             return ""
         tag = _TAG.match(markup)
@@ -47,7 +49,7 @@ class RawHtml:
             return image_text(_shown(_ALT, tag))
         if name in ("del", "s", "strike"):
             return "~~"
-        if markup == "<sup>" and before[-1:].isdigit():
+        if markup == "<sup>" and before and before[-1][-1:].isdigit():
             return "^"
         return "\n" if _SEPARATING.fullmatch(name) else ""
 
@@ -56,16 +58,23 @@ class RawHtml:
         tag = _TAG.match(block.lstrip())
         return self._is_element(tag) if tag else block.lstrip().startswith(("<!", "<?", "<div"))
 
+    def tables_opened(self, block: str) -> int:
+        """How many more tables a block opens than it closes."""
+        block = block.lower()
+        opened = block.count("<table") - block.count("</table")
+        return opened if opened and "table" in self._closed else 0
+
     def without_components(self, block: str) -> str:
-        """The Markdown that components wrap, with their captions; other tags are escaped."""
-
-        def replace(tag: re.Match[str]) -> str:
+        """The Markdown that components wrap, with their captions. Other tags become text."""
+        pieces: list[str] = []
+        reached = 0
+        for tag in _TAG.finditer(block):
             if _is_component(tag, self._closed):
-                return f"\n\n{_shown(_SHOWN_ATTRIBUTE, tag)}\n\n"
-            return tag[0]
-
-        lines = _TAG.sub(replace, block).split("\n")
-        return "\n".join(re.sub("^<", r"\\<", line.lstrip()) for line in lines)
+                pieces += block[reached : tag.start()], _shown(_SHOWN_ATTRIBUTE, tag)
+                reached = tag.end()
+        pieces.append(block[reached:])
+        prose, fence, code = "\n\n".join(map(dedent, pieces)).partition("```")
+        return _OPENING_BRACKET.sub(r"\\<", prose) + fence + code
 
     def _is_element(self, tag: re.Match[str]) -> bool:
         name = tag[1].lower()
