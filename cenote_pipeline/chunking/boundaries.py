@@ -103,6 +103,19 @@ def among(offsets: Sequence[int]) -> Finder:
     return lambda _, start, end: offsets[bisect_right(offsets, start) : bisect_left(offsets, end)]
 
 
+def trim(text: str, start: int, end: int) -> tuple[int, int]:
+    """A span without white space at its ends, except for the indentation of a line."""
+    while end > start and text[end - 1].isspace():
+        end -= 1
+    if start == end or not text[start].isspace():
+        return start, end
+    first = start + 1
+    while text[first].isspace():
+        first += 1
+    line = text.rfind("\n", max(start - 1, 0), first) + 1
+    return (line if line or not start else first), end
+
+
 @cache
 def _grapheme() -> Any:
     import regex

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from cenote_pipeline.chunking import boundaries
@@ -10,7 +9,8 @@ from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.definitions import Outline, outline_of
 from cenote_pipeline.chunking.headings import path_of
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.packer import INSIDE_A_SENTENCE, Packer, Rank
+from cenote_pipeline.chunking.packer import pack
+from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
 from cenote_pipeline.model import Candidate, Chunk, Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.languages import language_of
@@ -36,9 +36,7 @@ def cut_code(document: Document, limits: Limits, language: str | None = None) ->
     """A source file's chunks."""
     text = document.content
     source = _Source(text, (language or _language(document)).lower(), limits)
-    pieces = Packer(
-        text, source, replace(limits, small=max(limits.least, limits.small // 2))
-    ).pack()
+    pieces = pack(text, source, limits)
     paths = [source.enclosing(piece.start) for piece in pieces]
     return [piece.candidate(text, p, len(p)) for piece, p in zip(pieces, paths, strict=True)]
 
@@ -69,7 +67,7 @@ class _Source:
         return (f"{path}\n\n" if path else "") + self._opening, self._closing
 
     def context(self) -> int:
-        return self._limits.measure(self._opening + self._closing) - self._limits.measure("")
+        return self._limits.measure(self._opening + self._closing) - self._limits.special
 
     def enclosing(self, offset: int) -> tuple[str, ...]:
         return self._outline.enclosing(offset) if offset else ()
@@ -88,6 +86,6 @@ class _Source:
             *ranks,
             Rank("paragraph", boundaries.blank_lines),
             Rank("line", boundaries.lines, firm=True),
-            Rank("sentence", boundaries.sentences, boundaries.sentences),
+            Rank("sentence", boundaries.sentences, boundaries.sentences, reserves=True),
             *INSIDE_A_SENTENCE,
         ]

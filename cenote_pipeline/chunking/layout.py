@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
-from cenote_pipeline.chunking.packer import INSIDE_A_SENTENCE, Rank
+from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
 from cenote_pipeline.model import Block, Document
 
 _START, _END = attrgetter("start"), attrgetter("end")
@@ -32,16 +32,16 @@ class Layout:
         joints = self._joints()
         return (
             Rank("section", boundaries.among(joints["section"])),
-            Rank("paragraph", boundaries.among(joints["paragraph"])),
+            Rank("paragraph", boundaries.among(joints["paragraph"]), self._last_sentence),
             Rank("item", boundaries.among(joints["item"])),
             Rank("row", boundaries.among(joints["row"]), firm=True),
-            Rank("line", boundaries.among(joints["line"])),
+            Rank("line", boundaries.among(joints["line"]), self._last_sentence),
             Rank("item", boundaries.among(joints["nested"])),
             Rank("paragraph", boundaries.among(joints["introduced"])),
             Rank("line", self._in_code(boundaries.blank_lines)),
             Rank("line", self._in_code(boundaries.lines)),
             Rank("row", self._cells),
-            Rank("sentence", self._sentences, self._last_sentences, firm=True),
+            Rank("sentence", self._sentences, self._last_sentences, reserves=True, firm=True),
             Rank("line", boundaries.unwrapped_lines),
             *INSIDE_A_SENTENCE,
         )
@@ -125,10 +125,16 @@ class Layout:
                 offsets.append(block.end)
         return offsets
 
+    def _last_sentence(self, text: str, start: int, end: int) -> list[int]:
+        """A paragraph's opening often refers to the sentence before it, but seldom further."""
+        if self._block_at(end - 1).kind != "paragraph" or text[end - 1] not in _CLOSING_MARKS:
+            return []
+        return self._last_sentences(text, start, end)[-1:]
+
     def _last_sentences(self, text: str, start: int, end: int) -> list[int]:
-        """Where the sentences begin of a block that is cut at `end`."""
+        """Where the sentences begin of the block that the text before `end` is in."""
         block = self._block_at(end - 1)
-        if end >= block.end:
+        if block.kind in ("code", "heading"):
             return []
         inner = boundaries.sentences(text, max(start, block.start), end)
         return [block.start, *inner] if block.start > start else [*inner]

@@ -13,7 +13,7 @@ class Limits:
     """Sizes in the unit of `measure`.
 
     A piece under `small` is left only to keep a sentence, row or definition whole, and one under
-    `least` only where nothing else fits.
+    `least` only where nothing else fits. `special` is what a tokenizer adds to every text.
     """
 
     measure: Callable[[str], int]
@@ -21,12 +21,14 @@ class Limits:
     overlap: int
     small: int
     least: int
+    special: int = 0
 
     @classmethod
     def in_tokens(cls, settings: Settings) -> "Limits":
         least, size = settings.min_chunk_size, settings.chunk_size
         small = max(least, min(settings.merge_below, size // 5))
-        return cls(counter(settings.tokenizer), size, settings.overlap_tokens, small, least)
+        count = counter(settings.tokenizer)
+        return cls(count, size, settings.overlap_tokens, small, least, special=count(""))
 
     @classmethod
     def in_characters(cls, size: int, overlap: int) -> "Limits":

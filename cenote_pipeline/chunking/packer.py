@@ -5,34 +5,20 @@ only on the text around it, so an edit moves the cuts next to it and no others.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from cenote_pipeline.chunking import boundaries
-from cenote_pipeline.chunking.boundaries import Finder
+from cenote_pipeline.chunking.boundaries import Finder, trim
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.merit import merits
+from cenote_pipeline.chunking.ranks import LAST_RESORT, Rank, Region
 from cenote_pipeline.model import Candidate
 
 _EVEN_SHARE = 0.45
 """Within a rank, cuts that leave this share of a chunk on both sides come first."""
-_LONGEST_TOKEN = 128
-
-
-class Rank(NamedTuple):
-    """One kind of boundary.
-
-    `overlap` finds where the text that is repeated after such a cut may begin; without it nothing
-    is repeated. A `firm` rank would rather leave a small piece than hand over to a lower one.
-    """
-
-    name: str
-    find: Finder
-    overlap: Finder | None = None
-    firm: bool = False
+_LONG_TOKEN = 6
+"""Characters. Tokens are seldom longer on average, which spares counting what cannot fit."""
 
 
 class Piece(Struct, gc=False):
@@ -43,40 +29,14 @@ class Piece(Struct, gc=False):
     end: int
     after: str
     size: int
-    cut: str
+    cut: str = "end"
 
     def candidate(self, text: str, headings: tuple[str, ...] = (), level: int = 0) -> Candidate:
         content = f"{self.before}{text[self.start : self.end]}{self.after}"
         return Candidate(content, self.start, self.end, self.size, headings, level, self.cut)
 
 
-class Region(Protocol):
-    """A span to cut. Nothing is cut before `body`, so that a heading stays with its text."""
-
-    start: int
-    body: int
-    end: int
-
-    def ranks(self) -> Sequence[Rank]:
-        """The kinds of boundary, best first."""
-
-    def frame(self, start: int, end: int) -> tuple[str, str]:
-        """The context that goes before and after the slice between two offsets."""
-
-    def context(self) -> int:
-        """The size of a usual frame."""
-
-
-INSIDE_A_SENTENCE = (
-    Rank("clause", boundaries.clauses, boundaries.words_or_graphemes),
-    Rank("word", boundaries.words, boundaries.words_or_graphemes),
-    Rank("word", boundaries.symbols, boundaries.words_or_graphemes),
-    Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes),
-)
-_LAST_RESORT = Rank("grapheme", boundaries.code_points)
-
-
-class _Grid(NamedTuple):
+class _Grid(Struct, gc=False):
     """A span's boundaries of one rank, its ends included, with the size up to each."""
 
     rank: Rank
@@ -86,110 +46,117 @@ class _Grid(NamedTuple):
     merits: list[int]
 
 
-class _Span(NamedTuple):
+class _Span(Struct, gc=False):
     """The text between two places of a grid, and the ranks of the cuts at its ends."""
 
     grid: _Grid
     first: int
     last: int
-    opened_by: Rank | None
-    closed_by: Rank | None
+    opened_by: Rank | None = None
+    closed_by: Rank | None = None
 
 
-class Packer:
-    """Cuts the text of a region at ranked boundaries, best rank first."""
+def pack(text: str, region: Region, limits: Limits) -> list[Piece]:
+    """Pieces that cover the region in order, none of them larger than the size."""
+    start, end = trim(text, region.start, region.end)
+    if start == end:
+        return []
+    if end - start <= _LONG_TOKEN * limits.size:
+        whole = _framed(text, region, limits, start, end)
+        if whole.size <= limits.size:
+            return [whole]
+    return list(_Packer(text, region, limits).pieces(start, end))
+
+
+def _framed(text: str, region: Region, limits: Limits, start: int, end: int) -> Piece:
+    before, after = region.frame(start, end)
+    return Piece(before, start, end, after, limits.measure(f"{before}{text[start:end]}{after}"))
+
+
+class _Packer:
+    """Sums of counts only steer its search: a piece is measured whole before it goes out."""
 
     def __init__(self, text: str, region: Region, limits: Limits) -> None:
+        # Imported here, since a text that fits one chunk should not have to load NumPy.
+        from cenote_pipeline.chunking.merit import Merits
+
         self._text, self._region, self._limits = text, region, limits
+        self._ranks, self._merits = region.ranks(), Merits(text, region.start, region.end)
+        self._room = limits.size - limits.special - region.context()
+        self._reserve = min(limits.overlap, self._room // 2)
 
-    def pack(self) -> list[Piece]:
-        """Pieces that cover the region in order, none of them larger than the size."""
-        start, end = self._trim(self._region.start, self._region.end)
-        if start == end:
-            return []
-        if end - start <= _LONGEST_TOKEN * self._limits.size:
-            whole = self._framed(start, end, "end")
-            if whole.size <= self._limits.size:
-                return [whole]
-        return list(self._split(start, end))
-
-    def _split(self, start: int, end: int) -> Iterator[Piece]:
-        """Sums of counts only steer the search: a piece is measured whole before it goes out."""
-        self._ranks, self._special = self._region.ranks(), self._limits.measure("")
-        room = self._limits.size - self._special - self._region.context()
-        grid = self._grid(start, end, 0)
-        spans = [_Span(grid, 0, len(grid.offsets) - 1, None, None)]
-        previous = start
+    def pieces(self, start: int, end: int) -> Iterator[Piece]:
+        grid, size, previous = self._grid(start, end, 0), self._limits.size, start
+        if grid.totals[-1] <= size + len(grid.offsets):
+            whole = _framed(self._text, self._region, self._limits, start, end)
+            if whole.size <= size:
+                yield whole
+                return
+        spans = [_Span(grid, 0, len(grid.offsets) - 1)]
         while spans:
             span = spans.pop()
-            grid, first, last, opened_by, _ = span
+            grid, first, last = span.grid, span.first, span.last
+            estimate = grid.totals[last] - grid.totals[first]
+            room = self._room_after(span.opened_by)
             # Overlap gives way before a sentence or a paragraph that fits by itself is cut.
-            reserved = self._reserve(opened_by, room) if last - first > 1 else 0
-            if grid.totals[last] - grid.totals[first] <= room - reserved or self._may_fit(span):
-                start, end = self._trim(grid.offsets[first], grid.offsets[last])
+            if estimate <= room or (last - first == 1 and self._may_fit(span, estimate)):
+                start, end = trim(self._text, grid.offsets[first], grid.offsets[last])
                 if start == end:
                     continue
-                piece = self._piece(span, previous, start, end)
-                if piece.size <= self._limits.size or end - start == 1:
-                    previous = start
+                if piece := self._piece(span, previous, start, end, self._room - estimate):
+                    previous, piece.cut = start, span.closed_by.name if span.closed_by else "end"
                     yield piece
                     continue
-            spans += self._halves(span, room, reserved)
+            spans += self._halves(span, room)
 
-    def _may_fit(self, span: _Span) -> bool:
-        """Whether a span with no boundary left is worth measuring, whatever its estimate says."""
-        grid, first, last, _, _ = span
-        if last - first > 1:
-            return False
-        size, length = (row[last] - row[first] for row in (grid.totals, grid.offsets))
-        return size <= self._limits.size or length <= 1
+    def _room_after(self, cut: Rank | None) -> int:
+        return self._room - self._reserve if cut and cut.reserves else self._room
 
-    def _reserve(self, rank: Rank | None, room: int) -> int:
-        return min(self._limits.overlap, room // 2) if rank and rank.overlap else 0
+    def _may_fit(self, span: _Span, estimate: int) -> bool:
+        offsets = span.grid.offsets
+        return estimate <= self._limits.size or offsets[span.last] - offsets[span.first] <= 1
 
-    def _halves(self, span: _Span, room: int, reserved: int) -> list[_Span]:
+    def _halves(self, span: _Span, room: int) -> tuple[_Span, ...]:
         """The span cut at its best boundary, last half first; or whole, on a lower rank's grid."""
-        grid, first, last, opened_by, closed_by = span
-        rank = grid.rank
-        for low, high in self._windows(span, room, reserved):
-            low = bisect_left(grid.totals, low, first + 1, last)
-            high = bisect_right(grid.totals, high, first + 1, last)
+        grid, first, last = span.grid, span.first, span.last
+        for least, most in self._windows(span, room) if last - first > 1 else ():
+            low = bisect_left(grid.totals, least, first + 1, last)
+            high = bisect_right(grid.totals, most, low, last)
             if low < high:
                 at = _best(grid.merits, low, high)
-                return [
-                    _Span(grid, at, last, rank, closed_by),
-                    _Span(grid, first, at, opened_by, rank),
-                ]
+                return (
+                    _Span(grid, at, last, grid.rank, span.closed_by),
+                    _Span(grid, first, at, span.opened_by, grid.rank),
+                )
         grid = self._grid(grid.offsets[first], grid.offsets[last], grid.depth + 1)
-        return [_Span(grid, 0, len(grid.offsets) - 1, opened_by, closed_by)]
+        return (_Span(grid, 0, len(grid.offsets) - 1, span.opened_by, span.closed_by),)
 
-    def _windows(self, span: _Span, room: int, reserved: int) -> Iterator[tuple[float, float]]:
-        """Ranges of the running total in which to cut, best first."""
-        grid = span.grid
+    def _windows(self, span: _Span, left: int) -> Iterator[tuple[int, int]]:
+        """Ranges of the running total in which to cut, best first. `left` is that side's room."""
+        grid, right = span.grid, self._room_after(span.grid.rank)
         low, high = grid.totals[span.first], grid.totals[span.last]
-        left, right = room - reserved, room - self._reserve(grid.rank, room)
         small = min(self._limits.small, right // 2)
-        even = max(small, right * _EVEN_SHARE)
-        yield max(low + small, high - right), min(high - small, low + left)
+        if high - low <= left + right:  # One cut may be enough.
+            yield max(low + small, high - right), min(high - small, low + left)
+        even = max(small, int(right * _EVEN_SHARE))
         yield low + even, high - even
         yield low + small, high - small
         if grid.rank.firm:
             least = min(self._limits.least, small)
-            yield max(low + least, high - room), min(high - least, low + room)
+            yield max(low + least, high - self._room), min(high - least, low + self._room)
         if grid.rank.name == "grapheme":
             yield low, high
 
-    def _grid(self, start: int, end: int, depth: int) -> _Grid:
-        """The boundaries of the best rank, from `depth` down, that has any between two offsets."""
-        text, measure, special = self._text, self._limits.measure, self._special
-        start, end = self._trim(start, end)
+    def _grid(self, start: int, end: int, first_depth: int) -> _Grid:
+        """The boundaries of the best rank, from a depth down, that has any between two offsets."""
+        text, measure, special = self._text, self._limits.measure, self._limits.special
+        start, end = trim(text, start, end)
         body = min(max(start, self._region.body), end)
-        for rank in self._ranks[depth:]:
-            if cuts := rank.find(text, body, end):
+        for depth in range(first_depth, len(self._ranks)):
+            if cuts := (rank := self._ranks[depth]).find(text, body, end):
                 break
-            depth += 1
         else:
-            rank, cuts = _LAST_RESORT, _LAST_RESORT.find(text, start, end)
+            rank, depth, cuts = LAST_RESORT, len(self._ranks), LAST_RESORT.find(text, start, end)
         offsets = [start, *cuts, end]
         sizes = [measure(text[a:b]) - special for a, b in pairwise(offsets)]
         totals = list(accumulate(sizes, initial=0))
@@ -197,57 +164,41 @@ class Packer:
             # A token spans several graphemes, so their own counts add up to far too much.
             whole, total = measure(text[start:end]) - special, max(totals[-1], 1)
             totals = [size * whole // total for size in totals]
-        return _Grid(rank, depth, offsets, totals, merits(text, offsets))
+        return _Grid(rank, depth, offsets, totals, self._merits.at(offsets))
 
-    def _piece(self, span: _Span, previous: int, start: int, end: int) -> Piece:
-        """The span with its frame, and with as much of the piece before it as fits."""
-        piece = self._framed(start, end, span.closed_by.name if span.closed_by else "end")
-        if piece.size > self._limits.size and end - start == 1:
-            return Piece("", start, end, "", self._limits.measure(self._text[start]), piece.cut)
-        if span.opened_by and span.opened_by.overlap:
-            spare = min(self._limits.overlap, self._limits.size - piece.size)
-            for offset in self._overlaps(span.opened_by.overlap, previous, start, spare):
-                longer = self._framed(offset, end, piece.cut)
-                if longer.size <= self._limits.size:
-                    return longer
-        return piece
+    def _piece(self, span: _Span, previous: int, start: int, end: int, spare: int) -> Piece | None:
+        """The slice with its frame and as much overlap as fits; None if it is too large."""
+        text, region, limits = self._text, self._region, self._limits
+        find, most = span.opened_by and span.opened_by.overlap, min(limits.overlap, spare)
+        for offset in self._starts(find, previous, start, most) if find and most > 0 else (start,):
+            piece = _framed(text, region, limits, offset, end)
+            if piece.size <= limits.size:
+                return piece
+        if end - start == 1:  # Nothing is left to cut, so the frame has to go.
+            return Piece("", start, end, "", limits.measure(text[start]))
+        return None
 
-    def _overlaps(self, find: Finder, previous: int, start: int, most: int) -> Iterator[int]:
-        """Offsets in the previous piece from which at most `most` is repeated, earliest first."""
-        text, measure = self._text, self._limits.measure
-        end = self._trim(previous, start)[1]
-        offsets = find(text, max(previous, self._region.body - 1), end) if most > 0 else ()
+    def _starts(self, find: Finder, previous: int, start: int, most: int) -> Iterator[int]:
+        """Offsets from which at most `most` of the previous piece is repeated, and then `start`."""
+        text, measure, special = self._text, self._limits.measure, self._limits.special
+        end = trim(text, previous, start)[1]
+        offsets = find(text, max(previous, self._region.body - 1, end - most * _LONG_TOKEN), end)
 
         def is_short(offset: int) -> bool:
-            return measure(text[self._trim(offset, end)[0] : end]) - self._special <= most
+            return measure(text[trim(text, offset, end)[0] : end]) - special <= most
 
-        for offset in offsets[bisect_left(offsets, True, key=is_short) :]:
-            if is_short(offset):
-                yield self._trim(offset, end)[0]
-
-    def _framed(self, start: int, end: int, cut: str) -> Piece:
-        before, after = self._region.frame(start, end)
-        size = self._limits.measure(f"{before}{self._text[start:end]}{after}")
-        return Piece(before, start, end, after, size, cut)
-
-    def _trim(self, start: int, end: int) -> tuple[int, int]:
-        """The span without white space at its ends, except for the indentation of a line."""
-        text = self._text
-        while end > start and text[end - 1].isspace():
-            end -= 1
-        first = start
-        while first < end and text[first].isspace():
-            first += 1
-        if first == start:
-            return start, end
-        line = text.rfind("\n", max(start - 1, 0), first) + 1
-        return (line if line or not start else first), end
+        first = bisect_left(offsets, True, key=is_short)
+        for at in range(first, min(first + 4, len(offsets))):
+            if at == first or is_short(offsets[at]):
+                yield trim(text, offsets[at], end)[0]
+        yield start
 
 
 def _best(merits: list[int], low: int, high: int) -> int:
     """Ties go to the middle, or text that repeats itself would take quadratic time."""
-    best = max(merits[low:high])
-    try:
-        return merits.index(best, (low + high) // 2, high)
-    except ValueError:
-        return merits.index(best, low, high)
+    window = merits[low:high]
+    best = max(window)
+    if window.count(best) == 1:
+        return low + window.index(best)
+    ties = [at for at in range(low, high) if merits[at] == best]
+    return ties[len(ties) // 2]

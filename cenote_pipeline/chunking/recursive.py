@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.packer import Packer, Rank
+from cenote_pipeline.chunking.packer import pack
+from cenote_pipeline.chunking.ranks import GRAPHEME, Rank
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.model import Chunk, Document
 
@@ -37,7 +38,7 @@ class RecursiveCharacterChunker:
     def chunk(self, document: Document) -> list[Chunk]:
         """The document's chunks in order; none for an empty document."""
         text = document.content
-        pieces = Packer(text, _Text(self.separators, len(text)), self._limits).pack()
+        pieces = pack(text, _Text(self.separators, len(text)), self._limits)
         return chunks_of(document, [piece.candidate(text) for piece in pieces])
 
 
@@ -53,8 +54,11 @@ class _Text:
     def ranks(self) -> Sequence[Rank]:
         finders = [boundaries.ends_of(re.compile(re.escape(s))) for s in self.separators if s]
         return [
-            *(Rank("separator", find, boundaries.words, firm=True) for find in finders),
-            Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes),
+            *(
+                Rank("separator", find, boundaries.words, reserves=True, firm=True)
+                for find in finders
+            ),
+            GRAPHEME,
         ]
 
     def frame(self, start: int, end: int) -> tuple[str, str]:

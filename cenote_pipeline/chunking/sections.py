@@ -6,7 +6,8 @@ from zlib import crc32
 from cenote_pipeline.chunking.headings import JOINT, heading_of, path_of
 from cenote_pipeline.chunking.layout import Layout
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.packer import Packer, Piece, Rank
+from cenote_pipeline.chunking.packer import Piece, pack
+from cenote_pipeline.chunking.ranks import Rank
 from cenote_pipeline.model import Block, Candidate, Document
 
 _ROOM_FOR_FENCES = 24
@@ -33,7 +34,7 @@ class Section:
         return before + self._layout.reopening(start), self._layout.closing(end)
 
     def context(self) -> int:
-        return self._limits.measure(self._full_path()) - self._limits.measure("")
+        return self._limits.measure(self._full_path()) - self._limits.special
 
     def _full_path(self) -> str:
         if not self._path and (path := path_of(self.headings, self._limits)):
@@ -49,7 +50,7 @@ def cut_sections(
     pieces: list[Piece] = []
     owners: list[Section] = []
     for section in _sections(document, layout, limits, levels):
-        if packed := Packer(text, section, limits).pack():
+        if packed := pack(text, section, limits):
             packed[-1].cut = "section"
             pieces += packed
             owners += [section] * len(packed)

@@ -1,0 +1,52 @@
+"""What the packer is told about a text: its kinds of boundary, and the context of a slice."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from cenote_pipeline.chunking import boundaries
+from cenote_pipeline.chunking.boundaries import Finder
+
+
+class Rank(Struct, frozen=True):
+    """One kind of boundary.
+
+    `overlap` finds where the text that is repeated after such a cut may begin. Unless the rank
+    `reserves` room for it, only as much is repeated as happens to fit. A `firm` rank would rather
+    leave a small piece than hand over to a lower rank.
+    """
+
+    name: str
+    find: Finder
+    overlap: Finder | None = None
+    reserves: bool = False
+    firm: bool = False
+
+
+class Region(Protocol):
+    """A span to cut. Nothing is cut before `body`, so that a heading stays with its text."""
+
+    start: int
+    body: int
+    end: int
+
+    def ranks(self) -> Sequence[Rank]:
+        """The kinds of boundary, best first."""
+
+    def frame(self, start: int, end: int) -> tuple[str, str]:
+        """The context that goes before and after the slice between two offsets."""
+
+    def context(self) -> int:
+        """The size of a usual frame."""
+
+
+GRAPHEME = Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes, reserves=True)
+INSIDE_A_SENTENCE = (
+    Rank("clause", boundaries.clauses, boundaries.words_or_graphemes, reserves=True),
+    Rank("word", boundaries.words, boundaries.words_or_graphemes, reserves=True, firm=True),
+    Rank("word", boundaries.symbols, boundaries.words_or_graphemes, reserves=True),
+    GRAPHEME,
+)
+LAST_RESORT = Rank("grapheme", boundaries.code_points)
+"""For a single grapheme that is larger than a chunk."""
