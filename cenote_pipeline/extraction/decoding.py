@@ -42,7 +42,8 @@ _FOREIGN_BYTE = re.compile(
     rb"[\x80-\xff](?<![\x92\x96\x97])"
     rb"(?:(?<![\x80\x85\x91\x93-\x95\x99\xa0\xa3\xa7\xa9\xae\xb0\xb1])|(?<=[a-z].)[a-z])"
 )
-_WESTERN_ADVANTAGE = 1.15
+# A few accented letters leave a near tie, which the commonest alphabet should win.
+_ADVANTAGES = {"cp1252": 1.151, "iso8859-15": 1.15, "cp850": 1.15, "mac-roman": 1.15}
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -139,9 +140,5 @@ def _guessed(data: bytes) -> str | None:
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_LEGACY, compat_names=False
     )
-    # A few accented letters leave a near tie, which the commonest code page should win.
-    best = max(
-        guesses,
-        key=lambda g: g["confidence"] * (_WESTERN_ADVANTAGE if g["encoding"] == "cp1252" else 1),
-    )
+    best = max(guesses, key=lambda g: g["confidence"] * _ADVANTAGES.get(g["encoding"] or "", 1))
     return data.decode(best["encoding"], "replace") if best["encoding"] else None

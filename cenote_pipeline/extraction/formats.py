@@ -30,12 +30,12 @@ class Format(NamedTuple):
 FORMATS = {
     "pdf": Format("PDF", "pdf", "pdf", "layout/ ocr/ liteparse pypdfium2 pdf-inspector pillow"),
     "image": Format("image", "png jpg jpeg tif tiff bmp gif webp", "image", "layout/ ocr/ pillow"),
-    "docx": Format("Word", "docx docm dotx dotm", "office.docx"),
+    "docx": Format("Word", "docx docm dotx dotm", "office.docx", "chardet selectolax"),
     "pptx": Format("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx"),
-    "xlsx": Format("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet", "python-calamine"),
+    "xlsx": Format("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet"),
     "xlsb": Format("Excel", "xlsb", "office.spreadsheet", "python-calamine"),
-    "xls": Format("Excel", "xls xlt", "office.spreadsheet", "python-calamine"),
-    "ods": Format("OpenDocument", "ods ots", "office.spreadsheet", "python-calamine"),
+    "xls": Format("Excel", "xls xlt", "office.spreadsheet", "python-calamine xlrd"),
+    "ods": Format("OpenDocument", "ods ots", "office.spreadsheet"),
     "odt": Format("OpenDocument", "odt ott", "office.opendocument"),
     "odp": Format("OpenDocument", "odp otp", "office.opendocument"),
 }

@@ -67,7 +67,7 @@ def _read(data: bytes, hint: str, settings: Settings) -> _Reading:
 def _read_text(text: str, hint: str, settings: Settings) -> _Reading:
     named, _, language = hint.partition(":")
     found, confidence, reason = judge(text, _TEXT_TYPES.get(named))
-    is_page = found is ContentType.HTML and confidence == 1
+    is_page = found is ContentType.HTML and text.lstrip().startswith("<")
     if not is_page and (delimited := _delimited_type(text, hint)):
         from cenote_pipeline.extraction.delimited import read_delimited
 

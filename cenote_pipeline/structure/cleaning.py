@@ -29,6 +29,7 @@ _REPLACEMENTS = {
     **dict.fromkeys("\x0c\u2029", "\n\n"),
 }
 _ZERO_WIDTH_SPACE = re.compile(f"\u200b(?<![{_UNSPACED}]\u200b)")
+_PIECE = re.compile(r"(?s).{1,500}[^\x00-\x7f、。]{0,500}")
 _GLYPH_RUN = re.compile(f"[{_GLYPHS}]+")
 _SURROGATE = re.compile(f"[{_SURROGATES}]")
 _UNWANTED = re.compile(f"[{_CONTROLS}{''.join(_REPLACEMENTS)}\u200b{_GLYPHS}{_SURROGATES}]")
@@ -48,7 +49,10 @@ def clean_text(text: str) -> str:
         characters = text = "\n".join(map(_without_mojibake, text.split("\n")))
     if unwanted := _UNWANTED.findall(characters):
         text = _repaired(text, "".join(set(unwanted)))
-    return unicodedata.normalize("NFC", text)
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # In pieces, since the time to sort a run of combining marks grows with its square.
+    return "".join([unicodedata.normalize("NFC", piece) for piece in _PIECE.findall(text)])
 
 
 def clean_line(text: str) -> str:

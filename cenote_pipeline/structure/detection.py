@@ -55,9 +55,10 @@ _HTML = (
     _marker("inline tags", r"(?i)</(?:a|b|i|em|strong|span|font)>|<br ?/?>", 0.2, 0.4),
 )
 _PAGE_START = re.compile(
-    r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(?:!doctype\s+html|html|head|body)[\s>]"
+    r"(?is)\s*+(?>(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*)<(?:!doctype\s+html|html|head|body)[\s>]"
 )
 _FENCE = re.compile(r"(?s)\n[ \t]*+(`{3,}+(?=[^`\n]*+\n)|~{3,}+(?=\w*+\n)).*?(?:\n[ \t]*+\1|\Z)")
+_VERBATIM = re.compile(r"(?is)<(pre|script|style)\b.*?(?:</\1>|\Z)")
 _CODE_SPAN = re.compile(r"`[^`\n]{1,300}`")
 _STATEMENT = re.compile(
     r"\n[ \t]*+(?:"
@@ -108,9 +109,10 @@ def _by_markers(sample: str) -> Verdict:
         return Verdict(ContentType.CODE, 0.75, "it starts as a script, XML or JSON")
     if "```" in sample or "~~~" in sample:
         sample = _FENCE.sub("\n```", sample)
-    markdown = _score(ContentType.MARKDOWN, _MARKDOWN, sample)
-    html = _score(ContentType.HTML, _HTML, _CODE_SPAN.sub("", sample) if "<" in sample else "")
     opens_with_tag = sample.lstrip().startswith("<")
+    prose = _VERBATIM.sub("", sample) if opens_with_tag else sample
+    markdown = _score(ContentType.MARKDOWN, _MARKDOWN, prose)
+    html = _score(ContentType.HTML, _HTML, _CODE_SPAN.sub("", sample) if "<" in sample else "")
     if not opens_with_tag and "\n```" not in sample and _is_mostly_statements(sample):
         return Verdict(ContentType.CODE, 0.7, "its lines are statements of a program")
     if markdown.confidence >= _BEATS_PLAIN or markdown.confidence >= html.confidence:

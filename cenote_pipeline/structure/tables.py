@@ -76,7 +76,7 @@ def _placed(rows: Sequence[Sequence[Cell]]) -> Iterator[list[_Placed]]:
         for cell in row:
             while column in above:
                 column = above[column].end
-            end = column + min(max(cell.columns, 1), _WIDEST_SPAN)
+            end = column + max(1, min(cell.columns, _WIDEST_SPAN - column))
             placed.append(_Placed(clean_line(cell.text), column, end, number + cell.rows - 1))
             column = end
         placed.sort(key=lambda cell: cell.start)

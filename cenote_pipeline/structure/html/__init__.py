@@ -21,8 +21,11 @@ _META_NAMES = {
 }
 # XHTML closes these in one tag. To an HTML parser they stay open and swallow the page.
 _SELF_CLOSED = re.compile(r"(?i)<(script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
-_CONTAINER = re.compile(r"(?i)<(/?)(div|[uod]l|blockquote|section|article|table|center)[\s>]")
-_MANY_TAGS = 5000
+_CONTAINER = re.compile(
+    r"(?i)<(/?)(div|span|[uod]l|blockquote|section|article|aside|nav|header|footer|table|center)"
+    r"[\s>]"
+)
+_MANY_TAGS = 2000
 
 
 def parse_html(text: str, max_depth: int) -> Document:

@@ -5,9 +5,9 @@ import re
 from selectolax.lexbor import LexborNode
 
 _UNSEEN = (
-    "script, style, template, svg, canvas, iframe, audio, video, datalist, title, rp, annotation,"
+    "script, style, template, desc, canvas, iframe, audio, video, datalist, title, rp, annotation,"
     "annotation-xml, noframes, noembed, .headerlink, .hash-link, .mw-editsection, .linenos,"
-    ".katex-html"
+    ".katex-html, svg metadata"
 )
 _MAIN = "main, [role=main]"
 _FURNITURE = (

@@ -13,11 +13,11 @@ from cenote_pipeline.structure.inline import image_text, list_marker
 from cenote_pipeline.structure.nesting import too_deep
 from cenote_pipeline.structure.tables import Cell
 
-_BLOCKS = (
-    "address article aside blockquote caption center details dialog div fieldset figcaption "
-    "figure footer form header hgroup hr legend main nav option p section summary tbody td tfoot "
-    "th thead tr"
-)
+_BLOCKS = frozenset({
+    "address", "article", "aside", "blockquote", "caption", "center", "details", "dialog", "div",
+    "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend",
+    "main", "nav", "option", "p", "section", "summary", "tbody", "td", "tfoot", "th", "thead", "tr",
+})  # fmt: skip
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
 # Stands for <br> while the whitespace of the source, line ends included, is still to be folded.
 _BREAK = "\x00"
@@ -58,13 +58,12 @@ class Walker:
         self._flush()
 
     def _children(self, node: LexborNode) -> None:
-        if self._depth > self._max_depth:
-            raise too_deep(self._max_depth)
-        self._depth += 1
-        # Inline elements go on a stack and add no depth: old pages leave hundreds of them open.
-        open_elements = [node.iter(include_text=True)]
+        # Plain elements go on a stack of our own, so that Python's does not limit the depth.
+        # Inline ones add none: old pages leave hundreds of them open.
+        self._descend()
+        open_elements = [(node.iter(include_text=True), False)]
         while open_elements:
-            for child in open_elements[-1]:
+            for child in open_elements[-1][0]:
                 tag = child.tag or ""
                 if tag == "-text":
                     self._inline.append(child.text_content or "")
@@ -73,11 +72,21 @@ class Walker:
                 elif handle := _HANDLERS.get(tag):
                     handle(self, child)
                 else:
-                    open_elements.append(child.iter(include_text=True))
+                    if is_block := tag in _BLOCKS:
+                        self._flush()
+                        self._descend()
+                    open_elements.append((child.iter(include_text=True), is_block))
                     break
             else:
-                open_elements.pop()
+                if open_elements.pop()[1]:
+                    self._flush()
+                    self._depth -= 1
         self._depth -= 1
+
+    def _descend(self) -> None:
+        if self._depth > self._max_depth:
+            raise too_deep(self._max_depth)
+        self._depth += 1
 
     def _flush(self) -> None:
         if not self._inline:
@@ -110,7 +119,7 @@ class Walker:
         return document.content
 
     def _record(self, node: LexborNode) -> None:
-        if _HANDLERS.get(node.tag or "") is Walker._block:
+        if node.tag in _BLOCKS:
             self._flush()
         self._builder.remove(" ".join(node.text(separator=" ").split()))
 
@@ -249,12 +258,11 @@ def _number(text: str | None, default: int) -> int:
 
 
 _HANDLERS: dict[str, Callable[[Walker, LexborNode], None]] = {
-    **dict.fromkeys(_BLOCKS.split(), Walker._block),
     **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6"], Walker._heading),
     **dict.fromkeys(["ul", "ol", "menu", "dir"], Walker._list),
     **dict.fromkeys(["pre", "xmp"], Walker._code),
     **dict.fromkeys(["del", "s", "strike"], Walker._struck),
-    **dict.fromkeys(["button", "label", "textarea"], Walker._apart),
+    **dict.fromkeys(["button", "label", "text", "textarea"], Walker._apart),
     "br": Walker._line_break,
     "dd": Walker._definition,
     "dl": Walker._definitions,

@@ -8,10 +8,9 @@ from cenote_pipeline.structure.dates import parse_date
 _BLOCK = re.compile(
     r"(?s)\s*+(?:---[ \t]*+(\n.*?)\n(?:---|\.\.\.)|\+\+\+(\n.*?)\n\+\+\+) *+(?=\n|\Z)"
 )
-_ENTRY = re.compile(r"\n[\"']?([\w.-]++)[\"']? *+[:=]([^\n]*+(?:\n[ \t-][^\n]*+)*+)")
-_FOREIGN_LINE = re.compile(
-    r"\n(?![\s#\[\]}-]|\Z|[\"']?[\w.:/$@-]++(?: [\w-]++){0,2}+[\"']? *+(?:[:=]|(?<=:)))"
-)
+_ENTRY = re.compile(r"\n[\"']?([\w.-]++)[\"']? *+[:=]([^\n]*+(?>(?:\n[ \t-][^\n]*+)*))")
+# A line that is no entry, comment or continuation; or a sentence after an empty first line.
+_PROSE = re.compile(r"\n(?![\s#\[\]}-]|\Z|(?:[^\s:=]++ *+){1,3}[:=])|\A\n\n[A-Z#]")
 _KEYS = {
     "title": ("title",),
     "author": ("author", "authors", "creator"),
@@ -29,7 +28,7 @@ def split_front_matter(text: str) -> tuple[str, dict[str, Any], str]:
     """
     found = _BLOCK.match(text)
     block = (found[1] or found[2]) if found else ""
-    if not found or _FOREIGN_LINE.search(block) or not _ENTRY.search(block):
+    if not found or _PROSE.search(block) or not _ENTRY.search(block):
         return "", {}, text
     entries = {re.sub("[_.-]", "", k.lower()): v for k, v in reversed(_ENTRY.findall(block))}
     stated = {

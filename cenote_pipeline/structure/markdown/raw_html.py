@@ -18,7 +18,7 @@ _ELEMENT = re.compile(
     "|samp|script|section|small|source|span|strike|strong|style|sub|sup|svg|tbody|tfoot|thead|time"
     "|title|tt|u|var|video|wbr"
 )
-_TAG = re.compile(r"</?([A-Za-z][\w.:-]*+)((?:\"[^\"]{0,2000}+\"|[^<>])*+)>")
+_TAG = re.compile(r"</?([A-Za-z][\w.:-]*+)((?>(?:\"[^\"]{0,2000}+\"|[^<>])*))>")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*+)")
 _SHOWN_ATTRIBUTE = re.compile(r"\s(?:alt|caption|title|label|summary)=(?:\"([^\"]*+)\"|'([^']*+)')")
 _OPENING_BRACKET = re.compile(r"(?m)^[ \t]*+<")
