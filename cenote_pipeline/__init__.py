@@ -1,1 +1,78 @@
-"""Turns folders of documents into checked, versioned Parquet tables of chunks."""
+"""Turns folders of documents into checked, versioned Parquet tables of chunks.
+
+Each name is loaded on first use, so that importing the package costs nothing and only `Lake`
+brings in Polars and only `build_definitions` Dagster.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cenote_pipeline.api import chunk_file, chunk_text, read_document
+    from cenote_pipeline.chunking import (
+        CodeChunker,
+        MarkdownChunker,
+        RecursiveCharacterChunker,
+        StructuredChunker,
+    )
+    from cenote_pipeline.defs import build_definitions
+    from cenote_pipeline.errors import CenoteError, ConfigurationError, ReadError, RefusedError
+    from cenote_pipeline.model import Block, Chunk, Chunker, ContentType, Document
+    from cenote_pipeline.repository import Lake
+    from cenote_pipeline.settings import Settings
+    from cenote_pipeline.structure.detection import detect_content_type
+    from cenote_pipeline.tokens import token_count
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "api": ("chunk_file", "chunk_text", "read_document"),
+    "chunking": (
+        "CodeChunker",
+        "MarkdownChunker",
+        "RecursiveCharacterChunker",
+        "StructuredChunker",
+    ),
+    "defs": ("build_definitions",),
+    "errors": ("CenoteError", "ConfigurationError", "ReadError", "RefusedError"),
+    "model": ("Block", "Chunk", "Chunker", "ContentType", "Document"),
+    "repository": ("Lake",),
+    "settings": ("Settings",),
+    "structure.detection": ("detect_content_type",),
+    "tokens": ("token_count",),
+}
+
+__all__ = [
+    "Block",
+    "CenoteError",
+    "Chunk",
+    "Chunker",
+    "CodeChunker",
+    "ConfigurationError",
+    "ContentType",
+    "Document",
+    "Lake",
+    "MarkdownChunker",
+    "ReadError",
+    "RecursiveCharacterChunker",
+    "RefusedError",
+    "Settings",
+    "StructuredChunker",
+    "build_definitions",
+    "chunk_file",
+    "chunk_text",
+    "detect_content_type",
+    "read_document",
+    "token_count",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

@@ -1,5 +1,8 @@
 """The errors that the product raises on purpose. Each says what happened and what to do next."""
 
+import os
+import traceback
+
 
 class CenoteError(Exception):
     """The base of every error here."""
@@ -20,6 +23,13 @@ class ReadError(CenoteError):
     def __init__(self, code: str, cause: str, file: str | None = None) -> None:
         super().__init__(code, cause, file)
         self.code, self.cause, self.file = code, cause, file
+
+    @classmethod
+    def unexpected(cls, code: str, who: str, error: Exception) -> "ReadError":
+        """For another's exception: its type and line, but not its message, which may quote text."""
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
+        return cls(code, f"{who} raised {type(error).__name__} in {place}.")
 
     def __str__(self) -> str:
         return f"{self.file}: {self.cause}" if self.file else self.cause

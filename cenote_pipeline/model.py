@@ -9,8 +9,6 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from msgspec import Struct
 
-VERSION = "0.1.0"
-
 BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "code"]
 Reason = Literal["empty", "too_short", "too_large", "duplicate", "unreadable", "boilerplate"]
 

@@ -1,0 +1,50 @@
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: run ui test lint test-embedding bench clean
+
+run: .venv/.product  ## Chunk the folders in data/raw
+	@.ci/install-programs tesseract
+	@$(BIN)/cenote-pipeline run
+	@echo "First put the command on your path: . $(BIN)/activate"
+
+ui: .venv/.product  ## The Dagster UI, with the schedule and the sensor
+	$(BIN)/cenote-pipeline ui
+
+test: lint  ## All that CI runs
+	@.ci/install-programs tesseract chromium postgres seaweedfs
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-embedding: .venv/.test  ## The tests that run a real embedding model
+	@.ci/install-programs postgres
+	$(BIN)/pip install -q -e '.[embeddings]' pgvector
+	$(BIN)/pytest -m embedding
+
+bench: .venv/.bench  ## Every benchmark; FOLDER=... measures your own documents
+	@for name in $(BENCHMARKS); do echo "== $$name"; \
+		$(BIN)/python -m cenote_pipeline_tests.benchmarks.$$name $(FOLDER) || exit; done
+
+clean:
+	rm -rf .venv .tools data/lake
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name it: make PYTHON=..."; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q "pip>=25.1"
+
+.venv/.product: pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv. The first time takes a minute or two."
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/.test .venv/.bench: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[dask,huggingface,s3,sql]' --group $(subst .,,$(@F))
+	@touch $@ .venv/.product

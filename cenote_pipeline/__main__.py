@@ -1,0 +1,3 @@
+from cenote_pipeline.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""The library's functions: read one file, and chunk one file or one string."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from cenote_pipeline.chunking import StructuredChunker, cut
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction import extract, reader_hint
+from cenote_pipeline.model import Chunk, ContentType, Document
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.parsing import parse_text
+from cenote_pipeline.validation.rejections import mark_rejections
+
+
+def chunk_text(
+    text: str,
+    content_type: ContentType | str | None = None,
+    file_path: str | os.PathLike[str] | None = None,
+    *,
+    settings: Settings | None = None,
+) -> list[str]:
+    """The texts to embed for a string. `file_path` is never opened: it only hints at the type."""
+    settings = settings or Settings()
+    kind = ContentType(content_type) if content_type else None
+    document = parse_text(text, kind, file_path, max_depth=settings.max_depth)
+    candidates = mark_rejections(document, cut(document, settings), settings)
+    return [c.content for c in candidates if c.rejected in (None, "unreadable")]
+
+
+def chunk_file(path: str | os.PathLike[str], *, settings: Settings | None = None) -> list[Chunk]:
+    """The chunks of a file of any supported format. Raises `ReadError` as `read_document` does."""
+    settings = settings or Settings()
+    return StructuredChunker(settings).chunk(read_document(path, settings=settings))
+
+
+def read_document(path: str | os.PathLike[str], *, settings: Settings | None = None) -> Document:
+    """A file's cleaned text and its structure. `ReadError` names the file and the cause."""
+    settings, file = settings or Settings(), Path(path)
+    try:
+        hint = reader_hint(file.name)
+        check_file_size(file.stat().st_size, settings)
+        document = extract(file.read_bytes(), hint, settings)
+    except ReadError as error:
+        raise ReadError(error.code, error.cause, str(file)) from None
+    except OSError as error:
+        raise ReadError("inaccessible", f"{error.strerror}.", str(file)) from error
+    return replace(document, id=file.name, source=str(file))
+
+
+def check_file_size(size: int, settings: Settings) -> None:
+    """Raise `ReadError` for a file that is too large to load."""
+    if size > settings.max_file_mb * 1_000_000:
+        cause = f"The file is larger than {settings.max_file_mb} MB. Raise max_file_mb to read it."
+        raise ReadError("max_file_mb", cause)

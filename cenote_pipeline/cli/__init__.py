@@ -1,0 +1,37 @@
+"""The `cenote-pipeline` command. Each command imports what it needs when it runs."""
+
+import sys
+import warnings
+
+import click
+
+from cenote_pipeline import __version__
+from cenote_pipeline.cli.lifecycle import gc, purge, rollback, versions
+from cenote_pipeline.cli.run import run
+from cenote_pipeline.cli.terminal import exit_code, say
+from cenote_pipeline.cli.ui import ui
+from cenote_pipeline.errors import CenoteError
+
+
+@click.group(
+    commands=[run, ui, versions, rollback, gc, purge],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="cenote-pipeline")
+def command() -> None:
+    """Turn folders of documents into checked, versioned Parquet tables of chunks."""
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+    try:
+        sys.exit(command.main(prog_name="cenote-pipeline", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        say("Stopped. The lake holds a whole version, and the next run goes on from here.")
+        sys.exit(130)
+    except (CenoteError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(exit_code(error))

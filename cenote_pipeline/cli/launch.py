@@ -1,0 +1,75 @@
+"""Running the Dagster job in this process, once for each organization."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from cenote_pipeline.cli.progress import TerminalObserver
+from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.lake.names import check_name
+from cenote_pipeline.lake.partition import Partition, organizations_in
+from cenote_pipeline.project.discovery import Project
+
+
+@dataclass(frozen=True)
+class Launch:
+    organization: str
+    run_id: str
+    error: BaseException | None
+
+
+def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
+    """The organizations to run. Wrong usage shows here, before Dagster loads or a file is made."""
+    names = project.names()
+    if not names:
+        raise ConfigurationError(
+            f"There is no organization's folder in {project.sources}. "
+            "Put one there, or name a folder: cenote-pipeline run FOLDER."
+        )
+    if project.lake.exists() and not project.lake.is_dir():
+        raise ConfigurationError(f"The lake {project.lake} is a file. Name a folder with --out.")
+    # A folder that was there before is a lost mount, which the run refuses, and no typing error.
+    if project.only and project.only not in organizations_in(project.lake):
+        for source in project.organization(project.only).sources:
+            if not source.name and not source.is_remote and not Path(source.location).is_dir():
+                raise ConfigurationError(f"{source.location} is not a folder.")
+    for name in names:
+        project.entry(name).settings_with(overrides)
+    return names
+
+
+def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterator[Launch]:
+    """One organization's failure does not stop the others."""
+    import dagster as dg
+
+    from cenote_pipeline.defs import assemble
+    from cenote_pipeline.defs.home import open_instance
+    from cenote_pipeline.defs.names import Names
+
+    observer, ours = TerminalObserver(), Names()
+    job = assemble(project, observer=observer).resolve_job_def(ours.of("job"))
+    run_config = {
+        "ops": {ours.of("pipeline"): {"config": config}},
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+    with open_instance(project.lake) as instance:
+        for name in names:
+            run_id, error = str(uuid4()), None
+            try:
+                Partition(project.lake, name).refuse_twin()
+                instance.add_dynamic_partitions(ours.of("organizations"), [check_name(name)])
+                with observer.watching(name):
+                    result = job.execute_in_process(
+                        run_config, instance, name, False, run_id=run_id
+                    )
+                if isinstance(
+                    observer.error, KeyboardInterrupt | dg.DagsterExecutionInterruptedError
+                ):
+                    raise KeyboardInterrupt
+                if not result.success:
+                    error = observer.error or CenoteError(f"The run {run_id} failed in Dagster.")
+            except ConfigurationError as bad_name:
+                error = bad_name
+            yield Launch(name, run_id, error)

@@ -1,0 +1,151 @@
+"""`versions`, `rollback`, `gc` and `purge`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.cli.options import (
+    json_option,
+    lake_organizations,
+    one_organization,
+    project_options,
+    setting_options,
+)
+from cenote_pipeline.cli.terminal import count, show, show_json, show_table
+from cenote_pipeline.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    from cenote_pipeline.lake.manifest import Manifest
+    from cenote_pipeline.project.discovery import Project
+
+
+@click.command()
+@project_options
+@json_option
+def versions(project: "Project", as_json: bool) -> None:
+    """List the versions that are kept, with their settings."""
+    from cenote_pipeline.lake.partition import Partition
+
+    rows: list[dict[str, Any]] = []
+    for name in lake_organizations(project):
+        partition = Partition(project.lake, name)
+        kept = partition.versions()
+        rows += [_describe(name, partition.manifest(v)) | {"live": v == kept[-1]} for v in kept]
+    if as_json:
+        show_json(rows)
+        return
+    counts = ("documents", "chunks", "added", "updated", "deleted")
+    show_table(
+        ["organization", "version", "made (UTC)", "by", *counts, "settings"],
+        (
+            [
+                row["organization"],
+                f"{row['version']}{' (live)' if row['live'] else ''}",
+                row["created_at"][:16].replace("T", " "),
+                row["made_by"],
+                *(row[key] for key in counts),
+                "{chunk_size} {tokenizer}, overlap {chunk_overlap}".format_map(row["settings"]),
+            ]
+            for row in rows
+        ),
+    )
+
+
+def _describe(organization: str, manifest: "Manifest") -> dict[str, Any]:
+    return {
+        "organization": organization,
+        "version": manifest.version,
+        "created_at": manifest.created_at.isoformat(),
+        "made_by": manifest.made_by,
+        "documents": manifest.documents,
+        "chunks": manifest.chunks,
+        "added": manifest.changes.added,
+        "updated": manifest.changes.updated,
+        "deleted": manifest.changes.deleted,
+        "needs_embedding": manifest.changes.needs_embedding,
+        "settings": manifest.settings,
+    }
+
+
+@click.command()
+@click.argument("version", type=int)
+@project_options
+@json_option
+def rollback(project: "Project", version: int, as_json: bool) -> None:
+    """Make VERSION's texts live again, under today's access lists.
+
+    The schedule and the sensor then skip the organization until a manual run.
+    """
+    from cenote_pipeline.cli.progress import TerminalObserver
+    from cenote_pipeline.pipeline.revision import open_revision, roll_back
+
+    name = one_organization(project)
+    with TerminalObserver().watching(name) as bar, open_revision(project, name, bar) as run:
+        manifest = roll_back(run, version)
+    if as_json:
+        show_json(_describe(name, manifest))
+    else:
+        show(f"{name}: version {manifest.version} is live, with the texts of version {version}.")
+        show("The schedule and the sensor skip it until a manual run.")
+
+
+@click.command()
+@project_options
+@json_option
+@setting_options("keep_versions")
+def gc(project: "Project", overrides: dict[str, Any], as_json: bool) -> None:
+    """Drop old versions, and the texts and caches that only they need."""
+    from cenote_pipeline.cli.progress import TerminalObserver
+    from cenote_pipeline.lake.retention import drop_versions
+    from cenote_pipeline.pipeline.revision import open_revision
+
+    dropped = {}
+    for name in lake_organizations(project):
+        with open_revision(project, name, TerminalObserver()) as run:
+            keep = overrides.get("keep_versions", run.settings.keep_versions)
+            dropped[name] = drop_versions(run.partition, keep)
+        if not as_json:
+            show(f"{name}: dropped {count(len(dropped[name]), 'version')}.")
+    if as_json:
+        show_json([{"organization": name, "dropped": gone} for name, gone in dropped.items()])
+
+
+@click.command()
+@click.argument("path", required=False)
+@click.option("--all", "everything", is_flag=True, help="Purge all of --organization.")
+@project_options
+@json_option
+def purge(project: "Project", path: str | None, everything: bool, as_json: bool) -> None:
+    """Delete the document PATH, and erase its text from every version and cache.
+
+    PATH is its source_path, or the file itself. A purge cannot be undone.
+    """
+    from cenote_pipeline.cli.progress import TerminalObserver
+    from cenote_pipeline.pipeline.revision import open_revision, purge_document, purge_organization
+
+    if bool(path) == everything or (everything and not project.only):
+        raise ConfigurationError("Name a document, or give --all and --organization NAME.")
+    name = one_organization(project)
+    with open_revision(project, name, TerminalObserver()) as run:
+        done = purge_document(run, path) if path else purge_organization(run)
+    if everything:
+        _remove_partition(project, name)
+    if as_json:
+        show_json({"organization": name, **asdict(done)})
+        return
+    show(f"{name}: {path or 'every document'} is erased, as of version {done.version}.")
+    for file in done.returning:
+        show(f"{file} is still in its source, and the next run will bring it back.")
+    for copy in done.copies:
+        show(f"{copy} has the same text, and is still live.")
+    if everything:
+        show("If its folder is still there, `cenote-pipeline run` will bring it back.")
+
+
+def _remove_partition(project: "Project", name: str) -> None:
+    from cenote_pipeline.defs.home import open_instance
+    from cenote_pipeline.defs.names import Names
+
+    with open_instance(project.lake) as instance:
+        instance.delete_dynamic_partition(Names().of("organizations"), name)

@@ -1,0 +1,87 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.settings import SETTINGS, parse_setting
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+Command = Callable[..., Any]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+folder_argument = click.argument("folder", required=False)
+
+
+def project_options(command: Command) -> Command:
+    """`--out`, `--organization` and `--config`, with any FOLDER, as one argument `project`."""
+
+    @click.option("--out", metavar="LAKE", help="The lake. Default: $CENOTE_LAKE, or data/lake.")
+    @click.option("--organization", metavar="NAME", help="Only this organization.")
+    @click.option("--config", metavar="FILE", help="Default: $CENOTE_CONFIG, or ./cenote.yaml.")
+    @wraps(command)
+    def with_project(out: str, organization: str, config: str, **others: Any) -> Any:
+        from cenote_pipeline.project.discovery import Project
+
+        folder = others.pop("folder", None)
+        return command(project=Project.locate(out, None, config, folder, organization), **others)
+
+    return with_project
+
+
+def setting_options(*names: str) -> Callable[[Command], Command]:
+    """A flag for each of these settings, or for all, as one argument `overrides`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_settings(**values: Any) -> Any:
+            given = {name: values.pop(name) for name in names or SETTINGS}
+            overrides = {
+                name: parse_setting(name, value, _flag(name))
+                for name, value in given.items()
+                if value is not None
+            }
+            return command(overrides=overrides, **values)
+
+        decorated: Command = with_settings
+        for name in reversed(names or SETTINGS):
+            meaning, default = SETTINGS[name]["meaning"], SETTINGS[name]["default"]
+            help_text = f"{meaning} Default: {default}." if default else meaning
+            decorated = click.option(_flag(name), metavar="VALUE", help=help_text)(decorated)
+        return decorated
+
+    return decorate
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def lake_organizations(project: "Project") -> list[str]:
+    """The organizations in the lake, or the one that `--organization` names."""
+    from cenote_pipeline.lake.partition import organizations_in
+
+    names = organizations_in(project.lake)
+    if not names:
+        raise ConfigurationError(
+            f"There is no lake at {project.lake}. Make one with `cenote-pipeline run`, "
+            "or name another with --out."
+        )
+    if project.only and project.only not in names:
+        raise ConfigurationError(
+            f"The lake has no organization {project.only}. It has: {', '.join(names)}."
+        )
+    return [project.only] if project.only else names
+
+
+def one_organization(project: "Project") -> str:
+    """The organization for a command that works on exactly one."""
+    names = lake_organizations(project)
+    if len(names) > 1:
+        raise ConfigurationError(f"Name one with --organization: {', '.join(names)}.")
+    return names[0]

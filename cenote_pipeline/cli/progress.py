@@ -1,0 +1,55 @@
+"""A run's progress bar, shown only on a terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+)
+
+from cenote_pipeline.cli.terminal import say
+from cenote_pipeline.pipeline.run import Observer
+
+
+class TerminalObserver(Observer):
+    def __init__(self) -> None:
+        self.error: BaseException | None = None
+        self._bar: Progress | None = None
+
+    @contextmanager
+    def watching(self, organization: str) -> Iterator["TerminalObserver"]:
+        self.error = None
+        if not sys.stderr.isatty():
+            yield self
+            return
+        columns = (TextColumn(organization, markup=False), TextColumn("{task.description:9}"))
+        with Progress(
+            *columns,
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=5,
+        ) as self._bar:
+            self._bar.add_task("Starting", total=None)
+            yield self
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        if self._bar:
+            task = self._bar.task_ids[0]
+            self._bar.update(task, description=stage, completed=done, total=total or None)
+            self._bar.tasks[0].finished_time = None  # A later stage follows a full bar.
+
+    def notice(self, message: str) -> None:
+        say(message)
+
+    def failed(self, error: BaseException) -> None:
+        self.error = error

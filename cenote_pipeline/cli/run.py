@@ -1,0 +1,36 @@
+"""`run`: materialize the assets, as the UI does."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.cli.options import (
+    folder_argument,
+    json_option,
+    project_options,
+    setting_options,
+)
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+
+@click.command()
+@folder_argument
+@project_options
+@json_option
+@click.option("--allow-deletes", is_flag=True, help="Publish even if most documents are gone.")
+@click.option("--rebuild", is_flag=True, help="Ignore all caches: read and chunk everything.")
+@setting_options()
+def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches: bool) -> int:
+    """Chunk FOLDER, or each folder in data/raw, and publish the tables.
+
+    FOLDER may be a URL such as s3://bucket/prefix. The exit code is 0 when all is published,
+    4 when some files failed, 3 when a check refused the run, and 2 for bad settings.
+    """
+    from cenote_pipeline.cli.launch import check_project, launch
+    from cenote_pipeline.cli.summary import show_summary
+
+    return show_summary(
+        project, launch(project, check_project(project, overrides), overrides | switches), as_json
+    )

@@ -1,0 +1,108 @@
+"""What `run` prints, and its exit code."""
+
+import os
+import shlex
+import traceback
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.cli.launch import Launch
+from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
+from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.statistics import read_runs
+from cenote_pipeline.project.discovery import Project
+
+_COUNTS = ("documents_extracted", "documents_chunked", "chunks", "needs_embedding")
+_FAILURES_SHOWN = 20
+
+
+def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) -> int:
+    summaries, codes = [], {0}
+    for launch in launches:
+        summary, row = _summarize(project, launch)
+        summaries.append(summary)
+        if launch.error:
+            codes.add(exit_code(launch.error))
+            _say_error(launch.organization, launch.error)
+        elif not as_json:
+            show(_describe(row))
+        if failed := summary["failed"]:
+            codes.add(4)
+            _say_failures(failed)
+    if as_json:
+        show_json(summaries)
+    elif any(summary["version"] for summary in summaries):
+        _show_next_steps(project)
+    return next(code for code in (1, 2, 3, 4, 0) if code in codes)
+
+
+def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[str, Any]]:
+    row: dict[str, Any] = {"version": None, **dict.fromkeys(_COUNTS, 0)}
+    failed = []
+    try:
+        partition = Partition(project.lake, launch.organization)
+    except ConfigurationError:
+        pass
+    else:
+        if live := partition.live():
+            row |= {"version": live.version, "chunks": live.chunks}
+        for recorded in read_runs(partition).filter(run_id=launch.run_id).to_dicts():
+            row |= recorded
+        documents = partition.scan(live, "documents").filter(pl.col("status") == "failed")
+        columns = documents.select("source_path", "error_code", "error_message", "stale")
+        failed = [] if launch.error else columns.sort("source_path").collect().to_dicts()
+    summary = {
+        "organization": launch.organization,
+        **{key: row[key] for key in ("version", *_COUNTS)},
+        "failed": failed,
+        "error": str(launch.error) if launch.error else None,
+    }
+    return summary, row
+
+
+def _describe(row: dict[str, Any]) -> str:
+    state = "published" if row["outcome"] == "published" else "is up to date"
+    notes = {
+        "failed": row["documents_failed"],
+        "skipped": row["documents_skipped"],
+    }
+    aside = ", ".join(f"{number:,} {what}" for what, number in notes.items() if number)
+    lines = [
+        f"{row['organization_id']}: version {row['version']} {state}, "
+        f"{count(row['chunks'], 'chunk')} from {count(row['documents_ready'], 'document')}"
+        + (f" ({aside})." if aside else ".")
+    ]
+    if row["outcome"] == "published":
+        lines.append(
+            f"  Read {count(row['documents_extracted'], 'file')} and left out "
+            f"{count(row['duplicates'], 'duplicate')} in {row['duration_ms'] / 1000:.1f} s. "
+            f"To embed: {count(row['needs_embedding'], 'text')}, "
+            f"{count(row['tokens_to_embed'], 'token')}."
+        )
+    return "\n".join(lines)
+
+
+def _say_error(organization: str, error: BaseException) -> None:
+    if not isinstance(error, CenoteError | OSError):
+        say("".join(traceback.format_exception(error)))
+    refused = " Nothing was published." if exit_code(error) == 3 else ""
+    say(f"{organization}: {'refused' if refused else 'error'}. {error}{refused}")
+
+
+def _say_failures(failed: list[dict[str, Any]]) -> None:
+    for file in failed[:_FAILURES_SHOWN]:
+        kept = " Its last good text stays live." if file["stale"] else ""
+        say(f"  Failed: {file['error_message']}{kept}")
+    if more := len(failed[_FAILURES_SHOWN:]):
+        say(f"  {more:,} more are in the documents table.")
+
+
+def _show_next_steps(project: Project) -> None:
+    lake = min(os.path.relpath(project.lake), str(project.lake), key=len)
+    out = "" if project.lake == Project.locate().lake else f" --out {shlex.quote(lake)}"
+    show(f"\nThe chunks are in {lake}/chunks/**/*.parquet. Try next:")
+    for command in ("ui", "report", 'search "some words"'):
+        show(f"  cenote-pipeline {command}{out}")

@@ -1,0 +1,59 @@
+"""Printing. File names and texts come from strangers, so none may steer the terminal."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+import click
+
+from cenote_pipeline.errors import ConfigurationError, RefusedError
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: object) -> str:
+    """The text with its control characters spelled out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def show(text: object = "") -> None:
+    """A result, on standard output."""
+    click.echo(inert(text))
+
+
+def say(text: object) -> None:
+    """A remark or an error, on standard error."""
+    click.echo(inert(text), err=True)
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=str))
+
+
+def show_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Numbers go to the right, with separators."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for number, name in enumerate(names):
+        is_number = any(isinstance(row[number], int | float) for row in rows)
+        table.add_column(name, justify="right" if is_number else "left", overflow="fold")
+    for row in rows:
+        cells = (f"{c:,}" if isinstance(c, int | float) else "" if c is None else c for c in row)
+        table.add_row(*(Text(inert(cell)) for cell in cells))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def exit_code(error: BaseException) -> int:
+    if isinstance(error, ConfigurationError):
+        return 2
+    return 3 if isinstance(error, RefusedError) else 1

@@ -1,0 +1,76 @@
+"""The assets. They are one Dagster step, so that they share one lock and one set of workers."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import dagster as dg
+
+from cenote_pipeline.defs.metadata import check_results, stage_metadata, statistics_metadata
+from cenote_pipeline.defs.names import TRIGGER, Names
+from cenote_pipeline.defs.specs import asset_specs, check_specs, launchpad_fields
+from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.pipeline.publishing import recorded
+from cenote_pipeline.pipeline.run import Observer, Request, Run, open_run
+from cenote_pipeline.pipeline.stages import STAGES, run_stages
+from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.settings import SETTINGS
+
+Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+
+
+def build_assets(project: Project, names: Names, observer: Observer) -> list[dg.AssetsDefinition]:
+    @dg.multi_asset(
+        name=names.of("pipeline"),
+        specs=asset_specs(names),
+        check_specs=check_specs(names),
+        config_schema=launchpad_fields(),
+        can_subset=True,
+    )
+    def pipeline(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
+        try:
+            with open_run(project, context.partition_key, _request(context), observer) as run:
+                yield from _materialize(context, names, run)
+        except CenoteError as error:
+            observer.failed(error)
+            raise dg.Failure(str(error), allow_retries=False) from None
+        except BaseException as error:
+            observer.failed(error)
+            raise
+
+    return [pipeline]
+
+
+def _request(context: dg.AssetExecutionContext) -> Request:
+    config = context.op_execution_context.op_config
+    overrides = {name: config[name] for name in SETTINGS if config.get(name) is not None}
+    return Request(
+        overrides=None if TRIGGER in context.run.tags and not overrides else overrides,
+        allow_deletes=config["allow_deletes"],
+        rebuild=config["rebuild"],
+        run_id=context.run.run_id,
+    )
+
+
+def _materialize(context: dg.AssetExecutionContext, names: Names, run: Run) -> Results:
+    """Run the stages up to the last one that is selected, and report on those selected."""
+    trigger = context.run.tags.get(TRIGGER)
+    if trigger and run.base and run.base.held:
+        context.log.info(f"{run.organization.name} is skipped. {run.base.held}")
+        return
+    selected = {key.path[-1] for key in context.selected_asset_keys}
+    checks = {key.name for key in context.selected_asset_check_keys}
+    needed = selected | ({"validated_chunks"} if checks else set())
+    count = max((n for n, stage in enumerate(STAGES, 1) if stage in needed), default=0)
+    with recorded(run, "chunks" in selected):
+        for stage, result in islice(run_stages(run), count):
+            if stage in selected:
+                metadata = stage_metadata(run, stage, result)
+                yield dg.MaterializeResult(asset_key=names.key(stage), metadata=metadata)
+            if stage == "validated_chunks":
+                yield from check_results(names.key(stage), result, checks)
+    if trigger == "schedule":
+        drop_versions(run.partition, run.settings.keep_versions)
+    if "chunk_statistics" in selected:
+        metadata = statistics_metadata(run.partition)
+        yield dg.MaterializeResult(asset_key=names.key("chunk_statistics"), metadata=metadata)

@@ -1,0 +1,24 @@
+"""The names that the definitions have in Dagster. A prefix keeps two sets of them apart."""
+
+import re
+from dataclasses import dataclass
+
+import dagster as dg
+
+TRIGGER = "cenote/trigger"
+"""The tag of a run that the schedule or the sensor started."""
+
+
+@dataclass(frozen=True)
+class Names:
+    prefix: tuple[str, ...] = ()
+
+    def of(self, thing: str) -> str:
+        return re.sub(r"\W", "_", "_".join([*(self.prefix or ["cenote"]), thing]))
+
+    def key(self, asset: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, asset])
+
+    @property
+    def partitions(self) -> dg.DynamicPartitionsDefinition:
+        return dg.DynamicPartitionsDefinition(name=self.of("organizations"))

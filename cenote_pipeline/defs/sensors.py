@@ -1,0 +1,54 @@
+"""The sensor that registers organizations, and runs one whose files have changed and settled."""
+
+import json
+import time
+
+import dagster as dg
+import msgspec
+
+from cenote_pipeline.defs.names import TRIGGER, Names
+from cenote_pipeline.defs.partitions import survey
+from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.pipeline.watching import Watch
+from cenote_pipeline.project.discovery import Project
+
+TICK_SECONDS = 15
+"""Dagster ends a tick after 60. A listing that takes longer than this goes on in the next."""
+
+
+def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=names.of("folders"),
+        job_name=names.of("job"),
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Registers new organizations, and runs one once its files have settled.",
+    )
+    def folders(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        deadline = time.monotonic() + TICK_SECONDS
+        active, skipped = survey(project, names, context.instance)
+        # JSON by the standard library, which can carry a name that is not UTF-8.
+        before = msgspec.convert(json.loads(context.cursor or "{}"), dict[str, Watch])
+        watches = {name: before.get(name, Watch()) for name in [*before, *active] if name in active}
+        requests = []
+        for name in list(watches):
+            if time.monotonic() > deadline:
+                break
+            watches[name] = watch = watches.pop(name)  # To the back of the queue.
+            try:
+                partition = Partition(project.lake, name)
+                live = partition.live()
+                organization = project.organization(name, live.folder if live else None)
+                if watch.advance(organization, partition, deadline):
+                    requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
+            except CenoteError as error:
+                skipped.append(f"{name}: {error}")
+        reason = " ".join(skipped) or "No organization's files have changed and settled."
+        return dg.SensorResult(
+            requests,
+            skip_reason=None if requests else reason,
+            cursor=json.dumps(msgspec.to_builtins(watches)),
+        )
+
+    return folders

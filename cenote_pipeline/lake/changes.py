@@ -1,0 +1,65 @@
+"""The `changes` table: how each version's chunks differ from those of the one before."""
+
+from pathlib import Path
+
+import polars as pl
+
+from cenote_pipeline.lake.duplicates import repeated
+from cenote_pipeline.lake.files import flush
+from cenote_pipeline.lake.manifest import Changes, Manifest
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.schemas import SCHEMAS
+
+
+def differing(one: pl.DataFrame, other: pl.DataFrame, key: str) -> pl.Series:
+    """The keys of the rows that only one of two frames has."""
+    left, right = (f.select(key, row=pl.struct(pl.all()).hash()) for f in (one, other))
+    both = [key, "row"]
+    only = [left.join(right, on=both, how="anti"), right.join(left, on=both, how="anti")]
+    return pl.concat(only)[key].unique()
+
+
+def compare(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """The operations that turn one set of chunks into the other."""
+    kept = new.join(old, on="id", how="semi")
+    updated = differing(kept, old.join(new, on="id", how="semi"), "id")
+    operations = {
+        "add": new.join(old, on="id", how="anti"),
+        "update": kept.filter(pl.col("id").is_in(updated.implode())),
+        "delete": old.join(new, on="id", how="anti"),
+    }
+    return pl.concat(
+        rows.select("id", "document_id", "content_hash", "token_count").with_columns(
+            operation=pl.lit(operation)
+        )
+        for operation, rows in operations.items()
+    )
+
+
+def write_changes(
+    partition: Partition, base: Manifest | None, version: int, compared: list[Path]
+) -> tuple[str, Changes]:
+    """Join the buckets' `compare` files into the version's part; give its name and its totals."""
+    operations = pl.scan_parquet(compared, glob=False, hive_partitioning=False)
+    hashes = operations.filter(operation="add").select("content_hash")
+    before = partition.scan(base, "chunks").select("content_hash")
+    known = before.filter(repeated(pl.concat([before, hashes]))).join(
+        hashes, on="content_hash", how="semi"
+    )
+    is_known = pl.col("content_hash").is_in(
+        known.unique().collect(engine="streaming").to_series().implode()
+    )
+    rows = operations.with_columns(
+        organization_id=pl.lit(partition.organization),
+        version=pl.lit(version, pl.Int64),
+        needs_embedding=(pl.col("operation") == "add") & ~is_known,
+    )
+    rows.select(SCHEMAS["changes"].names()).sink_parquet(
+        path := partition.new_part("changes"), compression_level=1
+    )
+    flush(path)
+    counts = dict(rows.group_by("operation").len().collect(engine="streaming").rows())
+    texts = rows.filter("needs_embedding").select(pl.col("content_hash").hash(), "token_count")
+    tokens = texts.collect(engine="streaming").unique()["token_count"]
+    added, updated, deleted = (counts.get(name, 0) for name in ("add", "update", "delete"))
+    return path.name, Changes(added, updated, deleted, tokens.len(), int(tokens.sum()))

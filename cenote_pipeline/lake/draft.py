@@ -1,0 +1,132 @@
+"""The next version, written beside the live one. Only what differs is built and written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+from msgspec.structs import replace
+
+from cenote_pipeline.lake.buckets import bucket_count, bucket_of, scan_bucket
+from cenote_pipeline.lake.changes import compare, differing, write_changes
+from cenote_pipeline.lake.duplicates import find_duplicates
+from cenote_pipeline.lake.manifest import BUCKETED, Manifest
+from cenote_pipeline.lake.packs import Packs
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.rows import build_rows
+
+_TIMINGS = pl.exclude("read_ms", "duration_ms")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A version that is not live yet. If nothing changed, it is the live one."""
+
+    manifest: Manifest
+    touched: pl.Series
+    """The ids of the documents whose rows were built anew."""
+
+
+def write_draft(
+    partition: Partition,
+    base: Manifest | None,
+    header: Manifest,
+    catalogue: pl.DataFrame,
+    rebuild: bool,
+    progress: Callable[[int, int], object],
+) -> Draft:
+    """Write the parts of the version that `header` describes and `catalogue` makes up."""
+    scope = header.settings["dedup_scope"]
+    same_rules = base is not None and (
+        (base.recipe, base.steps, base.settings["dedup_scope"], base.purged)
+        == (header.recipe, header.steps, scope, header.purged)
+    )
+    before = partition.scan(base, "catalogue").select(_TIMINGS).collect()
+    if same_rules and not rebuild:
+        touched = differing(before, catalogue.select(_TIMINGS), "document_id")
+    else:
+        touched = pl.concat([before["document_id"], catalogue["document_id"]]).unique()
+    del before
+    if base and same_rules and touched.is_empty():
+        return Draft(base, touched)
+
+    candidates = Packs(partition, "candidates", header.recipe)
+    duplicates = find_duplicates(catalogue, candidates, scope)
+    earlier = partition.scan(base, "rejections").filter(reason="duplicate")
+    moved = differing(earlier.select(duplicates.columns).collect(), duplicates, "document_id")
+    touched = pl.concat([touched, moved]).unique()
+
+    writer = _Writer(partition, base, header, candidates, bucket_count(catalogue, base))
+    parts = writer.write(catalogue, duplicates, touched, progress)
+    if base and same_rules and all(parts[table] == base.parts[table] for table in BUCKETED):
+        return Draft(base, touched)
+    part, changes = write_changes(partition, base, header.version, writer.compared)
+    parts["changes"] = [*(base.parts["changes"] if base else []), part]
+    manifest = replace(header, parts=parts, changes=changes, documents=catalogue.height)
+    chunks = partition.scan(manifest, "chunks").select(pl.len()).collect().item()
+    return Draft(replace(manifest, chunks=chunks), touched)
+
+
+class _Writer:
+    """Goes through the buckets one at a time, so that memory does not grow with the corpus."""
+
+    def __init__(
+        self,
+        partition: Partition,
+        base: Manifest | None,
+        header: Manifest,
+        candidates: Packs,
+        count: int,
+    ) -> None:
+        self.partition, self.base, self.header = partition, base, header
+        self.candidates, self.count = candidates, count
+        self.reusable = base.parts if base and len(base.parts["chunks"]) == count else None
+        self.compared: list[Path] = []
+
+    def write(
+        self,
+        catalogue: pl.DataFrame,
+        duplicates: pl.DataFrame,
+        touched: pl.Series,
+        progress: Callable[[int, int], object],
+    ) -> dict[str, list[str]]:
+        is_touched = pl.col("document_id").is_in(touched.implode())
+        ids, entries, twins = (
+            frame.filter(is_touched).with_columns(bucket=bucket_of(self.count))
+            for frame in (touched.to_frame("document_id"), catalogue, duplicates)
+        )
+        parts: dict[str, list[str]] = {table: [] for table in BUCKETED}
+        dirty = set(ids["bucket"]) or {0}
+        for bucket in range(self.count):
+            if self.reusable and bucket not in dirty:
+                names = {table: self.reusable[table][bucket] for table in BUCKETED}
+            else:
+                own = (f.filter(bucket=bucket).drop("bucket") for f in (ids, entries, twins))
+                names = self._write_bucket(bucket, *own)
+            for table, name in names.items():
+                parts[table].append(name)
+            progress(bucket + 1, self.count)
+        return parts
+
+    def _write_bucket(
+        self, bucket: int, ids: pl.DataFrame, entries: pl.DataFrame, twins: pl.DataFrame
+    ) -> dict[str, str]:
+        candidates = self.candidates.get(entries["text_key"])
+        size, now = self.header.settings["chunk_size"], self.header.created_at
+        is_touched = pl.col("document_id").is_in(ids["document_id"].implode())
+        names = {}
+        for table, new in build_rows(entries, candidates, twins, size, now).items():
+            old = scan_bucket(self.partition, self.base, table, bucket, self.count).collect()
+            if table == "chunks":
+                new = new.update(old.select("id", "created_at"), on="id")
+                self.compared.append(self.partition.scratch / f"changes-{bucket}.parquet")
+                compare(old.filter(is_touched), new).write_parquet(
+                    self.compared[-1], compression="lz4"
+                )
+            rows = pl.concat([old.filter(~is_touched), new])
+            rows = rows.sort("document_id", maintain_order=True)
+            if self.reusable and rows.select(_TIMINGS).equals(old.select(_TIMINGS)):
+                names[table] = self.reusable[table][bucket]
+            else:
+                names[table] = self.partition.write_part(table, rows)
+        return names

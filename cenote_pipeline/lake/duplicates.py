@@ -1,0 +1,55 @@
+"""Which chunks repeat another. It is worked out anew for each version, so no index can drift."""
+
+import polars as pl
+
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.packs import Packs
+
+
+def twin_columns(scope: str) -> list[str]:
+    """What two chunks with one `content_hash` must share to be duplicates."""
+    return ["document_id"] if scope == "document" else ["acl", "department", "category"]
+
+
+def short_hash(column: str = "content_hash") -> pl.Expr:
+    """A number for a text column, to find the few rows worth comparing in full."""
+    return pl.col(column).hash().alias("short_hash")
+
+
+def repeated(rows: pl.LazyFrame, column: str = "content_hash") -> pl.Expr:
+    """A filter that keeps every value that `rows` has twice, and hardly any other."""
+    hashes = rows.select(short_hash(column)).collect(engine="streaming").to_series()
+    return short_hash(column).is_in(hashes.filter(hashes.is_duplicated()).unique().implode())
+
+
+def find_duplicates(catalogue: pl.DataFrame, candidates: Packs, scope: str) -> pl.DataFrame:
+    """`document_id`, `chunk_number` and `duplicate_of` of each chunk that must go."""
+    documents = (
+        catalogue.drop_nulls("text_key")
+        .sort("preference", "source_path")
+        .select("document_id", "text_key", audience=pl.struct(twin_columns(scope)))
+        .with_row_index("rank")
+        .with_columns(audience=pl.col("rank").min().over("audience"))
+    )
+    owners = documents.join(candidates.index, on="text_key").drop("document_id")
+    chunks = (
+        candidates.scan()
+        .filter(pl.col("reason").is_null())
+        .with_columns(pl.col("pack").cast(pl.Categorical))
+        .join(owners.lazy(), on=["text_key", "pack"])
+        .select("rank", "audience", "chunk_number", "content_hash")
+    )
+    twins = ["audience", "content_hash"]
+    duplicates = (
+        chunks.filter(repeated(chunks))
+        .collect(engine="streaming")
+        .sort("rank", "chunk_number")
+        .with_columns(keeper=pl.col("rank").first().over(twins))
+        .filter(~pl.struct(twins).is_first_distinct())
+    )
+    ids = documents["document_id"]
+    return duplicates.select(
+        document_id=ids.gather(duplicates["rank"]),
+        chunk_number="chunk_number",
+        duplicate_of=make_ids(ids.gather(duplicates["keeper"]), duplicates["content_hash"]),
+    )

@@ -1,0 +1,107 @@
+"""Writes that survive a crash: a file appears whole under its name, or not at all."""
+
+import ctypes
+import fcntl
+import io
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import polars as pl
+
+from cenote_pipeline.lake.schemas import SCHEMAS
+
+ROW_GROUP = 1000
+"""Rows are sorted by document, so a reader of one document decodes about this many."""
+
+
+def write_file(path: Path, data: bytes | memoryview, scratch: Path | None = None) -> None:
+    """Write under a temporary name, in `scratch` or beside `path`, then rename."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = (scratch or path.parent) / f"{uuid4().hex}.tmp"
+    try:
+        with temporary.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    flush(path.parent)
+
+
+def write_frame(
+    path: Path, frame: pl.DataFrame, scratch: Path | None = None, row_group: int = ROW_GROUP
+) -> None:
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer, compression_level=1, row_group_size=row_group)
+    write_file(path, buffer.getbuffer(), scratch)
+
+
+def scan(paths: Sequence[Path], table: str, path_column: str | None = None) -> pl.LazyFrame:
+    """These files of a table as one frame. A column added since they were written is null."""
+    schema = SCHEMAS[table]
+    if not paths:
+        return pl.LazyFrame(schema={**schema, **({path_column: pl.String} if path_column else {})})
+    return pl.scan_parquet(
+        list(paths),
+        schema=schema,
+        glob=False,
+        hive_partitioning=False,
+        missing_columns="insert",
+        include_file_paths=path_column,
+    )
+
+
+@contextmanager
+def exclusive(path: Path, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Hold a lock on the file, waiting for it if need be. The lock dies with its process."""
+    with path.open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def flush(path: Path) -> None:
+    """Make a file's bytes, or a folder's names, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def link(source: Path, target: Path) -> None:
+    """A hard link, or a copy on a file system that has none."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+        flush(target)
+
+
+def swap_folders(new: Path, live: Path) -> None:
+    """Put `new` in the place of `live`, in one step where the system can, and drop the old one."""
+    if not live.exists():
+        os.replace(new, live)
+    elif _exchange(new, live):
+        shutil.rmtree(new)
+    else:
+        os.replace(live, old := new.with_suffix(".old"))
+        os.replace(new, live)
+        shutil.rmtree(old)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    libc, paths, exchange, cwd = ctypes.CDLL(None), (bytes(one), bytes(other)), 2, -100
+    if sys.platform == "darwin":
+        return bool(libc.renamex_np(*paths, exchange) == 0)
+    rename = getattr(libc, "renameat2", None)
+    return rename is not None and rename(cwd, paths[0], cwd, paths[1], exchange) == 0

@@ -1,0 +1,46 @@
+"""The record of one version. Writing it is the commit."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+BUCKETED = ("chunks", "rejections", "documents", "catalogue")
+"""Tables that are split by document: part `i` of each holds the same documents."""
+
+
+class Changes(Struct, frozen=True):
+    """How a version differs from the one before."""
+
+    added: int = 0
+    updated: int = 0
+    deleted: int = 0
+    needs_embedding: int = 0
+    tokens_to_embed: int = 0
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    version: int
+    created_at: datetime
+    made_by: str = "run"
+    settings: dict[str, Any] = {}
+    recipe: str = ""
+    """Digest of the chunker and its settings."""
+    steps: list[str] = []
+    """The plug-in steps, with their versions, that every text has been through."""
+    parts: dict[str, list[str]] = {}
+    documents: int = 0
+    chunks: int = 0
+    changes: Changes = Changes()
+
+    # The rest may be amended without a new version.
+    overrides: dict[str, Any] = {}
+    """Flag and Launchpad values, which the schedule and the sensor repeat."""
+    folder: str | None = None
+    config: str | None = None
+    """The folder and the `cenote.yaml` of the last run, so that a rollback need not name them."""
+    held: str | None = None
+    """Why the schedule and the sensor leave the organization alone."""
+    erasing: list[str] | None = None
+    """Set until no version or cache has these document versions, or a text without `steps`."""
+    purged: bool = False

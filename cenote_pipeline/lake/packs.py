@@ -1,0 +1,92 @@
+"""Cleaned texts and their candidate chunks, kept by `text_key` in immutable Parquet files."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from cenote_pipeline.lake.files import scan, write_frame
+from cenote_pipeline.lake.partition import Partition
+
+PACK_BYTES = 8_000_000
+PACK_SECONDS = 2
+"""The most finished work that a kill can cost."""
+
+
+class Packs:
+    """A folder of packs. Work arrives in the order of the parts, so one part needs few packs."""
+
+    def __init__(self, partition: Partition, table: str, recipe: str = "") -> None:
+        self._table, self._scratch = table, partition.scratch
+        self._folder = partition.state / table / recipe
+        self._waiting: list[pl.DataFrame] = []
+        self._written_at = time.monotonic()
+
+    def paths(self) -> list[Path]:
+        """Oldest first."""
+        return sorted(self._folder.glob("*.parquet"))
+
+    def scan(self) -> pl.LazyFrame:
+        """Every row, with its file as `pack`. A key may be in several packs."""
+        return scan(self.paths(), self._table, "pack")
+
+    @cached_property
+    def index(self) -> pl.DataFrame:
+        """The newest `pack` for each `text_key`."""
+        rows = self.scan().select("text_key", pl.col("pack").cast(pl.Categorical)).drop_nulls()
+        return rows.unique("text_key", keep="last").collect(engine="streaming")
+
+    def get(self, keys: pl.Series) -> pl.DataFrame:
+        wanted = self.index.filter(pl.col("text_key").is_in(keys.implode()))
+        packs = [
+            scan([Path(str(pack))], self._table).filter(
+                pl.col("text_key").is_in(group["text_key"].implode())
+            )
+            for (pack,), group in wanted.group_by("pack")
+        ]
+        return pl.concat(packs or [scan([], self._table)]).collect()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """What was added is kept, even when the work is interrupted."""
+        try:
+            yield
+        finally:
+            self._flush()
+
+    def add(self, rows: pl.DataFrame) -> None:
+        """Add all the rows of some keys, inside `writing`."""
+        if rows.height:
+            self._waiting.append(rows)
+        is_due = time.monotonic() - self._written_at > PACK_SECONDS
+        if is_due or sum(frame.estimated_size() for frame in self._waiting) > PACK_BYTES:
+            self._flush()
+
+    def keep_only(self, wanted: pl.Expr) -> None:
+        """Erase all other rows, and merge small packs."""
+        columns = {"text_key", *wanted.meta.root_names()}
+        packs = self.scan().select(*columns, "pack").with_columns(wanted=wanted.fill_null(False))
+        whole = dict(packs.group_by("pack").agg(pl.col("wanted").all()).collect().rows())
+        small = [path for path in self.paths() if path.stat().st_size < PACK_BYTES / 50]
+        merged = small if len(small) > 20 else []
+        redone = [path for path in self.paths() if not whole[str(path)] or path in merged]
+        index = self.index
+        with self.writing():
+            for path in redone:
+                rows = scan([path], self._table).filter(wanted).collect()
+                if self._table == "candidates":
+                    # A merge that was interrupted leaves a text's candidates in two packs.
+                    rows = rows.join(index.filter(pack=str(path)), on="text_key", how="semi")
+                self.add(rows)
+        for path in redone:
+            path.unlink()
+
+    def _flush(self) -> None:
+        waiting, self._waiting, self._written_at = self._waiting, [], time.monotonic()
+        self.__dict__.pop("index", None)
+        if waiting:
+            rows = pl.concat(waiting)
+            write_frame(self._folder / f"{time.time_ns():020}.parquet", rows, self._scratch, 10**6)

@@ -1,0 +1,84 @@
+"""The tables' rows for some documents, from their catalogue entries and their candidates."""
+
+import json
+from datetime import datetime
+
+import polars as pl
+
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.schemas import QUALITY, conform
+
+DOUBTFUL_OCR = 0.8
+INSIDE_SENTENCE = ("clause", "word", "grapheme")
+
+
+def build_rows(
+    catalogue: pl.DataFrame,
+    candidates: pl.DataFrame,
+    duplicates: pl.DataFrame,
+    chunk_size: int,
+    now: datetime,
+) -> dict[str, pl.DataFrame]:
+    """Their rows of each bucketed table, in no order."""
+    entries = _with_own_metadata(catalogue)
+    is_duplicate = pl.col("duplicate_of").is_not_null()
+    judged = (
+        candidates.with_row_index("order")
+        .join(entries.drop("ocr_confidence"), on="text_key")
+        .join(duplicates, on=["document_id", "chunk_number"], how="left")
+        .with_columns(reason=pl.when(is_duplicate).then(pl.lit("duplicate")).otherwise("reason"))
+        .sort("document_id", "order")
+    )
+    is_live = pl.col("reason").is_null()
+    return {
+        "chunks": _chunks(judged.filter(is_live), now),
+        "rejections": conform(judged.filter(~is_live), "rejections"),
+        "documents": _documents(entries, judged, chunk_size),
+        "catalogue": conform(catalogue, "catalogue"),
+    }
+
+
+def to_json(metadata: dict[str, object]) -> str:
+    return json.dumps(metadata, ensure_ascii=False, sort_keys=True)
+
+
+def _with_own_metadata(entries: pl.DataFrame) -> pl.DataFrame:
+    """Put what each document says of itself under what its labels say."""
+    merged = [
+        to_json(json.loads(own) | json.loads(given)) if own else given
+        for own, given in entries.select("own_metadata", "metadata").iter_rows()
+    ]
+    return entries.with_columns(metadata=pl.Series(merged, dtype=pl.String))
+
+
+def _chunks(live: pl.DataFrame, now: datetime) -> pl.DataFrame:
+    has_page = pl.col("cites_pages") & (pl.col("content_type") == "pdf")
+    rows = live.with_columns(
+        id=make_ids(live["document_id"], live["content_hash"]),
+        heading=pl.col("heading_path").list.last(),
+        character_count=pl.col("content").str.len_chars(),
+        url=pl.when(has_page).then(pl.format("{}#page={}", "url", "page_start")).otherwise("url"),
+        created_at=pl.lit(now),
+    )
+    return conform(rows, "chunks")
+
+
+def _documents(catalogue: pl.DataFrame, judged: pl.DataFrame, chunk_size: int) -> pl.DataFrame:
+    reason, tokens = pl.col("reason"), pl.col("token_count")
+    is_live = reason.is_null()
+    totals = judged.group_by("document_id").agg(
+        chunks=is_live.sum(),
+        tokens=(tokens * is_live).sum(),
+        duplicates=(reason == "duplicate").sum(),
+        rejected=(~reason.is_in(["duplicate", "boilerplate"])).sum(),
+        chunks_cut_in_sentence=(is_live & pl.col("cut").is_in(INSIDE_SENTENCE)).sum(),
+        chunks_without_heading=(is_live & (pl.col("heading_path").list.len() == 0)).sum(),
+        chunks_very_small=(is_live & (tokens < chunk_size / 10)).sum(),
+        chunks_doubtful_ocr=(is_live & (pl.col("ocr_confidence") < DOUBTFUL_OCR)).sum(),
+        chunk_ms=pl.col("chunk_ms").first(),
+    )
+    rows = catalogue.join(totals, on="document_id", how="left").with_columns(
+        pl.col("chunks", "tokens", "duplicates", "rejected", *QUALITY).fill_null(0),
+        duration_ms=pl.sum_horizontal("read_ms", "chunk_ms"),
+    )
+    return conform(rows, "documents")

@@ -1,0 +1,204 @@
+"""The columns of every table, each with its meaning. They may grow, and never shrink."""
+
+from typing import Any
+
+import polars as pl
+
+_TEXT, _INT, _FLOAT, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
+_TEXTS, _TIME = pl.List(pl.String), pl.Datetime("us", "UTC")
+
+Columns = dict[str, tuple[pl.DataType, str]]
+
+_ORGANIZATION: Columns = {"organization_id": (_TEXT, "The organization's name.")}
+_DOCUMENT: Columns = _ORGANIZATION | {
+    "document_id": (_TEXT, "Follows from the organization and source_path."),
+    "document_version_id": (_TEXT, "Follows from document_id and the file's bytes."),
+    "source_path": (_TEXT, "The file's path in its source, with /, in NFC."),
+}
+_PLACE: Columns = {
+    "chunk_number": (_INT, "Position in the document, from 0. Rejected chunks leave gaps."),
+    "heading_path": (_TEXTS, "The headings above the text, outermost first."),
+    "page_start": (_INT, "First page, from 1; null for a format without pages."),
+    "page_end": (_INT, "Last page."),
+    "char_start": (_INT, "Where the text starts in the cleaned document."),
+    "char_end": (_INT, "Where it ends, as in a Python slice."),
+}
+_CONTENT: Columns = {
+    "content": (_TEXT, "Exactly the text to embed."),
+    "content_hash": (_TEXT, "Hex SHA-256 of content. Key vectors by it."),
+    "token_count": (_INT, "Tokens in content."),
+}
+_KIND: Columns = {
+    "content_type": (_TEXT, "plain, markdown, html, or the format: pdf, docx, code, ..."),
+    "language": (_TEXT, "The document's ISO 639-1 code."),
+    "title": (_TEXT, "The document's own title."),
+}
+_LABELS: Columns = {
+    "url": (_TEXT, "Where to cite the text."),
+    "department": (_TEXT, "From a sidecar or a rule."),
+    "category": (_TEXT, "From a sidecar or a rule."),
+    "acl": (_TEXTS, "Groups that may read, sorted. Empty means the whole organization."),
+    "metadata": (_TEXT, "A JSON object, from the document, its sidecars and the rules."),
+}
+_STATUS: Columns = {
+    "status": (_TEXT, "ready, failed or skipped."),
+    "error_code": (_TEXT, "Why the file is not ready, in a word."),
+    "error_message": (_TEXT, "The cause, and what to do."),
+    "stale": (_FLAG, "The file failed, and its last good text is live."),
+}
+_PROPERTIES: Columns = _KIND | {
+    "type_confidence": (_FLOAT, "How sure content_type is, from 0 to 1."),
+    "author": (_TEXT, "As the file states it."),
+    "created": (_TIME, "As the file states it; never a file system time."),
+    "modified": (_TIME, "As the file states it."),
+    "pages": (_INT, "Pages, slides or sheets."),
+    "characters": (_INT, "Length of the cleaned text."),
+    "ocr_confidence": (_FLOAT, "Mean over the pages that needed OCR, from 0 to 1."),
+}
+QUALITY: Columns = {
+    "chunks_cut_in_sentence": (_INT, "Chunks that end inside a sentence."),
+    "chunks_without_heading": (_INT, "Chunks that have no heading."),
+    "chunks_very_small": (_INT, "Chunks under a tenth of chunk_size."),
+    "chunks_doubtful_ocr": (_INT, "Chunks from a page with an OCR confidence under 0.8."),
+}
+_TOTALS: Columns = {
+    "chunks": (_INT, "Live chunks."),
+    "tokens": (_INT, "Tokens in them."),
+    "duplicates": (_INT, "Chunks removed as duplicates."),
+    "rejected": (_INT, "Chunks dropped as empty, too short, too large or unreadable."),
+} | QUALITY
+
+
+def _counts(key: str) -> pl.DataType:
+    return pl.List(pl.Struct({key: pl.String, "count": pl.Int64}))
+
+
+TABLES: dict[str, Columns] = {
+    "chunks": {
+        "id": (_TEXT, "Follows from document_id and content_hash."),
+        **_DOCUMENT,
+        **_PLACE,
+        "heading": (_TEXT, "The last of heading_path."),
+        "section_level": (_INT, "That heading's level, from 1; 0 without one."),
+        **_CONTENT,
+        "character_count": (_INT, "Characters in content."),
+        **_KIND,
+        **_LABELS,
+        "created_at": (_TIME, "When the id last became live."),
+    },
+    "documents": {
+        **_DOCUMENT,
+        **_STATUS,
+        **_PROPERTIES,
+        **_LABELS,
+        **_TOTALS,
+        "duration_ms": (_FLOAT, "Time that it took to read and to chunk."),
+    },
+    "rejections": {
+        **_DOCUMENT,
+        **_PLACE,
+        **_CONTENT,
+        "acl": _LABELS["acl"],
+        "reason": (_TEXT, "empty, too_short, too_large, duplicate, unreadable or boilerplate."),
+        "duplicate_of": (_TEXT, "The id of the chunk that stayed."),
+    },
+    "changes": {
+        **_ORGANIZATION,
+        "version": (_INT, "The version that made the change."),
+        "operation": (_TEXT, "add, update or delete."),
+        "id": (_TEXT, "The chunk's id."),
+        "document_id": _DOCUMENT["document_id"],
+        "content_hash": _CONTENT["content_hash"],
+        "needs_embedding": (_FLAG, "The version before had no chunk with this content_hash."),
+    },
+    "statistics": {
+        **_ORGANIZATION,
+        "run_id": (_TEXT, "Dagster's id of the run."),
+        "started_at": (_TIME, "When the run began."),
+        "outcome": (_TEXT, "published, unchanged, refused or error."),
+        "message": (_TEXT, "Why the run was refused, or the error."),
+        "version": (_INT, "The live version after the run."),
+        "documents_ready": (_INT, "Documents by status, in the live version."),
+        "documents_failed": (_INT, "Documents by status."),
+        "documents_skipped": (_INT, "Documents by status."),
+        "documents_extracted": (_INT, "Files that a reader parsed in this run."),
+        "documents_chunked": (_INT, "Documents that went through the chunker in this run."),
+        "pages": _PROPERTIES["pages"],
+        **_TOTALS,
+        "average_tokens": (_FLOAT, "Chunk size."),
+        "median_tokens": (_FLOAT, "Chunk size."),
+        "largest_tokens": (_INT, "Chunk size."),
+        "average_characters": (_FLOAT, "Chunk size."),
+        "median_characters": (_FLOAT, "Chunk size."),
+        "largest_characters": (_INT, "Chunk size."),
+        "failures": (_counts("error_code"), "Failed documents by cause."),
+        "rejections": (_counts("reason"), "Rejections by reason."),
+        "chunks_added": (_INT, "Changes made by this run."),
+        "chunks_updated": (_INT, "Changes made by this run."),
+        "chunks_deleted": (_INT, "Changes made by this run."),
+        "needs_embedding": (_INT, "Distinct texts that the version before lacked."),
+        "tokens_to_embed": (_INT, "Tokens in those texts."),
+        "extraction_ms": (_FLOAT, "Time spent reading."),
+        "chunking_ms": (_FLOAT, "Time spent chunking."),
+        "validation_ms": (_FLOAT, "Time spent on duplicates and checks."),
+        "duration_ms": (_FLOAT, "Time of the whole run."),
+    },
+}
+
+_READING: Columns = _PROPERTIES | {
+    "text_key": (_TEXT, "Names the cleaned text in the lake's private state."),
+    "text_hash": (_TEXT, "SHA-256 of the file that gave the text."),
+    "own_metadata": (_TEXT, "The document's own metadata, as JSON."),
+    "read_ms": (_FLOAT, "Time that it took to read."),
+}
+READING = list(_READING)
+"""What a reader found: the columns that a stale document keeps."""
+
+PRIVATE: dict[str, Columns] = {
+    # All that a version follows from, beside its settings and its texts.
+    "catalogue": {
+        **_DOCUMENT,
+        "source": (_TEXT, "The source's name; null for a document stored through the library."),
+        "file_hash": (_TEXT, "SHA-256 of the file as it is today."),
+        **_STATUS,
+        **_READING,
+        **_LABELS,
+        "acl_origin": (_TEXT, "The sidecar or rule that gave the access list."),
+        "cites_pages": (_FLAG, "The url comes from a template, so a PDF's page is added."),
+        "preference": (_INT, "Among duplicates, the lowest stays."),
+    },
+    "texts": {
+        "file_hash": (_TEXT, "SHA-256 of the file."),
+        "hint": (_TEXT, "What its name said about the reader."),
+        "recipe": (_TEXT, "Digest of the reader's version and settings."),
+        "error_code": _STATUS["error_code"],
+        "cause": (_TEXT, "The error, without the file's name."),
+        **_READING,
+        "document": (pl.Binary(), "The document, as MessagePack."),
+    },
+    "candidates": {
+        "text_key": _READING["text_key"],
+        **_PLACE,
+        "section_level": TABLES["chunks"]["section_level"],
+        **_CONTENT,
+        "cut": (_TEXT, "The kind of boundary at which the chunk ends."),
+        "ocr_confidence": (_FLOAT, "The lowest of its pages."),
+        "reason": (_TEXT, "Why it is rejected, duplicates aside."),
+        "chunk_ms": (_FLOAT, "Time that its document took to chunk."),
+    },
+}
+
+SCHEMAS = {
+    table: pl.Schema({name: dtype for name, (dtype, _) in columns.items()})
+    for table, columns in (TABLES | PRIVATE).items()
+}
+
+
+def conform(frame: pl.DataFrame, table: str) -> pl.DataFrame:
+    """The frame with exactly the table's columns, in their order and types."""
+    return frame.select(pl.col(name).cast(dtype) for name, dtype in SCHEMAS[table].items())
+
+
+def frame_of(rows: list[dict[str, Any]], table: str) -> pl.DataFrame:
+    """Rows as a frame of the table; a column that a row lacks is null."""
+    return pl.DataFrame(rows, schema=SCHEMAS[table])

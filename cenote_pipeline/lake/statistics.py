@@ -1,0 +1,62 @@
+"""The `statistics` table: one row for each run, whether or not it published."""
+
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.lake.files import scan, write_frame
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.schemas import QUALITY, frame_of
+
+
+def read_runs(partition: Partition) -> pl.DataFrame:
+    """The organization's runs, oldest first."""
+    parts = sorted(partition.table_folder("statistics").glob("*.parquet"))
+    return scan(parts, "statistics").collect()
+
+
+def record_run(partition: Partition, row: dict[str, Any]) -> None:
+    rows = pl.concat([read_runs(partition), frame_of([row], "statistics")])
+    write_frame(
+        partition.table_folder("statistics") / "part-00000.parquet", rows, partition.scratch
+    )
+
+
+def describe_version(partition: Partition, manifest: Manifest | None) -> dict[str, Any]:
+    """The columns of a run's row that follow from a version's tables."""
+    documents = partition.scan(manifest, "documents")
+    totals = documents.select(
+        *(
+            (pl.col("status") == status).sum().alias(f"documents_{status}")
+            for status in ("ready", "failed", "skipped")
+        ),
+        pl.col("pages", "chunks", "tokens", "duplicates", "rejected", *QUALITY).sum(),
+    )
+    sizes = partition.scan(manifest, "chunks").select(
+        figure.alias(f"{name}_{unit}")
+        for unit, size in (
+            ("tokens", pl.col("token_count")),
+            ("characters", pl.col("character_count")),
+        )
+        for name, figure in (
+            ("average", size.mean()),
+            ("median", size.median()),
+            ("largest", size.max()),
+        )
+    )
+    failures = _count(documents.filter(status="failed"), "error_code")
+    rejections = _count(partition.scan(manifest, "rejections"), "reason")
+    frames = pl.collect_all([totals, sizes, failures, rejections])
+    return {
+        "organization_id": partition.organization,
+        "version": manifest.version if manifest else None,
+        **frames[0].row(0, named=True),
+        **frames[1].row(0, named=True),
+        "failures": frames[2].to_dicts(),
+        "rejections": frames[3].to_dicts(),
+    }
+
+
+def _count(rows: pl.LazyFrame, column: str) -> pl.LazyFrame:
+    return rows.group_by(column).len("count").sort(column)

@@ -1,0 +1,92 @@
+"""The third stage: one entry for each document, with its type, its status and its labels."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from cenote_pipeline.errors import SKIPPED_CODES, ReadError, RefusedError
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.packs import Packs
+from cenote_pipeline.lake.schemas import READING, conform, frame_of
+from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.pipeline.workers.pool import work_through
+from cenote_pipeline.pipeline.workers.tasks import refine_text
+
+HAS_TEXT = pl.col("text_key").is_not_null()
+
+
+def make_catalogue(run: Run, files: pl.DataFrame) -> pl.DataFrame:
+    """The entries for today's files, and for the documents stored through the library."""
+    stored = run.previous.filter(pl.col("source").is_null()).join(
+        files, on="document_id", how="anti"
+    )
+    entries = settle(run, files.with_columns(organization_id=pl.lit(run.organization.name)))
+    return pl.concat([entries, carry_over(run, stored)]).sort("document_id")
+
+
+def carry_over(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+    """Entries of a kept version whose files are not read again, after any new step."""
+    refined = conform(_refine(run, entries.filter(HAS_TEXT)), "catalogue")
+    if lost := sorted(set(entries.filter(HAS_TEXT)["source_path"]) - set(refined["source_path"])):
+        raise RefusedError(f"A step fails on the kept text of {lost[0]}. Mend it, or purge that.")
+    return pl.concat([refined, entries.filter(~HAS_TEXT)])
+
+
+def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFrame:
+    """Complete entries that have either a reading, or an `error_code` and a `cause`."""
+    code, had_text = (
+        pl.col("error_code"),
+        pl.col("document_id").is_in(run.previous.filter(HAS_TEXT)["document_id"].implode()),
+    )
+    # Bytes that were a document and are now of no known format are damage, not a new format.
+    is_skipped = code.is_in(SKIPPED_CODES) & ~(
+        (code == "unsupported") & had_text & pl.col("file_hash").is_not_null()
+    )
+    entries = entries.with_columns(
+        status=pl.when(code.is_null())
+        .then(pl.lit("ready"))
+        .when(is_skipped)
+        .then(pl.lit("skipped"))
+        .otherwise(pl.lit("failed")),
+        error_message=pl.format("{}: {}", "source_path", "cause"),
+    )
+    # A document without an access list must not stay live, open to all, as a stale one would.
+    failed = entries.filter(pl.lit(keep_text), pl.col("status") == "failed", code != "no_acl")
+    if failed.height:
+        last_good = run.previous.filter(HAS_TEXT).join(failed, on="document_id", how="semi")
+        entries = entries.update(
+            _refine(run, last_good).select("document_id", *READING), on="document_id"
+        )
+    bytes_hash = entries.select(pl.coalesce("text_hash", "file_hash")).to_series()
+    entries = entries.with_columns(
+        stale=HAS_TEXT & code.is_not_null(),
+        document_version_id=make_ids(entries["document_id"], bytes_hash),
+    )
+    return conform(entries, "catalogue")
+
+
+def encoded_texts(texts: Packs, entries: pl.DataFrame) -> Iterator[tuple[str, bytes]]:
+    """The key and the document of each distinct text, a few megabytes at a time."""
+    distinct = entries.filter(HAS_TEXT).unique("text_key", keep="first", maintain_order=True)
+    batches = distinct.select("text_key", batch=pl.col("characters").cum_sum() // 16_000_000)
+    for batch in batches.partition_by("batch", maintain_order=True):
+        rows = texts.get(batch["text_key"]).select("text_key", "document").unique("text_key")
+        yield from batch.join(rows, on="text_key", maintain_order="left").drop("batch").iter_rows()
+
+
+def _refine(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+    """Kept texts after the steps, if any is new. One that a step fails on is not kept."""
+    if entries.is_empty() or not run.base or set(run.recipes.steps) <= set(run.base.steps):
+        return entries
+    task = partial(refine_text, run.organization.plugins)
+    work = ((key, text, len(text)) for key, text in encoded_texts(run.texts, entries))
+    refined = []
+    with run.texts.writing():
+        for results in work_through(run.pool, task, list(work)):
+            done = [(key, row) for key, row in results if not isinstance(row, ReadError)]
+            run.texts.add(rows := frame_of([row for _, row in done], "texts"))
+            keys = pl.Series([key for key, _ in done], dtype=pl.String)
+            refined.append(rows.select(READING).drop("text_hash").with_columns(before=keys))
+    kept = entries.drop(set(READING) - {"text_hash", "text_key"}).rename({"text_key": "before"})
+    return kept.join(pl.concat(refined), on="before") if refined else entries.clear()

@@ -1,0 +1,80 @@
+"""The checks that compare a draft with the live version."""
+
+import polars as pl
+
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.pipeline.catalogue import HAS_TEXT
+
+SHARP_CHANGE = 0.3
+_ENOUGH_CHUNKS = 20
+"""Below this, ordinary edits are sharp changes."""
+
+
+def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
+    """The sources that would lose all their documents, or over half and at least three."""
+    had = previous.filter(HAS_TEXT).drop_nulls("source")
+    gone = had.join(catalogue, on="document_id", how="anti")
+    arrived = catalogue.join(previous, on="document_id", how="anti")["file_hash"]
+    faults = []
+    for (source,), missing in gone.group_by("source"):
+        # A copy that was always in another source does not make up for a dropped mount.
+        present = pl.concat([arrived, catalogue.filter(source=source)["file_hash"]]).implode()
+        is_found = pl.col("file_hash").is_in(present) | pl.col("text_hash").is_in(present)
+        lost, total = (
+            missing.filter(~is_found.fill_null(False)).height,
+            had.filter(source=source).height,
+        )
+        if lost == total or (lost >= 3 and 2 * lost > total):
+            place = f"the source {source}" if source else "the folder"
+            faults.append(
+                f"{lost} of {total} documents are gone from {place}. Check that it is mounted; "
+                "if they are meant to go, run again with --allow-deletes"
+            )
+    return sorted(faults)
+
+
+def failed_files(catalogue: pl.DataFrame) -> list[str]:
+    return sorted(catalogue.filter(status="failed")["error_message"])
+
+
+def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
+    """Documents that a group can read that could not before, moved ones included."""
+    closed = previous.filter(HAS_TEXT, pl.col("acl").list.len() > 0)
+    closed = closed.select("document_id", "text_hash", before="acl")
+    today = catalogue.filter(HAS_TEXT).select("document_id", "text_hash", "source_path", "acl")
+    moved = today.join(previous, on="document_id", how="anti").join(closed, on="text_hash")
+    pairs = pl.concat([today.join(closed, on="document_id"), moved], how="diagonal")
+    is_wider = (pl.col("acl").list.len() == 0) | (
+        pl.col("acl").list.set_difference("before").list.len() > 0
+    )
+    wider = pairs.filter(is_wider).unique("source_path").sort("source_path")
+    return [
+        f"{path}: from {', '.join(before)} to {', '.join(acl) or 'everyone'}"
+        for path, before, acl in wider.select("source_path", "before", "acl").rows()
+    ]
+
+
+def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) -> list[str]:
+    """Figures that moved by more than `SHARP_CHANGE`, and a bill for most of the table."""
+    if base is None or draft is base or base.chunks < _ENOUGH_CHUNKS:
+        return []
+    figures = {
+        "documents with text": (pl.col("characters") > 0).sum(),
+        "chunks": pl.col("chunks").sum(),
+        "tokens per chunk": pl.col("tokens").sum() // pl.col("chunks").sum().clip(1),
+    }
+    old, new = (
+        partition.scan(manifest, "documents").select(**figures).collect().row(0, named=True)
+        for manifest in (base, draft)
+    )
+    faults = [
+        f"{name} went from {old[name]:,} to {new[name]:,}"
+        for name in figures
+        if abs(new[name] - old[name]) > max(2, SHARP_CHANGE * old[name])
+    ]
+    if draft.changes.needs_embedding > SHARP_CHANGE * max(base.chunks, draft.chunks):
+        faults.append(
+            f"{draft.changes.needs_embedding:,} of {draft.chunks:,} chunks need embedding"
+        )
+    return faults

@@ -1,0 +1,123 @@
+"""The last stages: a checked draft, its publication, and the run's record."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import polars as pl
+from msgspec.structs import replace
+
+from cenote_pipeline.errors import CenoteError, RefusedError
+from cenote_pipeline.lake.draft import write_draft
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.statistics import describe_version, record_run
+from cenote_pipeline.pipeline import guards
+from cenote_pipeline.pipeline.checks import CHECKS, Faults, check_chunks
+from cenote_pipeline.pipeline.run import Run, repair
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A draft with what the checks found. Only this can be published."""
+
+    draft: Manifest
+    faults: Faults
+
+    @property
+    def refusal(self) -> str | None:
+        reasons = [
+            f"{name} failed: {found[0]}" + (f" (and {len(found) - 1} more)." if found[1:] else ".")
+            for name, found in self.faults.items()
+            if found and CHECKS[name].blocking
+        ]
+        return " ".join(reasons) or None
+
+
+def validate(
+    run: Run, catalogue: pl.DataFrame, made_by: str = "run", purged: bool = False
+) -> Verdict:
+    """Remove duplicates, write the next version's parts and check them."""
+    base = run.base
+    header = Manifest(
+        version=base.version + 1 if base else 1,
+        created_at=datetime.now(UTC),
+        made_by=made_by,
+        settings=asdict(run.settings),
+        recipe=run.recipes.chunking,
+        steps=run.recipes.steps,
+        purged=purged,
+    )
+    progress = partial(run.observer.progress, "Writing")
+    draft = write_draft(run.partition, base, header, catalogue, run.request.rebuild, progress)
+    lost = [] if run.request.allow_deletes else guards.lost_documents(run.previous, catalogue)
+    faults = check_chunks(run, draft) | {
+        "documents_kept": lost,
+        "no_failed_files": guards.failed_files(catalogue),
+        "access_not_widened": guards.widened_access(run.previous, catalogue),
+        "no_sharp_change": guards.sharp_changes(run.partition, base, draft.manifest),
+    }
+    return Verdict(draft.manifest, faults)
+
+
+def publish(
+    run: Run, verdict: Verdict, held: str | None = None, erasing: list[str] | None = None
+) -> Manifest:
+    """Make the draft live, or raise `RefusedError`. With no change, only amend the live version."""
+    if verdict.refusal:
+        raise RefusedError(verdict.refusal)
+    if erasing is None and not set(verdict.draft.steps) <= set(run.base.steps if run.base else []):
+        erasing = []  # Older texts and versions hold what the new step removes.
+    manifest = replace(
+        verdict.draft,
+        overrides=run.overrides,
+        folder=run.organization.folder,
+        config=run.organization.config,
+        held=held,
+        erasing=erasing,
+    )
+    if manifest != run.base:
+        run.partition.commit(manifest)
+        manifest = repair(run.partition) or manifest
+    return manifest
+
+
+@contextmanager
+def recorded(run: Run, is_wanted: bool = True) -> Iterator[None]:
+    """Add the run's row to `statistics` when the block ends, however it does."""
+    try:
+        yield
+    except Exception as error:
+        with suppress(OSError):  # On a full disk, the first error is the one to report.
+            if is_wanted:
+                _record(run, error)
+        raise
+    if is_wanted:
+        _record(run, None)
+
+
+def _record(run: Run, error: Exception | None) -> None:
+    live = run.partition.live()
+    changes = run.changes_made(live)
+    outcome, message = "published" if run.has_made(live) else "unchanged", None
+    if error:
+        outcome = "refused" if isinstance(error, RefusedError) else "error"
+        message = str(error) if isinstance(error, CenoteError | OSError) else type(error).__name__
+    row = describe_version(run.partition, live) | run.figures
+    row |= {
+        "run_id": run.request.run_id,
+        "started_at": run.started_at,
+        "outcome": outcome,
+        "message": message,
+        "chunks_added": changes.added,
+        "chunks_updated": changes.updated,
+        "chunks_deleted": changes.deleted,
+        "needs_embedding": changes.needs_embedding,
+        "tokens_to_embed": changes.tokens_to_embed,
+        "duration_ms": round((datetime.now(UTC) - run.started_at).total_seconds() * 1000, 1),
+    }
+    record_run(run.partition, row)
+    run.log(
+        "run_completed", outcome=outcome, version=row["version"], duration_ms=row["duration_ms"]
+    )

@@ -1,0 +1,138 @@
+"""What the stages of one run share: the organization, its settings, the lock and the workers."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TextIO
+from uuid import uuid4
+
+import polars as pl
+
+from cenote_pipeline.lake.manifest import Changes, Manifest
+from cenote_pipeline.lake.packs import Packs
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
+from cenote_pipeline.lake.view import show
+from cenote_pipeline.pipeline.recipes import Recipes
+from cenote_pipeline.pipeline.workers.pool import Pool, open_pool
+from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.project.model import Organization
+from cenote_pipeline.settings import Settings
+
+
+class Observer:
+    """Hears how a run is going. This one ignores it all."""
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        pass
+
+    def notice(self, message: str) -> None:
+        pass
+
+    def failed(self, error: BaseException) -> None:
+        """Called by the assets, whose errors Dagster would wrap."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller asks of a run."""
+
+    overrides: dict[str, Any] | None = None
+    """Flag or Launchpad values. None repeats those of the live version."""
+    allow_deletes: bool = False
+    rebuild: bool = False
+    run_id: str = field(default_factory=lambda: str(uuid4()))
+
+
+class Run:
+    def __init__(
+        self,
+        partition: Partition,
+        organization: Organization,
+        request: Request,
+        observer: Observer,
+        resources: ExitStack,
+    ) -> None:
+        self.partition, self.organization = partition, organization
+        self.request, self.observer, self._resources = request, observer, resources
+        self.base: Manifest | None = partition.live()
+        """The version that was live when the run began."""
+        repeated = self.base.overrides if self.base else {}
+        self.overrides = repeated if request.overrides is None else request.overrides
+        self.settings: Settings = organization.settings_with(self.overrides)
+        self.started_at = datetime.now(UTC)
+        self.figures: dict[str, float] = {"documents_extracted": 0, "documents_chunked": 0}
+        """Columns of the run's row in `statistics`."""
+        self.texts = Packs(partition, "texts")
+        self._pool: Pool | None = None
+
+    @cached_property
+    def recipes(self) -> Recipes:
+        return Recipes(self.settings, self.organization.plugins)
+
+    @cached_property
+    def previous(self) -> pl.DataFrame:
+        """The catalogue of the version that the run started from."""
+        return self.partition.scan(self.base, "catalogue").collect()
+
+    @property
+    def log_path(self) -> Path:
+        name = f"{self.started_at:%Y%m%dT%H%M%S}-{self.request.run_id[:8]}.jsonl"
+        return self.partition.state / "logs" / name
+
+    def changes_made(self, live: Manifest | None) -> Changes:
+        """What this run changed, given the version that is live after it."""
+        return live.changes if live and self.has_made(live) else Changes()
+
+    def has_made(self, live: Manifest | None) -> bool:
+        return live is not None and live.version != (self.base and self.base.version)
+
+    def pool(self) -> Pool:
+        """Started on first use: a run with nothing to do needs no workers."""
+        if self._pool is None:
+            self._pool = open_pool(self.settings)
+            self._resources.callback(self._pool.close)
+        return self._pool
+
+    def log(self, event: str, **fields: object) -> None:
+        """One JSON line in the run's log. Never pass a document's text."""
+        self._log.write(json.dumps({"event": event, **fields}) + "\n")
+
+    @contextmanager
+    def timed(self, figure: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.figures[figure] = round((time.perf_counter() - started) * 1000, 1)
+
+    @cached_property
+    def _log(self) -> TextIO:
+        self.log_path.parent.mkdir(exist_ok=True)
+        return self._resources.enter_context(self.log_path.open("a"))
+
+
+@contextmanager
+def open_run(
+    project: Project, name: str, request: Request, observer: Observer | None = None
+) -> Iterator[Run]:
+    """Take the organization's lock, and repair whatever an interrupted run left."""
+    observer, partition = observer or Observer(), Partition(project.lake, name)
+    live = partition.live()
+    organization = project.organization(partition.organization, live.folder if live else None)
+    with partition.lock(observer.notice), ExitStack() as resources:
+        repair(partition)
+        resources.callback(drop_drafts, partition)
+        yield Run(partition, organization, request, observer, resources)
+
+
+def repair(partition: Partition) -> Manifest | None:
+    """Finish all that follows a commit, and give the live version. Needs the lock."""
+    live = partition.live()
+    show(partition, live)
+    return finish_erasing(partition, live) if live else None

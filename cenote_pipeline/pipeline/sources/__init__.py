@@ -1,0 +1,1 @@
+"""Listing and reading the files of a source. Nothing here writes to one."""

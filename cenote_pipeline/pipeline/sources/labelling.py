@@ -1,0 +1,41 @@
+"""A file's label columns: its sidecars' values, beaten by the rules of `cenote.yaml`."""
+
+from typing import Any
+from urllib.parse import quote
+
+from cenote_pipeline.lake.rows import to_json
+from cenote_pipeline.pipeline.sources.patterns import Patterns
+from cenote_pipeline.project.labels import merge_labels
+from cenote_pipeline.project.model import Labels, Organization, Source
+
+LABEL_COLUMNS = [
+    *("acl", "acl_origin", "department", "category", "metadata"),
+    *("url", "cites_pages", "preference"),
+]
+
+
+class Labelling:
+    def __init__(self, organization: Organization, source: Source) -> None:
+        self._template = source.url
+        self._rules = [(Patterns(rule.match, source), rule.labels) for rule in organization.rules]
+        self._preferred = [Patterns([pattern], source) for pattern in organization.prefer]
+
+    def columns(self, path: str, labels: Labels) -> dict[str, Any]:
+        """`path` is inside the source. A later rule beats an earlier one."""
+        for patterns, given in self._rules:
+            if patterns.match(path):
+                labels = merge_labels(labels, given)
+        url = labels.get("url")
+        if cites_pages := bool(self._template and not url):
+            url = str(self._template).format(path=quote(path), name=quote(path.rpartition("/")[2]))
+        ranks = (rank for rank, patterns in enumerate(self._preferred) if patterns.match(path))
+        return {
+            "acl": labels.get("acl", []),
+            "acl_origin": labels.get("acl_origin"),
+            "department": labels.get("department"),
+            "category": labels.get("category"),
+            "metadata": to_json(labels["metadata"]) if labels.get("metadata") else "{}",
+            "url": url,
+            "cites_pages": cites_pages,
+            "preference": next(ranks, len(self._preferred)),
+        }

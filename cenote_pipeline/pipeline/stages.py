@@ -1,0 +1,62 @@
+"""The stages of a run, in order. Each is cheap where nothing has changed."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from cenote_pipeline.lake.files import write_file
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.pipeline.catalogue import make_catalogue
+from cenote_pipeline.pipeline.cutting import cut_texts
+from cenote_pipeline.pipeline.listing import list_files
+from cenote_pipeline.pipeline.publishing import publish, validate
+from cenote_pipeline.pipeline.reading import read_files
+from cenote_pipeline.pipeline.run import Run
+
+STAGES = (
+    "source_files",
+    "extracted_documents",
+    "typed_documents",
+    "candidate_chunks",
+    "validated_chunks",
+    "chunks",
+)
+
+
+def run_stages(run: Run) -> Iterator[tuple[str, Any]]:
+    """Each stage's name and result. A stage starts only when the caller asks for the next.
+
+    No stage can run without those before it, so nothing is ever published on the word of an
+    earlier run's listing or checks.
+    """
+    run.observer.progress("Listing", 0, 0)
+    listing = list_files(run.organization, run.partition.lake, run.previous)
+    yield "source_files", listing
+
+    with run.timed("extraction_ms"):
+        documents, digest = read_files(run, listing.files), listing.digest
+    del listing
+    yield "extracted_documents", documents
+
+    documents = make_catalogue(run, documents)
+    yield "typed_documents", documents
+
+    with run.timed("chunking_ms"):
+        documents = cut_texts(run, documents)
+    yield "candidate_chunks", documents
+
+    with run.timed("validation_ms"):
+        verdict = validate(run, documents)
+    yield "validated_chunks", verdict
+
+    manifest = publish(run, verdict)
+    if digest != published_digest(run.partition):
+        write_file(run.partition.state / "listing.txt", b"%d" % digest, run.partition.scratch)
+    yield "chunks", manifest
+
+
+def published_digest(partition: Partition) -> int | None:
+    """The digest of the listing that the last whole run saw."""
+    with suppress(FileNotFoundError):
+        return int((partition.state / "listing.txt").read_text())
+    return None

@@ -1,0 +1,162 @@
+"""One worker process, under the limits for a file. Whatever happens in it costs that one file.
+
+It is a fresh interpreter in a process group of its own. A fork would hang in Polars, and
+`multiprocessing` would import the user's main script again and could not end Tesseract with it.
+"""
+
+import fcntl
+import os
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from cenote_pipeline.errors import CenoteError, ReadError
+
+Task = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: int
+    memory_mb: int
+
+
+class Worker:
+    """The parent's end. The process starts when it is first needed, and again after it dies."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+        # The worker writes here which item it is at, which costs far less than a message.
+        self._mark = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def run(self, task: Task, items: Sequence[Any]) -> list[Any]:
+        """The task's result for each item, or the `ReadError` that says why there is none."""
+        results: dict[int, Any] = {}
+        suspects: set[int] = set()
+        while left := [number for number in range(len(items)) if number not in results]:
+            try:
+                results |= zip(left, self._ask(task, [items[n] for n in left]), strict=True)
+            except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+                code = self._stop()
+                if self._is_closed:
+                    raise CenoteError("The workers were stopped.") from None
+                culprit = left[int.from_bytes(os.pread(self._mark.fileno(), 4, 0))]
+                # A first death may be someone's kill, and no fault of the file.
+                if code == -signal.SIGALRM or culprit in suspects:
+                    results[culprit] = self._death(code)
+                suspects.add(culprit)
+        return [results[number] for number in range(len(items))]
+
+    def close(self) -> None:
+        """End the process now; a `run` in another thread raises."""
+        self._is_closed = True
+        if process := self._process:
+            _kill_group(process)
+            process.wait()
+
+    def _ask(self, task: Task, items: list[Any]) -> list[Any]:
+        os.pwrite(self._mark.fileno(), bytes(4), 0)
+        process = self._process = self._process or self._start()
+        assert process.stdin and process.stdout
+        pickle.dump((task, items), process.stdin, pickle.HIGHEST_PROTOCOL)
+        process.stdin.flush()
+        return list(pickle.load(process.stdout))
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        if self._is_closed:
+            raise EOFError
+        arguments = [self._mark.fileno(), self._limits.seconds, self._limits.memory_mb, os.getpid()]
+        one_thread = dict.fromkeys(("RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, *map(str, arguments)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[self._mark.fileno()],
+            start_new_session=True,
+            env=os.environ
+            | one_thread
+            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            with suppress(AttributeError, OSError):  # Only Linux can pass a batch in one step.
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+        return process
+
+    def _stop(self) -> int:
+        process, self._process = self._process, None
+        if process is None:
+            return 0
+        _kill_group(process)
+        with suppress(OSError):
+            process.communicate()
+        return process.wait()
+
+    def _death(self, code: int) -> ReadError:
+        if code == -signal.SIGALRM:
+            cause = f"It took over {self._limits.seconds} seconds. Raise max_seconds to allow that."
+            return ReadError("max_seconds", cause)
+        how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
+        return ReadError(
+            "crashed",
+            f"The worker died ({how}). The file is damaged, or needs more memory than "
+            f"max_memory_mb ({self._limits.memory_mb}) or the machine allows.",
+        )
+
+
+def _kill_group(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _serve(mark: int, seconds: int, memory_mb: int, parent: int) -> None:
+    """The worker's end."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Parsers print, and what they print may be a document's text.
+    for stream in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+    with suppress(ValueError, OSError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * 2**20,) * 2)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+    def attempt(task: Task, number: int, item: Any) -> Any:
+        os.pwrite(mark, number.to_bytes(4), 0)
+        signal.alarm(seconds)  # The kernel ends the process, even inside native code.
+        try:
+            return task(item)
+        except ReadError as error:
+            return error
+        except MemoryError:
+            cause = f"It needs over {memory_mb} MB of memory. Raise max_memory_mb to allow that."
+            return ReadError("max_memory_mb", cause)
+        except Exception as error:
+            return ReadError.unexpected("crashed", "The work on it", error)
+        finally:
+            signal.alarm(0)
+
+    while requests.peek(1):
+        task, items = pickle.load(requests)
+        pickle.dump([attempt(task, *item) for item in enumerate(items)], answers, -1)
+        answers.flush()
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    _serve(*map(int, sys.argv[1:]))

@@ -1,0 +1,134 @@
+"""Reading `cenote.yaml`."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pathspec import GitIgnoreSpec
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.names import check_name
+from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
+from cenote_pipeline.project.model import Organization, Plugins, Rule, Source
+from cenote_pipeline.project.strict_yaml import Node
+from cenote_pipeline.settings import SETTINGS, parse_setting
+
+
+def read_config(path: Path) -> dict[str, Organization]:
+    """The organizations in the file. Its relative paths start at its own folder."""
+    try:
+        return _parse(path, path.read_bytes())
+    except OSError as error:
+        raise ConfigurationError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=1)
+def _parse(path: Path, data: bytes) -> dict[str, Organization]:
+    root = Node.parse(data, str(path))
+    listed = root.mapping(["organizations"]).get("organizations")
+    organizations = [
+        _organization(_name(name, node, "an organization"), node, path.parent)
+        for name, node in (listed.mapping() if listed else {}).items()
+    ]
+    return {organization.name: organization for organization in organizations}
+
+
+def resolve_location(location: str, home: Path) -> str:
+    """A source's URL, or its absolute path."""
+    if "://" not in location:
+        return str((home / Path(location).expanduser()).resolve())
+    parts = urlsplit(location)
+    if parts.password or parts.query:
+        raise ConfigurationError(
+            f"The {parts.scheme} URL of a source has a password or a query. Give credentials "
+            "through the environment, as its fsspec back end reads them."
+        )
+    return location.rstrip("/")
+
+
+def _organization(name: str, node: Node, home: Path) -> Organization:
+    parsers: dict[str, Any] = {
+        "sources": lambda n: tuple(_source(key, value, home) for key, value in n.mapping().items()),
+        "settings": _settings,
+        "url": _template,
+        "include": _patterns,
+        "exclude": _patterns,
+        "rules": lambda n: tuple(map(_rule, n.items())),
+        "sidecars": Node.flag,
+        "require_acl": Node.flag,
+        "prefer": _patterns,
+        "plugins": lambda n: _plugins(n, home),
+    }
+    values = {key: parsers[key](value) for key, value in node.mapping(parsers).items()}
+    return Organization(name, **values)
+
+
+def _name(name: str, node: Node, what: str) -> str:
+    try:
+        return check_name(name, what)
+    except ConfigurationError as error:
+        raise node.error(str(error)) from None
+
+
+def _settings(node: Node) -> dict[str, Any]:
+    entries = node.mapping(SETTINGS).items()
+    return {name: parse_setting(name, value.text(), value.place) for name, value in entries}
+
+
+def _source(name: str, node: Node, home: Path) -> Source:
+    entries = node.mapping(["path", "url"]) if node.is_mapping else {"path": node}
+    if "path" not in entries:
+        raise node.error(f"the source {name!r} has no folder. Add `path: FOLDER_OR_URL`.")
+    path = entries["path"].text()
+    try:
+        location = resolve_location(path, home)
+    except ConfigurationError as error:
+        raise entries["path"].error(str(error)) from None
+    url = _template(entries["url"]) if "url" in entries else None
+    return Source(location, _name(name, node, "a source"), url)
+
+
+def _template(node: Node) -> str:
+    if re.search("[{}]", re.sub(r"\{(path|name)\}", "", node.text())):
+        raise node.error("a url may use only {path} and {name}. A PDF's #page= is added for you.")
+    return node.text()
+
+
+def _patterns(node: Node) -> tuple[str, ...]:
+    for item in node.items():
+        pattern = item.text()
+        try:
+            is_usable = any(
+                p.include is not None for p in GitIgnoreSpec.from_lines([pattern]).patterns
+            )
+        except ValueError:
+            is_usable = False
+        if not is_usable or re.search(r"\w\\\w", pattern):
+            raise item.error(f"{pattern!r} is no gitignore pattern. Write one such as Archive/.")
+    return node.texts()
+
+
+def _rule(node: Node) -> Rule:
+    entries = node.mapping(["match", *LABEL_KEYS])
+    if "match" not in entries or not (match := _patterns(entries.pop("match"))):
+        raise node.error("a rule needs a pattern. Add one such as `match: HR/`.")
+    return Rule(match, parse_labels(entries, "cenote.yaml"))
+
+
+def _plugins(node: Node, home: Path) -> Plugins:
+    entries = node.mapping(["readers", "steps", "chunker"])
+    readers = entries["readers"].mapping() if "readers" in entries else {}
+    return Plugins(
+        readers={"." + suffix.lower().lstrip("*."): _import(n) for suffix, n in readers.items()},
+        steps=tuple(map(_import, entries["steps"].items())) if "steps" in entries else (),
+        chunker=_import(entries["chunker"]) if "chunker" in entries else None,
+        folder=str(home),
+    )
+
+
+def _import(node: Node) -> str:
+    if not re.fullmatch(r"[\w.]+[:.]\w+", node.text()):
+        raise node.error(f"{node.text()!r} is no import path. Write it as `module:name`.")
+    return node.text()

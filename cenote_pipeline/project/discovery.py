@@ -1,0 +1,101 @@
+"""Finding the lake and the organizations, from flags, `cenote.yaml` and the environment."""
+
+import os
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.names import check_name
+from cenote_pipeline.project.config_file import read_config, resolve_location
+from cenote_pipeline.project.model import Organization, Source
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Project:
+    """Only locations. The folders and the file are read anew at each call, as a daemon needs."""
+
+    lake: Path
+    sources: Path
+    """Each folder in it is an organization."""
+    config: Path | None = None
+    folder: str | None = None
+    """One folder or URL, in the place of all others."""
+    only: str | None = None
+    """The one organization to work on."""
+
+    @classmethod
+    def locate(
+        cls,
+        lake: PathLike | None = None,
+        sources: PathLike | None = None,
+        config: PathLike | None = None,
+        folder: str | None = None,
+        only: str | None = None,
+    ) -> "Project":
+        """Fill in from the environment and the working folder what the caller leaves out."""
+        config = config or os.environ.get("CENOTE_CONFIG")
+        if not config and Path("cenote.yaml").exists():
+            config = "cenote.yaml"
+        only = "default" if folder and only is None else only
+        return cls(
+            lake=_absolute(lake or os.environ.get("CENOTE_LAKE") or "data/lake"),
+            sources=_absolute(sources or os.environ.get("CENOTE_SOURCES") or "data/raw"),
+            config=_absolute(config) if config else None,
+            folder=resolve_location(folder, Path.cwd()) if folder else None,
+            only=None if only is None else check_name(only),
+        )
+
+    def names(self) -> list[str]:
+        """Every organization with a folder or an entry. `organization` checks the name."""
+        if self.only:
+            return [self.only]
+        return sorted({*self._configured(), *self._folders()})
+
+    def entry(self, name: str) -> Organization:
+        """What `cenote.yaml` says of it, if anything."""
+        return self._configured().get(name, Organization(name))
+
+    def organization(self, name: str, remembered: str | None = None) -> Organization:
+        """Its set-up. `remembered` is the folder of an earlier run, used if there is no other."""
+        entry = self.entry(check_name(name))
+        if self.folder and entry.sources:
+            raise ConfigurationError(
+                f"{self.config} gives {name} its sources. Leave the folder out, "
+                "or name another organization with --organization."
+            )
+        if not entry.sources:
+            folder = self.folder or (None if name in self._folders() else remembered)
+            location = folder or str(self._folders().get(name, self.sources / name).resolve())
+            entry = replace(entry, sources=(Source(location),), folder=folder)
+        for source in entry.sources:
+            self._check_apart(source)
+        sources = tuple(replace(source, url=source.url or entry.url) for source in entry.sources)
+        return replace(entry, sources=sources, config=str(self.config) if self.config else None)
+
+    def _check_apart(self, source: Source) -> None:
+        if self.config and self.config.is_relative_to(source.location):
+            raise ConfigurationError(
+                f"{self.config} lies inside the source {source.location}, where anyone who can "
+                "add a document could make it run code. Move it out."
+            )
+        if Path(source.location).is_relative_to(self.lake):
+            raise ConfigurationError(
+                f"The source {source.location} lies inside the lake. Name another with --out."
+            )
+
+    def _configured(self) -> dict[str, Organization]:
+        return read_config(self.config) if self.config else {}
+
+    def _folders(self) -> dict[str, Path]:
+        return {
+            unicodedata.normalize("NFC", path.name): path
+            for path in self.sources.glob("*/")
+            if not path.name.startswith((".", "_")) and path.resolve() != self.lake
+        }
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()

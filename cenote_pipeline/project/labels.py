@@ -1,0 +1,52 @@
+"""The values that a sidecar or a rule gives to documents."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import msgspec
+
+from cenote_pipeline.project.model import Labels
+from cenote_pipeline.project.strict_yaml import Node
+
+LABEL_KEYS = ("acl", "department", "category", "url", "metadata")
+
+
+def parse_labels(entries: Mapping[str, Node], origin: str) -> Labels:
+    labels: Labels = {}
+    for key, node in entries.items():
+        if key == "acl":
+            labels |= {"acl": _groups(node), "acl_origin": origin}
+        elif key == "metadata":
+            labels[key] = _metadata(node)
+        else:
+            labels[key] = None if node.is_null or node.value() == "" else _clean(node.text())
+    return labels
+
+
+def merge_labels(far: Labels, near: Labels) -> Labels:
+    """The nearer wins key by key, inside `metadata` too."""
+    if not near:
+        return far
+    return far | near | {"metadata": far.get("metadata", {}) | near.get("metadata", {})}
+
+
+def _groups(node: Node) -> list[str]:
+    if node.is_null:
+        raise node.error("acl has no value. List the groups, or write `acl: []` for everyone.")
+    if node.items() == [node] and re.search("[,;]", node.text()):
+        raise node.error("acl seems to name several groups. Write them as `acl: [one, other]`.")
+    return sorted({_clean(group) for group in node.texts()})
+
+
+def _metadata(node: Node) -> Labels:
+    values = {key: value.value() for key, value in node.mapping().items()}
+    try:
+        return dict(json.loads(msgspec.json.encode(values)))
+    except (TypeError, ValueError, RecursionError):
+        raise node.error("metadata must hold only text, numbers, lists and mappings.") from None
+
+
+def _clean(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()

@@ -1,0 +1,64 @@
+"""An organization's set-up, as `cenote.yaml`, the flags and the environment give it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from cenote_pipeline.settings import Settings, layered_settings
+
+Labels = dict[str, Any]
+"""What a sidecar or a rule gives: `acl`, `department`, `category`, `url` and `metadata`."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A folder or an fsspec URL. Its `name`, if it has one, starts each `source_path`."""
+
+    location: str
+    name: str = ""
+    url: str | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.location
+
+    def source_path(self, path: str) -> str:
+        return f"{self.name}/{path}" if self.name else path
+
+
+@dataclass(frozen=True)
+class Rule:
+    match: tuple[str, ...]
+    labels: Labels
+
+
+@dataclass(frozen=True)
+class Plugins:
+    """Import paths, such as `module:name`, and the folder that is searched for them first."""
+
+    readers: dict[str, str] = field(default_factory=dict)
+    steps: tuple[str, ...] = ()
+    chunker: str | None = None
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class Organization:
+    name: str
+    sources: tuple[Source, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+    url: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    sidecars: bool = True
+    require_acl: bool = False
+    prefer: tuple[str, ...] = ()
+    plugins: Plugins = field(default_factory=Plugins)
+    folder: str | None = None
+    """The folder named on the command line, where that is the source."""
+    config: str | None = None
+
+    def settings_with(self, overrides: dict[str, Any]) -> Settings:
+        return layered_settings(
+            {"a flag or the Launchpad": overrides, f"cenote.yaml, for {self.name}": self.settings}
+        )

@@ -1,0 +1,116 @@
+"""A source folder with its lake, and the ways in which a user works on them."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.statistics import read_runs
+from cenote_pipeline.pipeline.publishing import recorded
+from cenote_pipeline.pipeline.run import Request, open_run
+from cenote_pipeline.pipeline.stages import run_stages
+from cenote_pipeline.project.discovery import Project
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "data" / "raw"
+COMMAND = str(Path(sys.executable).with_name("cenote-pipeline"))
+_WORDS = (
+    "the crane a harbour pilot lifts weighs inspects each sealed container before after tide "
+    "morning barge rope ledger clerk signs berth quietly northern cargo timber salt and under"
+)
+
+
+def prose(seed, sections=3, sentences=8):
+    """Markdown that is the same for one seed, and shares no chunk with another's."""
+    chance, words = random.Random(seed), _WORDS.split()
+
+    def sentence():
+        return " ".join(chance.choices(words, k=12)).capitalize() + "."
+
+    return "\n\n".join(
+        f"# Part {number} of {seed}\n\n" + " ".join(sentence() for _ in range(sentences))
+        for number in range(1, sections + 1)
+    )
+
+
+class Site:
+    """`home/raw/<organization>` is the source, `home/lake` the lake."""
+
+    def __init__(self, home, organization="acme"):
+        self.home, self.organization = home, organization
+        self.source, self.lake = home / "raw" / organization, home / "lake"
+        self.source.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def project(self):
+        config = self.home / "cenote.yaml"
+        return Project(self.lake, self.home / "raw", config if config.exists() else None)
+
+    @property
+    def partition(self):
+        return Partition(self.lake, self.organization)
+
+    @property
+    def environment(self):
+        return os.environ | {
+            "CENOTE_SOURCES": str(self.home / "raw"),
+            "CENOTE_LAKE": str(self.lake),
+        }
+
+    def write(self, path, content):
+        (file := self.source / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def configure(self, **entry):
+        """Write `cenote.yaml`, with this as the organization's entry."""
+        text = json.dumps({"organizations": {self.organization: entry}}, indent=1)
+        (self.home / "cenote.yaml").write_text(text)
+
+    def run(self, allow_deletes=False, rebuild=False, **overrides):
+        """The stages without Dagster, which is much quicker; gives the run's `statistics` row."""
+        request = Request({"workers": 1} | overrides, allow_deletes, rebuild)
+        with open_run(self.project, self.organization, request) as run, recorded(run):
+            for _ in run_stages(run):
+                pass
+        return read_runs(self.partition).row(-1, named=True)
+
+    def cli(self, *arguments, **environment):
+        """The real command, in a process of its own."""
+        return subprocess.run(
+            [COMMAND, *map(str, arguments)],
+            cwd=self.home,
+            env=self.environment | environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+
+    def table(self, name):
+        """The organization's rows, read by a plain glob."""
+        rows = pl.read_parquet(self.lake / name / "**" / "*.parquet")
+        return rows.filter(organization_id=self.organization)
+
+    def chunks(self, path=None):
+        """In a fixed order and without `created_at`, so that two lakes can be compared."""
+        rows = self.table("chunks").drop("created_at").sort("source_path", "chunk_number")
+        return rows.filter(source_path=path) if path else rows
+
+    def document(self, path):
+        return self.table("documents").filter(source_path=path).row(0, named=True)
+
+    def files_holding(self, text):
+        """Every file of the lake, private ones too, in which the text can be found."""
+
+        def contents(file):
+            if file.suffix == ".parquet":
+                return repr(pl.read_parquet(file.read_bytes()).rows()).encode()
+            return file.read_bytes()
+
+        files = (file for file in self.lake.rglob("*") if file.is_file())
+        return [file for file in files if text.encode() in contents(file)]

@@ -1,0 +1,3 @@
+acl: [sales, management]
+department: Sales
+category: Commercial

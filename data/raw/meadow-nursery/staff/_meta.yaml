@@ -1,0 +1,2 @@
+acl: [employees]
+category: Internal
