@@ -2,19 +2,19 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
 
-from cenote_pipeline.extraction.grid import Grid, write_grid
+from cenote_pipeline.extraction.grid import Grid
+from cenote_pipeline.extraction.grid_tables import write_grid
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.builder import DocumentBuilder
 
-# On a tie the earlier wins: a comma is the likeliest of these to be part of a value.
+# The first that fits is taken: a comma is the likeliest of these to be part of a value.
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 16
-_MOST_TITLE_ROWS = 5
+_QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|"")*+"')
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _LONGEST_FIELD = 2**31 - 1
 # How a spreadsheet is told to keep a number's leading zeros.
@@ -38,19 +38,22 @@ def read_delimited(text: str, content_type: str, settings: Settings) -> Document
 
 
 def _delimiter(text: str, usual: str) -> str:
-    """The one that cuts the most records into the same number of fields."""
-    sample = text[:_SAMPLE_CHARACTERS]
+    sample = _QUOTED.sub("q", text[:_SAMPLE_CHARACTERS])
+    lines = [line for line in sample.split("\n") if line.strip()]
+    for mark in _DELIMITERS:
+        if _delimits(mark, lines):
+            return mark
+    in_header = [mark for mark in _DELIMITERS if lines and mark in lines[0]]
+    return in_header[0] if in_header and usual not in sample else usual
 
-    def score(delimiter: str) -> tuple[int, bool]:
-        records = csv.reader(StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-        widths = Counter(len(record) for record in records if record)
-        uncut = widths.pop(1, 0)
-        if delimiter != usual and uncut > _MOST_TITLE_ROWS + widths.total():
-            return 0, False
-        return max(((count, width > 2) for width, count in widths.items()), default=(0, False))
 
-    best = max(_DELIMITERS, key=score)
-    return best if score(best)[0] else usual
+def _delimits(mark: str, lines: list[str]) -> bool:
+    """Whether the mark cuts a header and most lines under it, and is not part of one column."""
+    cut = [index for index, line in enumerate(lines) if mark in line]
+    if len(cut) < 2 or len(cut) * 2 <= len(lines) - cut[0]:
+        return False
+    above, first = lines[cut[0] - 1] if cut[0] else "", lines[cut[0]]
+    return not any(other in above and other in first for other in _DELIMITERS)
 
 
 def _records(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -7,6 +7,7 @@ from io import BytesIO, StringIO
 from typing import Any
 
 import xlrd
+from olefile import OleFileIO
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cenote_pipeline.errors import ReadError
@@ -20,7 +21,7 @@ from cenote_pipeline.settings import Settings
 def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
     with _library_errors():
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=StringIO()
+            file_contents=_records(data), formatting_info=True, ragged_rows=True, logfile=StringIO()
         )
     package.check_pages(book.nsheets, "sheets", settings)
     codes = {key: form.format_str or "" for key, form in book.format_map.items()}
@@ -34,8 +35,13 @@ def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
 
 def xls_properties(data: bytes) -> dict[str, Any]:
     with suppress(ReadError), _library_errors():
-        found = CalamineWorkbook.from_filelike(BytesIO(data)).workbook_properties
-        return package.properties(found.title, found.creator, found.created, found.modified)
+        found = OleFileIO(BytesIO(data)).get_metadata()
+        encoding = f"cp{(found.codepage or 1252) & 0xFFFF}"  # Stored as a signed number.
+        title, author = (
+            text.decode(encoding, "replace") if isinstance(text, bytes) else text
+            for text in (found.title, found.author)
+        )
+        return package.properties(title, author, found.create_time, found.last_saved_time)
     return {}
 
 
@@ -51,6 +57,14 @@ def xlsb_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
             for number, row in enumerate(rows):
                 sheet.grid.add_row(number, map(_unformatted, row))
         yield sheet
+
+
+def _records(data: bytes) -> bytes:
+    """The workbook inside its container. xlrd's own way in never ends on some damaged files."""
+    container = OleFileIO(BytesIO(data))
+    return bytes(
+        container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    )
 
 
 def _xls_grid(sheet: Any, formats: list[Formatter]) -> Grid:

@@ -149,7 +149,7 @@ class _Story:
                 parts.append(mark)
                 attached += note
             else:
-                attached += self._drawing(piece)
+                attached += flow.floating(self._drawing(piece))
         return "".join(parts), attached
 
     def _drawing(self, node: Element) -> Iterator[Item]:

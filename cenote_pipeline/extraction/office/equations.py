@@ -23,6 +23,8 @@ def office_math(node: Element) -> str:
         case "sub" | "sup" | "lim":
             text = _children(node)
             return text and _MARKS[node.tag] + _grouped(text)
+        case "sSup" if node.find("e/f") is not None:
+            return f"({_part(node, 'e')})^{_grouped(_part(node, 'sup'))}"
         case "limUpp":
             return f"{_part(node, 'e')}^{_grouped(_part(node, 'lim'))}"
         case "rad":

@@ -19,6 +19,7 @@ _LONGEST_HEADING = 200
 _LONGEST_BOLD_HEADING = 80
 _SENTENCE_ENDS = (".", ",", ";", ":", "!", "。")
 _FIXED_WIDTH = re.compile(r"courier|consol|menlo|monaco|\bmono\b|\bcode\b", re.IGNORECASE)
+_SENTENCE = re.compile(r"[^\W\d][^{}<>=_#\n]{40,}\.\s*")
 _CODE_STYLE = re.compile(r"(source ?)?code( ?(block|listing|sample))?|(html )?preformatted( text)?")
 
 
@@ -106,10 +107,16 @@ def unframed(table: Table) -> list[Item]:
     return [table]
 
 
+def floating(items: Iterable[Item]) -> list[Item]:
+    """The items of a text box, whose bold lines are labels and head no section of the document."""
+    return [replace(item, is_bold=False) if isinstance(item, Text) else item for item in items]
+
+
 def mark_code(text: Text, style_names: Sequence[str], fonts: Sequence[str]) -> None:
     """Mark a paragraph as code if its style is named so or all of it is in a fixed-width font."""
     if not text.heading and not text.marker:
         is_fixed = bool(fonts) and all(map(_FIXED_WIDTH.search, fonts))
+        is_fixed = is_fixed and not _SENTENCE.fullmatch(text.text)
         text.is_code = is_fixed or any(map(_CODE_STYLE.fullmatch, style_names))
 
 
@@ -200,7 +207,8 @@ def _header_rows(table: Table, texts: list[list[str]]) -> int:
         return table.header_rows
     if len(rows) - top < 2 or is_form(texts[top:]) or _has_bold_side(rows[top:]):
         return 0
-    if not could_be_names(texts[top], texts[top + 1]):
+    has_list = any(sum(isinstance(i, Text) and i.depth > 0 for i in b.items) > 1 for b in rows[top])
+    if has_list or not could_be_names(texts[top], texts[top + 1]):
         return 0
     height = max((box.rows for box in rows[top]), default=1)
     if height == 1 and len(rows) - top > 2 and len(rows[top + 1]) > len(rows[top]):

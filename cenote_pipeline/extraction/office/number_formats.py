@@ -71,7 +71,7 @@ def _moment(letters: str, from_1904: bool, days: float) -> str:
     date = (epoch + timedelta(seconds=seconds)).date().isoformat()
     if "d" not in letters:
         date = date[: 7 if "m" in letters else 4]
-    return f"{date} {time}" if has_time else date
+    return f"{date} {time}" if has_time and seconds % 86_400 else date
 
 
 def _number(sections: list[list[str]], value: float) -> str:
@@ -114,13 +114,11 @@ def _digits(tokens: list[str], amount: Decimal) -> str:
     whole, fraction = tokens[:point], [token for token in tokens[point:] if token in _PLACES]
     rounded = amount.quantize(Decimal(1).scaleb(-len(fraction)), context=_ROUNDING)
     units, _, decimals = f"{rounded:f}".partition(".")
-    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
-    if "," in whole:
-        units = f"{int(units):,}"
-    elif units != "0" or decimals or "0" in whole or "#" in whole:
-        units = _filled(whole, units.zfill(whole.count("0")))
-    else:
+    decimals = decimals.rstrip("0").ljust(len("".join(fraction).rstrip("#?")), "0")
+    least = len("".join(token for token in whole if token in _PLACES).lstrip("#?"))
+    if units == "0" and set(whole) == {"?"}:  # Mere padding, as after an accountant's dash.
         units = ""
+    units = f"{int(units):,}" if "," in whole else _filled(whole, units.zfill(least))
     return f"{units}.{decimals}" if decimals else units
 
 

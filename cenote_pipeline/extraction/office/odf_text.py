@@ -109,7 +109,7 @@ class TextReader:
             elif child.tag == "frame" and (formula := self._formula(child.find("object"))):
                 line.parts.append(formula)
             elif child.tag in _SHAPES or child.tag == "annotation":
-                line.attached += self.block(child)
+                line.attached += flow.floating(self.block(child))
             elif child.tag not in _UNSEEN and not is_true(child.get("is-hidden")):
                 self._inline(child, look | self.styles.look(child), line)
             line.add(child.tail, look)
@@ -157,10 +157,9 @@ class TextReader:
         return count
 
     def _embedded(self, node: Element) -> Element:
-        if len(node):
-            return node[0]
-        folder = node.get("href", "").removeprefix("./").rstrip("/")
-        return self.package.optional_xml(f"{folder}/content.xml" if folder else None)
+        if folder := node.get("href", "").removeprefix("./").rstrip("/"):
+            return self.package.optional_xml(f"{folder}/content.xml")
+        return next(iter(node), node)
 
     def _formula(self, node: Element | None) -> str:
         root = None if node is None else self._embedded(node)

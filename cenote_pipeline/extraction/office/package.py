@@ -152,17 +152,22 @@ def properties(
     return {
         "title": title if title and title.lower() not in _STOCK_TITLES else None,
         "author": " ".join((author or "").split()) or None,
-        "created": created and created.replace(tzinfo=created.tzinfo or UTC),
-        "modified": modified and modified.replace(tzinfo=modified.tzinfo or UTC),
+        "created": _in_utc(created),
+        "modified": _in_utc(modified),
     }
 
 
 def _date(text: str) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(text.strip())
+        return datetime.fromisoformat(text.strip())
     except ValueError:
         return None
-    return moment if 1900 < moment.year < 9999 else None  # Windows writes 1601 for "never".
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    if moment is None or not 1900 < moment.year < 9999:  # Windows writes 1601 for "never".
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
 
 
 def _key(part: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cenote_pipeline.extraction.grid import Grid, write_grid
+from cenote_pipeline.extraction.grid import Grid
+from cenote_pipeline.extraction.grid_tables import write_grid
 from cenote_pipeline.extraction.office import flow
 from cenote_pipeline.structure.builder import DocumentBuilder
 

@@ -101,11 +101,15 @@ def _title_and_body(shapes: list[Shape]) -> tuple[str, list[Item]]:
     """A slide without a title placeholder has its title in the top box, if that is one line."""
     title = " ".join(flow.flatten(shape.items) for shape in shapes if shape.is_title).strip()
     body = reading_order([shape for shape in shapes if not shape.is_title])
-    if not title and len(body) > 1:
+    if not title and any(flow.flatten(shape.items) for shape in body[1:]):
         match body[0].items:
-            case [Text(text=text, marker="")] if len(text) <= _LONGEST_GUESSED_TITLE:
+            case [Text(text=text, marker="")] if _could_be_title(text):
                 title, body = text, body[1:]
     return title, [item for shape in body for item in shape.items]
+
+
+def _could_be_title(text: str) -> bool:
+    return len(text) <= _LONGEST_GUESSED_TITLE and any(map(str.isalpha, text))
 
 
 def _introduced(notes: list[Item]) -> list[Item]:

@@ -1,0 +1,166 @@
+from datetime import date
+from struct import pack
+
+import pytest
+import xlwt
+from openpyxl import Workbook
+from openpyxl.comments import Comment
+from openpyxl.styles import Font
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction.office import spreadsheet
+from cenote_pipeline.settings import Settings
+from cenote_pipeline_tests.extraction.office.files import (
+    OOXML,
+    lines,
+    links,
+    removed,
+    saved,
+    zipped,
+)
+
+
+def workbook(*rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+def read(book):
+    return spreadsheet.read(saved(book), Settings())
+
+
+@pytest.mark.parametrize("is_from_1904", [False, True])
+def test_values_read_as_the_sheet_shows_them(is_from_1904):
+    book = workbook(["Day", "Share", "Count", "Open"], [date(2024, 3, 1), 0.125, 3.0, True])
+    book.active["B2"].number_format = "0.0%"
+    if is_from_1904:
+        book.epoch = CALENDAR_MAC_1904
+    assert lines(read(book)) == ["Day: 2024-03-01 | Share: 12.5% | Count: 3 | Open: TRUE"]
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_recorded_by_name_only(state):
+    book = workbook(["Welcome."])
+    book.create_sheet("Salaries").append(["secret"])
+    book.create_sheet("Ports").append(["Oban"])
+    book["Salaries"].sheet_state = state
+    document = read(book)
+    assert lines(document) == ["Welcome.", "# Ports", "Oban"]
+    assert removed(document) == ["Hidden sheet: Salaries"]
+    assert document.page_at(document.content.index("Oban")).number == 3
+
+
+def test_merged_headers_and_labels_reach_all_their_cells():
+    book = workbook(["Port", "Calls"], [None, 2023, 2024], ["Oban", 5, 6], [None, 7, 8])
+    for cells in ("A1:A2", "B1:C1", "A3:A4"):
+        book.active.merge_cells(cells)
+    assert lines(read(book)) == [
+        "Port: Oban | Calls / 2023: 5 | Calls / 2024: 6",
+        "Port: Oban | Calls / 2023: 7 | Calls / 2024: 8",
+    ]
+
+
+def test_a_bold_row_after_a_gap_starts_a_new_table_and_a_plain_one_does_not():
+    book = workbook(
+        ["Port", "Coast"],
+        ["Oban", "west"],
+        [],
+        ["Wick", "east"],
+        ["Ayr", "west"],
+        [],
+        ["Boat", "Hull"],
+        ["Tern", "oak"],
+    )
+    for cell in (*book.active[1], *book.active[7]):
+        cell.font = Font(bold=True)
+    assert lines(read(book))[2:] == ["Port: Ayr | Coast: west", "Boat: Tern | Hull: oak"]
+
+
+def test_a_cell_in_the_far_corner_costs_nothing():
+    book = workbook(["Port", "Fee"], ["Oban", 4])
+    book.active["XFD1048576"] = "stray"
+    assert lines(read(book)) == ["Port: Oban | Fee: 4", "stray"]
+
+
+def test_comments_and_printed_footers_are_recorded_and_left_out():
+    book = workbook(["Oban"])
+    book.active["A1"].comment = Comment("Check this", "Port office")
+    book.active.oddFooter.center.text = "&BInternal"
+    assert removed(read(book)) == ["Internal", "Comment: Check this"]
+
+
+def test_formulas_escapes_and_cells_without_references_are_read():
+    cells = (
+        '<c t="inlineStr"><is><r><t>one_x000D_</t></r><r><t>two</t></r>'
+        "<rPh><t>no</t></rPh></is></c>"
+        '<c><f>1+1</f><v>2</v></c><c t="e"><v>#N/A</v></c><c><f>B1*2</f></c>'
+    )
+    sheets = '<sheets><sheet name="Sheet1" r:id="worksheet"/></sheets>'
+    data = zipped(
+        {
+            "xl/workbook.xml": f"<workbook {OOXML}>{sheets}</workbook>",
+            "xl/_rels/workbook.xml.rels": links(worksheet="one.xml"),
+            "xl/one.xml": f"<worksheet><sheetData><row>{cells}</row></sheetData></worksheet>",
+        }
+    )
+    assert lines(spreadsheet.read(data, Settings())) == ["one two | 2 | #N/A | =B1*2"]
+
+
+def test_too_many_sheets_fail_with_the_name_of_the_limit():
+    book = workbook(["Oban"])
+    book.create_sheet()
+    with pytest.raises(ReadError) as caught:
+        spreadsheet.read(saved(book), Settings(max_pages=1))
+    assert caught.value.code == "max_pages"
+
+
+def test_an_old_workbook_keeps_its_formats_and_its_secrets():
+    book = xlwt.Workbook()
+    sheet, hidden = book.add_sheet("Fees"), book.add_sheet("Salaries")
+    cells = [("Day", date(2024, 3, 1), "DD.MM.YY"), ("Tax", 0.2, "0%")]
+    for column, (name, value, code) in enumerate(cells):
+        sheet.write(0, column, name)
+        sheet.write(1, column, value, xlwt.easyxf(num_format_str=code))
+    hidden.write(0, 0, "secret")
+    hidden.visibility = 1
+    document = read(book)
+    assert (document.content_type, removed(document)) == ("xls", ["Hidden sheet: Salaries"])
+    assert lines(document) == ["# Fees", "Day: 2024-03-01 | Tax: 20%"]
+
+
+def test_a_binary_workbook_is_read():
+    def record(kind, body=b""):
+        head = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
+        return bytes([*head, len(body)]) + body
+
+    def wide(text):
+        return pack("<I", len(text)) + text.encode("utf-16-le")
+
+    def row(number, *cells):
+        return record(0, pack("<I13x", number)) + b"".join(
+            record(6, pack("<II", column, 0) + wide(cell))
+            if isinstance(cell, str)
+            else record(5, pack("<IId", column, 0, cell))
+            for column, cell in enumerate(cells)
+        )
+
+    listed = record(156, pack("<II", 0, 1) + wide("worksheet") + wide("Fees"))
+    rows = record(145) + row(0, "Port", "Fee") + row(1, "Oban", 4.0) + record(146)
+    data = zipped(
+        {
+            "_rels/.rels": links(officeDocument="xl/workbook.bin"),
+            "xl/workbook.bin": record(131)
+            + record(143)
+            + listed
+            + record(144)
+            + record(157)
+            + record(132),
+            "xl/_rels/workbook.bin.rels": links(worksheet="worksheets/sheet1.bin"),
+            "xl/worksheets/sheet1.bin": record(129) + record(148, pack("<4I", 0, 1, 0, 1)) + rows,
+        }
+    )
+    document = spreadsheet.read(data, Settings())
+    assert (document.content_type, lines(document)) == ("xlsb", ["# Fees", "Port: Oban | Fee: 4"])
