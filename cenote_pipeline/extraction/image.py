@@ -12,7 +12,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.layout import compose
-from cenote_pipeline.extraction.ocr.recognition import check_pixels, recognize
+from cenote_pipeline.extraction.ocr.pictures import check_pixels
+from cenote_pipeline.extraction.ocr.recognition import recognize
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
 

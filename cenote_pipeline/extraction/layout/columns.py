@@ -1,15 +1,18 @@
 """Reading order: a page is cut along its gutters, and each column is read from the top."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from cenote_pipeline.extraction.layout.page import Box, Line, Part, Table, around, usual_size
-from cenote_pipeline.extraction.layout.rows import as_line, in_rows
+from cenote_pipeline.extraction.layout.page import Box, Line, Part, around, usual_size
+from cenote_pipeline.extraction.layout.paragraphs import split_marker
+from cenote_pipeline.extraction.layout.rows import in_bands, in_rows
 from cenote_pipeline.extraction.layout.scripts import is_right_to_left
 
 Band = list[Part]
 _NARROWEST_GUTTER = 0.7  # in ems, like the next
-_NARROWEST_COLUMN = 7
+_NARROWEST_COLUMN = 4
+_USUAL_COLUMN = 7
 _DEEPEST_CUT = 40
 
 
@@ -22,17 +25,12 @@ class _Gutter(NamedTuple):
     right: float
 
 
-def in_reading_order(pieces: Sequence[Part], page_height: float) -> list[Part]:
-    """Whole lines, and the tables among them, in the order in which a person reads them."""
-    return [part for column in in_columns(pieces, page_height) for part in _read_down(column)]
-
-
 def in_columns(pieces: Sequence[Part], page_height: float) -> list[list[Part]]:
     """The pieces, in groups that are each read from the top."""
     if not pieces:
         return []
     em = usual_size(piece for piece in pieces if isinstance(piece, Line))
-    bands = _bands(pieces)
+    bands = in_bands(pieces)
     head, foot = [], []
     # A header or footer runs across the page, even if its two ends lie over two columns.
     if len(bands) > 2 and _gap(*bands[:2]) > em and around(bands[0])[3] < 0.11 * page_height:
@@ -40,20 +38,6 @@ def in_columns(pieces: Sequence[Part], page_height: float) -> list[list[Part]]:
     if len(bands) > 2 and _gap(*bands[-2:]) > em and around(bands[-1])[1] > 0.86 * page_height:
         foot = [bands.pop()]
     return [*head, *_cut(bands, em, 0), *foot]
-
-
-def _bands(pieces: Sequence[Part]) -> list[Band]:
-    """The pieces in strips across the page, with nothing reaching from one into the next."""
-    bands: list[Band] = []
-    reach = 0.0
-    for piece in sorted(pieces, key=lambda piece: piece.top):
-        slack = min(piece.bottom - piece.top, 12) / 4
-        if not bands or piece.top + slack >= reach:
-            bands.append([])
-            reach = piece.top
-        bands[-1].append(piece)
-        reach = max(reach, piece.bottom - slack)
-    return bands
 
 
 def _gap(above: Band, below: Band) -> float:
@@ -69,11 +53,11 @@ def _cut(bands: list[Band], em: float, depth: int) -> Iterator[list[Part]]:
             [piece for piece in beside if piece.left < gutter.left],
             [piece for piece in beside if piece.left >= gutter.left],
         ]
-        if not _are_columns(*sides, em=em):
+        if not _are_columns(sides[0], sides[1], em):
             continue
         if is_right_to_left("".join(piece.text for piece in beside)):
             sides.reverse()
-        for group in (bands[:first], *map(_bands, sides), bands[last + 1 :]):
+        for group in (bands[:first], *map(in_bands, sides), bands[last + 1 :]):
             yield from _cut(group, em, depth + 1)
         return
     if bands:
@@ -136,24 +120,42 @@ def _are_columns(left: list[Part], right: list[Part], em: float) -> bool:
     boxes = [Box(*around(side)) for side in (left, right)]
     if min(box.bottom for box in boxes) - max(box.top for box in boxes) < 1.5 * em:
         return False
-    return all(_is_running_text(side, em) for side in (left, right))
+    return all(_is_running_text(side, em) for side in (left, right)) and not _pair_up(left, right)
+
+
+def _pair_up(left: list[Part], right: list[Part]) -> bool:
+    """Whether the rows stand level and each starts anew, as a table's do and prose's do not."""
+    sides = [in_rows(side) for side in (left, right)]
+    fewer, more = sorted(sides, key=len)
+    tops = [row[0].top for row in more]
+    if len(fewer) < 3 or not all(any(abs(row[0].top - top) < 1.5 for top in tops) for row in fewer):
+        return False
+    is_fresh = all(row[0].text[0].isupper() or row[0].text[0].isdigit() for row in sides[0])
+    return is_fresh and len(sides[0]) <= len(sides[1]) and not any(map(_has_number, sides[0][:3]))
+
+
+def _has_number(row: list[Part]) -> bool:
+    """Whether the row starts as an item of a numbered list does."""
+    return bool(split_marker(f"{row[0].text} x")[0])
 
 
 def _is_running_text(side: list[Part], em: float) -> bool:
-    if any(isinstance(piece, Table) for piece in side):
+    pieces = [piece for piece in side if isinstance(piece, Line)]
+    if len(pieces) < len(side):
         return True
-    rows = in_rows(side)
-    long = sum(sum(piece.width for piece in row) >= _NARROWEST_COLUMN * em for row in rows)
-    is_code = all(isinstance(piece, Line) and piece.mono for piece in side)
-    return long >= max(2, 0.4 * len(rows)) and not is_code
+    if all(piece.mono for piece in pieces) and sum(piece.width for piece in pieces) < 60 * em:
+        return False
+    rows = in_rows(pieces)
+    long = sum(max(_stretches(row)) >= _USUAL_COLUMN * em for row in rows)
+    flowing = sum(row[0].text[0].islower() and " " in row[0].text for row in rows)
+    return long >= max(2, 0.4 * len(rows)) or flowing >= max(5, 0.5 * len(rows))
 
 
-def _read_down(pieces: list[Part]) -> list[Part]:
-    column = Box(*around(pieces))
-    lines = [as_line(row) for row in in_rows(p for p in pieces if isinstance(p, Line))]
-    for line in lines:
-        line.column = column
-    parts: list[Part] = [*lines]
-    for table in (piece for piece in pieces if isinstance(piece, Table)):
-        parts.insert(sum(part.top < table.top for part in parts), table)
-    return parts
+def _stretches(row: list[Line]) -> Iterator[float]:
+    """The widths of the row's text between its wide gaps."""
+    start = row[0].left
+    for piece, following in pairwise(row):
+        if following.left - piece.right > 1.5 * piece.size:
+            yield piece.right - start
+            start = following.left
+    yield row[-1].right - start

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from cenote_pipeline.extraction.layout.page import Line, PageLayout, Part
+from cenote_pipeline.extraction.layout.rows import in_rows
 from cenote_pipeline.extraction.layout.scripts import bare
 
 _LEADER = re.compile(r"(?:[.·…] ?){5,}")
@@ -14,32 +16,58 @@ _TITLE = re.compile(
     r"|[ií]ndice(general)?|contenidos?|sumário|inhoud(sopgave)?|innehåll|spistreści|содержание"
     r"|оглавление|目次|目录|目錄|목차"
 )
+_INDEX = re.compile(r"(?i)index|índice|register|stichwort|указатель|索引")
 _LONGEST_BREAK = 3  # lines without a number: a wrapped entry, or the name of a part
 
 
 def remove_contents(pages: Sequence[PageLayout]) -> None:
     """Take the entries off their pages. A price list has the same shape, so more must agree."""
-    ahead: set[str] | None = None
+    names = cache(lambda: {_name(line.text) for page in pages for line in page.lines})
     goes_on = False
     for page in pages:
-        was_listing, goes_on = goes_on, False
+        was_listing, goes_on, count = goes_on, False, len(page.parts)
         for first, last in reversed(_runs(page.parts)):
-            run = page.parts[first : last + 1]
-            entries = [entry for part in run for entry in _entries(part)]
-            is_announced = (was_listing and first <= _LONGEST_BREAK) or any(
-                _TITLE.fullmatch(bare(part.text)) for part in page.parts[max(0, first - 4) : first]
-            )
-            if len(entries) < (2 if is_announced else 3) or not _rise(entries):
+            entries = [entry for part in page.parts[first : last + 1] for entry in _entries(part)]
+            titles = [
+                p for p in page.parts[max(0, first - 4) : first] if _TITLE.fullmatch(bare(p.text))
+            ]
+            is_announced = bool(titles) or (was_listing and first <= _LONGEST_BREAK)
+            if len(entries) < (3 - is_announced - (was_listing and first == 0)) or not _rise(
+                entries
+            ):
                 continue
-            if not is_announced:
-                ahead = ahead or {_name(line.text) for page in pages for line in page.lines}
-                if 2 * sum(_name(title) in ahead for title, _ in entries) <= len(entries):
-                    continue
-            goes_on |= len(page.parts) - last <= _LONGEST_BREAK
-            page.remove(run)
+            is_found = 2 * sum(_name(title) in names() for title, _ in entries) > len(entries)
+            is_inside = all(page_number <= len(pages) + 1 for _, page_number in entries)
+            if is_found or (is_announced and is_inside):
+                page.remove([*titles, *page.parts[first : last + 1]])
+            elif is_announced or len(entries) >= 10:
+                # The contents of another file are all that this one says of it, so they stay.
+                _keep_plain(page.parts[first : last + 1])
+            goes_on |= (is_found or is_announced) and count - last <= _LONGEST_BREAK
         for line in page.lines:
-            if not line.mono:
-                line.text = _LEADER.sub(" … ", line.text).replace("  ", " ").strip()
+            if not line.mono and _LEADER.search(line.text):
+                line.text = " ".join(_LEADER.sub(" … ", line.text).split())
+
+
+def remove_index(pages: Sequence[PageLayout]) -> None:
+    """Take away an index at the back: terms with page numbers, under their initials."""
+    goes_on = False
+    for page in pages[max(8, len(pages) * 3 // 4) :]:
+        rows = in_rows(page.pieces)
+        initials = {p.text for row in rows for p in row if len(p.text) == 1 and p.text.isupper()}
+        texts = [" ".join(piece.text for piece in row) for row in rows]
+        numbers = [int(m[1]) for text in texts if (m := re.search(r"[ ,.](\d{1,4})$", text))]
+        is_listing = sum(number <= len(pages) for number in numbers) > max(4, 0.6 * len(rows))
+        titles = [p for p in page.parts[:2] if isinstance(p, Line) and _INDEX.search(p.text)][:1]
+        goes_on = is_listing and (goes_on or (bool(titles) and len(initials) >= 3))
+        if goes_on:
+            page.remove(part for part in page.parts if part not in titles)
+
+
+def _keep_plain(parts: Sequence[Part]) -> None:
+    for part in parts:
+        if isinstance(part, Line):
+            part.plain = True
 
 
 def _name(title: str) -> str:
@@ -47,13 +75,13 @@ def _name(title: str) -> str:
     return bare(title).lstrip("0123456789")
 
 
-def _entries(part: Part) -> list[tuple[str, str]]:
+def _entries(part: Part) -> list[tuple[str, int]]:
     """The titles and page numbers of a line or a table that consists of such."""
     if isinstance(part, Line) and not (part.tabbed or _LEADER.search(part.text)):
         return []
     rows = part.text.split("\n")
     matches = [_ENTRY.fullmatch(_LEADER.sub(" ", row)[-200:]) for row in rows]
-    entries = [(match[1], match[2]) for match in matches if match]
+    entries = [(m[1], int(m[2]) if m[2].isdecimal() else 0) for m in matches if m]
     return entries if len(entries) >= 0.7 * len(rows) else []
 
 
@@ -71,7 +99,7 @@ def _runs(parts: Sequence[Part]) -> list[tuple[int, int]]:
     return runs
 
 
-def _rise(entries: list[tuple[str, str]]) -> bool:
+def _rise(entries: list[tuple[str, int]]) -> bool:
     """Whether the page numbers rise, but for a new start such as a list of figures makes."""
-    numbers = [int(number) if number.isdecimal() else 0 for _, number in entries]
+    numbers = [number for _, number in entries]
     return sum(b < a for a, b in pairwise(numbers)) <= len(numbers) // 6

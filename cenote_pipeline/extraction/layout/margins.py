@@ -1,9 +1,10 @@
 """Running headers, footers, page numbers and notices: what repeats at the edges of pages."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from cenote_pipeline.extraction.layout.page import Box, Line, PageLayout, Part, around
 from cenote_pipeline.extraction.layout.rows import in_rows
@@ -15,7 +16,8 @@ _ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _NUMBER = re.compile(rf"(?<!\d)\d{{1,6}}(?!\d)|^{_ROMAN}\b(?<=\w)|\b{_ROMAN}$")
 _PAGE_WORD = r"(?:page|seite|página|pagina|sida|side|strona|стр|страница|p|s)\b\.?"
 _PAGE_NUMBER = re.compile(
-    rf"(?i)[-–—\[( ]*(?:{_PAGE_WORD} ?\d+(?: ?\S{{1,3}} ?\d+)?|\d{{1,3}}(?: (?:/|of) \d+)?|{_ROMAN})"
+    rf"(?i)[-–—\[( ]*(?:{_PAGE_WORD} ?\d+(?: ?\S{{1,3}} ?\d+)?"
+    rf"|\d{{1,3}}(?: (?:/|of) \d+)?|{_ROMAN})"
     r"[-–—\]) ]*"
 )
 
@@ -55,11 +57,26 @@ def remove_running_text(pages: Sequence[PageLayout], body_size: float) -> None:
     for row in rows:
         if row.depth == 0 and row.in_margin and row.is_apart and row.size < 1.3 * body_size:
             row.runs |= bool(_PAGE_NUMBER.fullmatch(row.text)) and not (row.is_last and count == 1)
+        if row.at_top and row.depth == 0 and row.inset < 0.07 * row.page.height:
+            for part in row.parts:  # Too near the edge for a heading, even if it is seen only once.
+                if isinstance(part, Line) and row.size < 1.3 * body_size and row.is_apart:
+                    part.plain = True
     _mark_same_place([row for row in rows if row.in_margin and row.is_apart])
     for edge in edges:
         if running := _running(edge):
             page = running[0].page
             page.remove({part for row in running for part in row.parts}.intersection(page.parts))
+
+
+def settle_asides(pages: Sequence[PageLayout]) -> None:
+    """A stamp that repeats is removed. Other text at an angle goes to the end of its page."""
+    counts = Counter(text for page in pages for text in {part.text for part in page.asides})
+    for page in pages:
+        page.parts += page.asides
+        page.remove(part for part in page.asides if counts[part.text] >= max(2, len(pages) / 2))
+        for line in page.asides:
+            if isinstance(line, Line):
+                line.plain = True
 
 
 def _edge(page: PageLayout, at_top: bool) -> Iterator[_Row]:
@@ -101,7 +118,7 @@ def _mark_repeats(group: list[_Row], page_count: int, body_size: float) -> None:
             row.runs = True
     for fellows in _by_place([row for row in group if row.in_margin]):
         numbers = sorted({row.page.number for row in fellows})
-        is_dense = 3 * len(numbers) > numbers[-1] - numbers[0] or len(numbers) > 8
+        is_dense = 2 * sum(b - a <= 2 for a, b in pairwise(numbers)) >= len(numbers) - 1
         if fellows[0].size > 1.3 * body_size:
             # Large type is a title, which slides repeat now and then; the first one stays.
             fellows = fellows[1:] if is_on_most else []

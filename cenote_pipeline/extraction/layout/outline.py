@@ -32,7 +32,17 @@ def mark_outline(pages: Sequence[PageLayout], outline: Sequence[Bookmark]) -> No
                 lines[0].opens = True
                 for line in lines:
                     line.level = bookmark.level
+                page.remove(_spelled_label(page.lines, lines[0]))
                 break
+
+
+def _spelled_label(lines: list[Line], heading: Line) -> list[Line]:
+    """The ornament "CHAPTER ONE" over a title, which would else end the chapter before."""
+    above = lines[: lines.index(heading)]
+    is_label = re.fullmatch(
+        r"(?i)(chapter|part) [a-z]{3,}(-[a-z]+)?", " ".join(x.text for x in above)
+    )
+    return above if is_label and not any(line.level for line in above) else []
 
 
 def _spellings(text: str) -> set[str]:

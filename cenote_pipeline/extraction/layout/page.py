@@ -36,7 +36,8 @@ class Line(Box):
     """A line of text, or a piece of one.
 
     `tabbed` says that it has a gap too wide for a space. `opens` says that a paragraph is known
-    to start here. `level` is set where the file's outline names the line as a heading.
+    to start here. `plain` says that it is no heading, however it looks. `level` is set where the
+    file's outline names the line as a heading.
     """
 
     text: str
@@ -47,6 +48,7 @@ class Line(Box):
     color: str = ""
     tabbed: bool = False
     opens: bool = False
+    plain: bool = False
     level: int = 0
     column: Box | None = None
 
@@ -56,7 +58,8 @@ class Table(Box):
     """Rows of equal length. `marked_head` says that the first row is set apart by its type."""
 
     rows: list[list[str]]
-    marked_head: bool = False
+    pieces: frozenset[Line]
+    marked_head: bool
 
     @property
     def text(self) -> str:
@@ -68,18 +71,28 @@ Part = Line | Table
 
 @dataclass(slots=True)
 class PageLayout:
-    """A page's lines and tables in reading order, and the text that was taken off it."""
+    """A page's lines and tables in reading order, and the text that was taken off it.
+
+    `asides` run at an angle to the rest: stamps, watermarks and the labels of axes.
+    """
 
     number: int
     width: float
     height: float
     parts: list[Part] = field(default_factory=list)
+    asides: list[Part] = field(default_factory=list)
     removed: list[tuple[str, Reason]] = field(default_factory=list)
     ocr_confidence: float | None = None
 
     @property
     def lines(self) -> list[Line]:
         return [part for part in self.parts if isinstance(part, Line)]
+
+    @property
+    def pieces(self) -> list[Line]:
+        """The lines, and the text in the tables."""
+        tables = [part for part in self.parts if isinstance(part, Table)]
+        return [*self.lines, *(piece for table in tables for piece in table.pieces)]
 
     def remove(self, parts: Iterable[Part]) -> None:
         """Take the parts off the page, and record them as one piece of boilerplate."""
@@ -101,4 +114,4 @@ def usual_size(lines: Iterable[Line]) -> float:
     sizes: Counter[float] = Counter()
     for line in lines:
         sizes[line.size] += len(line.text)
-    return sizes.most_common(1)[0][0] if sizes else 10.0
+    return max(sizes, key=lambda size: (sizes[size], size), default=10.0)

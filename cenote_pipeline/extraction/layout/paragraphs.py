@@ -44,7 +44,19 @@ def in_paragraphs(page: PageLayout) -> list[Passage]:
         else:
             kind: Literal["text", "item"] = "item" if split_marker(part.text)[0] else "text"
             passages.append(Paragraph([part], "code" if part.mono else kind, part.level))
+    for passage in passages:
+        if isinstance(passage, Paragraph) and passage.kind == "code" and " " not in passage.text:
+            passage.kind = "text"  # a term or an address
     return passages
+
+
+def unmark_typewriting(lines: list[Line]) -> None:
+    """Where nearly all is in a typewriter's font and reads like prose, that font marks no code."""
+    typed = [line for line in lines if line.mono]
+    if len(typed) > 0.8 * len(lines):
+        signs = sum(bool(re.search(r"[{}=]|\w\(|;$", line.text)) for line in typed)
+        for line in typed:
+            line.mono = signs > 0.2 * len(typed)
 
 
 def split_marker(text: str) -> tuple[str, str]:
@@ -94,15 +106,21 @@ def _goes_on(paragraph: Paragraph, line: Line, leading: float) -> bool:
         return -1 < gap < 2.5
     if gap < -1 or gap > max(leading, 0.1) + 0.3:
         return False
+    if line.bold and not last.bold and not line.text[0].islower() and paragraph.kind == "item":
+        return False
     if line.left > last.right or line.right < last.left:
         return False
     runs_on = is_full(last, line) and not SENTENCE_END.search(last.text)
-    if not same_type(last, line) or last.mono != line.mono:
+    if last.mono != line.mono:
+        return runs_on and abs(last.size - line.size) < 0.25 * line.size and not last.bold
+    if not same_type(last, line):
         return runs_on and abs(last.size - line.size) < 0.15 * line.size and last.bold == line.bold
     if marker := split_marker(line.text)[0]:
         is_hanging = line.left < last.left - 0.5 * line.size or len(paragraph.lines) == 1
         is_bullet = marker == "-" and line.text[0] not in "-–"
         return runs_on and not is_bullet and not (paragraph.kind == "item" and is_hanging)
+    if not line.bold and line.text[0].isupper() and all(above.bold for above in paragraph.lines):
+        return False
     if last.bold != line.bold or last.color != line.color or _CLAUSE.match(line.text):
         return runs_on or (line.text[0].islower() and not SENTENCE_END.search(last.text))
     if SENTENCE_END.search(last.text):

@@ -33,6 +33,20 @@ def in_rows(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
     return rows
 
 
+def in_bands(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
+    """The boxes in strips across the page, with nothing reaching from one into the next."""
+    bands: list[list[AnyBox]] = []
+    reach = 0.0
+    for box in sorted(boxes, key=lambda box: box.top):
+        slack = min(box.bottom - box.top, 12) / 4
+        if not bands or box.top + slack >= reach:
+            bands.append([])
+            reach = box.top
+        bands[-1].append(box)
+        reach = max(reach, box.bottom - slack)
+    return bands
+
+
 def as_line(row: Sequence[Line]) -> Line:
     """One line from the pieces of a row, in the type of most of its text."""
     if len(row) == 1:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from cenote_pipeline.extraction.layout.page import Line
 from cenote_pipeline.extraction.layout.paragraphs import is_full
@@ -30,7 +31,7 @@ class Unwrapper:
     def join(self, lines: Sequence[Line]) -> str:
         """The lines as running text. A line that was ended on purpose stays a line."""
         texts = [line.text for line in lines]
-        for index, (line, following) in enumerate(zip(lines, lines[1:], strict=False)):
+        for index, (line, following) in enumerate(pairwise(lines)):
             kept, joint = self.mend(line.text, following.text)
             is_ended = not following.text[0].islower() and not is_full(line, following)
             texts[index] = kept + (

@@ -1,6 +1,8 @@
 """Paragraphs and tables go into the document, joined again where a page or column cut them."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from cenote_pipeline.extraction.layout.page import Line, PageLayout, Table
 from cenote_pipeline.extraction.layout.paragraphs import (
@@ -11,6 +13,7 @@ from cenote_pipeline.extraction.layout.paragraphs import (
     split_marker,
 )
 from cenote_pipeline.extraction.layout.scripts import SENTENCE_END, bare
+from cenote_pipeline.extraction.layout.tables.cells import FIGURE
 from cenote_pipeline.extraction.layout.wrapping import Unwrapper
 from cenote_pipeline.structure.builder import DocumentBuilder
 
@@ -22,9 +25,7 @@ class Writer:
         self.builder = DocumentBuilder()
         self._unwrapper = unwrapper
         self._sequels = {
-            a: b
-            for a, b in zip(passages, passages[1:], strict=False)
-            if isinstance(a, Paragraph) and isinstance(b, Paragraph) and _is_cut(a, b)
+            a: b for a, b in pairwise(passages) if isinstance(b, Paragraph) and _is_cut(a, b)
         }
         self._joint: str | None = None
         self._indents: list[float] = []
@@ -38,6 +39,8 @@ class Writer:
         for passage in passages:
             if isinstance(passage, Table):
                 self._write_table(passage, opens_page=passage is passages[0])
+                if passage.bottom < 0.6 * page.height:
+                    self._table = None  # It had room to go on, so it has ended.
             else:
                 self._write_paragraph(passage)
 
@@ -75,10 +78,6 @@ class Writer:
             rows = rows[1:]
         elif not goes_on or table.marked_head:
             self._names = rows.pop(0) if _has_head(table) else []
-        # A name over an empty column, as in a blank form, would otherwise be lost.
-        unused = [name for i, name in enumerate(self._names) if not any(row[i] for row in rows)]
-        if not goes_on and any(unused):
-            self.builder.table([self._names])
         self.builder.table(rows, self._names)
 
     def _unwrap(self, cell: str) -> str:
@@ -86,6 +85,22 @@ class Writer:
         for line in lines:
             text = "".join(self._unwrapper.mend(text, line)) + line
         return text
+
+
+def lift_footnotes(pages: Sequence[list[Passage]], body_size: float) -> None:
+    """Where a paragraph or a table runs on to the next page, the footnotes go before it."""
+    for page, following in pairwise(pages):
+        end = len(page)
+        while end and _is_small(page[end - 1], body_size):
+            end -= 1
+        if 0 < end < len(page) and following:
+            cut, sequel = page[end - 1], following[0]
+            if _is_cut(cut, sequel) or (isinstance(cut, Table) and isinstance(sequel, Table)):
+                page.append(page.pop(end - 1))
+
+
+def _is_small(passage: Passage, body_size: float) -> bool:
+    return isinstance(passage, Paragraph) and passage.lines[0].size < 0.93 * body_size
 
 
 def _indent(line: Line) -> float:
@@ -97,11 +112,14 @@ def _has_head(table: Table) -> bool:
     first = table.rows[0]
     if len(table.rows) < 2 or (len(first) == 2 and first[0].endswith(":")):
         return False
-    return table.marked_head or max(map(len, first)) <= 80
+    has_value = any(FIGURE.fullmatch(name) and not re.match(r"(19|20)\d\d", name) for name in first)
+    return table.marked_head or (max(map(len, first)) <= 80 and not (has_value and first[0]))
 
 
-def _is_cut(a: Paragraph, b: Paragraph) -> bool:
+def _is_cut(a: Passage, b: Passage) -> bool:
     """Whether `b` finishes the sentence that `a` was in when its page or column ended."""
+    if isinstance(a, Table) or isinstance(b, Table):
+        return False
     last, first = a.lines[-1], b.lines[0]
     if a.level or b.level or a.kind == "code" or b.kind != "text" or not same_type(last, first):
         return False
@@ -109,7 +127,8 @@ def _is_cut(a: Paragraph, b: Paragraph) -> bool:
         return False
     if last.column is first.column:
         return first.text[0].islower() and is_full(last, first)
-    return len(last.text) > 15 and (first.text[0].islower() or is_full(last, first))
+    is_higher = first.top < last.top and len(a.lines) + len(b.lines) > 2
+    return len(last.text) > 15 and (first.text[0].islower() or (is_higher and is_full(last, first)))
 
 
 def _code(lines: list[Line]) -> str:

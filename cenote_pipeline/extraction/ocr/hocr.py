@@ -1,12 +1,11 @@
 """Tesseract's hOCR output as lines on a page."""
 
-from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from cenote_pipeline.extraction.layout.page import Box, Line
+from cenote_pipeline.extraction.layout.page import Box, Line, around
 from cenote_pipeline.extraction.layout.scripts import space_between
 
 _XHTML = "{http://www.w3.org/1999/xhtml}"
@@ -15,23 +14,32 @@ _BULLETS = frozenset("¢«»°*®©+e。・")
 
 
 class Reading(NamedTuple):
-    """A line, how sure Tesseract is of it from 0 to 1, and whether it runs up or down the page."""
+    """A line, its pieces between wide gaps, and how sure Tesseract is of it from 0 to 1."""
 
     line: Line
+    pieces: list[Line]
     confidence: float
     is_sideways: bool
 
 
 def parse_hocr(hocr: bytes, dpi: float) -> list[Reading]:
-    """The lines in Tesseract's reading order, measured in points."""
+    """The lines in Tesseract's reading order, measured in points as if the page lay straight."""
+    areas = ElementTree.fromstring(hocr).findall(f".//{_XHTML}div[@class='ocr_carea']")
+    baselines = [_numbers(line, "baseline") for area in areas for par in area for line in par]
+    slope = median([baseline[0] for baseline in baselines if baseline] or [0])
     readings = []
-    for area in ElementTree.fromstring(hocr).iterfind(f".//{_XHTML}div[@class='ocr_carea']"):
-        column = Box(*(side * 72 / dpi for side in _numbers(area, "bbox")))
-        for paragraph in area:
-            for index, reading in enumerate(_readings(paragraph, 72 / dpi)):
-                reading.line.column, reading.line.opens = column, index == 0
-                readings.append(reading)
-    _even_out([reading.line for reading in readings])
+    for area in areas:
+        found = [
+            reading
+            for paragraph in area
+            for index, element in enumerate(paragraph)
+            if (reading := _reading(element, 72 / dpi, slope, opens=index == 0))
+        ]
+        column = Box(*around(reading.line for reading in found)) if found else None
+        for reading in found:
+            reading.line.column = column
+        readings += found
+    _even_out(readings)
     return readings
 
 
@@ -43,36 +51,51 @@ def _numbers(element: ElementTree.Element, name: str) -> list[float]:
     return []
 
 
-def _readings(paragraph: ElementTree.Element, scale: float) -> Iterator[Reading]:
-    for element in paragraph:
-        words = [(word, text) for word in element if (text := "".join(word.itertext()).strip())]
-        if not words:
-            continue
-        left, top, right, bottom = (side * scale for side in _numbers(element, "bbox"))
-        size = max(1, scale * (_numbers(element, "x_size") or [0])[0])
-        texts = [text for _, text in words]
-        boxes = [_numbers(word, "bbox") for word, _ in words]
-        sure = sum(_numbers(word, "x_wconf")[0] * len(text) for word, text in words)
-        is_sideways = bottom - top > 2 * (right - left) and len("".join(texts)) > 3
-        if baseline := _numbers(element, "baseline"):
-            # The box of a slanting line is too tall, and that of "as" is lower than that of "Ty".
-            level = bottom + baseline[1] * scale
-            top, bottom = level - 0.8 * size, level + 0.2 * size
-        line = Line(left, top, right, bottom, _text(texts), size)
-        line.tabbed = any((b[0] - a[2]) * scale > 2 * size for a, b in pairwise(boxes))
-        yield Reading(line, sure / sum(map(len, texts)) / 100, is_sideways)
+def _reading(
+    element: ElementTree.Element, scale: float, slope: float, opens: bool
+) -> Reading | None:
+    texts = {word: text for word in element if (text := "".join(word.itertext()).strip())}
+    if not texts:
+        return None
+    left, top, right, bottom = (side * scale for side in _numbers(element, "bbox"))
+    size = max(1, scale * (_numbers(element, "x_size") or [0])[0])
+    is_sideways = bottom - top > 2 * (right - left) and len("".join(texts.values())) > 3
+    # The box of a slanting line is too tall, and that of "as" is lower than that of "Ty".
+    level = bottom + (_numbers(element, "baseline") or [0, 0])[1] * scale - slope * left
+    words = []
+    for word, text in texts.items():
+        start, _, end, _ = (side * scale + slope * level for side in _numbers(word, "bbox"))
+        words.append(Line(start, level - 0.8 * size, end, level + 0.2 * size, text, size))
+    line, pieces = _joined(words), _pieces([word for word in words if word.text != "|"])
+    line.opens, line.tabbed = opens, any(b.left - a.right > 2 * size for a, b in pairwise(words))
+    # A word scores as its worst letter, so a long address must not outweigh its line.
+    weights = [min(len(text), 4) for text in texts.values()]
+    confidence = fmean([_numbers(word, "x_wconf")[0] / 100 for word in texts], weights)
+    return Reading(line, pieces, confidence, is_sideways)
+
+
+def _pieces(words: list[Line]) -> list[Line]:
+    runs: list[list[Line]] = []
+    for word in words:
+        if not runs or word.left - runs[-1][-1].right > word.size:
+            runs.append([])
+        runs[-1].append(word)
+    return [_joined(run) for run in runs]
+
+
+def _joined(words: list[Line]) -> Line:
+    return Line(*around(words), _text([word.text for word in words]), words[0].size)
 
 
 def _text(words: list[str]) -> str:
     if len(words) > 1 and words[0] in _BULLETS and not (words[0] == "e" and words[1].islower()):
-        return f"• {_text(words[1:])}"
+        words = ["•", *words[1:]]
     return words[0] + "".join(space_between(a, b) + b for a, b in pairwise(words))
 
 
-def _even_out(lines: list[Line]) -> None:
+def _even_out(readings: list[Reading]) -> None:
     """Measured sizes scatter. Those near the usual one become it, and the others whole points."""
-    if not lines:
-        return
-    usual = median(line.size for line in lines for _ in range(len(line.text) // 10 + 1))
+    lines = [line for reading in readings for line in (reading.line, *reading.pieces)]
+    usual = median([line.size for line in lines for _ in range(len(line.text) // 10 + 1)] or [1])
     for line in lines:
         line.size = max(1, round(usual if 0.75 < line.size / usual < 1.22 else line.size))

@@ -3,8 +3,6 @@
 import re
 import subprocess
 from collections.abc import Iterator
-from io import BytesIO
-from math import sqrt
 from statistics import median
 from xml.etree.ElementTree import ParseError
 
@@ -13,93 +11,69 @@ from PIL import Image
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.layout.page import PageLayout
 from cenote_pipeline.extraction.ocr.hocr import Reading, parse_hocr
+from cenote_pipeline.extraction.ocr.pictures import encoded, ink, scaled, straightened
+from cenote_pipeline.extraction.ocr.tables import with_tables
 from cenote_pipeline.extraction.ocr.tesseract import require_tesseract, run_tesseract
 from cenote_pipeline.settings import Settings
 
-MOST_PIXELS = 40_000_000  # an A2 sheet at 300 dpi
-_LONGEST_SIDE = 30_000  # Tesseract refuses 32,768
 _SURE = 0.75
 _NOISE = 0.5
 _SMALLEST_TYPE = 20  # pixels; smaller type reads better when enlarged
-NOTHING_LEGIBLE = "[a picture with no legible text]"
-
-
-def check_pixels(width: int, height: int, settings: Settings) -> None:
-    """Refuse a picture that is too large, before it is decoded."""
-    if width * height > settings.max_image_megapixels * 1_000_000:
-        raise ReadError(
-            "max_image_megapixels",
-            f"It has an image of {width:,} by {height:,} pixels, and max_image_megapixels is "
-            f"{settings.max_image_megapixels:,}. Raise the setting or scan at a lower resolution.",
-        )
+_NOTHING_LEGIBLE = "[a picture with no legible text]"
 
 
 def recognize(image: Image.Image, dpi: float, number: int, settings: Settings) -> PageLayout:
     """The text in a greyscale picture of page `number`. What is illegible is recorded."""
     page = PageLayout(number, image.width * 72 / dpi, image.height * 72 / dpi)
-    darkest, lightest = _extremes(image)
-    if lightest - darkest < 24:
+    if not ink(image, 20):
         return page
     require_tesseract(settings)
-    image, dpi = _scaled(image, dpi, 1)
+    image, dpi = scaled(image, dpi, 1)
     try:
         image, readings = _read_upright(image, dpi, settings.ocr_languages)
         page.width, page.height = image.width * 72 / dpi, image.height * 72 / dpi
         if readings and median(r.line.size for r in readings) * dpi / 72 < _SMALLEST_TYPE:
-            enlarged = _read(*_scaled(image, dpi, 2), settings.ocr_languages)
+            enlarged = _read(*scaled(image, dpi, 2), settings.ocr_languages)
             readings = max(readings, enlarged, key=_worth)
     except subprocess.TimeoutExpired:
         page.removed.append(("[a picture that Tesseract did not finish reading]", "unreadable"))
         page.ocr_confidence = 0.0
         return page
     page.ocr_confidence = round(_confidence(readings), 3)
-    # On a page of noise, a few short strings pass for words by chance.
-    least = _NOISE if page.ocr_confidence >= _NOISE else _SURE
-    noise = []
-    for line, confidence, _ in readings:
-        if confidence >= least and (least == _NOISE or len(line.text) >= 12):
-            page.parts.append(line)
-        else:
-            noise.append(line.text)
-    if noise or (not readings and _ink(image) > 0.005):
-        page.removed.append(("\n".join(noise) or NOTHING_LEGIBLE, "unreadable"))
+    page.parts = with_tables([r for r in readings if not _is_noise(r, page.ocr_confidence)])
+    noise = [r.line.text for r in readings if _is_noise(r, page.ocr_confidence)]
+    if noise or (not readings and ink(image, 48) > 0.005):
+        page.removed.append(("\n".join(noise) or _NOTHING_LEGIBLE, "unreadable"))
     return page
 
 
-def _extremes(image: Image.Image) -> tuple[int, int]:
-    shades = [shade for shade, count in enumerate(image.histogram()) if count]
-    return shades[0], shades[-1]
+def _is_noise(reading: Reading, page_confidence: float) -> bool:
+    """A line is judged with its page.
 
-
-def _ink(image: Image.Image) -> float:
-    """The share of the picture that differs clearly from its paper."""
-    counts = image.histogram()
-    paper = counts.index(max(counts))
-    return sum(n for shade, n in enumerate(counts) if abs(shade - paper) > 48) / sum(counts)
-
-
-def _scaled(image: Image.Image, dpi: float, factor: float) -> tuple[Image.Image, float]:
-    pixels = image.width * image.height
-    factor = min(factor, sqrt(MOST_PIXELS / pixels), _LONGEST_SIDE / max(image.size))
-    size = max(1, round(image.width * factor)), max(1, round(image.height * factor))
-    return image.resize(size, Image.Resampling.LANCZOS), dpi * factor
+    Tesseract doubts addresses and code that it reads well, and on a page of noise a few short
+    strings pass for words by chance.
+    """
+    if page_confidence >= _NOISE:
+        return reading.confidence < (0.4 if len(reading.line.text) < 12 else 0.25)
+    return reading.confidence < _SURE or len(reading.line.text) < 12
 
 
 def _read_upright(
     image: Image.Image, dpi: float, languages: str
 ) -> tuple[Image.Image, list[Reading]]:
     """Most pages are upright, so the others pay for a second reading and these for none."""
-    best = image, _read(image, dpi, languages)
+    straight = straightened(image)
+    best = straight, _read(straight, dpi, languages)
     turns = _likely_turns(image, dpi)
     while best[1] and not _is_good(best[1]) and (turn := next(turns, None)):
-        turned = image.rotate(-turn, expand=True)
+        turned = straightened(image.rotate(-turn, expand=True))
         best = max(best, (turned, _read(turned, dpi, languages)), key=lambda pair: _worth(pair[1]))
     return best
 
 
 def _likely_turns(image: Image.Image, dpi: float) -> Iterator[int]:
     """Clockwise degrees. Tesseract's detector needs a few lines, and its own data file."""
-    answer = run_tesseract(_encode(image), "--psm", "0", "--dpi", f"{dpi:.0f}").stdout
+    answer = run_tesseract(encoded(image), "--psm", "0", "--dpi", f"{dpi:.0f}").stdout
     found = re.search(rb"Rotate: (\d+)\s+Orientation confidence: ([\d.]+)", answer)
     if found and float(found[2]) >= 2:
         yield int(found[1])
@@ -109,18 +83,13 @@ def _likely_turns(image: Image.Image, dpi: float) -> Iterator[int]:
 
 def _read(image: Image.Image, dpi: float, languages: str) -> list[Reading]:
     options = "-l", languages, "--dpi", f"{dpi:.0f}", "-c", "tessedit_create_hocr=1"
-    done = run_tesseract(_encode(image), *options)
+    done = run_tesseract(encoded(image), *options)
     try:
         done.check_returncode()
         return parse_hocr(done.stdout, dpi)
     except (subprocess.CalledProcessError, ParseError):
         cause = f"Tesseract failed with exit code {done.returncode}. Check its installation."
         raise ReadError("ocr_unavailable", cause) from None
-
-
-def _encode(image: Image.Image) -> bytes:
-    image.save(buffer := BytesIO(), "PPM")
-    return buffer.getvalue()
 
 
 def _confidence(readings: list[Reading]) -> float:

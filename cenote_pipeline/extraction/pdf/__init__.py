@@ -19,7 +19,7 @@ def read(data: bytes, settings: Settings) -> Document:
     """The document in a PDF file."""
     with _PDFIUM, closing(open_pdf(data, settings)) as pdf:
         try:
-            pages = list(read_text_layer(data, len(pdf)))
+            pages = list(read_text_layer(data, pdf))
             if len(pages) != len(pdf):
                 raise corrupt("Some pages of the PDF are damaged")
             read_scans(pdf, pages, settings)

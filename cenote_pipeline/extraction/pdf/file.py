@@ -14,7 +14,8 @@ from cenote_pipeline.settings import Settings
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:([-+])(\d\d)'?(\d\d)?)?")
 _NO_TITLE = re.compile(
     r"(?i)\(?(untitled|anonymous|unspecified|unknown)\)?([- ]?\d+| document)?|about:blank"
-    r"|(microsoft \w+ - .*|powerpoint presentation)|.*\.(docx?|pdf|dvi|indd|odt|rtf|tex|xlsx?|pptx?)"
+    r"|(microsoft \w+ - .*|powerpoint presentation)"
+    r"|.*\.(docx?|pdf|dvi|indd|odt|rtf|tex|html?|xlsx?|pptx?)"
 )
 
 

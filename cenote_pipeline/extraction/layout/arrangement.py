@@ -1,0 +1,66 @@
+"""From loose pieces of text and the rules among them to lines and tables in reading order."""
+
+from collections.abc import Iterable, Sequence
+
+from cenote_pipeline.extraction.layout.columns import in_columns
+from cenote_pipeline.extraction.layout.page import Box, Line, Part, Table, around
+from cenote_pipeline.extraction.layout.rows import as_line, in_rows
+from cenote_pipeline.extraction.layout.tables.aligned import find_aligned, find_between_rules
+from cenote_pipeline.extraction.layout.tables.grids import find_grids
+
+
+def arrange(
+    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box], page_height: float
+) -> list[Part]:
+    """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
+    pieces = _without_initials(pieces)
+    tables: list[Table] = []
+    for find, marks in (
+        (find_grids, rules),
+        (find_between_rules, rules),
+        (find_grids, [*rules, *shade_edges]),
+        (find_between_rules, shade_edges),
+    ):
+        pieces = _take(find(pieces, marks), pieces, tables)
+    columns = in_columns([*pieces, *tables], page_height)
+    return [part for column in columns for part in _read_down(column)]
+
+
+def _without_initials(pieces: list[Line]) -> list[Line]:
+    """A large initial, which stands beside several lines, joins the first of them."""
+    for initial in [piece for piece in pieces if len(piece.text) == 1 and piece.text.isupper()]:
+        beside = [
+            piece
+            for piece in pieces
+            if piece.size < initial.size / 2
+            and initial.top < piece.y < initial.bottom
+            and abs(piece.left - initial.right) < 1.5 * piece.size
+        ]
+        if len(beside) > 1:
+            first = min(beside, key=lambda piece: piece.top)
+            first.text, first.left = initial.text + first.text, initial.left
+            pieces = [piece for piece in pieces if piece is not initial]
+    return pieces
+
+
+def _take(found: Iterable[Table], pieces: list[Line], tables: list[Table]) -> list[Line]:
+    """Add to `tables` those that share no piece with another, and give the pieces that are left."""
+    free = set(pieces)
+    for table in found:
+        if table.pieces <= free:
+            free -= table.pieces
+            tables.append(table)
+    return [piece for piece in pieces if piece in free]
+
+
+def _read_down(parts: list[Part]) -> list[Part]:
+    column = Box(*around(parts))
+    tables = [part for part in parts if isinstance(part, Table)]
+    pieces = [part for part in parts if isinstance(part, Line)]
+    lines = [as_line(row) for row in in_rows(_take(find_aligned(pieces), pieces, tables))]
+    for line in lines:
+        line.column = column
+    ordered: list[Part] = [*lines]
+    for table in tables:
+        ordered.insert(sum(part.top <= table.top for part in ordered), table)
+    return ordered

@@ -1,0 +1,201 @@
+"""Tables without rules between their columns: the white space between them shows them."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from cenote_pipeline.extraction.layout.page import Box, Line, Table, around
+from cenote_pipeline.extraction.layout.rows import in_bands, in_rows
+from cenote_pipeline.extraction.layout.tables.cells import (
+    FIGURE,
+    MARKER,
+    Gap,
+    Row,
+    cell_text,
+    gaps_in,
+    make_table,
+    split_rows,
+    split_slabs,
+)
+
+_CAPTION = re.compile(r"(?i)(tab(le|elle|leau|la)|fig(ure|\.)) ?\d")
+
+
+def find_between_rules(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
+    """Tables that have rules of one length over, under and perhaps between their rows."""
+    for stack in _stacks(rules):
+        run: list[list[Line]] = []
+        near = [piece for piece in pieces if stack[0].left <= piece.x <= stack[0].right]
+        for above, below in pairwise(stack):
+            slab = [piece for piece in near if above.y < piece.y <= below.y]
+            if slab and not _may_be_rows(slab, above, below):
+                yield from _ruled_table(run, near)
+                run = []
+            elif slab:
+                run.append(slab)
+        yield from _ruled_table(run, near)
+
+
+def find_aligned(pieces: Sequence[Line]) -> Iterator[Table]:
+    """Tables without any rule, among the pieces of one column of the page."""
+    bands, start = in_bands(pieces), 0
+    while start < len(bands):
+        end = _end_of_run(bands, start)
+        run = [piece for band in bands[start:end] for piece in band]
+        if end - start >= 3 and (gaps := gaps_in(run)):
+            rows = split_rows(_in_cells(run, gaps))
+            if _is_table(rows, least_rows=3) and not _is_other_shape(rows):
+                yield make_table(rows)
+                start = end
+                continue
+        start = max(start + 1, end - 1)
+
+
+def _stacks(rules: Sequence[Box]) -> list[list[Box]]:
+    stacks: dict[tuple[int, int], list[Box]] = {}
+    for rule in sorted(rules, key=lambda rule: rule.top):
+        if rule.width > 60:
+            left, right = round(rule.left / 3), round(rule.right / 3)
+            alike = ((left + a, right + b) for a in (0, -1, 1) for b in (0, -1, 1))
+            stacks.setdefault(next((k for k in alike if k in stacks), (left, right)), []).append(
+                rule
+            )
+    return sorted((s for s in stacks.values() if len(s) > 1), key=lambda s: -s[0].width)
+
+
+def _usual_gaps(pieces: list[Line]) -> list[Gap]:
+    """The gaps, even if one row in five runs across them all."""
+    rows = in_rows(pieces)
+    parted = [row for row in rows if gaps_in(row)]
+    is_usual = len(parted) >= 0.8 * len(rows)
+    return gaps_in(pieces) or (gaps_in([p for row in parted for p in row]) if is_usual else [])
+
+
+def _may_be_rows(slab: list[Line], above: Box, below: Box) -> bool:
+    left, top, right, bottom = around(slab)
+    if left < above.left - 5 or right > above.right + 5 or _CAPTION.match(slab[0].text):
+        return False
+    if min(top - above.y, below.y - bottom) > 2.5 * slab[0].size:
+        return False
+    if not (gaps := _usual_gaps(slab)):
+        return len(in_rows(slab)) == 1
+    return len(gaps) > 2 or len(in_rows(slab)) < 12 or _is_terse(_in_cells(slab, gaps))
+
+
+def _is_terse(slab: Row) -> bool:
+    """Whether some column has short entries, as no column of running text has."""
+    return any(median(len(line) for line in cell_text(cell).split("\n")) < 20 for cell in slab)
+
+
+def _ruled_table(slabs: list[list[Line]], near: list[Line]) -> Iterator[Table]:
+    while slabs and not _usual_gaps(slabs[-1]):
+        slabs = slabs[:-1]
+    while slabs and not _usual_gaps(slabs[0]):
+        slabs = slabs[1:]
+    if not slabs:
+        return
+    body = [piece for slab in slabs[1:] or slabs if _usual_gaps(slab) for piece in slab]
+    gaps = _usual_gaps([*slabs[0], *body])
+    if len(inner := _usual_gaps(body)) > len(gaps):
+        gaps = inner
+    if not gaps:
+        return
+    slabs = [*_header_over(slabs[0], near, gaps), *slabs]
+    cells = [_in_cells(slab, gaps) for slab in slabs]
+    rows = (
+        [*_header_rows(slabs[0], gaps), *split_slabs(cells)[1:]]
+        if cells[1:]
+        else split_rows(cells[0])
+    )
+    if _is_table(rows, least_rows=2) and (len(slabs) > 1 or not _is_other_shape(rows)):
+        yield make_table(rows)
+
+
+def _header_over(first: list[Line], near: list[Line], gaps: list[Gap]) -> list[list[Line]]:
+    """The header, where it has a rule under it but none over it."""
+    top = around(first)[1]
+    bands = in_bands(piece for piece in near if top - 6 * piece.size < piece.y < top)
+    header: list[Line] = []
+    for band in reversed(bands):
+        distance = around(header or first)[1] - around(band)[3]
+        if distance > (0.4 if header else 2.2) * band[0].size or _crosses(band, gaps):
+            break
+        header += band
+    return [header] if header and len(gaps_in(header)) >= max(1, len(gaps) - 1) else []
+
+
+def _header_rows(header: list[Line], gaps: list[Gap]) -> list[Row]:
+    """One row; or two, where a name stands over several columns."""
+    upper, *lower = in_rows(header)
+    if not lower or not _crosses(upper, gaps):
+        return [_in_cells(header, gaps)]
+    spans: Row = [[] for _ in range(len(gaps) + 1)]
+    middles = [(left + right) / 2 for left, right in gaps]
+    for piece in upper:
+        first, last = bisect(middles, piece.left), bisect(middles, piece.right)
+        spans[first].append(piece)
+        spans[first : last + 1] = [spans[first]] * (last + 1 - first)
+    return [spans, _in_cells([piece for row in lower for piece in row], gaps)]
+
+
+def _crosses(pieces: list[Line], gaps: list[Gap]) -> bool:
+    return any(p.left < left and p.right > right for p in pieces for left, right in gaps)
+
+
+def _in_cells(pieces: Sequence[Line], gaps: list[Gap]) -> Row:
+    cells: Row = [[] for _ in range(len(gaps) + 1)]
+    middles = [(left + right) / 2 for left, right in gaps]
+    for piece in pieces:
+        cells[bisect(middles, piece.x)].append(piece)
+    return cells
+
+
+def _end_of_run(bands: list[list[Line]], start: int) -> int:
+    """How far the bands from `start` keep the gaps between their columns open."""
+    run = list(bands[start])
+    if len(run) < 2 or not (gaps := gaps_in(run, 1.0)):
+        return start
+    end = start + 1
+    for index, band in enumerate(bands[end:], end):
+        space = (around(band)[1] - around(bands[index - 1])[3]) / band[0].size
+        narrowed = gaps_in([*run, *band])
+        if space > 2.2 or len(narrowed) < len(gaps):
+            break
+        run += band
+        gaps = narrowed if index > start + 1 else gaps
+        # A lone line at the left may be a heading after the table, so it counts only with a sequel.
+        if gaps_in(band) or (around(band)[0] > narrowed[0][0] and space < 0.6 and end == index):
+            end = index + 1
+        elif index - end > 1:
+            break
+    return end
+
+
+def _is_table(rows: list[Row], least_rows: int) -> bool:
+    whole = sum(sum(map(bool, row)) > 1 for row in rows)
+    filled = sum(bool(cell) for row in rows for cell in row)
+    return whole >= max(least_rows, 0.6 * len(rows)) and filled >= 0.55 * len(rows) * len(rows[0])
+
+
+def _is_other_shape(rows: list[Row]) -> bool:
+    """Lists, footnotes, code and formulas line up too, and so do the words of justified text."""
+    texts = [[cell_text(cell) for cell in row] for row in rows]
+    if all(piece.mono for row in rows for cell in row for piece in cell):
+        return True
+    if all(MARKER.fullmatch(row[0].split("\n")[0]) for row in texts if row[0]):
+        return True
+    names = [text for text in texts[0] if text]
+    if not all(
+        FIGURE.fullmatch(name) or re.search(r"[^\W\d_]{2}|^[#%A-Z]$", name) for name in names
+    ):
+        return True
+    if any("=" in name for name in names) or all(map(FIGURE.fullmatch, names)):
+        return True
+    if len(rows[0]) > 2:
+        return False
+    # Two columns are as often labels with their values. They are a table under a clear header.
+    is_bold = [all(piece.bold for cell in row for piece in cell) for row in rows[:2]]
+    has_figures = all(FIGURE.fullmatch(row[1]) for row in texts[1:])
+    return is_bold != [True, False] and not (has_figures and not re.search(r"\d", texts[0][1]))

@@ -1,0 +1,119 @@
+"""What all kinds of table share: telling rows apart, a cell's text, and the header."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from cenote_pipeline.extraction.layout.page import Line, Table, around
+from cenote_pipeline.extraction.layout.rows import as_line, in_bands, in_rows
+from cenote_pipeline.extraction.layout.scripts import is_right_to_left
+
+Row = list[list[Line]]
+"""The pieces in each column. A cell that spans is the same list in each of its places."""
+
+Gap = tuple[float, float]
+
+MARKER = re.compile(r"\W|[\[(]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(\.\d+)+|o")
+FIGURE = re.compile(r"[-+−–(<>~*$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[%)*$€£ ]*")
+
+
+def gaps_in(pieces: Sequence[Line], least: float = 0.6) -> list[Gap]:
+    """The upright strips between the pieces, from `least` ems wide."""
+    ordered = sorted(pieces, key=lambda piece: piece.left)
+    gaps, reach = [], ordered[0].right
+    for piece in ordered:
+        if piece.left - reach >= least * piece.size:
+            gaps.append((reach, piece.left))
+        reach = max(reach, piece.right)
+    return gaps
+
+
+def cell_text(pieces: Sequence[Line]) -> str:
+    return "\n".join(as_line(row).text for row in in_rows(pieces))
+
+
+def split_slabs(slabs: list[Row]) -> list[Row]:
+    """The rows in the slabs between rules: some tables rule every row, some only the header."""
+    rows = []
+    for index, slab in enumerate(slabs):
+        inner = split_rows(slab) if index or len(slabs) == 1 else [slab]
+        whole = sum(bool(row[0]) and sum(map(bool, row)) > 1 for row in inner)
+        has_figures = any(_stack_figures(a, b) for a, b in pairwise(inner))
+        is_many = whole > 1 and (has_figures or (len(slabs) <= 2 and whole > 2))
+        rows += inner if is_many else [slab]
+    return rows
+
+
+def split_rows(slab: Row) -> list[Row]:
+    """Rows from lines of text, where a line may also go on with the cells above it."""
+    places = {piece: index for index, cell in reversed(list(enumerate(slab))) for piece in cell}
+    bands = in_bands(places)
+    gaps = [(around(b)[1] - around(a)[3]) / b[0].size for a, b in pairwise(bands)]
+    rows: list[Row] = []
+    for band, gap in zip(bands, [0.0, *gaps], strict=False):
+        line: Row = [[piece for piece in band if places[piece] == i] for i in range(len(slab))]
+        if rows and _goes_on(rows[-1], line, gap, gaps):
+            rows[-1] = [above + below for above, below in zip(rows[-1], line, strict=True)]
+        else:
+            rows.append(line)
+    return rows
+
+
+def _goes_on(row: Row, line: Row, gap: float, gaps: list[float]) -> bool:
+    if gap > min(gaps) + 0.3 or _stack_figures(row, line):
+        return False
+    filled = [cell_text(cell) for cell in line if cell]
+    is_padded = 3 * sum(other > gap + 0.3 for other in gaps) >= len(gaps) and gap < 0.35
+    if is_padded or not line[0]:
+        return True
+    is_mid_phrase = all(text[0].islower() or text[0] == "(" for text in filled)
+    return is_mid_phrase and (len(filled) == 1 or cell_text(row[0])[:1].isupper())
+
+
+def _stack_figures(above: Row, below: Row) -> bool:
+    """A number does not wrap, so one under another is in the next row."""
+    return any(
+        a and b and FIGURE.fullmatch(a[-1].text) and FIGURE.fullmatch(b[0].text)
+        for a, b in zip(above, below, strict=True)
+    )
+
+
+def make_table(rows: list[Row]) -> Table:
+    """The table, with a header of several rows made into one."""
+    depth = _header_depth(rows)
+    names = [
+        " / ".join(dict.fromkeys(cell_text(cell) for cell in column if cell))
+        for column in zip(*rows[:depth], strict=True)
+    ]
+    texts = [names, *map(_texts, rows[depth:])]
+    if is_right_to_left("".join(map("".join, texts))):
+        texts = [row[::-1] for row in texts]
+    pieces = frozenset(piece for row in rows for cell in row for piece in cell)
+    return Table(*around(pieces), texts, pieces, _is_bold(rows[0]) and not _is_bold(rows[-1]))
+
+
+def _texts(row: Row) -> list[str]:
+    """A short value holds for each column that it spans. A note or a subheading is written once."""
+    texts = [cell_text(cell) for cell in row]
+    return [
+        "" if i and row[i] is row[i - 1] and (len(text) > 40 or row[i] is row[0]) else text
+        for i, text in enumerate(texts)
+    ]
+
+
+def _header_depth(rows: list[Row]) -> int:
+    """A name that spans some columns has their own names under it."""
+    depth = 1
+    while depth < min(3, len(rows) - 1):
+        spanned = [i for i, (a, b) in enumerate(pairwise(rows[depth - 1])) if a and a is b]
+        below = rows[depth]
+        if not any(below[i] and below[i + 1] and below[i] is not below[i + 1] for i in spanned):
+            break
+        if len(spanned) == len(below) - 1:
+            break
+        depth += 1
+    return depth
+
+
+def _is_bold(row: Row) -> bool:
+    return all(piece.bold for cell in row for piece in cell)

@@ -1,0 +1,63 @@
+"""Measuring and preparing the greyscale picture of a page."""
+
+from io import BytesIO
+from itertools import pairwise
+from math import sqrt
+
+from PIL import Image
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.settings import Settings
+
+MOST_PIXELS = 40_000_000  # an A2 sheet at 300 dpi
+_LONGEST_SIDE = 30_000  # Tesseract refuses 32,768
+
+
+def check_pixels(width: int, height: int, settings: Settings) -> None:
+    """Refuse a picture that is too large, before it is decoded."""
+    if width * height > settings.max_image_megapixels * 1_000_000:
+        raise ReadError(
+            "max_image_megapixels",
+            f"It has an image of {width:,} by {height:,} pixels, and max_image_megapixels is "
+            f"{settings.max_image_megapixels:,}. Raise the setting or scan at a lower resolution.",
+        )
+
+
+def ink(image: Image.Image, contrast: int) -> float:
+    """The share of the picture that differs from its paper by more than `contrast` shades."""
+    counts, paper = image.histogram(), _paper(image)
+    return sum(n for shade, n in enumerate(counts) if abs(shade - paper) > contrast) / sum(counts)
+
+
+def scaled(image: Image.Image, dpi: float, factor: float) -> tuple[Image.Image, float]:
+    """The picture and its resolution, enlarged by `factor` or as near as Tesseract can take."""
+    pixels = image.width * image.height
+    factor = min(factor, sqrt(MOST_PIXELS / pixels), _LONGEST_SIDE / max(image.size))
+    size = max(1, round(image.width * factor)), max(1, round(image.height * factor))
+    return image.resize(size, Image.Resampling.LANCZOS), dpi * factor
+
+
+def straightened(image: Image.Image) -> Image.Image:
+    """Tesseract follows slanting text, but takes the slanting rules of a table for letters."""
+    small, paper = image.reduce(max(1, max(image.size) // 700)), _paper(image)
+
+    def sharpness(degrees: float) -> int:
+        turned = small.rotate(degrees, fillcolor=paper)
+        shades = turned.resize((1, turned.height), Image.Resampling.BOX).tobytes()
+        return sum((a - b) ** 2 for a, b in pairwise(shades))
+
+    rough = max(range(-10, 11), key=sharpness)
+    angle = max((rough + step / 5 for step in range(-4, 5)), key=sharpness)
+    if abs(angle) < 0.5 or sharpness(angle) <= 1.3 * sharpness(0):
+        return image
+    return image.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
+
+
+def encoded(image: Image.Image) -> bytes:
+    image.save(buffer := BytesIO(), "PPM")
+    return buffer.getvalue()
+
+
+def _paper(image: Image.Image) -> int:
+    counts = image.histogram()
+    return counts.index(max(counts))

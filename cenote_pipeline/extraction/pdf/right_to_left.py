@@ -1,0 +1,35 @@
+"""Pages with Arabic or Hebrew, from pdf-inspector: liteparse swaps their words and ligatures."""
+
+import re
+from collections import defaultdict
+
+import pdf_inspector
+
+from cenote_pipeline.extraction.layout.page import Line
+from cenote_pipeline.extraction.layout.scripts import RIGHT_TO_LEFT
+
+_MIRRORED = str.maketrans("()[]", ")(][")
+_LOST_SPACE = re.compile(rf"(?<=[A-Za-z])(?=[^\W\d])(?={RIGHT_TO_LEFT.pattern})")
+
+
+def read_pieces(data: bytes, heights: dict[int, float]) -> dict[int, list[Line]]:
+    """The text on the pages that `heights` names; none if the file is beyond the library."""
+    try:
+        items = pdf_inspector.extract_text_with_positions_bytes(data, list(heights))
+    except ValueError:
+        return {}
+    pieces = defaultdict(list)
+    for item in items:
+        if item.page in heights and item.item_type != "image" and item.item_type[:4] != "link":
+            size, baseline = max(1, round(item.font_size, 1)), heights[item.page] - item.y
+            box = item.x, baseline - 0.9 * size, item.x + item.width, baseline + 0.25 * size
+            if text := _mended(item.text.strip()):
+                pieces[item.page].append(Line(*box, text, size, item.is_bold, item.is_italic))
+    return pieces
+
+
+def _mended(text: str) -> str:
+    """Brackets are drawn mirrored, and come back as their shapes and not as their meaning."""
+    if RIGHT_TO_LEFT.search(text) and re.search(r"(?<!\S)[)\]]\S|\S[(\[](?!\w)", text):
+        text = text.translate(_MIRRORED)
+    return _LOST_SPACE.sub(" ", text)
