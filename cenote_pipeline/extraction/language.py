@@ -24,7 +24,8 @@ def detect_language(document: Document) -> str | None:
     content = document.content
     prose = " ".join([content[b.start : b.end] for b in document.blocks if b.kind != "code"])
     least = _LEAST_CONFIDENCE if len(prose) > _PIECE // 2 else _SURE
-    prose = prose or content
+    if len(prose) < _PIECE and len(content) > 10 * len(prose):
+        prose, least = content, _SURE
     # The model costs half as much as all the rest of reading, so it is asked as little as can be.
     if _is_plainly_english(prose):
         return "en"

@@ -68,6 +68,11 @@ _STATEMENT = re.compile(
     r"|(?:export )?[A-Za-z_][\w.\[\]]*+ ?[+-]?= ?[^\s=]|[a-z_][\w.]*+\([^\n]*\);?(?=\n)"
     r"|[^\n]*+(?:(?<=[{}])|(?<=[)\]}];)))"
 )
+_DEFINITION = re.compile(
+    r"\n(?:def \w+\(|class \w+(?:\(.*\))?:\n|import [\w.]+(?=\n)|from [\w.]+ import "
+    r"|# ?(?:include [<\"]|(?:define|ifndef|ifdef) [A-Z_]{2}|endif\b))"
+)
+_BLOCK_COMMENT = re.compile(r'(?s)""".*?(?:"""|\Z)|/\*(?=[\s*]).*?(?:\*/|\Z)')
 _COMMENT_OR_BLANK = re.compile(r"\n[ \t]*+(?:#|//|(?=\n)|\Z)")
 _DECLARED_CODE = re.compile(r"\s*+(?:#! ?/|<\?xml|<\?php|\[?\s*+\{\s*+\"[^\"\n]*+\"\s*+:)")
 
@@ -113,7 +118,7 @@ def _by_markers(sample: str) -> Verdict:
     prose = _VERBATIM.sub("", sample) if opens_with_tag else sample
     markdown = _score(ContentType.MARKDOWN, _MARKDOWN, prose)
     html = _score(ContentType.HTML, _HTML, _CODE_SPAN.sub("", sample) if "<" in sample else "")
-    if not opens_with_tag and "\n```" not in sample and _is_mostly_statements(sample):
+    if not opens_with_tag and "\n```" not in sample and _is_program(sample):
         return Verdict(ContentType.CODE, 0.7, "its lines are statements of a program")
     if markdown.confidence >= _BEATS_PLAIN or markdown.confidence >= html.confidence:
         return markdown
@@ -132,7 +137,10 @@ def _score(content_type: ContentType, markers: Sequence[_Marker], sample: str) -
     return Verdict(content_type, round(1 - doubt, 2), f"it has {', '.join(seen) or 'no markers'}")
 
 
-def _is_mostly_statements(sample: str) -> bool:
+def _is_program(sample: str) -> bool:
+    sample = _BLOCK_COMMENT.sub("", sample)
+    if len(_DEFINITION.findall(sample)) > 2:
+        return True
     sample = sample[: _SAMPLE // 4]
     statements = len(_STATEMENT.findall(sample))
     lines = sample.count("\n") - len(_COMMENT_OR_BLANK.findall(sample))

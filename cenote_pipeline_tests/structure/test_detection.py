@@ -26,6 +26,7 @@ SCRIPT = "# Load the tides\nimport csv\n\n# Then print them\nfor row in rows:\n 
         ("<p>One paragraph.</p>", None, "html"),
         ("<div><h1>Setup</h1><p>Run:</p><pre>\n# as root\nmake\n</pre></div>", None, "html"),
         (SCRIPT, None, "code"),
+        ('# Tides\n"""\n' + "More of it.\n" * 20 + f'"""\n{SCRIPT}', None, "code"),
         ("#!/bin/sh\n# Clean up\nrm x\n", None, "code"),
         ('{"text": "# Title"}', None, "code"),
         ("Just words.", "NOTES.MD", "markdown"),

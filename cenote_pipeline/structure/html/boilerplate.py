@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 _UNSEEN = (
     "script, style, template, desc, canvas, iframe, audio, video, datalist, title, rp, annotation,"
     "annotation-xml, noframes, noembed, .headerlink, .hash-link, .mw-editsection, .linenos,"
-    ".katex-html, svg metadata"
+    ".katex-html, svg metadata, pre button"
 )
 _MAIN = "main, [role=main]"
 _FURNITURE = (
@@ -22,6 +22,7 @@ _NOTICE_NAME = re.compile(
 )
 _MENU_NAME = re.compile(
     r"(?<![a-z])(?:(?:top|main|side|sub|site)?(?:nav|menu)(?:bar|box|igation)?|breadcrumbs?|toc"
+    r"|table-of-contents"
     r"|(?:sphinx)?sidebar|pagination|pager|footer|header|masthead|share|social|related)(?![a-z])"
 )
 _CALLOUT_NAMES = frozenset(
@@ -34,6 +35,9 @@ def drop_unseen(body: LexborNode) -> None:
     """Take scripts, styles, media and permalink signs out of the tree."""
     for node in reversed(body.css(_UNSEEN)):
         node.decompose(recursive=False)
+    for link in body.css(":is(h1, h2, h3, h4, h5, h6, dt) a[href]"):
+        if link.text().strip() in ("#", "¶", "§", "🔗"):
+            link.decompose(recursive=False)
 
 
 def find_boilerplate(body: LexborNode) -> frozenset[int]:
@@ -41,8 +45,9 @@ def find_boilerplate(body: LexborNode) -> frozenset[int]:
     found = [node for node in body.css(_FURNITURE) if _is_furniture(node)]
     has_main = body.css_first(_MAIN) is not None
     found += [node for node in body.css("header, footer, aside") if _is_frame(node, has_main)]
-    named = body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id])")
+    named = body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id], [summary])")
     found += [node for node in named if _is_named_boilerplate(node)]
+    found += _menus(body, has_main)
     length = _length(body) if found else 0
     return frozenset(node.mem_id for node in found if not _holds_the_content(node, length))
 
@@ -62,6 +67,16 @@ def _holds_the_content(node: LexborNode, page_length: int) -> bool:
         return True
     is_most = node.css_first("h1") is not None and _length(node) * 2 > page_length
     return is_most and not _is_mostly_links(node)
+
+
+def _menus(body: LexborNode, has_main: bool) -> list[LexborNode]:
+    """Lists of nothing but links, above the page's title or outside its main part."""
+    in_order = body.css("ul, h1")
+    title = next((place for place, node in enumerate(in_order) if node.tag == "h1"), 0)
+    lists = in_order[:title] + body.css("header ul:not(article ul)")
+    if has_main:
+        lists += body.css(f"ul:not(:is({_MAIN}) ul)")
+    return [node for node in lists if len(node.css("a")) > 1 and _is_mostly_links(node, 0.85)]
 
 
 def _is_furniture(node: LexborNode) -> bool:
@@ -93,6 +108,8 @@ def _is_frame(node: LexborNode, has_main: bool) -> bool:
 
 def _is_named_boilerplate(node: LexborNode) -> bool:
     given = node.attributes
+    if (given.get("summary") or "").startswith("Navigation "):
+        return True
     name = f"{given.get('class') or ''} {given.get('id') or ''}".lower().strip()
     if _NOTICE_NAME.search(name):
         return node.css_first("h1") is None
@@ -102,10 +119,10 @@ def _is_named_boilerplate(node: LexborNode) -> bool:
     return bool(is_small_print) or _is_mostly_links(node)
 
 
-def _is_mostly_links(node: LexborNode) -> bool:
+def _is_mostly_links(node: LexborNode, share: float = 0.5) -> bool:
     """Names mislead: a restaurant's `menu` is content. A site's menu consists of links."""
     links = node.css("a[href]:not(:is(h2, h3, h4, h5, h6) a)")
-    return sum(map(_length, links)) * 2 > _length(node)
+    return sum(map(_length, links)) > share * _length(node)
 
 
 def _length(node: LexborNode) -> int:

@@ -128,7 +128,7 @@ class Walker:
         if node.css_first("p ~ p, table, ul, ol") is not None:  # The heading was never closed.
             self._block(node)
             return
-        text = self._text_of(node).strip().removesuffix("¶").removesuffix(" #")
+        text = self._text_of(node)
         if is_in_callout(node):  # It heads its box only, not the text after it.
             self._builder.paragraph(text)
         else:

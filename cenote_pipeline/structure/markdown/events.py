@@ -65,6 +65,8 @@ class EventWriter:
         for event in events:
             if "Text" in event:
                 add(event["Text"])
+            elif type(event) is str:
+                add(" " if event == "SoftBreak" else "\n")
             elif "End" in event:
                 if type(tag := event["End"]) is not str:
                     tag, detail = tag.popitem()
@@ -80,8 +82,6 @@ class EventWriter:
                     _STARTS[tag](self, detail)
             elif "Code" in event:
                 add(event["Code"])
-            elif type(event) is str:
-                add(" " if event == "SoftBreak" else "\n")
             elif "InlineHtml" in event:
                 add(self._html.inline_text(event["InlineHtml"], self._inline))
             else:
@@ -198,7 +198,8 @@ class EventWriter:
         if block.startswith("<!--") and block.find("-->") == len(block.rstrip()) - 3:
             return
         if not self._html.is_html(block):
-            self._consume_nested(self._html.without_components(block))
+            if inner := self._html.without_components(block):
+                self._consume_nested(inner)
             return
         self._open_tables += self._html.tables_opened(block)
         if self._open_tables > 0:

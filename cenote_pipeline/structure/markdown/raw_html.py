@@ -18,7 +18,7 @@ _ELEMENT = re.compile(
     "|samp|script|section|small|source|span|strike|strong|style|sub|sup|svg|tbody|tfoot|thead|time"
     "|title|tt|u|var|video|wbr"
 )
-_TAG = re.compile(r"</?([A-Za-z][\w.:-]*+)((?>(?:\"[^\"]{0,2000}+\"|[^<>])*))>")
+_TAG = re.compile(r"</?([A-Za-z][\w.:-]*+)((?>(?:[^<>\"]++|\"[^\"]{0,2000}+\"|\")*))>")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*+)")
 _SHOWN_ATTRIBUTE = re.compile(r"\s(?:alt|caption|title|label|summary)=(?:\"([^\"]*+)\"|'([^']*+)')")
 _OPENING_BRACKET = re.compile(r"(?m)^[ \t]*+<")
@@ -73,8 +73,9 @@ class RawHtml:
                 pieces += block[reached : tag.start()], _shown(_SHOWN_ATTRIBUTE, tag)
                 reached = tag.end()
         pieces.append(block[reached:])
-        prose, fence, code = "\n\n".join(map(dedent, pieces)).partition("```")
-        return _OPENING_BRACKET.sub(r"\\<", prose) + fence + code
+        text = "\n\n".join([dedent(piece) for piece in pieces if piece.strip()])
+        prose, fence, code = text.partition("```")
+        return _OPENING_BRACKET.sub(r"\\<", prose) + fence + code if "<" in prose else text
 
     def _is_element(self, tag: re.Match[str]) -> bool:
         name = tag[1].lower()
