@@ -39,5 +39,13 @@ class RefusedError(CenoteError):
     """A check or a guard stopped the work. The live version is as it was."""
 
 
+def missing_extra(extra: str, purpose: str) -> ConfigurationError:
+    """The error for an optional part that is not installed."""
+    return ConfigurationError(
+        f'{purpose} needs the {extra} extra. Install it: pip install "cenote-pipeline[{extra}]", '
+        f'or in a clone: pip install ".[{extra}]".'
+    )
+
+
 SKIPPED_CODES = frozenset({"blank", "lock_file", "hidden", "unsupported", "link"})
 """The error codes of files that are `skipped`. Any other code means `failed`."""
