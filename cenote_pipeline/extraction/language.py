@@ -10,7 +10,9 @@ from cenote_pipeline.model import Document
 
 _LEAST_CONFIDENCE = 0.35
 _SURE = 0.7
+_LEAST_PROSE = 40
 _PIECE = 80
+_WORD = re.compile("[a-z]{3,}")
 _KANA = re.compile("[\u3040-\u30ff\uff66-\uff9f]")
 # English prose has one of these every 50 characters or so, and no other language comes near.
 _ENGLISH_WORDS = (" the ", "The ", " and ", " that ", " with ", " you ", " this ")
@@ -23,15 +25,15 @@ def detect_language(document: Document) -> str | None:
     """The ISO 639-1 code of the main language, or None where the text does not show one."""
     content = document.content
     prose = " ".join([content[b.start : b.end] for b in document.blocks if b.kind != "code"])
-    least = _LEAST_CONFIDENCE if len(prose) > _PIECE // 2 else _SURE
-    if len(prose) < _PIECE and len(content) > 10 * len(prose):
+    least = _LEAST_CONFIDENCE
+    if len(prose) < _LEAST_PROSE:
         prose, least = content, _SURE
     # The model costs half as much as all the rest of reading, so it is asked as little as can be.
     if _is_plainly_english(prose):
         return "en"
     for pieces, enough in ((3, _SURE), (12, least)):
         sample = _sample(prose, pieces)
-        if any(map(str.isalpha, sample)):
+        if _has_words(sample):
             (label,), (confidence,) = _model().predict(sample)
             if confidence >= enough:
                 return _iso_code(label.removeprefix("__label__"), sample)
@@ -54,6 +56,13 @@ def _sample(prose: str, pieces: int) -> str:
         prose = " ".join([prose[at - _PIECE // 2 : at + _PIECE // 2] for at in middles])
     # The model takes capitals for another language, and a line end for the end of the text.
     return prose.lower().replace("\n", " ")
+
+
+def _has_words(sample: str) -> bool:
+    """The model names a language even for `a,b,c` or for one word, and with confidence."""
+    if sample.isascii():
+        return len(set(_WORD.findall(sample))) > 2
+    return any(map(str.isalpha, sample))
 
 
 def _iso_code(label: str, sample: str) -> str | None:

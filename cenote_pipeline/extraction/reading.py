@@ -6,7 +6,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.decoding import decode
 from cenote_pipeline.extraction.formats import FORMATS, reader_of
 from cenote_pipeline.extraction.language import detect_language
-from cenote_pipeline.extraction.sniffing import sniff
+from cenote_pipeline.extraction.sniffing import sniff, sniff_table
 from cenote_pipeline.extraction.title import title_of
 from cenote_pipeline.model import ContentType, Document
 from cenote_pipeline.settings import Settings
@@ -68,11 +68,13 @@ def _read_text(text: str, hint: str, settings: Settings) -> _Reading:
     named, _, language = hint.partition(":")
     found, confidence, reason = judge(text, _TEXT_TYPES.get(named))
     is_page = found is ContentType.HTML and text.lstrip().startswith("<")
-    if not is_page and (delimited := _delimited_type(text, hint)):
-        from cenote_pipeline.extraction.delimited import read_delimited
-
-        reason = f"the file's name says {hint}, and it is text"
-        return read_delimited(text, delimited, settings), 1.0, reason
+    if hint in _DELIMITED and not is_page:
+        return _read_delimited(text, hint, settings), 1.0, f"the file's name says {hint}"
+    # Spreadsheets save delimited text as .txt, and many systems export it as .xls.
+    may_be_table = found is ContentType.PLAIN and named not in ("markdown", "html")
+    if may_be_table and (delimited := sniff_table(text, fewest_rows=2 if hint in _SHEETS else 3)):
+        reason = "its lines are delimited rows of equal length"
+        return _read_delimited(text, delimited, settings), 0.9, reason
     if hint in FORMATS and not is_page and not _is_prose(text, found):
         label = FORMATS[hint].label
         cause = f"Its name says {label}, but it holds other text. Copy it again, or name it .txt."
@@ -81,15 +83,10 @@ def _read_text(text: str, hint: str, settings: Settings) -> _Reading:
     return document, confidence, reason
 
 
-def _delimited_type(text: str, hint: str) -> str | None:
-    """Many systems export delimited text under the name of an Excel file."""
-    if hint in _DELIMITED:
-        return hint
-    if hint in _SHEETS and len(lines := text[:4096].splitlines()) > 1:
-        for delimiter in "\t;,":
-            if lines[0].count(delimiter) and lines[1].count(delimiter):
-                return "tsv" if delimiter == "\t" else "csv"
-    return None
+def _read_delimited(text: str, content_type: str, settings: Settings) -> Document:
+    from cenote_pipeline.extraction.delimited import read_delimited
+
+    return read_delimited(text, content_type, settings)
 
 
 def _is_prose(text: str, found: ContentType) -> bool:

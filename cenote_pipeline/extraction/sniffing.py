@@ -1,5 +1,6 @@
 """The format of a file by its bytes, whatever its name claims."""
 
+import csv
 import io
 import re
 
@@ -29,6 +30,9 @@ _ZIP_PARTS = {
     "xlsb": r"xl/workbook\.bin",
 }
 _OPENDOCUMENT = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp"}
+_TABLE_SAMPLE = 8192
+# In prose a space follows the comma, and a numbered line starts with a digit.
+_COLUMN_NAME = re.compile(r"[^\W\d].{0,50}(?<![.:])|#|\d{4}")
 _ZIPPED = frozenset([*_ZIP_PARTS, *_OPENDOCUMENT.values()])
 
 
@@ -51,6 +55,20 @@ def sniff(data: bytes, hint: str) -> str | None:
         raise ReadError("unsupported", "Private keys are not read.")
     if _OTHER.match(data):
         raise ReadError("unsupported", "It is an archive, a program or other data, not a document.")
+    return None
+
+
+def sniff_table(text: str, fewest_rows: int) -> str | None:
+    """ "csv" or "tsv" where the text opens with short names above rows of the same length."""
+    lines = text[:_TABLE_SAMPLE].strip().splitlines()
+    lines = lines[:-1] if len(text) > _TABLE_SAMPLE else lines
+    for delimiter in "\t;,":
+        if len(lines) < fewest_rows or delimiter not in lines[0]:
+            continue
+        names, *rows = csv.reader(lines, delimiter=delimiter)
+        are_names = len(set(names)) == len(names) > 1 and all(map(_COLUMN_NAME.fullmatch, names))
+        if are_names and rows and all(len(row) == len(names) for row in rows):
+            return "tsv" if delimiter == "\t" else "csv"
     return None
 
 
