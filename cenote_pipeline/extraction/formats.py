@@ -11,6 +11,11 @@ from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
 
 _PACKAGE = Path(__file__).parent.parent
+_PDF = rb"(?:\xef\xbb\xbf)?\s*+%PDF-\d"
+_IMAGE = (
+    rb"\x89PNG\r\n|\xff\xd8\xff|II[*+]\x00|MM\x00[*+]|GIF8[79]a.{0,200}?\x00|RIFF....WEBP"
+    rb"|BM....\x00{4}..\x00\x00|\x00\x00\x00\x0cjP  "
+)
 
 
 class Format(NamedTuple):
@@ -18,18 +23,24 @@ class Format(NamedTuple):
 
     `reader` is a module under `extraction` with `read(data, settings) -> Document`, imported on
     first use. `uses` names the libraries, and the other `folders/` of `extraction`, after a change
-    to which the files must be read again.
+    to which the files must be read again. `signature` is a pattern for the first bytes; formats
+    that share a container have none, and `sniffing` looks inside.
     """
 
     label: str
     extensions: str
     reader: str
     uses: str = ""
+    signature: bytes = b""
 
 
 FORMATS = {
-    "pdf": Format("PDF", "pdf", "pdf", "layout/ ocr/ liteparse pypdfium2 pdf-inspector pillow"),
-    "image": Format("image", "png jpg jpeg tif tiff bmp gif webp", "image", "layout/ ocr/ pillow"),
+    "pdf": Format(
+        "PDF", "pdf", "pdf", "layout/ ocr/ liteparse pypdfium2 pdf-inspector pillow", _PDF
+    ),
+    "image": Format(
+        "image", "png jpg jpeg tif tiff bmp gif webp jp2", "image", "layout/ ocr/ pillow", _IMAGE
+    ),
     "docx": Format("Word", "docx docm dotx dotm", "office.docx", "chardet selectolax"),
     "pptx": Format("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx"),
     "xlsx": Format("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet"),

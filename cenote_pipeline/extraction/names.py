@@ -51,7 +51,7 @@ def reader_hint(name: str) -> str:
     if name.startswith(".") or name.lower() in _SYSTEM_FILES:
         raise ReadError("hidden", "Hidden files and system files are not read.")
     extension = "bak" if name.endswith("~") else extension_of(name)
-    if cause := _CAUSES.get(extension):
+    if extension not in _HINTS and (cause := _CAUSES.get(extension)):
         raise ReadError("unsupported", cause)
     if language := language_of(name):
         return f"code:{language}"

@@ -7,11 +7,11 @@ import re
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.formats import FORMATS
 
-_IMAGE = re.compile(
-    rb"(?s)\x89PNG\r\n|\xff\xd8\xff|II[*+]\x00|MM\x00[*+]|GIF8[79]a.{0,200}?\x00|RIFF....WEBP"
-    rb"|BM....\x00{4}..\x00\x00"
-)
-_PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d")
+_SIGNATURES = {
+    name: re.compile(known.signature, re.DOTALL)
+    for name, known in FORMATS.items()
+    if known.signature
+}
 _OTHER = re.compile(
     rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\x7fELF|MZ\x90\x00|SQLite format 3\x00|%!PS"
 )
@@ -41,14 +41,15 @@ def sniff(data: bytes, hint: str) -> str | None:
 
     Raises `ReadError` for a format that is recognized but cannot be read.
     """
+    for content_type, signature in _SIGNATURES.items():
+        if signature.match(data):
+            return content_type
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zipped_format(data, hint)
     if data.startswith(_OLE):
         return _ole_format(data, hint)
-    if _IMAGE.match(data):
-        return "image"
-    if _PDF.match(data) or (hint == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data)):
-        return "pdf"
+    if hint == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data):
+        return "pdf"  # Viewers forgive what stands before the signature.
     if data.startswith(b"{\\rtf"):
         raise ReadError("unsupported", "Rich Text Format is not read. Save it anew as .docx.")
     if _PRIVATE_KEY.match(data):
