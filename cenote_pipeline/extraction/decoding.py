@@ -4,12 +4,6 @@ import codecs
 import re
 from itertools import islice
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _SAMPLE = 16_384
 _WIDE_SAMPLE = 2048
 _MOST_HIGH_BYTES = 16
@@ -49,14 +43,15 @@ _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 def decode(data: bytes) -> str | None:
     """The text, or None where the bytes are not text."""
-    if encoding := _wide_encoding(data):
+    has_controls = _controls_in(data[:_SAMPLE]) > 0
+    if encoding := _marked_encoding(data) or (has_controls and _unmarked_encoding(data)):
         text = data.decode(encoding, "replace")
         sample = text[:_SAMPLE].rstrip("\0")
         return text if len(_NOISE.findall(sample)) * 30 <= len(sample) + 30 else None
     data = data.removeprefix(codecs.BOM_UTF8)
-    if _is_binary(data):
+    if has_controls and _is_binary(data):
         return None
-    if b"\x1b$B" in data[:_SAMPLE] and data.isascii():
+    if b"\x1b" in data and b"\x1b$B" in data and data.isascii():
         return data.decode("iso2022_jp_ext", "replace")
     try:
         return data.decode()
@@ -64,11 +59,14 @@ def decode(data: bytes) -> str | None:
         return _nearly_utf8(data) or _as_declared(data) or _guessed(data)
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32: by its mark, by where the zero bytes lie, or by making sense."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
+def _marked_encoding(data: bytes) -> str | None:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
+
+
+def _unmarked_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, by where the zero bytes lie or by making sense."""
     sample = data[:_WIDE_SAMPLE]
     if not _controls_in(sample) or not sample.strip(b"\0"):
         return None

@@ -14,7 +14,7 @@ _RARE_ENTITY = re.compile(r"&(?!amp;|lt;|gt;|quot;)#?\w{1,32};")
 def parse_markdown(text: str, max_depth: int) -> Document:
     """A cleaned text as a document. Raises `ReadError` past `max_depth` nested blocks."""
     front_matter, properties, body = split_front_matter(text)
-    builder = DocumentBuilder(is_clean=not _RARE_ENTITY.search(body))
+    builder = DocumentBuilder(is_clean="&" not in body or not _RARE_ENTITY.search(body))
     builder.remove(front_matter)
     EventWriter(builder, body, max_depth).write()
     return builder.build(ContentType.MARKDOWN.value, **properties)

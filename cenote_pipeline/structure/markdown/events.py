@@ -60,7 +60,8 @@ class EventWriter:
 
     def _consume(self, source: str) -> None:
         # The hottest loop of a run: the commonest events come first, and make no call.
-        events: Iterator[Any] = (_MATH_PARSER if "$$" in source else _PARSER).events(source)
+        has_formula = "$" in source and "$$" in source  # One character is far quicker to find.
+        events: Iterator[Any] = (_MATH_PARSER if has_formula else _PARSER).events(source)
         add = self._inline.append
         for event in events:
             if "Text" in event:
@@ -98,7 +99,7 @@ class EventWriter:
             return
         text = "".join(inline)
         inline.clear()
-        if text.startswith(dialects.OPENINGS) or text.endswith(":::"):
+        if text[:2] in dialects.OPENINGS or text[-3:] == ":::":
             text = self._plain(text)
         if self._opening:
             text, self._opening = self._opening + text, ""
