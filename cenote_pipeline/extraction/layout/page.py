@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from cenote_pipeline.model import Reason
+
+_SIDES = attrgetter("left", "top", "right", "bottom")
 
 
 @dataclass(slots=True, eq=False)
@@ -104,8 +107,7 @@ class PageLayout:
 
 def around(boxes: Iterable[Box]) -> tuple[float, float, float, float]:
     """The sides of the smallest box that holds them all."""
-    sides = ((box.left, box.top, box.right, box.bottom) for box in boxes)
-    lefts, tops, rights, bottoms = zip(*sides, strict=True)
+    lefts, tops, rights, bottoms = zip(*map(_SIDES, boxes), strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 

@@ -66,12 +66,21 @@ def _reading(
     for word, text in texts.items():
         start, _, end, _ = (side * scale + slope * level for side in _numbers(word, "bbox"))
         words.append(Line(start, level - 0.8 * size, end, level + 0.2 * size, text, size))
-    line, pieces = _joined(words), _pieces([word for word in words if word.text != "|"])
+    scores = [_numbers(word, "x_wconf")[0] / 100 for word in texts]
+    real = [
+        word for word, score in zip(words, scores, strict=True) if not _is_rule(word.text, score)
+    ]
+    line, pieces = _joined(words), _pieces(real)
     line.opens, line.tabbed = opens, any(b.left - a.right > 2 * size for a, b in pairwise(words))
     # A word scores as its worst letter, so a long address must not outweigh its line.
     weights = [min(len(text), 4) for text in texts.values()]
-    confidence = fmean([_numbers(word, "x_wconf")[0] / 100 for word in texts], weights)
-    return Reading(line, pieces, confidence, is_sideways)
+    return Reading(line, pieces, fmean(scores, weights), is_sideways)
+
+
+def _is_rule(word: str, confidence: float) -> bool:
+    """Whether the word is what Tesseract made of a bit of a table's rules."""
+    is_speck = len(word) <= 2 and confidence < 0.5 and not any(map(str.isdigit, word))
+    return is_speck or not word.strip("|_—~;")
 
 
 def _pieces(words: list[Line]) -> list[Line]:

@@ -34,7 +34,7 @@ def types_of(items: Sequence[TextItem], pdf: pdfium.PdfDocument, index: int) -> 
     """The type of each item on the page.
 
     liteparse gives only that of an item's first letter, so a line that starts with a bold word
-    would pass for a heading. PDFium is asked about the rest of each item that starts unusually.
+    would pass for a heading. PDFium is asked about the rest of such items.
     """
     fonts: Counter[tuple[str | None, int]] = Counter()
     for item in items:
@@ -45,12 +45,23 @@ def types_of(items: Sequence[TextItem], pdf: pdfium.PdfDocument, index: int) -> 
     for item, first in zip(items, types, strict=True):
         lengths[first] += len(item.text)
     usual = lengths.most_common(1)[0][0]._replace(bold=False, mono=False)
-    doubtful = [i for i, item in enumerate(items) if types[i] != usual and " " in item.text]
+    doubtful = [i for i, item in enumerate(items) if _is_doubtful(item, types[i], usual)]
     if doubtful:
         with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
             for i in doubtful:
                 types[i] = _whole_type(items[i], types[i], usual, page, text)
     return types
+
+
+def _is_doubtful(item: TextItem, first: Type, usual: Type) -> bool:
+    """Whether a mistake would matter. Asking costs a second parse of the page."""
+    if " " not in item.text or item.rotation:
+        return False
+    if first.mono:  # A typewriter's letters are half an em wide or more.
+        return item.width < 0.5 * first.size * len(item.text)
+    if first.size < 0.9 * usual.size:  # It may start with the mark of a footnote.
+        return first.bold or (not item.text[0].isalpha() and item.height > 1.25 * first.size)
+    return first.bold and first.size < 1.15 * usual.size
 
 
 def _first_type(item: TextItem, usual_weight: int) -> Type:
@@ -71,8 +82,6 @@ def _face(font: str) -> tuple[bool, bool, bool]:
 def _whole_type(
     item: TextItem, first: Type, usual: Type, page: pdfium.PdfPage, text: pdfium.PdfTextPage
 ) -> Type:
-    if item.rotation:
-        return first
     letters = [_letter_at(item, share, page, text) for share in (0, 0.5, 0.85)]
     if min(letters) < 0:
         return first
