@@ -15,13 +15,13 @@ def arrange(
     """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
     pieces = _without_initials(pieces)
     tables: list[Table] = []
-    for find, marks in (
-        (find_grids, rules),
-        (find_between_rules, rules),
-        (find_grids, [*rules, *shade_edges]),
-        (find_between_rules, shade_edges),
-    ):
-        pieces = _take(find(pieces, marks), pieces, tables)
+    pieces = _take(find_grids(pieces, rules), pieces, tables)
+    pieces = _take(find_between_rules(pieces, rules), pieces, tables)
+    if shade_edges:
+        # One shaded row, such as a header or a stripe, is only a part of its table.
+        grids = (grid for grid in find_grids(pieces, [*rules, *shade_edges]) if len(grid.rows) > 2)
+        pieces = _take(grids, pieces, tables)
+        pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
     columns = in_columns([*pieces, *tables], page_height)
     return [part for column in columns for part in _read_down(column)]
 

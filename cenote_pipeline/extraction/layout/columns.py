@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cenote_pipeline.extraction.layout.page import Box, Line, Part, around, usual_size
 from cenote_pipeline.extraction.layout.paragraphs import split_marker
 from cenote_pipeline.extraction.layout.rows import in_bands, in_rows
-from cenote_pipeline.extraction.layout.scripts import is_right_to_left
+from cenote_pipeline.extraction.layout.scripts import LEADER, is_right_to_left
 
 Band = list[Part]
 _NARROWEST_GUTTER = 0.7  # in ems, like the next
@@ -120,23 +120,26 @@ def _are_columns(left: list[Part], right: list[Part], em: float) -> bool:
     boxes = [Box(*around(side)) for side in (left, right)]
     if min(box.bottom for box in boxes) - max(box.top for box in boxes) < 1.5 * em:
         return False
-    return all(_is_running_text(side, em) for side in (left, right)) and not _pair_up(left, right)
+    running = sum(_is_running_text(side, em) for side in (left, right))
+    rows = in_rows(left), in_rows(right)
+    if running == 1:  # A sidebar keeps its own spacing; labels stand level with their text.
+        return min(map(len, rows)) >= 4 and _level_share(*rows) < 0.4
+    return running == 2 and not (_level_share(*rows) == 1 and _are_labels(*rows))
 
 
-def _pair_up(left: list[Part], right: list[Part]) -> bool:
-    """Whether the rows stand level and each starts anew, as a table's do and prose's do not."""
-    sides = [in_rows(side) for side in (left, right)]
-    fewer, more = sorted(sides, key=len)
-    tops = [row[0].top for row in more]
-    if len(fewer) < 3 or not all(any(abs(row[0].top - top) < 1.5 for top in tops) for row in fewer):
-        return False
-    is_fresh = all(row[0].text[0].isupper() or row[0].text[0].isdigit() for row in sides[0])
-    return is_fresh and len(sides[0]) <= len(sides[1]) and not any(map(_has_number, sides[0][:3]))
+def _level_share(left: list[Band], right: list[Band]) -> float:
+    """How many of the rows on the emptier side stand level with a row on the other."""
+    fewer, more = sorted((left, right), key=len)
+    levels = {round(row[0].y) + slack for row in more for slack in (-1, 0, 1)}
+    return sum(round(row[0].y) in levels for row in fewer) / len(fewer)
 
 
-def _has_number(row: list[Part]) -> bool:
-    """Whether the row starts as an item of a numbered list does."""
-    return bool(split_marker(f"{row[0].text} x")[0])
+def _are_labels(left: list[Band], right: list[Band]) -> bool:
+    """Whether each row on the left starts anew, as a table's do and the lines of prose do not."""
+    starts = [row[0].text for row in left]
+    is_fresh = all(start[0].isupper() or start[0].isdigit() for start in starts)
+    is_list = any(split_marker(f"{start} x")[0] or LEADER.search(start) for start in starts)
+    return is_fresh and not is_list and 3 <= len(left) <= len(right)
 
 
 def _is_running_text(side: list[Part], em: float) -> bool:

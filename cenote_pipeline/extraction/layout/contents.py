@@ -6,10 +6,8 @@ from functools import cache
 from itertools import pairwise
 
 from cenote_pipeline.extraction.layout.page import Line, PageLayout, Part
-from cenote_pipeline.extraction.layout.rows import in_rows
-from cenote_pipeline.extraction.layout.scripts import bare
+from cenote_pipeline.extraction.layout.scripts import LEADER, bare
 
-_LEADER = re.compile(r"(?:[.·…] ?){5,}")
 _ENTRY = re.compile(r"(.*[^\W\d_].*?)[ .·…]+(\d{1,4}|[ivxl]{1,7})")
 _TITLE = re.compile(
     r"(tableof|listof)?(contents?|figures|tables)|inhalt(sverzeichnis)?|sommaire|tabledesmatières"
@@ -45,21 +43,20 @@ def remove_contents(pages: Sequence[PageLayout]) -> None:
                 _keep_plain(page.parts[first : last + 1])
             goes_on |= (is_found or is_announced) and count - last <= _LONGEST_BREAK
         for line in page.lines:
-            if not line.mono and _LEADER.search(line.text):
-                line.text = " ".join(_LEADER.sub(" … ", line.text).split())
+            if not line.mono and LEADER.search(line.text):
+                line.text = " ".join(LEADER.sub(" … ", line.text).split())
 
 
 def remove_index(pages: Sequence[PageLayout]) -> None:
     """Take away an index at the back: terms with page numbers, under their initials."""
     goes_on = False
     for page in pages[max(8, len(pages) * 3 // 4) :]:
-        rows = in_rows(page.pieces)
-        initials = {p.text for row in rows for p in row if len(p.text) == 1 and p.text.isupper()}
-        texts = [" ".join(piece.text for piece in row) for row in rows]
+        rows = [row for part in page.parts for row in part.text.split("\n")]
+        texts = [row for row in rows if len(row) > 1]  # without the initials
         numbers = [int(m[1]) for text in texts if (m := re.search(r"[ ,.](\d{1,4})$", text))]
-        is_listing = sum(number <= len(pages) for number in numbers) > max(4, 0.6 * len(rows))
+        is_listing = sum(number <= len(pages) for number in numbers) > 0.7 * len(texts)
         titles = [p for p in page.parts[:2] if isinstance(p, Line) and _INDEX.search(p.text)][:1]
-        goes_on = is_listing and (goes_on or (bool(titles) and len(initials) >= 3))
+        goes_on = is_listing and (goes_on or (bool(titles) and len(rows) - len(texts) >= 2))
         if goes_on:
             page.remove(part for part in page.parts if part not in titles)
 
@@ -77,10 +74,10 @@ def _name(title: str) -> str:
 
 def _entries(part: Part) -> list[tuple[str, int]]:
     """The titles and page numbers of a line or a table that consists of such."""
-    if isinstance(part, Line) and not (part.tabbed or _LEADER.search(part.text)):
+    if isinstance(part, Line) and not (part.tabbed or LEADER.search(part.text)):
         return []
     rows = part.text.split("\n")
-    matches = [_ENTRY.fullmatch(_LEADER.sub(" ", row)[-200:]) for row in rows]
+    matches = [_ENTRY.fullmatch(LEADER.sub(" ", row)[-200:]) for row in rows]
     entries = [(m[1], int(m[2]) if m[2].isdecimal() else 0) for m in matches if m]
     return entries if len(entries) >= 0.7 * len(rows) else []
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
+from statistics import median
 
 from cenote_pipeline.model import Reason
 
@@ -117,3 +118,10 @@ def usual_size(lines: Iterable[Line]) -> float:
     for line in lines:
         sizes[line.size] += len(line.text)
     return max(sizes, key=lambda size: (sizes[size], size), default=10.0)
+
+
+def even_out(lines: list[Line]) -> None:
+    """Sizes that OCR measured scatter. Those near the usual one become it."""
+    usual = median([line.size for line in lines for _ in range(len(line.text) // 10 + 1)] or [1])
+    for line in lines:
+        line.size = max(1, round(usual if 0.75 < line.size / usual < 1.22 else line.size))

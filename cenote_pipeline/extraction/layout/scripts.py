@@ -5,7 +5,8 @@ import unicodedata
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f]")
-SENTENCE_END = re.compile(r"""[.!?:。！？：؟।]["'”’»)\]」]*\d{0,2}$""")
+SENTENCE_END = re.compile(r"""[.!?:。！？：؟।]["'”’»)\]」]*[\d⁰¹²³⁴-⁹]{0,3}$""")
+LEADER = re.compile(r"(?:[.·…] ?){5,}")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 

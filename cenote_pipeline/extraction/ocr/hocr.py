@@ -5,7 +5,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from cenote_pipeline.extraction.layout.page import Box, Line, around
+from cenote_pipeline.extraction.layout.page import Box, Line, around, even_out
 from cenote_pipeline.extraction.layout.scripts import space_between
 
 _XHTML = "{http://www.w3.org/1999/xhtml}"
@@ -39,7 +39,7 @@ def parse_hocr(hocr: bytes, dpi: float) -> list[Reading]:
         for reading in found:
             reading.line.column = column
         readings += found
-    _even_out(readings)
+    even_out([line for reading in readings for line in (reading.line, *reading.pieces)])
     return readings
 
 
@@ -100,11 +100,3 @@ def _text(words: list[str]) -> str:
     if len(words) > 1 and words[0] in _BULLETS and not (words[0] == "e" and words[1].islower()):
         words = ["•", *words[1:]]
     return words[0] + "".join(space_between(a, b) + b for a, b in pairwise(words))
-
-
-def _even_out(readings: list[Reading]) -> None:
-    """Measured sizes scatter. Those near the usual one become it, and the others whole points."""
-    lines = [line for reading in readings for line in (reading.line, *reading.pieces)]
-    usual = median([line.size for line in lines for _ in range(len(line.text) // 10 + 1)] or [1])
-    for line in lines:
-        line.size = max(1, round(usual if 0.75 < line.size / usual < 1.22 else line.size))

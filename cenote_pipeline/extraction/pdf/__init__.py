@@ -19,9 +19,8 @@ def read(data: bytes, settings: Settings) -> Document:
     """The document in a PDF file."""
     with _PDFIUM, closing(open_pdf(data, settings)) as pdf:
         try:
-            pages = list(read_text_layer(data, pdf))
-            if len(pages) != len(pdf):
-                raise corrupt("Some pages of the PDF are damaged")
+            pdf.init_forms()
+            pages = read_text_layer(data, pdf)
             read_scans(pdf, pages, settings)
             outline, properties = read_outline(pdf), read_properties(pdf)
         except pdfium.PdfiumError:

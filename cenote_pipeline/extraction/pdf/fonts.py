@@ -1,112 +1,82 @@
-"""What type a piece of text is set in."""
+"""What type a letter is set in."""
 
 import ctypes
 import re
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing
 from functools import lru_cache
+from math import atan2, degrees, hypot
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
-from liteparse.types import TextItem
 from pypdfium2 import raw
 
 _BOLD = re.compile(
-    r"(?i)bold|black|heavy|demi|-medi(ital)?$|[-.]bd?$|^(cm|sf)(ss)?bx|^cmb\d|-w[6-9]|^linlib\w+[bz]$"
+    r"(?i)bold|black|heavy|demi|-medi(ital)?$|[-.]bd?$|-w[6-9]"
+    r"|^(cm|sf)(ss)?bx|^cmb\d|^linlib\w+[bz]$"
 )
 _ITALIC = re.compile(r"(?i)ital|obli|-\w*it$|^(cm|sf)(ti|sl|bxti)")
 _MONO = re.compile(
-    r"(?i)mono(?!type)|courier|consol|menlo|typewriter|monl|^(cm|sf|tx|t1x)\w*tt|(source|fira|cascadia).?code"
+    r"(?i)mono(?!type)|courier|consol|menlo|typewriter|monl|^(cm|sf|tx|t1x)\w*tt"
+    r"|(source|fira|cascadia).?code"
 )
-_PLAIN = re.compile(r"(?i)regu|roman|light|book|^cm|^sf")
+_REGULAR = re.compile(r"(?i)regu|roman|light|book|^cm|^sf|mt$")
+_FORCE_BOLD = 1 << 18
 
 
 class Type(NamedTuple):
+    """`angle` is in degrees against the clock. Hidden text is what OCR left behind a scan."""
+
     size: float
     bold: bool
     italic: bool
     mono: bool
     color: str
+    angle: int
+    hidden: bool
 
 
-def types_of(items: Sequence[TextItem], pdf: pdfium.PdfDocument, index: int) -> list[Type]:
-    """The type of each item on the page.
+class Types:
+    """The types on one page. PDFium is asked once for each run of text that the page draws."""
 
-    liteparse gives only that of an item's first letter, so a line that starts with a bold word
-    would pass for a heading. PDFium is asked about the rest of such items.
-    """
-    fonts: Counter[tuple[str | None, int]] = Counter()
-    for item in items:
-        fonts[item.font_name, item.font_weight or 400] += len(item.text)
-    usual_weight = fonts.most_common(1)[0][0][1]
-    types = [_first_type(item, usual_weight) for item in items]
-    lengths: Counter[Type] = Counter()
-    for item, first in zip(items, types, strict=True):
-        lengths[first] += len(item.text)
-    usual = lengths.most_common(1)[0][0]._replace(bold=False, mono=False)
-    doubtful = [i for i, item in enumerate(items) if _is_doubtful(item, types[i], usual)]
-    if doubtful:
-        with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
-            for i in doubtful:
-                types[i] = _whole_type(items[i], types[i], usual, page, text)
-    return types
+    def __init__(self, text: pdfium.PdfTextPage) -> None:
+        self._text = text.raw
+        self._known: dict[bytes, Type] = {}
+        self._name, self._flags = ctypes.create_string_buffer(256), ctypes.c_int()
+        self._matrix = raw.FS_MATRIX()
+        self._color = [ctypes.c_uint() for _ in "rgba"]
 
+    def at(self, index: int) -> Type:
+        run = raw.FPDFText_GetTextObject(self._text, index)
+        if (found := self._known.get(address := bytes(run))) is None:
+            found = self._known[address] = self._ask(index, raw.FPDFTextObj_GetTextRenderMode(run))
+        return found
 
-def _is_doubtful(item: TextItem, first: Type, usual: Type) -> bool:
-    """Whether a mistake would matter. Asking costs a second parse of the page."""
-    if " " not in item.text or item.rotation:
-        return False
-    if first.mono:  # A typewriter's letters are half an em wide or more.
-        return item.width < 0.5 * first.size * len(item.text)
-    if first.size < 0.9 * usual.size:  # It may start with the mark of a footnote.
-        return first.bold or (not item.text[0].isalpha() and item.height > 1.25 * first.size)
-    return first.bold and first.size < 1.15 * usual.size
-
-
-def _first_type(item: TextItem, usual_weight: int) -> Type:
-    size = max(1, round(item.font_height or item.font_size or item.height, 1))
-    bold, italic, mono = _face(name := item.font_name or "")
-    # Weights are guesses from the width of a stem, and count only where the name says nothing.
-    if (item.font_weight or 0) >= max(600, usual_weight + 150) and not _PLAIN.search(name):
-        bold |= not italic and not mono
-    return Type(size, bold, italic, mono, item.fill_color or "")
+    def _ask(self, index: int, mode: int) -> Type:
+        text, m = self._text, self._matrix
+        self._name.value = b""
+        raw.FPDFText_GetFontInfo(text, index, self._name, len(self._name), self._flags)
+        raw.FPDFText_GetMatrix(text, index, m)
+        raw.FPDFText_GetFillColor(text, index, *self._color)
+        size = raw.FPDFText_GetFontSize(text, index)
+        a, b = (m.a, m.b) if size >= 0 else (-m.a, -m.b)
+        size = abs(size * (a * m.d - b * m.c)) / (hypot(a, b) or 1)
+        weight = raw.FPDFText_GetFontWeight(text, index)
+        bold, italic, mono = _face(self._name.value, weight, self._flags.value)
+        return Type(
+            round(size, 1) if 0.1 < size < 10_000 else 0.1,
+            # Word draws an outline around the letters of a font that has no bold.
+            bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+            italic,
+            mono,
+            bytes([part.value & 0xFF for part in self._color[:3]]).hex(),
+            round(degrees(atan2(b, a)) / 15) * 15 % 360 if size < 10_000 else 0,
+            mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        )
 
 
 @lru_cache(maxsize=1024)
-def _face(font: str) -> tuple[bool, bool, bool]:
-    name = font.partition("+")[2] if font[6:7] == "+" else font
-    return bool(_BOLD.search(name)), bool(_ITALIC.search(name)), bool(_MONO.search(name))
-
-
-def _whole_type(
-    item: TextItem, first: Type, usual: Type, page: pdfium.PdfPage, text: pdfium.PdfTextPage
-) -> Type:
-    letters = [_letter_at(item, share, page, text) for share in (0, 0.5, 0.85)]
-    if min(letters) < 0:
-        return first
-    start, middle, end = (_font_of(letter, text) for letter in letters)
-    faces = [first[1:4] if font[0] == start[0] else _face(font[0]) for font in (middle, end)]
-    bold, italic, mono = (all(trait) for trait in zip(first[1:4], *faces, strict=True))
-    size = first.size
-    if item.font_size and middle[1] == end[1]:
-        size = max(1, round(size * middle[1] / item.font_size, 1))
-    # A heading stays bold where it names a command in another font.
-    bold |= first.bold and all(face[0] or face[2] for face in faces)
-    return Type(size, bold, italic, mono, first.color if start[2] == end[2] else usual.color)
-
-
-def _letter_at(item: TextItem, share: float, page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> int:
-    x, y = ctypes.c_double(), ctypes.c_double()
-    width, height = (round(side) for side in page.get_size())
-    place = round(item.x + share * item.width), round(item.y + 0.6 * item.height)
-    raw.FPDF_DeviceToPage(page.raw, 0, 0, width, height, 0, *place, x, y)
-    return int(raw.FPDFText_GetCharIndexAtPos(text.raw, x, y, item.height, item.height / 2))
-
-
-def _font_of(letter: int, text: pdfium.PdfTextPage) -> tuple[str, float, tuple[int, ...]]:
-    name, color = ctypes.create_string_buffer(128), [ctypes.c_uint() for _ in range(4)]
-    raw.FPDFText_GetFontInfo(text.raw, letter, name, len(name), None)
-    raw.FPDFText_GetFillColor(text.raw, letter, *color)
-    size = raw.FPDFText_GetFontSize(text.raw, letter)
-    return name.value.decode(errors="replace"), size, tuple(part.value for part in color)
+def _face(font: bytes, weight: int, flags: int) -> tuple[bool, bool, bool]:
+    name = re.sub(r"^[A-Z]{6}\+", "", font.decode(errors="replace"))
+    italic, mono = bool(_ITALIC.search(name)), bool(_MONO.search(name))
+    # The weight is a guess from the width of a stem, and counts only where the name says nothing.
+    is_heavy = weight >= 700 and not (italic or mono or _REGULAR.search(name))
+    return bool(_BOLD.search(name) or flags & _FORCE_BOLD or is_heavy), italic, mono

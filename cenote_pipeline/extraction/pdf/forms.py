@@ -1,33 +1,60 @@
-"""What is filled in on a form. Viewers show it, but it is no part of the page's own text."""
+"""What is filled in on a form or typed onto a page, which is no part of the page's own text."""
 
-from liteparse.types import FormField
+import ctypes
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
-from cenote_pipeline.extraction.layout.page import Line
+import pypdfium2 as pdfium
+from pypdfium2 import raw
 
-_PASSWORD = 1 << 13  # a field's flag
+from cenote_pipeline.extraction.layout.page import Box, Line
+from cenote_pipeline.extraction.pdf.frames import Frame
 
-
-def filled_in(fields: list[FormField], drawn: list[Line]) -> list[Line]:
-    """Each field's value where the field is, unless the page already draws it there."""
-    values = (value for field in fields if (value := _value(field)))
-    return [value for value in values if not any(_repeats(value, other) for other in drawn)]
-
-
-def _value(field: FormField) -> Line | None:
-    if field.type in ("checkbox", "radio"):
-        text = "[x]" if field.checked else "[ ]"
-    elif field.type in ("text", "combobox", "listbox") and not field.field_flags & _PASSWORD:
-        text = " ".join((", ".join(field.selected_options) or field.value or "").split())
-    else:
-        return None
-    if not text or not (box := field.rect) or box.width <= 0:
-        return None
-    top = box.y + max(0, min(box.height, 24) - 10) / 2
-    return Line(
-        box.x + 2, top, box.x + 2 + min(box.width, 5 * len(text)), top + 10, text, 10, plain=True
-    )
+_TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
-def _repeats(value: Line, drawn: Line) -> bool:
-    is_near = abs(drawn.top - value.top) < 10 and drawn.left - 10 < value.left < drawn.right
-    return is_near and (value.text in drawn.text or value.text.startswith(drawn.text))
+def filled_in(page: pdfium.PdfPage, frame: Frame, size: float) -> Iterator[Line]:
+    """Each value where it stands, in type of the given size."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation, sides = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+        try:
+            text = " ".join(_text(annotation, page.formenv).split())
+            if text and not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                raw.FPDFAnnot_GetRect(annotation, sides)
+                yield _line(
+                    text, frame.box((sides.left, sides.bottom, sides.right, sides.top)), size
+                )
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _line(text: str, box: Box, size: float) -> Line:
+    top = box.top + (min(box.bottom - box.top, 2.5 * size) - size) / 2
+    width = max(1, min(box.width - 4, size / 2 * len(text)))
+    return Line(box.left + 2, top, box.left + 2 + width, top + size, text, size, plain=True)
+
+
+def _text(annotation: Any, form: pdfium.PdfFormEnv | None) -> str:
+    subtype = raw.FPDFAnnot_GetSubtype(annotation)
+    if subtype == raw.FPDF_ANNOT_FREETEXT:
+        return _string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+    if subtype != raw.FPDF_ANNOT_WIDGET or form is None:
+        return ""
+    kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
+    if kind in _TICKED:
+        return "[x]" if raw.FPDFAnnot_IsChecked(form, annotation) else "[ ]"
+    is_secret = raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
+    if kind not in _WRITTEN or is_secret:
+        return ""
+    return _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, annotation))
+
+
+def _string(fill: Callable[[Any, int], int]) -> str:
+    """PDFium first says how many bytes a string has, and then fills a buffer with them."""
+    length = fill(None, 0)
+    buffer = (ctypes.c_ushort * (length // 2 + 1))()
+    fill(buffer, length)
+    return bytes(buffer).decode("utf-16-le", "ignore").rstrip("\0")

@@ -1,9 +1,7 @@
-"""Pages with Arabic or Hebrew, from pdf-inspector: liteparse swaps their words and ligatures."""
+"""Pages with Arabic or Hebrew, from pdf-inspector: PDFium swaps their words and ligatures."""
 
 import re
 from collections import defaultdict
-
-import pdf_inspector
 
 from cenote_pipeline.extraction.layout.page import Line
 from cenote_pipeline.extraction.layout.scripts import RIGHT_TO_LEFT
@@ -12,8 +10,12 @@ _MIRRORED = str.maketrans("()[]", ")(][")
 _LOST_SPACE = re.compile(rf"(?<=[A-Za-z])(?=[^\W\d])(?={RIGHT_TO_LEFT.pattern})")
 
 
-def read_pieces(data: bytes, heights: dict[int, float]) -> dict[int, list[Line]]:
+def read_right_to_left(data: bytes, heights: dict[int, float]) -> dict[int, list[Line]]:
     """The text on the pages that `heights` names; none if the file is beyond the library."""
+    if not heights:
+        return {}
+    import pdf_inspector  # Few files need it.
+
     try:
         items = pdf_inspector.extract_text_with_positions_bytes(data, list(heights))
     except ValueError:

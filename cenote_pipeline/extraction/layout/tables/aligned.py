@@ -8,13 +8,16 @@ from statistics import median
 
 from cenote_pipeline.extraction.layout.page import Box, Line, Table, around
 from cenote_pipeline.extraction.layout.rows import in_bands, in_rows
+from cenote_pipeline.extraction.layout.scripts import LEADER
 from cenote_pipeline.extraction.layout.tables.cells import (
     FIGURE,
     MARKER,
+    WORD,
     Gap,
     Row,
     cell_text,
     gaps_in,
+    has_marked_head,
     make_table,
     split_rows,
     split_slabs,
@@ -103,6 +106,8 @@ def _ruled_table(slabs: list[list[Line]], near: list[Line]) -> Iterator[Table]:
     if not gaps:
         return
     slabs = [*_header_over(slabs[0], near, gaps), *slabs]
+    if under := _rows_under(slabs[-1], near, gaps):
+        slabs.append(under)
     cells = [_in_cells(slab, gaps) for slab in slabs]
     rows = (
         [*_header_rows(slabs[0], gaps), *split_slabs(cells)[1:]]
@@ -124,6 +129,20 @@ def _header_over(first: list[Line], near: list[Line], gaps: list[Gap]) -> list[l
             break
         header += band
     return [header] if header and len(gaps_in(header)) >= max(1, len(gaps) - 1) else []
+
+
+def _rows_under(last: list[Line], near: list[Line], gaps: list[Gap]) -> list[Line]:
+    """The rows that follow the last rule, where a table has none at its foot."""
+    bottom = around(last)[3]
+    rows: list[Line] = []
+    for band in in_bands(piece for piece in near if piece.top > bottom):
+        is_near = band[0].top - bottom < 1.8 * band[0].size
+        is_row = sum(map(bool, _in_cells(band, gaps))) > max(1, len(gaps) / 2)
+        if not is_near or not is_row or _crosses(band, gaps):
+            break
+        rows += band
+        bottom = around(band)[3]
+    return rows
 
 
 def _header_rows(header: list[Line], gaps: list[Gap]) -> list[Row]:
@@ -174,15 +193,20 @@ def _end_of_run(bands: list[list[Line]], start: int) -> int:
 
 
 def _is_table(rows: list[Row], least_rows: int) -> bool:
+    if not any(WORD.search(piece.text) for row in rows for cell in row for piece in cell):
+        return False
     whole = sum(sum(map(bool, row)) > 1 for row in rows)
     filled = sum(bool(cell) for row in rows for cell in row)
     return whole >= max(least_rows, 0.6 * len(rows)) and filled >= 0.55 * len(rows) * len(rows[0])
 
 
 def _is_other_shape(rows: list[Row]) -> bool:
-    """Lists, footnotes, code and formulas line up too, and so do the words of justified text."""
+    """Lists, contents, code and formulas line up too, and so do the words of justified text."""
     texts = [[cell_text(cell) for cell in row] for row in rows]
-    if all(piece.mono for row in rows for cell in row for piece in cell):
+    if any(LEADER.search(text) for row in texts for text in row):
+        return True
+    body = [piece for row in rows[1:] for cell in row for piece in cell]
+    if sum(piece.mono for piece in body) > 0.8 * len(body) and not has_marked_head(rows):
         return True
     if all(MARKER.fullmatch(row[0].split("\n")[0]) for row in texts if row[0]):
         return True
@@ -196,6 +220,5 @@ def _is_other_shape(rows: list[Row]) -> bool:
     if len(rows[0]) > 2:
         return False
     # Two columns are as often labels with their values. They are a table under a clear header.
-    is_bold = [all(piece.bold for cell in row for piece in cell) for row in rows[:2]]
     has_figures = all(FIGURE.fullmatch(row[1]) for row in texts[1:])
-    return is_bold != [True, False] and not (has_figures and not re.search(r"\d", texts[0][1]))
+    return not has_marked_head(rows) and not (has_figures and not re.search(r"\d", texts[0][1]))

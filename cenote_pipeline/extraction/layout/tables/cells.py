@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cenote_pipeline.extraction.layout.page import Line, Table, around
+from cenote_pipeline.extraction.layout.page import Box, Line, Table, around
 from cenote_pipeline.extraction.layout.rows import as_line, in_bands, in_rows
 from cenote_pipeline.extraction.layout.scripts import is_right_to_left
 
@@ -14,6 +14,7 @@ Row = list[list[Line]]
 Gap = tuple[float, float]
 
 MARKER = re.compile(r"\W|[\[(]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(\.\d+)+|o")
+WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
 FIGURE = re.compile(r"[-+−–(<>~*$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[%)*$€£ ]*")
 
 
@@ -49,25 +50,34 @@ def split_rows(slab: Row) -> list[Row]:
     places = {piece: index for index, cell in reversed(list(enumerate(slab))) for piece in cell}
     bands = in_bands(places)
     gaps = [(around(b)[1] - around(a)[3]) / b[0].size for a, b in pairwise(bands)]
+    widths = [Box(*around(cell)).width if cell else 0 for cell in slab]
     rows: list[Row] = []
     for band, gap in zip(bands, [0.0, *gaps], strict=False):
         line: Row = [[piece for piece in band if places[piece] == i] for i in range(len(slab))]
-        if rows and _goes_on(rows[-1], line, gap, gaps):
+        if rows and _goes_on(rows[-1], line, gap, gaps, widths):
             rows[-1] = [above + below for above, below in zip(rows[-1], line, strict=True)]
         else:
             rows.append(line)
     return rows
 
 
-def _goes_on(row: Row, line: Row, gap: float, gaps: list[float]) -> bool:
+def _goes_on(row: Row, line: Row, gap: float, gaps: list[float], widths: list[float]) -> bool:
     if gap > min(gaps) + 0.3 or _stack_figures(row, line):
         return False
-    filled = [cell_text(cell) for cell in line if cell]
-    is_padded = 3 * sum(other > gap + 0.3 for other in gaps) >= len(gaps) and gap < 0.35
-    if is_padded or not line[0]:
-        return True
-    is_mid_phrase = all(text[0].islower() or text[0] == "(" for text in filled)
-    return is_mid_phrase and (len(filled) == 1 or cell_text(row[0])[:1].isupper())
+    if 3 * sum(other > gap + 0.3 for other in gaps) >= len(gaps) and gap < 0.35:
+        return True  # Rows are set apart, and this line is not.
+    pairs = [(a, b, width) for a, b, width in zip(row, line, widths, strict=True) if b]
+    if len(pairs) > 1 and any(a and _has_room(a, b, width) for a, b, width in pairs):
+        return False
+    is_mid_phrase = all(b[0].text[0].islower() or b[0].text[0] == "(" for _, b, _ in pairs)
+    return not line[0] or (is_mid_phrase and (len(pairs) == 1 or cell_text(row[0])[:1].isupper()))
+
+
+def _has_room(above: list[Line], below: list[Line], width: float) -> bool:
+    """Whether the cell's last line could have taken the next word, or is no phrase that wraps."""
+    last, first = as_line(in_rows(above)[-1]), min(below, key=lambda piece: piece.left)
+    word = first.width * len(first.text.split()[0]) / len(first.text)
+    return last.width + word + last.size < width or width < 5 * last.size
 
 
 def _stack_figures(above: Row, below: Row) -> bool:
@@ -89,7 +99,7 @@ def make_table(rows: list[Row]) -> Table:
     if is_right_to_left("".join(map("".join, texts))):
         texts = [row[::-1] for row in texts]
     pieces = frozenset(piece for row in rows for cell in row for piece in cell)
-    return Table(*around(pieces), texts, pieces, _is_bold(rows[0]) and not _is_bold(rows[-1]))
+    return Table(*around(pieces), texts, pieces, has_marked_head(rows))
 
 
 def _texts(row: Row) -> list[str]:
@@ -115,5 +125,7 @@ def _header_depth(rows: list[Row]) -> int:
     return depth
 
 
-def _is_bold(row: Row) -> bool:
-    return all(piece.bold for cell in row for piece in cell)
+def has_marked_head(rows: list[Row]) -> bool:
+    """Whether the first row is bold, and not all the others are."""
+    is_bold = [all(piece.bold for cell in row for piece in cell) for row in rows]
+    return is_bold[0] and not all(is_bold)

@@ -8,8 +8,8 @@ from itertools import pairwise, product
 from cenote_pipeline.extraction.layout.page import Box, Line, Table, around
 from cenote_pipeline.extraction.layout.rows import in_rows
 from cenote_pipeline.extraction.layout.tables.cells import (
-    FIGURE,
     MARKER,
+    WORD,
     Row,
     gaps_in,
     make_table,
@@ -36,7 +36,8 @@ def find_grids(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
         slabs = _without_empty(_fill(list(wholes), xs, ys, across, down))
         while slabs and all(cell is slabs[0][0] for cell in slabs[0]):
             del slabs[0]  # A title across the top is no header, and stays ordinary text.
-        if slabs and _is_table(rows := split_slabs(slabs)):
+        is_topmost = sum(piece.bottom < frame.top for piece in pieces) < 5
+        if slabs and _is_table(rows := split_slabs(slabs), is_topmost and frame.top < 130):
             table = make_table(rows)
             yield replace(table, pieces=frozenset(wholes[part] for part in table.pieces))
 
@@ -137,15 +138,15 @@ def _without_empty(slabs: list[Row]) -> list[Row]:
     return slabs
 
 
-def _is_table(rows: list[Row]) -> bool:
+def _is_table(rows: list[Row], is_topmost: bool) -> bool:
     """A chart's grid is mostly empty, and a frame around a page's columns has few, huge cells."""
     counts = [len({id(cell) for cell in row if cell}) for row in rows]
     if len(rows) == 1:  # the last row of a table, alone on its page
-        return counts[0] == len(rows[0]) > 1 and all(len(in_rows(cell)) < 8 for cell in rows[0])
+        is_short = all(len(in_rows(cell)) < 8 for cell in rows[0])
+        return is_topmost and is_short and counts[0] == len(rows[0]) > 1
     if sum(count > 1 for count in counts) < 2 or sum(counts) < 0.3 * len(rows) * len(rows[0]):
         return False
     pieces = [piece for row in rows for cell in row for piece in cell]
-    is_numbers = sum(bool(FIGURE.fullmatch(piece.text)) for piece in pieces) > 0.8 * len(pieces)
-    if is_numbers and not any(char.isalpha() for cell in rows[0] for p in cell for char in p.text):
+    if sum(bool(WORD.search(piece.text)) for piece in set(pieces)) < max(2, 0.03 * len(pieces)):
         return sum(counts) > 0.85 * len(rows) * len(rows[0]) and len(rows) > 2
     return len(rows) > 3 or all(len(in_rows(cell)) < 25 for row in rows for cell in row)

@@ -1,0 +1,26 @@
+"""From a PDF's own coordinates, which run upwards, to those in which some text stands upright."""
+
+from math import cos, radians, sin
+
+from cenote_pipeline.extraction.layout.page import Box
+
+Sides = tuple[float, float, float, float]
+"""Left, bottom, right and top, as PDFium gives them."""
+
+
+class Frame:
+    """The page as seen by a reader of text that runs at `angle` degrees against the clock."""
+
+    def __init__(self, page: Sides, angle: int) -> None:
+        self._cos, self._sin = round(cos(radians(angle)), 9), round(sin(radians(angle)), 9)
+        self._left = self._top = 0.0
+        whole = self.box(page)
+        self._left, self._top = whole.left, whole.top
+        self.width, self.height = whole.width, whole.bottom - whole.top
+
+    def point(self, x: float, y: float) -> tuple[float, float]:
+        return x * self._cos + y * self._sin - self._left, x * self._sin - y * self._cos - self._top
+
+    def box(self, sides: Sides) -> Box:
+        (x1, y1), (x2, y2) = self.point(*sides[:2]), self.point(*sides[2:])
+        return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))

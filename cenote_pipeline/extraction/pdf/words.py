@@ -1,0 +1,103 @@
+"""The words that a page draws, each with its place and its type."""
+
+import ctypes
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from cenote_pipeline.extraction.pdf.fonts import Type, Types
+from cenote_pipeline.extraction.pdf.frames import Frame
+
+# PDFium marks a hyphen at the end of a line, and puts no break after it.
+_HYPHEN_MARKS = "\x02\ufffe"
+_BLANKS = " \t\r\n\xa0\x00\u2002-\u200b\u3000"
+_WORD = re.compile(rf"\.(?: \.){{3,}}|[^{_BLANKS}{_HYPHEN_MARKS}]+-?[{_HYPHEN_MARKS}]?")
+
+
+class Word(NamedTuple):
+    """A word, or as much of it as is in one type. `spaced` says that a space comes before it."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    type: Type
+    spaced: bool
+
+
+def read_words(page: pdfium.PdfPage) -> list[Word]:
+    """The words within the page's edges, in the order in which they are drawn."""
+    with closing(page.get_textpage()) as text:
+        return _with_true_sizes(list(_Reader(page, text).words()))
+
+
+class _Reader:
+    """Asks PDFium only about the two ends of each word, since each question takes time."""
+
+    def __init__(self, page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> None:
+        self._page, self._text = page.get_bbox(), text.raw
+        self._letters, self._types = _letters(text), Types(text)
+        self._frames: dict[int, Frame] = {}
+        self._x, self._y, self._box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+
+    def words(self) -> Iterator[Word]:
+        for match in _WORD.finditer(self._letters):
+            yield from self._words_in(*match.span())
+
+    def _words_in(self, start: int, end: int) -> list[Word]:
+        kind, x, y, box = self._types.at(start), self._x, self._y, self._box
+        raw.FPDFText_GetCharOrigin(self._text, start, x, y)
+        raw.FPDFText_GetLooseCharBox(self._text, end - 1, box)
+        frame = self._frames.get(kind.angle) or self._frame(kind.angle)
+        left, baseline = frame.point(x.value, y.value)
+        x1, y1 = frame.point(box.left, box.top)
+        x2, y2 = frame.point(box.right, box.bottom)
+        right, size = max(x1, x2), max(kind.size, abs(y2 - y1) / 2)
+        if end - start > 1:
+            is_level = abs((y1 + y2) / 2 - baseline) < size
+            is_whole = is_level and 0 < right - left < 1.5 * size * (end - start)
+            if not is_whole or self._types.at(end - 1) != kind:
+                middle = (start + end) // 2
+                return self._words_in(start, middle) + self._words_in(middle, end)
+        if not (right >= 0 and left <= frame.width and 0 <= baseline <= frame.height + size):
+            return []
+        text = self._letters[start:end]
+        if text[-1] in _HYPHEN_MARKS:
+            text = text[:-1] + "-"
+        spaced = self._letters[start - 1 : start] in " \xa0"
+        return [Word(text, left, max(left, right), baseline, kind, spaced)]
+
+    def _frame(self, angle: int) -> Frame:
+        return self._frames.setdefault(angle, Frame(self._page, angle))
+
+
+def _letters(text: pdfium.PdfTextPage) -> str:
+    """One character for each of PDFium's indexes, even if that is half of a surrogate pair."""
+    count = text.count_chars()
+    buffer = (ctypes.c_ushort * (2 * count + 1))()
+    written = raw.FPDFText_GetText(text.raw, 0, count, buffer) - 1
+    letters = bytes(buffer)[: 2 * max(0, written)].decode("utf-16-le", "surrogatepass")
+    if len(letters) == count:
+        return letters
+    codes = (raw.FPDFText_GetUnicode(text.raw, index) for index in range(count))
+    return "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
+
+
+def _with_true_sizes(words: list[Word]) -> list[Word]:
+    """Bitmap fonts state no usable size, so theirs follows from the width of their letters."""
+    widths: defaultdict[Type, list[float]] = defaultdict(list)
+    for word in words:
+        if word.type.size < 2:
+            widths[word.type].append((word.right - word.left) / len(word.text))
+    if not widths:
+        return words
+    true = {
+        kind: kind._replace(size=max(1, round(2 * sum(each) / len(each))))
+        for kind, each in widths.items()
+    }
+    return [word._replace(type=true.get(word.type, word.type)) for word in words]
