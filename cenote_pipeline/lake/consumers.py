@@ -1,0 +1,91 @@
+"""The named readers of the embedding queue, and which versions each of them may hold."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.files import exclusive, write_file
+from cenote_pipeline.lake.names import check_name
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.pending import Pending
+from cenote_pipeline.lake.queries import live_version
+
+
+class _Consumer(msgspec.Struct):
+    acknowledged: int = 0
+    offered: set[int] = set()
+    """Versions that it was given since. It may have applied any part of them and then crashed."""
+    before_reset: set[int] = set()
+    """Versions whose rows it may still hold, so that a reset loses no deletion."""
+
+
+def acknowledged(partition: Partition) -> dict[str, int]:
+    """The version that each consumer has acknowledged; 0 for one that is new or reset."""
+    return {name: consumer.acknowledged for name, consumer in sorted(_load(partition).items())}
+
+
+def offer(partition: Partition, name: str) -> Pending:
+    """What brings the consumer to the live version, wherever an earlier attempt stopped."""
+    with _amending(partition) as consumers:
+        consumer = consumers.setdefault(check_name(name, "a consumer"), _Consumer())
+        live = live_version(partition)
+        if live and live.version != consumer.acknowledged:
+            consumer.offered.add(live.version)
+    held = {consumer.acknowledged, *consumer.offered, *consumer.before_reset}
+    return Pending(partition, live, held)
+
+
+def acknowledge(partition: Partition, name: str, version: int) -> None:
+    """Record that the consumer has applied all of that version."""
+    with _amending(partition) as consumers:
+        name = check_name(name, "a consumer")
+        consumer = consumers.get(name, _Consumer())
+        if version == consumer.acknowledged:
+            return
+        if version not in consumer.offered:
+            raise ConfigurationError(
+                f"{name} cannot acknowledge version {version} of {partition.organization}: it has "
+                "not read that version since it was last acknowledged or reset. Read the changes, "
+                "and acknowledge the version that comes with them."
+            )
+        consumers[name] = _Consumer(version, {v for v in consumer.offered if v > version})
+
+
+def reset(partition: Partition, name: str) -> None:
+    """Have the consumer get every chunk again, as one that needs embedding."""
+    with _amending(partition) as consumers:
+        if old := consumers.get(name := check_name(name, "a consumer")):
+            held = {old.acknowledged, *old.offered, *old.before_reset}
+            consumers[name] = _Consumer(before_reset=held)
+
+
+def remove(partition: Partition, name: str) -> None:
+    with _amending(partition) as consumers:
+        consumers.pop(check_name(name, "a consumer"), None)
+
+
+def _path(partition: Partition) -> Path:
+    return partition.state / "consumers.json"
+
+
+def _load(partition: Partition) -> dict[str, _Consumer]:
+    try:
+        return msgspec.json.decode(_path(partition).read_bytes(), type=dict[str, _Consumer])
+    except FileNotFoundError:
+        return {}
+
+
+@contextmanager
+def _amending(partition: Partition) -> Iterator[dict[str, _Consumer]]:
+    """Under a lock of its own, so that no consumer waits for a run."""
+    if not partition.state.exists():
+        yield {}  # Writing here would make an organization out of a typing mistake.
+        return
+    with exclusive(partition.state / "consumers.lock"):
+        consumers = _load(partition)
+        yield consumers
+        if consumers != _load(partition):
+            write_file(_path(partition), msgspec.json.encode(consumers, order="sorted"))

@@ -1,0 +1,116 @@
+"""Reading one whole version without the lock, while runs, `gc` and `purge` go on."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+import polars as pl
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
+from cenote_pipeline.lake.ids import make_id
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.partition import Partition
+
+Result = TypeVar("Result")
+_ATTEMPTS = 10
+
+
+def retrying(read: Callable[[], Result]) -> Result:
+    """Call `read`, which starts from a manifest, again if a writer took a file from under it.
+
+    Parts never change, so a read that gets to its end has seen one version.
+    """
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(FileNotFoundError, pl.exceptions.PolarsError, ConfigurationError):
+            return read()
+    return read()
+
+
+def live_version(partition: Partition) -> Manifest | None:
+    return retrying(partition.live)
+
+
+def scan_chunks(
+    partition: Partition,
+    *,
+    document_id: str | None = None,
+    source_path: str | None = None,
+    document_version_id: str | None = None,
+    version: int | None = None,
+    language: str | None = None,
+    department: str | None = None,
+    category: str | None = None,
+    groups: Iterable[str] | None = None,
+) -> pl.LazyFrame:
+    """The chunks that pass every filter that is given. Collect them inside `retrying`."""
+    live = partition.live()
+    manifest = live if version is None else partition.manifest(version)
+    if source_path is not None:
+        source_path = unicodedata.normalize("NFC", source_path)
+        document_id = document_id or make_id(partition.organization, source_path)
+    if document_version_id is not None:
+        versions = partition.versions() if version is None else [version]
+        manifest, owner = _last_with(partition, versions, document_version_id)
+        document_id = owner if document_id is None else document_id
+    wanted = {
+        "document_id": document_id,
+        "source_path": source_path,
+        "document_version_id": document_version_id,
+        "language": language,
+        "department": department and clean_label(department),
+        "category": category and clean_label(category),
+    }
+    rows = scan_document(partition, manifest, "chunks", document_id).filter(
+        True, *(pl.col(name) == value for name, value in wanted.items() if value is not None)
+    )
+    if groups is None:
+        return rows
+    may_read = _may_read(clean_groups(groups))
+    if manifest and live and manifest.version != live.version:
+        # An old version must not open a document that has been closed since.
+        closed = scan_document(partition, live, "catalogue", document_id).filter(~may_read)
+        rows = rows.join(closed, on="document_id", how="anti")
+    return rows.filter(may_read)
+
+
+def scan_document(
+    partition: Partition, manifest: Manifest | None, table: str, document_id: str | None
+) -> pl.LazyFrame:
+    """Only the part that holds the document; every part where none is named."""
+    if manifest is None or document_id is None:
+        return partition.scan(manifest, table)
+    if not re.match("[0-9a-f]{4}", document_id):
+        return partition.scan(None, table)
+    count = len(manifest.parts[table])
+    bucket = pl.DataFrame({"document_id": [document_id]}).select(bucket_of(count)).item()
+    return scan_bucket(partition, manifest, table, bucket, count)
+
+
+def clean_label(label: str) -> str:
+    """As a sidecar's value is stored."""
+    return unicodedata.normalize("NFC", label).strip()
+
+
+def clean_groups(groups: Iterable[str]) -> list[str]:
+    """A single string is one group, and not one for each letter."""
+    return sorted(set(map(clean_label, [groups] if isinstance(groups, str) else groups)))
+
+
+def _may_read(groups: list[str]) -> pl.Expr:
+    is_member = pl.element().is_in(pl.Series(groups, dtype=pl.String).implode())
+    return (pl.col("acl").list.len() == 0) | pl.col("acl").list.eval(is_member).list.any()
+
+
+def _last_with(
+    partition: Partition, versions: list[int], document_version_id: str
+) -> tuple[Manifest | None, str | None]:
+    """The newest of these versions that has the document version, and the document's id."""
+    for manifest in map(partition.manifest, reversed(versions)):
+        entries = partition.scan(manifest, "catalogue")
+        found = entries.filter(document_version_id=document_version_id).select("document_id")
+        for (document_id,) in found.collect().rows():
+            return manifest, document_id
+    return None, None
