@@ -27,7 +27,8 @@ _BEFORE_NUMBERS = (
 _BEFORE_LOWER_CASE = "etc Inc inc Ltd ltd Co co Corp corp Bros est min max sp spp ft lb oz"
 _MONTHS = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
 _LONGEST_WORD = 40
-_CLOSERS = r"""["'”’»)\]」』）】]*+"""
+_LONG_RUN, _STRIDE = 4096, 16
+_CLOSERS = r"""["'”’»)\]」』）】]*+(?:\[\d{1,3}\])*+"""
 
 
 def _after_none_of(words: str) -> str:
@@ -87,15 +88,31 @@ def graphemes(text: str, start: int, end: int) -> Sequence[int]:
     return [match.end() for match in _grapheme().finditer(text, start, end)][:-1]
 
 
+def some_graphemes(text: str, start: int, end: int) -> list[int]:
+    """A thinned choice in a long run without spaces, where weighing them all would be slow.
+
+    Each is at the highest character a little way on, so that after an edit the choice soon falls
+    back into step.
+    """
+    if end - start < _LONG_RUN:
+        return []
+    every, chosen = graphemes(text, start, end), [start]
+    while (ahead := chosen[-1] + _STRIDE) + _STRIDE < end:
+        window = text[ahead : ahead + _STRIDE]
+        at = bisect_left(every, ahead + window.index(max(window)))
+        if at == len(every):
+            break
+        chosen.append(every[at])
+    return chosen[1:]
+
+
 def words_or_graphemes(text: str, start: int, end: int) -> Sequence[int]:
     """Words, unless the span ends in a long stretch without spaces, as Chinese does."""
     found = words(text, start, end)
     last = found[-1] if found else start
-    return (
-        found
-        if end - last < _LONGEST_WORD and (found or text[start:end].isascii())
-        else graphemes(text, last, end)
-    )
+    if end - last >= _LONGEST_WORD:
+        return graphemes(text, last, end)
+    return found if found or text[start:end].isascii() else graphemes(text, start, end)
 
 
 def among(offsets: Sequence[int]) -> Finder:
@@ -120,4 +137,5 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
 def _grapheme() -> Any:
     import regex
 
-    return regex.compile(r"\X")
+    # Flags come first because \X takes quadratic time on a run of them.
+    return regex.compile(r"\p{Regional_Indicator}{2}(?![\p{M}\u200d])|\X")

@@ -10,9 +10,12 @@ from cenote_pipeline.model import Candidate, Chunk, Document, hash_content
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.tokens import counter
 
+_WORD = re.compile(r"\S+")
+_FAR = 1_000_000
+
 
 def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk]:
-    """Chunks whose metadata is a copy of the document's, with their place added."""
+    """The candidates that are not rejected, each with a copy of the metadata and its place."""
     return [
         Chunk(
             id=Chunk.make_id(document.id, position),
@@ -23,6 +26,7 @@ def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk
             content_hash=hash_content(candidate.content),
         )
         for position, candidate in enumerate(candidates)
+        if not candidate.rejected
     ]
 
 
@@ -67,26 +71,19 @@ def _stated_span(text: str, chunk: Chunk) -> tuple[int, int] | None:
 
 
 def _found_span(text: str, content: str, earliest: int, reached: int) -> tuple[int, int]:
-    """Where a chunk stands, going by its words, so that spacing and a prefix do not matter."""
-    body = content.strip()
+    """Where a chunk stands, given where the one before began and ended."""
+    body, words = content.strip(), content.split()
+    if not body:
+        return reached, reached
+    ahead = match.start() if (match := _WORD.search(text, reached)) else reached
     # Where text repeats itself, the latest place that leaves no gap is the one meant.
-    ahead = (
-        reached + len(text[reached : reached + 1000]) - len(text[reached : reached + 1000].lstrip())
-    )
     start = text.rfind(body, earliest, ahead + len(body))
-    if body and (start >= 0 or (start := text.find(body, earliest)) >= 0):
-        return start, start + len(body)
-    return _matching_words(text, body.split(), earliest, ahead + 2 * len(content)) or (
-        reached,
-        reached,
-    )
-
-
-def _matching_words(text: str, words: list[str], start: int, end: int) -> tuple[int, int] | None:
-    """The longest run of a chunk's words that stands between two offsets."""
-    places = list(re.finditer(r"\S+", text[start:end]))
-    matcher = SequenceMatcher(None, [place[0] for place in places], words, autojunk=False)
-    first, _, length = matcher.find_longest_match()
-    if not length:
-        return None
-    return start + places[first].start(), start + places[first + length - 1].end()
+    if start < 0:
+        # Going by words, neither the spacing nor a prefix matters.
+        places = list(_WORD.finditer(text, earliest, ahead + 2 * len(body)))
+        matcher = SequenceMatcher(None, words, [place[0] for place in places], autojunk=False)
+        _, first, length = matcher.find_longest_match()
+        if length * 2 >= len(words) or (start := text.find(body, earliest, ahead + _FAR)) < 0:
+            run = places[first : first + length]
+            return (run[0].start(), run[-1].end()) if run else (reached, reached)
+    return start, start + len(body)

@@ -1,5 +1,6 @@
 """The statements and definitions of a source file, found with tree-sitter."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
@@ -24,28 +25,11 @@ _GRAMMARS = {
     "tsx": ("typescript", "language_tsx"),
     "typescript": ("typescript", "language_typescript"),
 }
-_DEFINITION_WORDS = frozenset(
-    [
-        "function",
-        "method",
-        "constructor",
-        "class",
-        "struct",
-        "enum",
-        "interface",
-        "trait",
-        "impl",
-        "mod",
-        "module",
-        "namespace",
-        "object",
-        "record",
-        "union",
-        "type",
-    ]
-)
-_DEFINITION_ENDINGS = frozenset(
-    ["definition", "declaration", "item", "specifier", "function", "method", "class", "module"]
+# The grammars name their nodes alike: function_item, class_declaration, singleton_method.
+_DEFINITION = re.compile(
+    r"(?:\w+_)?(?:method|class|module)|(?:\w+_)?"
+    r"(?:function|method|constructor|class|struct|enum|union|interface|trait|impl|mod|namespace"
+    r"|object|record|type|type_alias)_(?:definition|declaration|item|specifier)"
 )
 _LEADS = ("comment", "decorator", "attribute_item", "annotation")
 _DEEPEST = 12
@@ -120,17 +104,16 @@ def _joints(parent: Any) -> Iterator[tuple[int, bool]]:
 
 
 def _is_definition(node: Any) -> bool:
-    words = node.type.split("_")
-    if words[-1] == "declarator":  # const handler = () => {...}
+    if node.type == "variable_declarator":  # const handler = () => {...}
         value = node.child_by_field_name("value")
         return value is not None and "function" in value.type
-    is_named = words[-1] in _DEFINITION_ENDINGS and words[0] != "arrow"
-    return is_named and not _DEFINITION_WORDS.isdisjoint(words)
+    return bool(_DEFINITION.fullmatch(node.type))
 
 
-def _defines(node: Any) -> bool:
-    """A definition may be wrapped, as it is by `export`, a decorator or a template."""
-    return _is_definition(node) or any(map(_is_definition, node.named_children[-1:]))
+def _defines(node: Any, depth: int = 2) -> bool:
+    """A definition may be wrapped, as it is by `export`, `const`, a decorator or a template."""
+    inner = node.named_children[-1:] if depth else []
+    return _is_definition(node) or any(_defines(child, depth - 1) for child in inner)
 
 
 def _definition(node: Any, text: str, lines: list[int]) -> Definition:

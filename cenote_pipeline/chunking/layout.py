@@ -9,22 +9,28 @@ from operator import attrgetter
 
 from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
+from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
 from cenote_pipeline.model import Block, Document
 
 _START, _END = attrgetter("start"), attrgetter("end")
-_FENCE = re.compile(r"(`{3,})[^\n`]*\n")
+_FENCE = re.compile(r"(`{3,99})[^\n`]{0,99}\n")
 _COLUMN_NAME = re.compile(r"[^|:\n]{1,80}: ")
+_SIGNATURE = re.compile(
+    r" *\.\. [\w:]*(?:function|class|method|exception|data|attribute):: .{1,100}"
+)
+_INDENTS = ("  ", "\t")
 _CELL_JOINT = " | "
-_SHORT_LINE = 100
+_LONGEST_CELL = 200_000
+_SHORT = 100
 _CLOSING_MARKS = frozenset(".!?\"'”’)]。！？؟।")
 
 
 class Layout:
     """A document as the packer sees it."""
 
-    def __init__(self, document: Document) -> None:
-        self._text, self._blocks = document.content, document.blocks
+    def __init__(self, document: Document, limits: Limits) -> None:
+        self._text, self._blocks, self._limits = document.content, document.blocks, limits
 
     @cached_property
     def ranks(self) -> tuple[Rank, ...]:
@@ -36,6 +42,7 @@ class Layout:
             Rank("item", boundaries.among(joints["item"])),
             Rank("row", boundaries.among(joints["row"]), firm=True),
             Rank("line", boundaries.among(joints["line"]), self._last_sentence),
+            Rank("item", boundaries.among(joints["outer"])),
             Rank("item", boundaries.among(joints["nested"])),
             Rank("paragraph", boundaries.among(joints["introduced"])),
             Rank("line", self._in_code(boundaries.blank_lines)),
@@ -47,40 +54,49 @@ class Layout:
         )
 
     def reopening(self, offset: int) -> str:
-        """What a piece that begins here lacks: its code fence, or its column's name."""
-        block, text = self._block_at(offset), self._text
-        if block.kind == "code" and (fence := self._fence(block)) and offset >= fence.end():
-            return fence[0]
-        if block.kind == "table_row":
-            joint = text.rfind(_CELL_JOINT, max(block.start, offset - 100_000), offset + 2)
-            cell = block.start if joint < 0 else joint + len(_CELL_JOINT)
-            if (name := _COLUMN_NAME.match(text, cell, block.end)) and name.end() <= offset:
-                return name[0]
-        return ""
+        """What a piece that begins here lacks: its fence, its column's name or its signature."""
+        block, label = self._block_at(offset), ""
+        if block.kind == "code" and (fence := self._fence(block)):
+            label = fence[0] if offset >= fence.end() else ""
+        elif block.kind == "table_row":
+            label = self._column_name(block, offset)
+        elif block.kind != "list_item" and self._text.startswith(_INDENTS, block.start):
+            starts, signatures = self._descriptions
+            label = signatures[bisect_right(starts, offset) - 1]
+        return label if label and self._leaves_room(label) else ""
 
     def closing(self, offset: int) -> str:
         """The fence that a piece that ends here leaves open."""
         block = self._block_at(offset - 1)
-        if block.kind == "code" and offset < block.end and (fence := self._fence(block)):
-            return f"\n{fence[1]}"
-        return ""
+        fence = self._fence(block) if block.kind == "code" and offset < block.end else None
+        return f"\n{fence[1]}" if fence and self._leaves_room(fence[0]) else ""
+
+    def _leaves_room(self, label: str) -> bool:
+        return (self._limits.measure(label) - self._limits.special) * 4 <= self._limits.size
+
+    def _column_name(self, row: Block, offset: int) -> str:
+        joint = self._text.rfind(_CELL_JOINT, max(row.start, offset - _LONGEST_CELL), offset + 2)
+        cell = row.start if joint < 0 else joint + len(_CELL_JOINT)
+        name = _COLUMN_NAME.match(self._text, cell, row.end)
+        return name[0] if name and name.end() <= offset < cell + _LONGEST_CELL else ""
 
     def _joints(self) -> defaultdict[str, list[int]]:
         """The start of each block, by how loosely it hangs on the one before."""
         text, joints = self._text, defaultdict(list)
         for before, block in pairwise(self._blocks):
-            kind, start = block.kind, block.start
-            if before.kind == "heading":
+            kind, start, previous = block.kind, block.start, before.kind
+            if previous == "heading":
                 continue
             if kind == "heading":
                 joint = "section"
-            elif before.kind == "paragraph" and self._introduces(before):
+            elif previous == "paragraph" and self._introduces(before):
                 joint = "introduced"
-            elif kind == before.kind == "table_row":
+            elif kind == previous == "table_row":
                 joint = "row"
-            elif text[start] in " \t" and (kind != "paragraph" or start - before.end > 1):
-                joint = "nested"
-            elif kind == before.kind == "list_item":
+            elif text.startswith(_INDENTS, start):
+                deeper = self._indent(block) - self._indent(before)
+                joint = "introduced" if deeper > 0 else "nested" if deeper == 0 else "outer"
+            elif kind == previous == "list_item":
                 joint = "item"
             else:
                 joint = "paragraph" if start - before.end > 1 else "line"
@@ -90,9 +106,25 @@ class Layout:
     def _introduces(self, block: Block) -> bool:
         """Whether a paragraph leads into what follows, as a label or a line with a colon does."""
         last = self._text[block.end - 1]
-        return last in ":：" or (
-            block.end - block.start < _SHORT_LINE and last not in _CLOSING_MARKS
-        )
+        return last in ":：" or (block.end - block.start < _SHORT and last not in _CLOSING_MARKS)
+
+    def _indent(self, block: Block) -> int:
+        opening = self._text[block.start : block.start + _SHORT]
+        return len(opening) - len(opening.lstrip())
+
+    @cached_property
+    def _descriptions(self) -> tuple[list[int], list[str]]:
+        """Each block's start, and the reStructuredText objects that it helps to describe."""
+        starts, signatures = [0], [""]
+        under_way: list[tuple[int, str]] = []
+        for block in self._blocks:
+            indent = self._indent(block)
+            under_way = [outer for outer in under_way if outer[0] < indent]
+            starts.append(block.start)
+            signatures.append("".join(f"{signature}\n" for _, signature in under_way[:2]))
+            if match := _SIGNATURE.match(self._text, block.start, block.end):
+                under_way.append((indent, match[0]))
+        return starts, signatures
 
     def _in_code(self, find: Finder) -> Finder:
         def find_in_code(text: str, start: int, end: int) -> list[int]:
@@ -117,7 +149,7 @@ class Layout:
     def _sentences(self, text: str, start: int, end: int) -> list[int]:
         offsets: list[int] = []
         for block in self._between(start, end):
-            if block.kind == "heading" and block.end - block.start < _SHORT_LINE:
+            if block.kind == "heading" and block.end - block.start < _SHORT:
                 continue
             if block.kind != "code":
                 offsets += boundaries.sentences(text, max(start, block.start), min(end, block.end))
@@ -127,7 +159,11 @@ class Layout:
 
     def _last_sentence(self, text: str, start: int, end: int) -> list[int]:
         """A paragraph's opening often refers to the sentence before it, but seldom further."""
-        if self._block_at(end - 1).kind != "paragraph" or text[end - 1] not in _CLOSING_MARKS:
+        at = bisect_left(self._blocks, end, key=_START)
+        block, following = self._blocks[at - 1 : at + 1]
+        is_prose = block.kind == "paragraph" and not text.startswith(_INDENTS, block.start)
+        is_label = following.end - following.start < _SHORT and self._introduces(following)
+        if not is_prose or is_label or text[end - 1] not in _CLOSING_MARKS:
             return []
         return self._last_sentences(text, start, end)[-1:]
 

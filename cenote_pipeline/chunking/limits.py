@@ -13,7 +13,8 @@ class Limits:
     """Sizes in the unit of `measure`.
 
     A piece under `small` is left only to keep a sentence, row or definition whole, and one under
-    `least` only where nothing else fits. `special` is what a tokenizer adds to every text.
+    `least` only where nothing else fits. `reach` is about the number of long words in a chunk and
+    a half. `special` is what a tokenizer adds to every text.
     """
 
     measure: Callable[[str], int]
@@ -21,6 +22,7 @@ class Limits:
     overlap: int
     small: int
     least: int
+    reach: int
     special: int = 0
 
     @classmethod
@@ -28,7 +30,7 @@ class Limits:
         least, size = settings.min_chunk_size, settings.chunk_size
         small = max(least, min(settings.merge_below, size // 5))
         count = counter(settings.tokenizer)
-        return cls(count, size, settings.overlap_tokens, small, least, special=count(""))
+        return cls(count, size, settings.overlap_tokens, small, least, 1 + size * 2 // 5, count(""))
 
     @classmethod
     def in_characters(cls, size: int, overlap: int) -> "Limits":
@@ -43,4 +45,4 @@ class Limits:
                 f"chunk_overlap is {overlap} (from the call), but must be less than chunk_size, "
                 f"which is {size}."
             )
-        return cls(len, size, overlap, small=size // 10, least=1)
+        return cls(len, size, overlap, small=size // 10, least=1, reach=1 + size // 10)

@@ -12,8 +12,6 @@ import numpy as np
 _SHORTEST_WORD = 5
 """Shorter words are mostly grammar, in any language, and say nothing of the topic."""
 _STEM = 6
-_REACH = 160
-"""A word that comes back after this many others no longer ties two passages together."""
 _TIE_TEXT = 48
 
 # One byte for each letter or digit of the alphabetic scripts, and 0 for any other character.
@@ -31,20 +29,25 @@ _UPPER_HALF = np.uint64(0xFFFFFFFF_00000000)
 
 
 class Merits:
-    """The merit of each offset in `text[start:end]`. It depends only on the text nearby."""
+    """The merit of each offset in `text[start:end]`.
 
-    def __init__(self, text: str, start: int, end: int) -> None:
-        self._text = text
+    A word that comes back after more than `reach` others no longer ties two passages together,
+    so a merit depends only on the text nearby.
+    """
+
+    def __init__(self, text: str, start: int, end: int, reach: int) -> None:
+        # The nearest repeat outweighs the whole range of the hash two and a half times.
+        self._text, self._unit = text, 2**32 * 5 // (2 * reach)
         letters = _letters(f" {text[start:end]}        ")
         words = _word_starts(letters)
         eights = np.ndarray(len(letters) - 8, "<u8", letters, 1, (1,))
-        self._words, self._crossing = words + start, _crossing(eights[words])
+        self._words, self._crossing = words + start, _crossing(eights[words], reach)
 
     def at(self, offsets: Sequence[int]) -> list[int]:
         """Higher is better. A hash of the text that follows settles near ties."""
         text, crossing = self._text, self._crossing[self._words.searchsorted(offsets)].tolist()
         return [
-            crc32(text[at : at + _TIE_TEXT].encode("utf-8", "replace")) - (weight << 26)
+            crc32(text[at : at + _TIE_TEXT].encode("utf-8", "replace")) - weight * self._unit
             for at, weight in zip(offsets, crossing, strict=True)
         ]
 
@@ -65,16 +68,16 @@ def _word_starts(letters: np.ndarray) -> np.ndarray:
     return np.flatnonzero(begins)
 
 
-def _crossing(words: np.ndarray) -> np.ndarray:
+def _crossing(words: np.ndarray, reach: int) -> np.ndarray:
     """Before each word, and after the last: the repeats that span the place, by their nearness."""
     # With the stem above the word's number, sorting puts each word next to its next repeat.
     keys = words * _SPREAD & _UPPER_HALF | np.arange(len(words), dtype=np.uint64)
     keys.sort()
     gaps = keys[1:] - keys[:-1]
-    near = (gaps < _REACH).nonzero()[0]
+    near = (gaps < reach).nonzero()[0]
     first = (keys[near] & ~_UPPER_HALF).view(np.int64) + 1
     distance = gaps[near].view(np.int64)
     steps = np.zeros(len(words) + 1, np.int64)
-    steps[first] = _REACH - distance
-    steps[first + distance] -= _REACH - distance
+    steps[first] = reach - distance
+    steps[first + distance] -= reach - distance
     return steps.cumsum()

@@ -12,13 +12,15 @@ from msgspec import Struct
 
 from cenote_pipeline.chunking.boundaries import Finder, trim
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.ranks import LAST_RESORT, Rank, Region
+from cenote_pipeline.chunking.ranks import GRAPHEME, LAST_RESORT, Rank, Region
 from cenote_pipeline.model import Candidate
 
 _EVEN_SHARE = 0.45
 """Within a rank, cuts that leave this share of a chunk on both sides come first."""
 _LONG_TOKEN = 6
 """Characters. Tokens are seldom longer on average, which spares counting what cannot fit."""
+_SLACK = 2
+"""An estimate includes the white space after the text, which the chunk will not."""
 
 
 class Piece(Struct, gc=False):
@@ -81,7 +83,10 @@ class _Packer:
         from cenote_pipeline.chunking.merit import Merits
 
         self._text, self._region, self._limits = text, region, limits
-        self._ranks, self._merits = region.ranks(), Merits(text, region.start, region.end)
+        self._ranks, self._merits = (
+            region.ranks(),
+            Merits(text, region.start, region.end, limits.reach),
+        )
         self._room = limits.size - limits.special - region.context()
         self._reserve = min(limits.overlap, self._room // 2)
 
@@ -114,7 +119,9 @@ class _Packer:
 
     def _may_fit(self, span: _Span, estimate: int) -> bool:
         offsets = span.grid.offsets
-        return estimate <= self._limits.size or offsets[span.last] - offsets[span.first] <= 1
+        return (
+            estimate <= self._limits.size + _SLACK or offsets[span.last] - offsets[span.first] <= 1
+        )
 
     def _halves(self, span: _Span, room: int) -> tuple[_Span, ...]:
         """The span cut at its best boundary, last half first; or whole, on a lower rank's grid."""
@@ -144,7 +151,12 @@ class _Packer:
         if grid.rank.firm:
             least = min(self._limits.least, small)
             yield max(low + least, high - self._room), min(high - least, low + self._room)
-        if grid.rank.name == "grapheme":
+            if all(
+                b - a <= self._room + _SLACK
+                for a, b in pairwise(grid.totals[span.first : span.last + 1])
+            ):
+                yield low + least, high - least
+        if grid.rank in (GRAPHEME, LAST_RESORT):
             yield low, high
 
     def _grid(self, start: int, end: int, first_depth: int) -> _Grid:

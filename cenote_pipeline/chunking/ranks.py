@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
@@ -42,11 +43,12 @@ class Region(Protocol):
 
 
 GRAPHEME = Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes, reserves=True)
+LAST_RESORT = Rank("grapheme", boundaries.code_points)
+"""For a single grapheme that is larger than a chunk."""
+GRAPHEMES = (replace(GRAPHEME, find=boundaries.some_graphemes), GRAPHEME)
 INSIDE_A_SENTENCE = (
     Rank("clause", boundaries.clauses, boundaries.words_or_graphemes, reserves=True),
     Rank("word", boundaries.words, boundaries.words_or_graphemes, reserves=True, firm=True),
     Rank("word", boundaries.symbols, boundaries.words_or_graphemes, reserves=True),
-    GRAPHEME,
+    *GRAPHEMES,
 )
-LAST_RESORT = Rank("grapheme", boundaries.code_points)
-"""For a single grapheme that is larger than a chunk."""

@@ -8,7 +8,7 @@ from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.packer import pack
-from cenote_pipeline.chunking.ranks import GRAPHEME, Rank
+from cenote_pipeline.chunking.ranks import GRAPHEMES, Rank
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.model import Chunk, Document
 
@@ -58,7 +58,7 @@ class _Text:
                 Rank("separator", find, boundaries.words, reserves=True, firm=True)
                 for find in finders
             ),
-            GRAPHEME,
+            *GRAPHEMES,
         ]
 
     def frame(self, start: int, end: int) -> tuple[str, str]:

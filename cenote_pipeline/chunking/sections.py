@@ -10,9 +10,6 @@ from cenote_pipeline.chunking.packer import Piece, pack
 from cenote_pipeline.chunking.ranks import Rank
 from cenote_pipeline.model import Block, Candidate, Document
 
-_ROOM_FOR_FENCES = 24
-"""In smaller chunks, fences and column names would crowd out the text."""
-
 
 class Section:
     """Text under one heading. It begins with any headings above that have no text of their own."""
@@ -29,7 +26,7 @@ class Section:
     def frame(self, start: int, end: int) -> tuple[str, str]:
         """The first piece has the section's heading in place, and needs only those above it."""
         before = self._opening if start <= self.start else self._full_path()
-        if self._limits.size < _ROOM_FOR_FENCES or (start <= self.start and end >= self.end):
+        if start <= self.start and end >= self.end:
             return before, ""
         return before + self._layout.reopening(start), self._layout.closing(end)
 
@@ -46,7 +43,7 @@ def cut_sections(
     document: Document, limits: Limits, levels: Container[int] | None, merge_below: int
 ) -> list[Candidate]:
     """The document's chunks. Headings of these `levels` begin a section; by default, all do."""
-    text, layout = document.content, Layout(document)
+    text, layout = document.content, Layout(document, limits)
     pieces: list[Piece] = []
     owners: list[Section] = []
     for section in _sections(document, layout, limits, levels):
@@ -132,6 +129,8 @@ def _merged(
                     left.before, left.start, right.end, right.after, size, right.cut
                 )
                 far[first], far[last], small[first] = last, first, is_small(pieces[first])
+                if is_bare(first) and not is_bare(at):
+                    owners[first] = owners[at]
     at = 0
     while at < len(pieces):
         yield pieces[at], owners[at]

@@ -90,7 +90,9 @@ def _reads_like_title(text: str, line: _Line) -> bool:
         return not line.number
     words = title.split()
     # Chapters often end their titles with a full stop, and so do titles in capitals.
-    may_stop = title.isupper() or (not line.number and (title.istitle() or text[:4].isupper()))
+    may_stop = title.isupper() or (
+        not line.number and (title.istitle() or text.lstrip()[:4].isupper())
+    )
     return (
         len(words) <= _MOST_WORDS
         and not title[0].islower()
@@ -105,12 +107,12 @@ def _stands_apart(lines: list[str], line: _Line, numbered: dict[int, _Line]) -> 
     at = line.at
     before = _neighbour(lines, at, -1)
     above = numbered.get(before)
-    if above and len(lines[before]) <= _LONGEST_LINE and not _is_under(line, above):
+    if above and _reads_like_title(lines[before], above):
         is_loose = before == 0 or not lines[before - 1]
         is_next = above.style == line.style and _follows(above.number, line.number)
-        if before == at - 1 or (is_loose and is_next):
+        if (before == at - 1 or (is_loose and is_next)) and not _is_under(line, above):
             return False
-    elif before == at - 1 >= 0 and not above and lines[before][-1] not in '.!?"”)。':
+    elif before == at - 1 >= 0 and lines[before][-1] not in '.!?"”。':
         return False
     after = lines[at + 1] if at + 1 < len(lines) else ""
     if not after or at + 1 in numbered:

@@ -1,0 +1,101 @@
+import socket
+import sys
+
+import pytest
+import tiktoken
+from tiktoken_ext import openai_public
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+from cenote_pipeline import tokens
+from cenote_pipeline.chunking import StructuredChunker
+from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.model import Document
+from cenote_pipeline.settings import Settings
+from cenote_pipeline_tests.chunking import texts
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@pytest.fixture
+def word_tokenizer(tmp_path):
+    """One token a word, between two special ones. Its file truncates and pads, as many do."""
+    tokenizer = Tokenizer(models.WordLevel({"?": 0, "<": 1, ">": 2}, unk_token="?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "< $A >", special_tokens=[("<", 1), (">", 2)]
+    )
+    tokenizer.enable_truncation(8)
+    tokenizer.enable_padding(length=8)
+    tokenizer.save(str(file := tmp_path / "tokenizer.json"))
+    return file
+
+
+@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base"])
+def test_both_counters_agree_with_tiktoken_as_it_is_published(name, monkeypatch):
+    def load(url, expected_hash):
+        assert expected_hash == tokens._BUILT_IN[name].sha256
+        return tokens._tiktoken(name)._mergeable_ranks
+
+    monkeypatch.setattr(openai_public, "load_tiktoken_bpe", load)
+    published = tiktoken.Encoding(**getattr(openai_public, name)())
+    samples = [*map(texts.awkward, range(150)), "", "We'LL  see'S \n \n  x\t\n ", "a/\n/ 12345"]
+    expected = [len(published.encode_ordinary(sample)) for sample in samples]
+    assert tokens.exact_counter(name)(samples) == expected
+    assert tokens.fast_counter(name)(samples) == expected
+
+
+def test_control_tokens_are_ordinary_text():
+    assert tokens.token_count("<|endoftext|>") == 7
+
+
+def test_tiktoken_is_built_without_a_network(monkeypatch):
+    monkeypatch.delattr(socket, "socket")
+    assert tokens._tiktoken.__wrapped__("cl100k_base").encode_ordinary("hello") == [15339]
+
+
+def test_a_vocabulary_that_is_not_the_published_one_is_refused(monkeypatch):
+    shorter = tokens._BUILT_IN["cl100k_base"]._replace(size=100_255)
+    monkeypatch.setitem(tokens._BUILT_IN, "cl100k_base", shorter)
+    with pytest.raises(CenoteError, match="not the published one"):
+        tokens._tiktoken.__wrapped__("cl100k_base")
+
+
+def test_special_tokens_count_and_nothing_is_truncated_or_padded(word_tokenizer):
+    for name in (word_tokenizer, word_tokenizer.parent):
+        assert tokens.exact_counter(str(name))(["one", "word " * 20]) == [3, 22]
+
+
+def test_chunks_are_sized_by_the_users_tokenizer(word_tokenizer):
+    settings = Settings(tokenizer=str(word_tokenizer), chunk_size=50)
+    chunks = StructuredChunker(settings).chunk(Document("doc", texts.markdown(1, 40)))
+    assert 45 <= max(len(chunk.content.split()) for chunk in chunks) <= 48
+
+
+def test_the_fingerprint_follows_the_files_bytes(word_tokenizer):
+    before = tokens.tokenizer_fingerprint(str(word_tokenizer))
+    word_tokenizer.write_text(word_tokenizer.read_text() + "\n")
+    assert tokens.tokenizer_fingerprint(str(word_tokenizer)) != before
+
+
+@pytest.mark.parametrize("content", [None, "{}"])
+def test_a_file_that_is_no_tokenizer_is_refused(tmp_path, content):
+    if content:
+        (tmp_path / "a.json").write_text(content)
+    with pytest.raises(ConfigurationError, match=r"tokenizer is '.*a\.json'"):
+        tokens.tokenizer_fingerprint(str(tmp_path / "a.json"))
+
+
+def test_without_the_extra_the_error_says_what_to_install(word_tokenizer, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(ConfigurationError, match=r"cenote-pipeline\[huggingface\]"):
+        tokens.counter(str(word_tokenizer))
+
+
+@pytest.mark.embedding
+def test_chunks_fit_the_window_of_a_real_model():
+    from transformers import AutoTokenizer
+
+    document = Document("doc", texts.markdown(1, 200) + "渡轮七点出发" * 200)
+    chunks = StructuredChunker(Settings(tokenizer=MINILM, chunk_size=256)).chunk(document)
+    encoded = AutoTokenizer.from_pretrained(MINILM)([chunk.content for chunk in chunks])
+    assert 240 < max(map(len, encoded["input_ids"])) <= 256
