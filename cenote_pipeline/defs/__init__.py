@@ -8,6 +8,7 @@ from cenote_pipeline.defs.assets import build_assets
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.defs.schedules import build_schedule
 from cenote_pipeline.defs.sensors import build_sensor
+from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import PathLike, Project
 
@@ -18,7 +19,7 @@ def build_definitions(
     lake: PathLike | None = None,
     sources: PathLike | None = None,
     key_prefix: str | Sequence[str] = (),
-    cron: str = "0 2 * * *",
+    cron: str | None = "0 2 * * *",
     timezone: str = "UTC",
     sensor: bool = True,
 ) -> dg.Definitions:
@@ -26,16 +27,20 @@ def build_definitions(
 
     They bring no executor and no resources, so `Definitions.merge` adds them to any code location.
     `config` is a `cenote.yaml`. What is left out is found as the command line finds it.
+    With `cron=None` there is no schedule.
     """
     project = Project.locate(lake, sources, config)
-    prefix = (key_prefix,) if isinstance(key_prefix, str) else tuple(key_prefix)
-    return assemble(project, Names(tuple(filter(None, prefix))), cron, timezone, sensor)
+    prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
+    try:
+        return assemble(project, Names(tuple(filter(None, prefix))), cron, timezone, sensor)
+    except dg.DagsterInvalidDefinitionError as error:
+        raise ConfigurationError(f"Check key_prefix, cron and timezone. {error}") from None
 
 
 def assemble(
     project: Project,
     names: Names = Names(),  # noqa: B008
-    cron: str = "0 2 * * *",
+    cron: str | None = "0 2 * * *",
     timezone: str = "UTC",
     sensor: bool = True,
     observer: Observer | None = None,
@@ -47,6 +52,6 @@ def assemble(
     return dg.Definitions(
         assets=assets,
         jobs=[job],
-        schedules=[build_schedule(project, names, cron, timezone)],
+        schedules=[build_schedule(project, names, cron, timezone)] if cron else [],
         sensors=[build_sensor(project, names)] if sensor else [],
     )

@@ -14,7 +14,7 @@ class Names:
     prefix: tuple[str, ...] = ()
 
     def of(self, thing: str) -> str:
-        return re.sub(r"\W", "_", "_".join([*(self.prefix or ["cenote"]), thing]))
+        return re.sub(r"\W", "_", "_".join([*(self.prefix or ["cenote"]), thing]), flags=re.ASCII)
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, asset])

@@ -9,8 +9,7 @@ import msgspec
 from cenote_pipeline.defs.names import TRIGGER, Names
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
-from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.pipeline.watching import Watch
+from cenote_pipeline.pipeline.watching import Watch, look
 from cenote_pipeline.project.discovery import Project
 
 TICK_SECONDS = 15
@@ -35,15 +34,14 @@ def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
         for name in list(watches):
             if time.monotonic() > deadline:
                 break
-            watches[name] = watch = watches.pop(name)  # To the back of the queue.
+            watches[name] = watches.pop(name)  # To the back of the queue.
             try:
-                partition = Partition(project.lake, name)
-                live = partition.live()
-                organization = project.organization(name, live.folder if live else None)
-                if watch.advance(organization, partition, deadline):
-                    requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
-            except CenoteError as error:
+                watches[name], is_due = look(project, name, watches[name], deadline)
+            except (CenoteError, OSError) as error:
                 skipped.append(f"{name}: {error}")
+                continue
+            if is_due:
+                requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
         reason = " ".join(skipped) or "No organization's files have changed and settled."
         return dg.SensorResult(
             requests,

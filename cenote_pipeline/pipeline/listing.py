@@ -13,7 +13,7 @@ from cenote_pipeline.errors import ReadError, RefusedError
 from cenote_pipeline.extraction import reader_hint
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.schemas import SCHEMAS
-from cenote_pipeline.pipeline.sources.drive import Entry
+from cenote_pipeline.pipeline.sources.entry import Entry
 from cenote_pipeline.pipeline.sources.labelling import LABEL_COLUMNS, Labelling
 from cenote_pipeline.pipeline.sources.sidecars import read_sidecars
 from cenote_pipeline.pipeline.sources.walk import Walk, digest_of, portable

@@ -95,7 +95,7 @@ class Run:
     def pool(self) -> Pool:
         """Started on first use: a run with nothing to do needs no workers."""
         if self._pool is None:
-            self._pool = open_pool(self.settings)
+            self._pool = open_pool(self.settings, self.organization.plugins)
             self._resources.callback(self._pool.close)
         return self._pool
 
@@ -125,6 +125,7 @@ def open_run(
     observer, partition = observer or Observer(), Partition(project.lake, name)
     live = partition.live()
     organization = project.organization(partition.organization, live.folder if live else None)
+    project.check_config_kept(partition.organization, live.config if live else None)
     with partition.lock(observer.notice), ExitStack() as resources:
         repair(partition)
         resources.callback(drop_drafts, partition)

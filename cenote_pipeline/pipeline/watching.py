@@ -1,13 +1,23 @@
 """Noticing that an organization's files have changed and settled, a few seconds at a time."""
 
 import time
+from concurrent.futures import Future
+from copy import deepcopy
+from threading import Thread
 
 from msgspec import Struct
 
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.pipeline.sources.walk import Walk, digest_of
 from cenote_pipeline.pipeline.stages import published_digest
+from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
+
+GRACE_SECONDS = 20
+"""How long after the deadline one folder's listing may still take."""
+
+_threads: dict[Partition, Thread] = {}
 
 
 class Watch(Struct, omit_defaults=True):
@@ -46,3 +56,26 @@ class Watch(Struct, omit_defaults=True):
             return False
         self.requested = self.last
         return True
+
+
+def look(project: Project, name: str, watch: Watch, deadline: float) -> tuple[Watch, bool]:
+    """The watch after `advance`, and whether a run is due. It ends even if the source hangs."""
+    partition, watch = Partition(project.lake, name), deepcopy(watch)
+    is_due: Future[bool] = Future()
+
+    def advance() -> None:
+        try:
+            live = partition.live()
+            organization = project.organization(name, live.folder if live else None)
+            is_due.set_result(watch.advance(organization, partition, deadline))
+        except BaseException as error:
+            is_due.set_exception(error)
+
+    # A call on a dead mount cannot be interrupted, so its thread is left behind: one at most.
+    if partition not in _threads or not _threads[partition].is_alive():
+        _threads[partition] = Thread(target=advance, daemon=True)
+        _threads[partition].start()
+        _threads[partition].join(deadline + GRACE_SECONDS - time.monotonic())
+    if not is_due.done():
+        raise CenoteError("A source is too slow to watch. The schedule still runs it.")
+    return watch, is_due.result()

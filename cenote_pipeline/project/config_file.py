@@ -1,16 +1,18 @@
 """Reading `cenote.yaml`."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from pathspec import GitIgnoreSpec
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
+from cenote_pipeline.project.locations import parse_options, resolve_location
 from cenote_pipeline.project.model import Organization, Plugins, Rule, Source
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.settings import SETTINGS, parse_setting
@@ -35,22 +37,18 @@ def _parse(path: Path, data: bytes) -> dict[str, Organization]:
     return {organization.name: organization for organization in organizations}
 
 
-def resolve_location(location: str, home: Path) -> str:
-    """A source's URL, or its absolute path."""
-    if "://" not in location:
-        return str((home / Path(location).expanduser()).resolve())
-    parts = urlsplit(location)
-    if parts.password or parts.query:
-        raise ConfigurationError(
-            f"The {parts.scheme} URL of a source has a password or a query. Give credentials "
-            "through the environment, as its fsspec back end reads them."
-        )
-    return location.rstrip("/")
+def with_code(plugins: Plugins) -> Plugins:
+    """The plug-ins with the code, as it is now, of those that are a file beside `cenote.yaml`."""
+    code = {}
+    for module in sorted({path.partition(":")[0] for path in plugins.paths}):
+        with suppress(OSError):
+            code[module] = Path(plugins.folder, f"{module}.py").read_bytes()
+    return replace(plugins, code=code)
 
 
 def _organization(name: str, node: Node, home: Path) -> Organization:
     parsers: dict[str, Any] = {
-        "sources": lambda n: tuple(_source(key, value, home) for key, value in n.mapping().items()),
+        "sources": lambda n: _sources(n, home),
         "settings": _settings,
         "url": _template,
         "include": _patterns,
@@ -77,9 +75,17 @@ def _settings(node: Node) -> dict[str, Any]:
     return {name: parse_setting(name, value.text(), value.place) for name, value in entries}
 
 
+def _sources(node: Node, home: Path) -> tuple[Source, ...]:
+    if not node.is_mapping or not node.mapping():
+        raise node.error("sources must give each source a name, as in `drive: /mnt/drive`.")
+    return tuple(_source(name, value, home) for name, value in node.mapping().items())
+
+
 def _source(name: str, node: Node, home: Path) -> Source:
-    entries = node.mapping(["path", "url"]) if node.is_mapping else {"path": node}
-    if "path" not in entries:
+    entries = (
+        node.mapping(["path", "url", "storage_options"]) if node.is_mapping else {"path": node}
+    )
+    if "path" not in entries or entries["path"].is_null:
         raise node.error(f"the source {name!r} has no folder. Add `path: FOLDER_OR_URL`.")
     path = entries["path"].text()
     try:
@@ -87,7 +93,11 @@ def _source(name: str, node: Node, home: Path) -> Source:
     except ConfigurationError as error:
         raise entries["path"].error(str(error)) from None
     url = _template(entries["url"]) if "url" in entries else None
-    return Source(location, _name(name, node, "a source"), url)
+    options = parse_options(entries["storage_options"]) if "storage_options" in entries else {}
+    source = Source(location, _name(name, node, "a source"), url, options)
+    if options and not source.is_remote:
+        raise node.error("storage_options are for a URL such as s3://bucket. Leave them out.")
+    return source
 
 
 def _template(node: Node) -> str:
@@ -105,8 +115,9 @@ def _patterns(node: Node) -> tuple[str, ...]:
             )
         except ValueError:
             is_usable = False
-        if not is_usable or re.search(r"\w\\\w", pattern):
-            raise item.error(f"{pattern!r} is no gitignore pattern. Write one such as Archive/.")
+        if not is_usable or re.search(r"\w\\\w|^!?\.\.?/", pattern):
+            advice = "Write one such as Archive/ or HR/*.pdf, with / and without ./ in front."
+            raise item.error(f"{pattern!r} is no gitignore pattern. {advice}")
     return node.texts()
 
 
@@ -114,6 +125,8 @@ def _rule(node: Node) -> Rule:
     entries = node.mapping(["match", *LABEL_KEYS])
     if "match" not in entries or not (match := _patterns(entries.pop("match"))):
         raise node.error("a rule needs a pattern. Add one such as `match: HR/`.")
+    if not entries:
+        raise node.error(f"this rule gives nothing. Add one of: {', '.join(LABEL_KEYS)}.")
     return Rule(match, parse_labels(entries, "cenote.yaml"))
 
 
@@ -129,6 +142,6 @@ def _plugins(node: Node, home: Path) -> Plugins:
 
 
 def _import(node: Node) -> str:
-    if not re.fullmatch(r"[\w.]+[:.]\w+", node.text()):
+    if not (match := re.fullmatch(r"(\w[\w.]*?)(?:\.py)?[:.](\w+)", node.text())):
         raise node.error(f"{node.text()!r} is no import path. Write it as `module:name`.")
-    return node.text()
+    return ":".join(match.groups())

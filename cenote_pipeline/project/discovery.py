@@ -7,7 +7,8 @@ from pathlib import Path
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.names import check_name
-from cenote_pipeline.project.config_file import read_config, resolve_location
+from cenote_pipeline.project.config_file import read_config, with_code
+from cenote_pipeline.project.locations import resolve_location
 from cenote_pipeline.project.model import Organization, Source
 
 PathLike = str | os.PathLike[str]
@@ -56,7 +57,8 @@ class Project:
 
     def entry(self, name: str) -> Organization:
         """What `cenote.yaml` says of it, if anything."""
-        return self._configured().get(name, Organization(name))
+        entry = self._configured().get(name, Organization(name))
+        return replace(entry, plugins=with_code(entry.plugins))
 
     def organization(self, name: str, remembered: str | None = None) -> Organization:
         """Its set-up. `remembered` is the folder of an earlier run, used if there is no other."""
@@ -74,6 +76,16 @@ class Project:
             self._check_apart(source)
         sources = tuple(replace(source, url=source.url or entry.url) for source in entry.sources)
         return replace(entry, sources=sources, config=str(self.config) if self.config else None)
+
+    def check_config_kept(self, name: str, last: str | None) -> None:
+        """A forgotten `--config` must not publish what the last run's file held back."""
+        if self.config or not last or not os.path.exists(last):
+            return
+        if read_config(Path(last)).get(name, Organization(name)).protects_text:
+            raise ConfigurationError(
+                f"{name} was last run with {last}, which holds back text or limits who reads it. "
+                "Name that file with --config, or take the entry out of it."
+            )
 
     def _check_apart(self, source: Source) -> None:
         if self.config and self.config.is_relative_to(source.location):

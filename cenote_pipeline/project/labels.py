@@ -1,11 +1,8 @@
 """The values that a sidecar or a rule gives to documents."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Mapping
-
-import msgspec
 
 from cenote_pipeline.project.model import Labels
 from cenote_pipeline.project.strict_yaml import Node
@@ -19,7 +16,7 @@ def parse_labels(entries: Mapping[str, Node], origin: str) -> Labels:
         if key == "acl":
             labels |= {"acl": _groups(node), "acl_origin": origin}
         elif key == "metadata":
-            labels[key] = _metadata(node)
+            labels[key] = node.value() if node.mapping() else {}
         else:
             labels[key] = None if node.is_null or node.value() == "" else _clean(node.text())
     return labels
@@ -38,14 +35,6 @@ def _groups(node: Node) -> list[str]:
     if node.items() == [node] and re.search("[,;]", node.text()):
         raise node.error("acl seems to name several groups. Write them as `acl: [one, other]`.")
     return sorted({_clean(group) for group in node.texts()})
-
-
-def _metadata(node: Node) -> Labels:
-    values = {key: value.value() for key, value in node.mapping().items()}
-    try:
-        return dict(json.loads(msgspec.json.encode(values)))
-    except (TypeError, ValueError, RecursionError):
-        raise node.error("metadata must hold only text, numbers, lists and mappings.") from None
 
 
 def _clean(text: str) -> str:

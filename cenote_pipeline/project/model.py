@@ -16,6 +16,8 @@ class Source:
     location: str
     name: str = ""
     url: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    """For the fsspec back end. They name the variables that hold secrets, and hold none."""
 
     @property
     def is_remote(self) -> bool:
@@ -33,12 +35,19 @@ class Rule:
 
 @dataclass(frozen=True)
 class Plugins:
-    """Import paths, such as `module:name`, and the folder that is searched for them first."""
+    """Import paths, such as `module:name`, and the folder of `cenote.yaml`."""
 
     readers: dict[str, str] = field(default_factory=dict)
     steps: tuple[str, ...] = ()
     chunker: str | None = None
     folder: str = ""
+    code: dict[str, bytes] = field(default_factory=dict)
+    """The modules that are single files in that folder. They travel with the work, so that
+    every worker runs the code whose version is in the cache key."""
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.readers.values(), *self.steps, *filter(None, [self.chunker])]
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,11 @@ class Organization:
     folder: str | None = None
     """The folder named on the command line, where that is the source."""
     config: str | None = None
+
+    @property
+    def protects_text(self) -> bool:
+        """Whether more text, or more readers, would be published without its entry."""
+        return any((self.include, self.exclude, self.rules, self.require_acl, self.plugins.steps))
 
     def settings_with(self, overrides: dict[str, Any]) -> Settings:
         return layered_settings(

@@ -1,6 +1,9 @@
 """YAML read node by node, so that each error has its line and no value is guessed at."""
 
-from collections.abc import Collection
+import json
+import unicodedata
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -9,7 +12,9 @@ import yaml
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.extraction.decoding import decode
 
-_NULL = "tag:yaml.org,2002:null"
+_TAG = "tag:yaml.org,2002:"
+_MOST_VALUES = 10_000
+_DEEPEST = 20
 
 
 class Node:
@@ -39,7 +44,7 @@ class Node:
 
     @property
     def is_null(self) -> bool:
-        return self._node is None or self._node.tag == _NULL
+        return self._node is None or self._node.tag == _TAG + "null"
 
     @property
     def is_mapping(self) -> bool:
@@ -54,14 +59,28 @@ class Node:
         if not isinstance(self._node, yaml.MappingNode):
             raise self.error(f"{self._key} must hold lines of the form `key: value`.")
         entries: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
         for key_node, value in self._node.value:
             key = Node(key_node, self._file, "a key")
-            if (name := key.text()) in entries:
+            if key_node.tag == _TAG + "merge":
+                merged = self._merged(Node(value, self._file, "<<"), known) | merged
+                continue
+            if (name := unicodedata.normalize("NFC", key.text())) in entries:
                 raise key.error(f"{name!r} is given twice. Keep one.")
             if known is not None and name not in known:
                 raise key.error(f"unknown key {name!r}. {_suggest(name, known)}")
             entries[name] = Node(value, self._file, name)
-        return entries
+        return merged | entries
+
+    def _merged(self, aliases: "Node", known: Collection[str] | None) -> dict[str, "Node"]:
+        """What `<<: *other` brings in."""
+        merged: dict[str, Node] = {}
+        try:
+            for other in aliases.items():
+                merged = other.mapping(known) | merged
+        except RecursionError:
+            raise self.error("<< names a mapping that it is part of. Name another.") from None
+        return merged
 
     def items(self) -> list["Node"]:
         """A list's items. A single value counts as a list of one."""
@@ -74,6 +93,8 @@ class Node:
         if not isinstance(self._node, yaml.ScalarNode) or self.is_null or not self._node.value:
             hint = "If it starts with ! or #, put quotes around it."
             raise self.error(f"{self._key} must be a single value. {hint}")
+        if not self._node.tag.startswith(_TAG):
+            raise self.error(f"{self._key} starts with !, which YAML drops. Put quotes around it.")
         return str(self._node.value)
 
     def texts(self) -> tuple[str, ...]:
@@ -85,11 +106,26 @@ class Node:
         return bool(value)
 
     def value(self) -> Any:
-        """Free data, with YAML's own types."""
-        try:
-            return self._node and yaml.SafeLoader("").construct_document(self._node)
-        except (yaml.YAMLError, ValueError):
-            raise self.error(f"{self._key} has a value that YAML cannot read. Quote it.") from None
+        """Free data. Only what JSON would spell the same is a number: 007 and 1.10 stay text."""
+        return self._value(iter(range(_MOST_VALUES)), 0)
+
+    def _value(self, budget: Iterator[int], depth: int) -> Any:
+        # Aliases let a short file repeat itself without end.
+        if next(budget, None) is None or depth > _DEEPEST:
+            raise self.error(f"{self._key} holds too much. Keep it to a few values.")
+        if isinstance(self._node, yaml.SequenceNode):
+            return [item._value(budget, depth + 1) for item in self.items()]
+        if not isinstance(self._node, yaml.ScalarNode) or self.is_null:
+            entries = self.mapping().items()
+            return None if self.is_null else {k: v._value(budget, depth + 1) for k, v in entries}
+        text = self.text() if self._node.value else ""
+        if self._node.tag == _TAG + "bool" and text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        if self._node.tag in (_TAG + "int", _TAG + "float"):
+            with suppress(ValueError):
+                if json.dumps(number := json.loads(text)) == text:
+                    return number
+        return text
 
 
 def _suggest(name: str, known: Collection[str]) -> str:

@@ -17,8 +17,12 @@ LABEL_COLUMNS = [
 class Labelling:
     def __init__(self, organization: Organization, source: Source) -> None:
         self._template = source.url
-        self._rules = [(Patterns(rule.match, source), rule.labels) for rule in organization.rules]
-        self._preferred = [Patterns([pattern], source) for pattern in organization.prefer]
+        self._rules = [
+            (Patterns(rule.match, organization, source), rule.labels) for rule in organization.rules
+        ]
+        self._preferred = [
+            Patterns([pattern], organization, source) for pattern in organization.prefer
+        ]
 
     def columns(self, path: str, labels: Labels) -> dict[str, Any]:
         """`path` is inside the source. A later rule beats an earlier one."""
@@ -26,8 +30,10 @@ class Labelling:
             if patterns.match(path):
                 labels = merge_labels(labels, given)
         url = labels.get("url")
-        if cites_pages := bool(self._template and not url):
-            url = str(self._template).format(path=quote(path), name=quote(path.rpartition("/")[2]))
+        cites_pages = False
+        if self._template and not url:
+            url = self._template.format(path=quote(path), name=quote(path.rpartition("/")[2]))
+            cites_pages = "#" not in url
         ranks = (rank for rank, patterns in enumerate(self._preferred) if patterns.match(path))
         return {
             "acl": labels.get("acl", []),

@@ -1,5 +1,6 @@
 """Patterns in gitignore's syntax, matched with and without the source's name in front."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from unicodedata import normalize
@@ -9,45 +10,60 @@ from pathspec import GitIgnoreSpec
 from cenote_pipeline.project.model import Organization, Source
 
 EXCLUDED_FOLDERS = (
-    *(".git/", ".hg/", ".svn/", ".bzr/", "CVS/"),
+    *(".git/", ".hg/", ".svn/", ".bzr/"),
     *("node_modules/", "bower_components/", "site-packages/", "__pycache__/"),
     *(".venv/", "venv/", ".tox/"),
+    # A drive's own folders, which hold deleted files and old copies or cannot be listed.
+    *("$RECYCLE.BIN/", "$Recycle.Bin/", r"\#recycle/", r"\#snapshot/", "~snapshot/", "@eaDir/"),
+    *("System Volume Information/", "lost+found/", "__MACOSX/"),
 )
 
 
 class Patterns:
-    def __init__(self, lines: Sequence[str], source: Source) -> None:
-        self.lines = [_inside(normalize("NFC", line), source) for line in lines]
+    """The lines as they apply inside one of the organization's sources."""
+
+    def __init__(self, lines: Sequence[str], organization: Organization, source: Source) -> None:
+        names = {other.name for other in organization.sources if other.name}
+        inside = (_inside(normalize("NFC", line), source.name, names) for line in lines)
+        self.lines = [line for line in inside if line]
         self._spec = GitIgnoreSpec.from_lines(self.lines)
 
     def match(self, path: str) -> bool:
         """`path` is inside the source, in NFC; a folder's ends in `/`."""
-        return bool(self.lines) and self._spec.match_file(path)
+        # The library's expressions stop at a line break, which a folder's name may have.
+        return bool(self.lines) and self._spec.match_file(path.replace("\n", " "))
 
 
-def _inside(line: str, source: Source) -> str:
-    """A pattern that starts with the source's name, as one that starts at its root."""
+def _inside(line: str, own: str, names: set[str]) -> str | None:
+    """A pattern that starts with a source's name starts at that source's root, and no other's."""
     sign, pattern = ("!", line[1:]) if line.startswith("!") else ("", line)
     first, _, rest = pattern.removeprefix("/").partition("/")
-    return f"{sign}/{rest or '**'}" if source.name and first == source.name else line
+    if first == own and own:
+        return f"{sign}/{rest or '**'}"
+    # A single name without a slash before it matches at any depth, as in gitignore.
+    return None if first in names and (rest or pattern.startswith("/")) else line
 
 
 class Selection:
     """Which of a source's files are documents."""
 
     def __init__(self, organization: Organization, source: Source) -> None:
-        self._include = Patterns(organization.include, source)
-        self._exclude = Patterns(organization.exclude, source)
-        self._exclude_folders = Patterns([*EXCLUDED_FOLDERS, *organization.exclude], source)
+        self._includes_all = not organization.include
+        self._include = Patterns(organization.include, organization, source)
+        self._exclude = Patterns(organization.exclude, organization, source)
+        lines = list(organization.exclude)
+        if any(line.startswith("!") for line in lines):
+            # The library takes `a/**` to match `a` itself, so nothing in it could come back.
+            lines = [re.sub(r"/\*\*$", "/**/*", line) for line in lines]
+        self._exclude_folders = Patterns([*EXCLUDED_FOLDERS, *lines], organization, source)
 
     def has_file(self, path: str) -> bool:
-        is_included = not self._include.lines or self._include.match(path)
-        return is_included and not self._exclude.match(path)
+        return (self._includes_all or self._include.match(path)) and not self._exclude.match(path)
 
     def has_folder(self, path: str) -> bool:
         if self._exclude_folders.match(path):
             return False
-        return not self._include.lines or any(_reaches(line, path) for line in self._include.lines)
+        return self._includes_all or any(_reaches(line, path) for line in self._include.lines)
 
 
 def _reaches(pattern: str, folder: str) -> bool:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 
-from cenote_pipeline.pipeline.sources.drive import Entry, open_drive
+from cenote_pipeline.pipeline.sources.drive import open_drive
+from cenote_pipeline.pipeline.sources.entry import Entry
 from cenote_pipeline.pipeline.sources.patterns import Selection
 from cenote_pipeline.project.model import Organization, Source
 
 # Notepad adds .txt unseen, and an access list that is overlooked would publish a private text.
-SIDECAR = re.compile(r"(?is)(?:_meta|(?!\._)(?P<file>.+)\.meta)\.ya?ml(?:\.txt)?")
+SIDECAR = re.compile(r"(?is)(?:_meta|(?!\.[_#])(?P<file>.+)\.meta)\.ya?ml(?:\.txt)?")
+_LEFT_BY_WINDOWS = ("Thumbs.db", "desktop.ini")
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Walk:
 
 def _counts(entry: Entry) -> bool:
     """Merely opening a folder or a document writes hidden files and lock files."""
-    return not entry.name.startswith((".", "~$"))
+    return not entry.name.startswith((".", "~$")) and entry.name not in _LEFT_BY_WINDOWS
 
 
 def digest_of(value: object) -> int:

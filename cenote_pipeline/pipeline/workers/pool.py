@@ -10,6 +10,7 @@ from queue import LifoQueue
 from typing import Any, Protocol, TypeVar
 
 from cenote_pipeline.pipeline.workers.process import Limits, Task, Worker
+from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 
 Tag = TypeVar("Tag")
@@ -55,12 +56,12 @@ class LocalPool:
             self._idle.put(worker)
 
 
-def open_pool(settings: Settings) -> Pool:
+def open_pool(settings: Settings, plugins: Plugins) -> Pool:
     limits = Limits(settings.max_seconds, settings.max_memory_mb)
     if settings.dask_scheduler:
         from cenote_pipeline.pipeline.workers.cluster import ClusterPool
 
-        return ClusterPool(settings.dask_scheduler, limits)
+        return ClusterPool(settings.dask_scheduler, limits, settings.tokenizer, plugins)
     return LocalPool(settings.workers or usable_cores(), limits)
 
 

@@ -1,0 +1,54 @@
+"""Where a source is, and how it is opened without a secret in `cenote.yaml`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.project.strict_yaml import Node
+
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
+_SECRET = re.compile(r"(?i)secret|passw|token$|key$|key_id$|connection_string|authorization")
+# A secret may have a slash in it, which ends the host for `urlsplit`.
+_CREDENTIALS = re.compile(r"://[^/@]*:(?!\d+/)[^@]*@|\?")
+_ADVICE = "Put it in an environment variable, and name that in the source's storage_options"
+
+
+def resolve_location(location: str, home: Path) -> str:
+    """A source's URL, or its absolute path."""
+    if location.startswith("file:///"):
+        location = unquote(location.removeprefix("file://"))
+    if "://" not in location:
+        return str((home / os.path.expanduser(location)).resolve())
+    if _CREDENTIALS.search(location):
+        raise ConfigurationError(f"A source's URL must not hold a password or a query. {_ADVICE}.")
+    if "://" not in location.rstrip("/"):
+        raise ConfigurationError(f"{location} names no place. Write it as s3://bucket/prefix.")
+    return location.rstrip("/")
+
+
+def parse_options(node: Node) -> dict[str, Any]:
+    """A back end's options as they are written: no variable is looked up yet."""
+    options = {}
+    for key, value in node.mapping().items():
+        options[key] = parse_options(value) if value.is_mapping else value.value()
+        text = str(options[key])
+        if not value.is_mapping and _SECRET.search(key) and not _VARIABLE.fullmatch(text):
+            raise value.error(f"{key} looks like a secret. {_ADVICE}: `{key}: $VARIABLE`.")
+    return options
+
+
+def expand_options(value: Any) -> Any:
+    """The options, with the environment's value for each `$NAME` or `${NAME}`."""
+    if isinstance(value, dict):
+        return {key: expand_options(item) for key, item in value.items()}
+    if not isinstance(value, str) or not (match := _VARIABLE.fullmatch(value)):
+        return value
+    # Without it a back end would fall back on the machine's own identity.
+    if not os.environ.get(name := match[1] or match[2]):
+        raise ConfigurationError(
+            f"A source's storage_options name the environment variable {name}, which is not set."
+        )
+    return os.environ[name]
