@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import polars as pl
@@ -36,6 +37,15 @@ def prose(seed, sections=3, sentences=8):
         f"# Part {number} of {seed}\n\n" + " ".join(sentence() for _ in range(sentences))
         for number in range(1, sections + 1)
     )
+
+
+def wait_for(condition, seconds=120):
+    """The condition's first true value. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.1)
+    return value
 
 
 class Site:

@@ -10,6 +10,7 @@ from cenote_pipeline.cli.progress import TerminalObserver
 from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.partition import Partition, organizations_in
+from cenote_pipeline.pipeline.recipes import Recipes
 from cenote_pipeline.project.discovery import Project
 
 
@@ -36,7 +37,8 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
             if not source.name and not source.is_remote and not Path(source.location).is_dir():
                 raise ConfigurationError(f"{source.location} is not a folder.")
     for name in names:
-        project.entry(name).settings_with(overrides)
+        entry = project.entry(name)
+        Recipes(entry.settings_with(overrides), entry.plugins)
     return names
 
 

@@ -84,7 +84,7 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     with TerminalObserver().watching(name) as bar, open_revision(project, name, bar) as run:
         manifest = roll_back(run, version)
     if as_json:
-        show_json(_describe(name, manifest))
+        show_json([_describe(name, manifest)])
     else:
         show(f"{name}: version {manifest.version} is live, with the texts of version {version}.")
         show("The schedule and the sensor skip it until a manual run.")
@@ -132,7 +132,7 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
     if everything:
         _remove_partition(project, name)
     if as_json:
-        show_json({"organization": name, **asdict(done)})
+        show_json([{"organization": name, **asdict(done)}])
         return
     show(f"{name}: {path or 'every document'} is erased, as of version {done.version}.")
     for file in done.returning:

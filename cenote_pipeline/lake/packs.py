@@ -12,6 +12,8 @@ from cenote_pipeline.lake.files import scan, write_frame
 from cenote_pipeline.lake.partition import Partition
 
 PACK_BYTES = 8_000_000
+SMALL_PACKS = 20
+"""Each night adds a small pack. Past this many, gc merges them."""
 PACK_SECONDS = 2
 """The most finished work that a kill can cost."""
 
@@ -71,7 +73,7 @@ class Packs:
         packs = self.scan().select(*columns, "pack").with_columns(wanted=wanted.fill_null(False))
         whole = dict(packs.group_by("pack").agg(pl.col("wanted").all()).collect().rows())
         small = [path for path in self.paths() if path.stat().st_size < PACK_BYTES / 50]
-        merged = small if len(small) > 20 else []
+        merged = small if len(small) > SMALL_PACKS else []
         redone = [path for path in self.paths() if not whole[str(path)] or path in merged]
         index = self.index
         with self.writing():

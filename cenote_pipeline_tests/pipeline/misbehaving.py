@@ -1,0 +1,18 @@
+"""A task for the workers, apart from its tests so that a worker imports nothing else."""
+
+import ctypes
+import os
+import time
+
+
+def misbehave(how):
+    if how == "crash":
+        ctypes.string_at(0)
+    elif how == "hang":
+        time.sleep(60)
+    elif how == "grow":
+        bytearray(2**30)
+    elif how == "raise":
+        raise ValueError("a document's secret")
+    print("noise on standard output")
+    return os.getpid()

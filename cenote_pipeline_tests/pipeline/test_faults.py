@@ -1,0 +1,218 @@
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import threading
+
+import psutil
+import pytest
+
+from cenote_pipeline.lake import buckets, files
+from cenote_pipeline.pipeline import run as runs
+from cenote_pipeline.pipeline import stages
+from cenote_pipeline.pipeline.sources.drive import LocalDrive
+from cenote_pipeline.pipeline.workers.pool import LocalPool
+from cenote_pipeline.pipeline.workers.process import Limits
+from cenote_pipeline_tests.sites import COMMAND, Site, prose, wait_for
+
+SLOW_READER = """
+import pathlib, time
+from cenote_pipeline import Document
+
+def read(data):
+    while data.startswith(b"wait") and pathlib.Path(__file__).with_name("hold").exists():
+        pathlib.Path(__file__).with_name("waiting").touch()
+        time.sleep(0.05)
+    return Document("", data.decode())
+
+read.version = 1
+"""
+
+
+class Killed(BaseException):
+    """Not an `Exception`, so that nothing handles it."""
+
+
+@pytest.fixture
+def one_pool(monkeypatch):
+    """Starting workers would be most of the time of many small runs."""
+    pool = LocalPool(1, Limits(60, 4096))
+    close, pool.close = pool.close, lambda: None
+    monkeypatch.setattr(runs, "open_pool", lambda _: pool)
+    yield
+    close()
+
+
+def fail_from_write(patch, first, error):
+    """Every rename and link fails from the `first` on, as if the process or the disk were gone."""
+    calls = itertools.count()
+
+    def failing(real):
+        def call(*arguments):
+            if next(calls) >= first:
+                raise error
+            return real(*arguments)
+
+        return call
+
+    for owner, name in ((os, "replace"), (os, "link"), (shutil, "copy2"), (files, "_exchange")):
+        patch.setattr(owner, name, failing(getattr(owner, name)))
+
+
+@pytest.mark.parametrize(
+    ("error", "documents"),
+    [(Killed(), 8), (OSError(errno.ENOSPC, "No space left on device"), 6)],
+    ids=["a kill while the parts split", "a full disk"],
+)
+def test_a_failure_at_each_write_leaves_whole_documents(
+    site, monkeypatch, one_pool, error, documents
+):
+    monkeypatch.setattr(buckets, "PART_CHARACTERS", 6500)
+    for number in range(6):
+        site.write(f"{number}.md", prose(number))
+    site.run()
+    old = site.chunks()
+    shutil.copytree(site.lake, saved := site.home / "saved")
+    for number in range(documents):
+        site.write(f"{number}.md", prose(f"{number} anew"))
+    site.run()
+    new, changes = site.chunks(), site.table("changes").sort("version", "id")
+    for write in itertools.count():
+        shutil.rmtree(site.lake)
+        shutil.copytree(saved, site.lake)
+        try:
+            with monkeypatch.context() as patch:
+                fail_from_write(patch, write, error)
+                site.run()
+            break
+        except type(error):
+            pass
+        for path in set(new["source_path"]):
+            assert any(site.chunks(path).equals(v.filter(source_path=path)) for v in (old, new))
+        site.run()
+        assert site.chunks().equals(new)
+        assert site.table("changes").sort("version", "id").equals(changes)
+    assert write > 20
+
+
+def test_a_run_with_nothing_to_do_repairs_the_tables(site):
+    site.write("a.md", prose("a"))
+    site.run()
+    whole, folder = site.chunks(), site.partition.table_folder("chunks")
+    (folder / "part-00000.parquet").rename(folder / "part-00007.parquet")
+    shutil.rmtree(site.lake / "documents")
+    assert site.run()["outcome"] == "unchanged"
+    assert site.chunks().equals(whole) and site.document("a.md")["chunks"] == 3
+
+
+def test_the_tables_are_copied_where_the_file_system_has_no_links(site, monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", unsupported)
+    monkeypatch.setattr(files, "_exchange", lambda *_: False)
+    for seed in "ab":
+        site.write("a.md", prose(seed))
+        site.run()
+        assert f"of {seed}" in site.chunks()["content"][0]
+
+
+def test_a_file_that_vanishes_or_changes_after_the_listing_is_taken_as_it_is(site, monkeypatch):
+    def list_then_change(*arguments):
+        listing = list_files(*arguments)
+        gone.unlink()
+        site.write("b.md", prose("later"))
+        return listing
+
+    gone, list_files = site.write("a.md", prose("a")), stages.list_files
+    site.write("b.md", prose("b"))
+    with monkeypatch.context() as patch:
+        patch.setattr(stages, "list_files", list_then_change)
+        site.run()
+    assert site.table("documents")["source_path"].to_list() == ["b.md"]
+    assert "later" in site.chunks()["content"][0] and site.run()["outcome"] == "unchanged"
+
+
+def test_a_file_that_keeps_changing_while_it_is_read_keeps_its_last_text(site, monkeypatch):
+    def append_first(descriptor):
+        with file.open("a") as handle:
+            handle.write(" More.")
+        return fstat(descriptor)
+
+    file, fstat = site.write("a.md", prose("a")), os.fstat
+    site.run()
+    file.touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fstat", append_first)
+        site.run()
+    document = site.document("a.md")
+    assert (document["error_code"], document["stale"], document["chunks"]) == ("changing", True, 3)
+
+
+def test_a_subfolder_that_cannot_be_listed_is_no_deletion(site, monkeypatch):
+    def entries(drive, folder):
+        # Permission bits would not stop root.
+        if folder == "locked/":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return listable(drive, folder)
+
+    listable = LocalDrive.entries
+    site.write("_meta.yaml", "acl: [staff]")
+    site.write("locked/inner/_meta.yaml", "acl: [board]")
+    for path in ("locked/a.md", "locked/inner/b.md"):
+        site.write(path, prose(path))
+    site.run()
+    site.write("_meta.yaml", "acl: [managers]")
+    monkeypatch.setattr(LocalDrive, "entries", entries)
+    row = site.run()
+    assert (row["chunks_deleted"], row["documents_failed"]) == (0, 3)
+    acls = dict(site.chunks()["source_path", "acl"].rows())
+    assert acls == {"locked/a.md": ["managers"], "locked/inner/b.md": ["board"]}
+
+
+def test_a_second_run_waits_for_the_first_and_says_so(site):
+    def second():
+        with runs.open_run(site.project, "acme", runs.Request(), observer) as run:
+            seen.append(run.base.version)
+
+    site.write("a.md", prose("a"))
+    notices, seen, observer = [], [], runs.Observer()
+    observer.notice = notices.append
+    with runs.open_run(site.project, "acme", runs.Request()) as first:
+        (thread := threading.Thread(target=second)).start()
+        wait_for(lambda: notices)
+        assert len(list(stages.run_stages(first))) == 6 and not seen
+    thread.join()
+    assert seen == [1] and "waiting" in notices[0]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_leaves_no_worker_and_keeps_what_it_had_read(tmp_path, stop):
+    site = Site(tmp_path)
+    (tmp_path / f"slow{stop}.py").write_text(SLOW_READER)
+    (tmp_path / "hold").touch()
+    site.configure(plugins={"readers": {".slow": f"slow{stop}:read"}})
+    site.write("a.md", prose("a"))
+    site.write("b.slow", "wait\0 for it")
+    command = [COMMAND, "run", "--workers", "2"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=site.environment, stderr=subprocess.PIPE
+    ) as process:
+        wait_for(lambda: (tmp_path / "waiting").exists())
+        wait_for(lambda: list(site.partition.state.glob("texts/*.parquet")))
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop) and workers
+    wait_for(lambda: not any(_is_alive(worker) for worker in workers))
+    (tmp_path / "hold").unlink()
+    assert site.run()["documents_extracted"] == 1
+
+
+def _is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,48 @@
+import os
+import signal
+import sys
+
+import pytest
+
+from cenote_pipeline.pipeline.workers.process import Limits, Worker
+from cenote_pipeline_tests.pipeline.misbehaving import misbehave
+from cenote_pipeline_tests.sites import Site, prose
+
+
+@pytest.fixture
+def worker():
+    yield (worker := Worker(Limits(seconds=1, memory_mb=900)))
+    worker.close()
+
+
+@pytest.mark.parametrize(
+    ("how", "code"),
+    [
+        ("crash", "crashed"),
+        ("hang", "max_seconds"),
+        ("grow", "max_memory_mb"),
+        ("raise", "crashed"),
+    ],
+)
+def test_a_bad_item_costs_only_itself(worker, how, code):
+    if how == "grow" and sys.platform != "linux":
+        pytest.skip("only Linux limits a process's memory")
+    before, failure, after = worker.run(misbehave, ["well", how, "well"])
+    assert isinstance(before, int) and isinstance(after, int)
+    assert failure.code == code and "secret" not in str(failure)
+
+
+def test_a_worker_that_is_killed_while_idle_is_replaced(worker):
+    (first,) = worker.run(misbehave, ["well"])
+    os.kill(first, signal.SIGKILL)
+    (second,) = worker.run(misbehave, ["well"])
+    assert isinstance(second, int) and second != first
+
+
+def test_the_number_of_workers_changes_no_chunk(tmp_path):
+    sites = [Site(tmp_path / str(count)) for count in (1, 3)]
+    for site, count in zip(sites, (1, 3), strict=True):
+        for number in range(300):
+            site.write(f"{number}.md", prose(number % 280, sections=1))
+        site.run(workers=count)
+    assert sites[0].chunks().equals(sites[1].chunks()) and sites[0].chunks().height == 280
