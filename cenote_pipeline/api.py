@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from cenote_pipeline.chunking import StructuredChunker, cut
+from cenote_pipeline.chunking import chunks_of, cut
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction import extract, reader_hint
 from cenote_pipeline.model import Chunk, ContentType, Document
@@ -31,7 +31,8 @@ def chunk_text(
 def chunk_file(path: str | os.PathLike[str], *, settings: Settings | None = None) -> list[Chunk]:
     """The chunks of a file of any supported format. Raises `ReadError` as `read_document` does."""
     settings = settings or Settings()
-    return StructuredChunker(settings).chunk(read_document(path, settings=settings))
+    document = read_document(path, settings=settings)
+    return chunks_of(document, mark_rejections(document, cut(document, settings), settings))
 
 
 def read_document(path: str | os.PathLike[str], *, settings: Settings | None = None) -> Document:
