@@ -6,15 +6,17 @@ import warnings
 import click
 
 from cenote_pipeline import __version__
+from cenote_pipeline.cli.changes import changes
 from cenote_pipeline.cli.lifecycle import gc, purge, rollback, versions
 from cenote_pipeline.cli.run import run
+from cenote_pipeline.cli.sync import sync
 from cenote_pipeline.cli.terminal import exit_code, say
 from cenote_pipeline.cli.ui import ui
 from cenote_pipeline.errors import CenoteError
 
 
 @click.group(
-    commands=[run, ui, versions, rollback, gc, purge],
+    commands=[run, ui, changes, sync, versions, rollback, gc, purge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="cenote-pipeline")

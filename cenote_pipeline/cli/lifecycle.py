@@ -12,11 +12,13 @@ from cenote_pipeline.cli.options import (
     project_options,
     setting_options,
 )
+from cenote_pipeline.cli.sync import sync_after
 from cenote_pipeline.cli.terminal import count, show, show_json, show_table
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.lake.manifest import Manifest
+    from cenote_pipeline.pipeline.revision import Purge
     from cenote_pipeline.project.discovery import Project
 
 
@@ -88,6 +90,7 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     else:
         show(f"{name}: version {manifest.version} is live, with the texts of version {version}.")
         show("The schedule and the sensor skip it until a manual run.")
+    sync_after(project, name)
 
 
 @click.command()
@@ -133,13 +136,18 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
         _remove_partition(project, name)
     if as_json:
         show_json([{"organization": name, **asdict(done)}])
-        return
+    else:
+        _show_purge(name, path, done)
+    sync_after(project, name)
+
+
+def _show_purge(name: str, path: str | None, done: "Purge") -> None:
     show(f"{name}: {path or 'every document'} is erased, as of version {done.version}.")
     for file in done.returning:
         show(f"{file} is still in its source, and the next run will bring it back.")
     for copy in done.copies:
         show(f"{copy} has the same text, and is still live.")
-    if everything:
+    if not path:
         show("If its folder is still there, `cenote-pipeline run` will bring it back.")
 
 

@@ -8,6 +8,7 @@ from cenote_pipeline.defs.assets import build_assets
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.defs.schedules import build_schedule
 from cenote_pipeline.defs.sensors import build_sensor
+from cenote_pipeline.defs.sql_mirror import build_sql_mirror
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import PathLike, Project
@@ -45,7 +46,8 @@ def assemble(
     sensor: bool = True,
     observer: Observer | None = None,
 ) -> dg.Definitions:
-    assets = build_assets(project, names, observer or Observer())
+    observer = observer or Observer()
+    assets = build_assets(project, names, observer) + build_sql_mirror(project, names, observer)
     job = dg.define_asset_job(
         names.of("job"), assets, description="Bring one organization's tables up to date."
     )

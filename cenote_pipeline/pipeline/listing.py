@@ -12,6 +12,7 @@ import polars as pl
 from cenote_pipeline.errors import ReadError, RefusedError
 from cenote_pipeline.extraction import reader_hint
 from cenote_pipeline.lake.ids import make_id
+from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import SCHEMAS
 from cenote_pipeline.pipeline.sources.entry import Entry
 from cenote_pipeline.pipeline.sources.labelling import LABEL_COLUMNS, Labelling
@@ -53,13 +54,23 @@ def list_files(
         try:
             _Lister(organization, source, lake, previous, listing).run()
         except OSError as error:
-            if not missing_ok:
+            is_absent = isinstance(error, FileNotFoundError)
+            if not missing_ok and not (is_absent and _needs_no_folder(organization, lake)):
                 raise RefusedError(
                     f"The source {source.location} cannot be listed: {error.strerror}. "
                     "Check that it exists, is mounted and may be read."
                 ) from None
     listing.files = listing.files.sort("document_id")
     return listing
+
+
+def _needs_no_folder(organization: Organization, lake: Path) -> bool:
+    """Whether nobody named a source, and all its documents were stored through the library."""
+    partition = Partition(lake, organization.name)
+    live = partition.live()
+    if not live or live.purged or organization.folder or organization.sources[0].name:
+        return False
+    return partition.scan(live, "catalogue").select("source").drop_nulls().collect().is_empty()
 
 
 class _Lister:

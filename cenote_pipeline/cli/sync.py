@@ -1,0 +1,65 @@
+"""`sync`: mirror the live version into a SQL database."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
+from cenote_pipeline.errors import CenoteError, ConfigurationError
+
+if TYPE_CHECKING:
+    from cenote_pipeline.lake.sql import Synced
+    from cenote_pipeline.project.discovery import Project
+
+
+@click.command()
+@click.argument("url", required=False)
+@project_options
+@json_option
+def sync(project: "Project", url: str | None, as_json: bool) -> int:
+    """Mirror the live version into the database at URL, writing only the difference.
+
+    URL is SQLAlchemy's, such as postgresql://user@host/database or sqlite:///chunks.db.
+    It defaults to $CENOTE_SQL_URL, which keeps a password out of the shell's history.
+    """
+    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.sql import URL_VARIABLE, Synced, configured_url, mirror
+
+    if not (url := url or configured_url()):
+        raise ConfigurationError(f"Name a database: give its URL, or set {URL_VARIABLE}.")
+    results, code = [], 0
+    for name in lake_organizations(project):
+        synced, problem = Synced(None), None
+        try:
+            synced = mirror.sync(Partition(project.lake, name), url)
+        except ConfigurationError:
+            raise
+        except CenoteError as error:  # One organization's rows do not hold up the others'.
+            code, problem = exit_code(error), str(error)
+            say(f"Error: {error}")
+        results.append({"organization": name, **asdict(synced), "error": problem})
+        if not as_json and not problem:
+            show(_describe(name, synced))
+    if as_json:
+        show_json(results)
+    return code
+
+
+def sync_after(project: "Project", name: str) -> None:
+    """For a command that publishes a version outside the job."""
+    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.sql import sync_if_configured
+
+    if synced := sync_if_configured(Partition(project.lake, name)):
+        say(_describe(name, synced))
+
+
+def _describe(name: str, synced: "Synced") -> str:
+    if synced.version is None:
+        return f"{name}: there is no version to mirror yet."
+    return (
+        f"{name}: the database has version {synced.version}; {count(synced.added, 'chunk')} "
+        f"added, {synced.updated:,} updated, {synced.deleted:,} deleted."
+    )

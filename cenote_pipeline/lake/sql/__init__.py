@@ -1,0 +1,30 @@
+"""The SQL mirror of the live version. SQLAlchemy is loaded only when there is a URL."""
+
+import os
+from dataclasses import dataclass
+
+from cenote_pipeline.lake.partition import Partition
+
+URL_VARIABLE = "CENOTE_SQL_URL"
+
+
+@dataclass(frozen=True)
+class Synced:
+    """The version that the database now has, and the rows of `knowledge_chunks` it took."""
+
+    version: int | None
+    added: int = 0
+    updated: int = 0
+    deleted: int = 0
+
+
+def configured_url() -> str | None:
+    return os.environ.get(URL_VARIABLE) or None
+
+
+def sync_if_configured(partition: Partition) -> Synced | None:
+    if (url := configured_url()) is None:
+        return None
+    from cenote_pipeline.lake.sql.mirror import sync
+
+    return sync(partition, url)

@@ -1,0 +1,113 @@
+"""Bringing a database in line with the live version.
+
+The difference is taken against the rows that the database has, and not against a remembered
+version, so it is right after the lake was rebuilt or the database emptied or restored.
+"""
+
+from collections import Counter
+from functools import partial
+
+import sqlalchemy as sa
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.buckets import scan_bucket
+from cenote_pipeline.lake.files import exclusive
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.partition import Partition, create_state
+from cenote_pipeline.lake.queries import retrying
+from cenote_pipeline.lake.sql import Synced
+from cenote_pipeline.lake.sql.connection import open_database
+from cenote_pipeline.lake.sql.difference import delete_rows, write_difference
+from cenote_pipeline.lake.sql.tables import (
+    CHUNKS,
+    DOCUMENT_VERSIONS,
+    DOCUMENTS,
+    METADATA,
+    ORGANIZATIONS,
+)
+
+
+def sync(partition: Partition, url: str) -> Synced:
+    """Write the organization's difference in one transaction. Runs need not wait for it."""
+    # One at a time: two would both create the tables, and an older version could land last.
+    lock = create_state(partition.lake) / "sql.lock"
+    with open_database(url, partition.organization) as engine, exclusive(lock):
+        with engine.begin() as connection:
+            _create_tables(connection)
+        return retrying(partial(_mirror, engine, partition))
+
+
+def _create_tables(connection: sa.Connection) -> None:
+    inspector = sa.inspect(connection)
+    for table in METADATA.sorted_tables:
+        if inspector.has_table(table.name):
+            present = {column["name"] for column in inspector.get_columns(table.name)}
+            if missing := [name for name in table.c.keys() if name not in present]:  # noqa: SIM118
+                raise ConfigurationError(
+                    f"The database has a table {table.name} without the column {missing[0]}. "
+                    "If it is another program's, give the mirror a database or schema of its own."
+                )
+    METADATA.create_all(connection)
+
+
+def _mirror(engine: sa.Engine, partition: Partition) -> Synced:
+    live, name = partition.live(), partition.organization
+    if live is None:
+        return Synced(None)
+    with engine.begin() as connection:
+        if live.purged:
+            return Synced(live.version, deleted=_delete_organization(connection, name))
+        _write_organization(connection, name, live.version)
+        totals = Counter(deleted=_delete_vanished(connection, partition, live))
+        for bucket in range(len(live.parts["chunks"])):
+            totals.update(_write_bucket(connection, partition, live, bucket))
+    return Synced(live.version, **totals)
+
+
+def _write_organization(connection: sa.Connection, name: str, version: int) -> None:
+    own = ORGANIZATIONS.c.id == name
+    row = connection.execute(sa.select(ORGANIZATIONS.c.version).where(own)).first()
+    if row is None:
+        connection.execute(ORGANIZATIONS.insert().values(id=name, version=version))
+    elif row.version != version:
+        connection.execute(ORGANIZATIONS.update().where(own).values(version=version))
+
+
+def _delete_organization(connection: sa.Connection, name: str) -> int:
+    chunks, *_ = (
+        connection.execute(table.delete().where(table.c.organization_id == name)).rowcount
+        for table in (CHUNKS, DOCUMENT_VERSIONS, DOCUMENTS)
+    )
+    connection.execute(ORGANIZATIONS.delete().where(ORGANIZATIONS.c.id == name))
+    return chunks
+
+
+def _delete_vanished(connection: sa.Connection, partition: Partition, live: Manifest) -> int:
+    """Delete all rows of the documents that the lake no longer has; give the number of chunks."""
+    documents = set(partition.scan(live, "documents").select("document_id").collect().to_series())
+    deleted = []
+    for key in (CHUNKS.c.document_id, DOCUMENT_VERSIONS.c.document_id, DOCUMENTS.c.id):
+        held = (
+            sa.select(key).distinct().where(key.table.c.organization_id == partition.organization)
+        )
+        gone = [found for found in connection.scalars(held) if found not in documents]
+        deleted.append(delete_rows(connection, key, gone))
+    return deleted[0]
+
+
+def _write_bucket(
+    connection: sa.Connection, partition: Partition, live: Manifest, bucket: int
+) -> dict[str, int]:
+    """Chunks move to their new document version before the old one goes, and so keep their rows."""
+    count = len(live.parts["chunks"])
+    documents = scan_bucket(partition, live, "documents", bucket, count).collect()
+    ids = documents["document_id"].to_list()
+    entries = documents.lazy().with_columns(id="document_id")
+    versions = documents.lazy().with_columns(id="document_version_id").drop_nulls("id")
+    rows = scan_bucket(partition, live, "chunks", bucket, count)
+    write_difference(connection, DOCUMENTS.c.id, ids, entries)
+    old = write_difference(connection, DOCUMENT_VERSIONS.c.document_id, ids, versions).surplus
+    chunks = write_difference(connection, CHUNKS.c.document_id, ids, rows)
+    deleted = delete_rows(connection, CHUNKS.c.id, chunks.surplus)
+    delete_rows(connection, DOCUMENT_VERSIONS.c.id, old)
+    return {"added": chunks.added, "updated": chunks.updated, "deleted": deleted}

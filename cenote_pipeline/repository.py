@@ -1,0 +1,131 @@
+"""`Lake`: the library's way into a lake."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake import consumers
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.pending import Pending
+from cenote_pipeline.lake.queries import clean_groups, clean_label, retrying, scan_chunks
+from cenote_pipeline.lake.schemas import SCHEMAS, frame_of
+from cenote_pipeline.lake.sql import sync_if_configured
+from cenote_pipeline.model import Document
+from cenote_pipeline.pipeline.revision import Purge, open_revision, purge_document_version
+from cenote_pipeline.pipeline.storing import by_path, store_documents
+from cenote_pipeline.project.discovery import PathLike, Project
+
+
+class Lake:
+    """The chunks in a lake. Every call names its organization, and sees no other.
+
+    Reads never wait, and see one whole version; an organization without one reads as empty.
+    `store` and `delete` wait for any run of that organization, and publish a version.
+    """
+
+    def __init__(self, path: PathLike | None = None, *, config: PathLike | None = None) -> None:
+        """The lake and `cenote.yaml` default to those of the command line."""
+        self._project = Project.locate(path, config=config)
+
+    def __repr__(self) -> str:
+        return f"Lake({str(self._project.lake)!r})"
+
+    def query(
+        self,
+        organization: str,
+        *,
+        document_id: str | None = None,
+        source_path: str | None = None,
+        document_version_id: str | None = None,
+        version: int | None = None,
+        language: str | None = None,
+        department: str | None = None,
+        category: str | None = None,
+        groups: Iterable[str] | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> pl.DataFrame:
+        """The chunks that pass every filter given, by `source_path` and `chunk_number`.
+
+        `version` is the lake's: by default the live one, or the last that has
+        `document_version_id`. `groups` are the reader's. A reader in no group, `groups=[]`,
+        gets only what is open to the whole organization; None does not filter by access.
+        """
+        partition = self._partition(organization)
+
+        def read() -> pl.DataFrame:
+            rows = scan_chunks(
+                partition,
+                document_id=document_id,
+                source_path=source_path,
+                document_version_id=document_version_id,
+                version=version,
+                language=language,
+                department=department,
+                category=category,
+                groups=readers,
+            )
+            rows = rows.sort("source_path", "chunk_number")
+            return rows.select(columns or SCHEMAS["chunks"].names()).collect()
+
+        readers = None if groups is None else clean_groups(groups)
+        return retrying(read)
+
+    def count(self, organization: str, **filters: Any) -> int:
+        """How many rows `query` gives with these filters. No text is read."""
+        return self.query(organization, **filters, columns=["chunk_number"]).height
+
+    def store(
+        self,
+        organization: str,
+        documents: Document | Iterable[Document],
+        *,
+        acl: Iterable[str],
+        department: str | None = None,
+        category: str | None = None,
+        url: str | None = None,
+    ) -> pl.DataFrame:
+        """Chunk, check and publish documents that have no file; give their `documents` rows.
+
+        A document's `id` is its `source_path`, and it replaces what was stored there before.
+        `acl` has no default, so that nothing is opened by oversight: `[]` means everyone.
+        All go into one version, or none does.
+        """
+        name = self._partition(organization).organization
+        wanted = by_path([documents] if isinstance(documents, Document) else documents)
+        if not wanted:
+            return frame_of([], "documents")
+        given = {"department": department, "category": category, "url": url}
+        labels = {key: clean_label(value) or None for key, value in given.items() if value}
+        with open_revision(self._project, name) as run:
+            return store_documents(run, wanted, labels | {"acl": clean_groups(acl)})
+
+    def delete(self, organization: str, document_version_id: str) -> Purge:
+        """Delete a document version's chunks and erase its text everywhere, as `purge` does.
+
+        The result has the new `version`, the paths `returning` with the next run because their
+        files are still there, and live `copies` of the text.
+        """
+        partition = self._partition(organization)
+        if not partition.versions():
+            raise ConfigurationError(f"{partition.lake} has no organization {organization}.")
+        with open_revision(self._project, partition.organization) as run:
+            done = purge_document_version(run, document_version_id)
+        sync_if_configured(partition)
+        return done
+
+    def changes(self, organization: str, consumer: str) -> Pending:
+        """The net change since the consumer's last `acknowledge`; everything for a new one."""
+        return consumers.offer(self._partition(organization), consumer)
+
+    def acknowledge(self, organization: str, consumer: str, version: int) -> None:
+        """Call it with the `version` of `changes`, once all its rows are safely applied."""
+        consumers.acknowledge(self._partition(organization), consumer, version)
+
+    def reset(self, organization: str, consumer: str) -> None:
+        """Have the consumer get every chunk again, as one that needs embedding."""
+        consumers.reset(self._partition(organization), consumer)
+
+    def _partition(self, organization: str) -> Partition:
+        return Partition(self._project.lake, organization)
