@@ -35,9 +35,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "pdf": Format(
-        "PDF", "pdf", "pdf", "layout/ ocr/ liteparse pypdfium2 pdf-inspector pillow", _PDF
-    ),
+    "pdf": Format("PDF", "pdf", "pdf", "layout/ ocr/ pypdfium2 pdf-inspector pillow", _PDF),
     "image": Format(
         "image", "png jpg jpeg tif tiff bmp gif webp jp2", "image", "layout/ ocr/ pillow", _IMAGE
     ),

@@ -176,6 +176,6 @@ def test_names_and_versions_load_no_parser():
     script = (
         "import sys; from cenote_pipeline.extraction import reader_hint, reader_version;"
         "reader_hint('a.pdf'); reader_version(None);"
-        "print({'pyromark', 'selectolax', 'liteparse', 'chardet', 'fasttext'} & set(sys.modules))"
+        "print({'pyromark', 'selectolax', 'pypdfium2', 'chardet', 'fasttext'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
