@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import toktok
 
-from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.errors import CenoteError, ConfigurationError, missing_extra
 
 Counter = Callable[[str], int]
 BatchCounter = Callable[[Sequence[str]], list[int]]
@@ -103,15 +103,14 @@ def _hugging_face(name: str) -> Counter:
         status = file.stat()
         return _load_tokenizer(file, (status.st_mtime_ns, status.st_size))
     except ImportError:
-        advice = "A Hugging Face tokenizer needs: pip install 'cenote-pipeline[huggingface]'."
+        raise missing_extra(
+            "huggingface", f"The tokenizer {name!r}, which is not built in,"
+        ) from None
     except Exception as error:  # The tokenizers library raises nothing narrower.
-        advice = (
-            "It is not a tokenizer.json either, or a Hugging Face model that has one and can be "
-            f"reached ({type(error).__name__})."
-        )
-    raise ConfigurationError(
-        f"tokenizer is {name!r}, which is neither cl100k_base nor o200k_base. {advice}"
-    )
+        raise ConfigurationError(
+            f"tokenizer is {name!r}, but must be cl100k_base, o200k_base, a tokenizer.json, or a "
+            f"Hugging Face model that has one and can be reached ({type(error).__name__})."
+        ) from None
 
 
 def _tokenizer_file(name: str) -> Path:

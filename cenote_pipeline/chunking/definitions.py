@@ -104,7 +104,7 @@ def _joints(parent: Any) -> Iterator[tuple[int, bool]]:
 
 
 def _is_definition(node: Any) -> bool:
-    if node.type == "variable_declarator":  # const handler = () => {...}
+    if node.type in ("variable_declarator", "pair"):  # const moor = () => {...}
         value = node.child_by_field_name("value")
         return value is not None and "function" in value.type
     return bool(_DEFINITION.fullmatch(node.type))

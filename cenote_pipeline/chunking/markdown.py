@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.sections import cut_sections
-from cenote_pipeline.chunking.structured import with_blocks
+from cenote_pipeline.chunking.structured import cut_sections, with_blocks
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.model import Chunk, ContentType, Document
 
@@ -34,5 +33,5 @@ class MarkdownChunker:
     def chunk(self, document: Document) -> list[Chunk]:
         """The document's chunks in order; none for an empty document."""
         document = with_blocks(document, ContentType.MARKDOWN)
-        candidates = cut_sections(document, self._limits, self.heading_levels, merge_below=0)
+        candidates = cut_sections(document, self._limits, merge_below=0, levels=self.heading_levels)
         return chunks_of(document, candidates)

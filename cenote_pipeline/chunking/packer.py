@@ -15,7 +15,7 @@ from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import GRAPHEME, LAST_RESORT, Rank, Region
 from cenote_pipeline.model import Candidate
 
-_EVEN_SHARE = 0.45
+_EVEN_SHARE = 1 / 3
 """Within a rank, cuts that leave this share of a chunk on both sides come first."""
 _LONG_TOKEN = 6
 """Characters. Tokens are seldom longer on average, which spares counting what cannot fit."""

@@ -1,137 +1,97 @@
-"""Cuts a document of blocks: section by section, and then small sections join a neighbour."""
+"""Divides a document at its headings."""
 
 from collections.abc import Container, Iterator, Sequence
-from zlib import crc32
 
 from cenote_pipeline.chunking.headings import JOINT, heading_of, path_of
 from cenote_pipeline.chunking.layout import Layout
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.packer import Piece, pack
 from cenote_pipeline.chunking.ranks import Rank
-from cenote_pipeline.model import Block, Candidate, Document
+from cenote_pipeline.model import Block, ContentType, Document
 
 
 class Section:
-    """Text under one heading. It begins with any headings above that have no text of their own."""
+    """Text under one heading. It begins with any headings above that have no text of their own.
 
-    def __init__(self, layout: Layout, limits: Limits, start: int, above: tuple[str, ...]) -> None:
-        self.start = self.body = self.end = start
-        self.headings, self.level, self.top_level = above, 0, 0
-        self._layout, self._limits, self._path = layout, limits, ""
-        self._opening = (path := path_of(above, limits)) and path + JOINT
+    `level` is that of its last heading, and `top_level` that of its first. `title` leads the path
+    without being a heading.
+    """
+
+    def __init__(
+        self, layout: Layout, limits: Limits, title: tuple[str, ...], above: tuple[str, ...]
+    ) -> None:
+        self.start = self.body = self.end = self.level = self.top_level = 0
+        self.headings = self._above = above
+        self._layout, self._limits, self._title, self._path = layout, limits, title, ""
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it has nothing but headings."""
+        return self.body == self.end
 
     def ranks(self) -> Sequence[Rank]:
         return self._layout.ranks
 
     def frame(self, start: int, end: int) -> tuple[str, str]:
         """The first piece has the section's heading in place, and needs only those above it."""
-        before = self._opening if start <= self.start else self._full_path()
-        if start <= self.start and end >= self.end:
-            return before, ""
-        return before + self._layout.reopening(start), self._layout.closing(end)
+        if start > self.start or not self.level:
+            before = self._full_path()
+        else:
+            before = (path := path_of(self._title + self._above, self._limits)) and path + JOINT
+        if start > self.start:
+            before += self._layout.reopening(start)
+        return before, self._layout.closing(end) if end < self.end else ""
 
     def context(self) -> int:
         return self._limits.measure(self._full_path()) - self._limits.special
 
+    def close(self, text: str, end: int) -> None:
+        """End it before the blank line that comes before `end`."""
+        while end > self.body and text[end - 1] == "\n":
+            end -= 1
+        while self.body < end and text[self.body] == "\n":
+            self.body += 1
+        self.end = end
+        # Headings that take up half of a chunk are body text too, and may be cut.
+        if self._limits.measure(text[self.start : self.body]) * 2 > self._limits.size:
+            self.body = self.start
+
     def _full_path(self) -> str:
-        if not self._path and (path := path_of(self.headings, self._limits)):
+        if not self._path and (path := path_of(self._title + self.headings, self._limits)):
             self._path = f"{path}\n\n"
         return self._path
 
 
-def cut_sections(
-    document: Document, limits: Limits, levels: Container[int] | None, merge_below: int
-) -> list[Candidate]:
-    """The document's chunks. Headings of these `levels` begin a section; by default, all do."""
-    text, layout = document.content, Layout(document, limits)
-    pieces: list[Piece] = []
-    owners: list[Section] = []
-    for section in _sections(document, layout, limits, levels):
-        if packed := pack(text, section, limits):
-            packed[-1].cut = "section"
-            pieces += packed
-            owners += [section] * len(packed)
-    if pieces:
-        pieces[-1].cut = "end"
-    return [
-        piece.candidate(text, owner.headings, owner.level)
-        for piece, owner in _merged(text, pieces, owners, limits, merge_below)
-    ]
-
-
-def _sections(
-    document: Document, layout: Layout, limits: Limits, levels: Container[int] | None
+def sections_of(
+    document: Document, limits: Limits, levels: Container[int] | None = None
 ) -> Iterator[Section]:
-    text, section = document.content, Section(layout, limits, 0, ())
-    path: list[Block] = []
-    for heading in [block for block in document.blocks if block.kind == "heading"]:
+    """The sections that the headings of these levels begin; by default, those of all levels."""
+    text, layout = document.content, Layout(document, limits)
+    headings = [block for block in document.blocks if block.kind == "heading"]
+    title = _stated_title(document, headings)
+    section, open_levels = Section(layout, limits, title, ()), list[int]()
+    for heading in headings:
         if levels is not None and heading.level not in levels:
             continue
-        while path and path[-1].level >= heading.level:
-            path.pop()
-        _close(section, text, heading.start)
-        if section.body < section.end or heading.level <= section.level or not section.level:
-            yield _checked(section, text, limits)
-            section = Section(layout, limits, heading.start, section.headings[: len(path)])
-            section.top_level = heading.level
-        path.append(heading)
+        while open_levels and open_levels[-1] >= heading.level:
+            open_levels.pop()
+        is_directly_under = 0 < section.level < heading.level and heading.start - section.body <= 2
+        if not is_directly_under:
+            section.close(text, heading.start)
+            yield section
+            section = Section(layout, limits, title, section.headings[: len(open_levels)])
+            section.start, section.top_level = heading.start, heading.level
+        open_levels.append(heading.level)
         section.headings += (heading_of(text, heading.start, heading.end),)
         section.level, section.body = heading.level, heading.end
-    _close(section, text, len(text))
-    yield _checked(section, text, limits)
+    section.close(text, len(text))
+    yield section
 
 
-def _close(section: Section, text: str, end: int) -> None:
-    body = section.body
-    while body < end and text[body] == "\n":
-        body += 1
-    section.body, section.end = body, end
-
-
-def _checked(section: Section, text: str, limits: Limits) -> Section:
-    """Headings that take up much of a chunk are body text too, and may be cut."""
-    headings = text[section.start : section.body]
-    if len(headings) * 12 > limits.size and limits.measure(headings) * 2 > limits.size:
-        section.body = section.start
-    return section
-
-
-def _merged(
-    text: str, pieces: list[Piece], owners: list[Section], limits: Limits, below: int
-) -> Iterator[tuple[Piece, Section]]:
-    """Join small pieces over the ends of sections, closest kin first.
-
-    Among equals a hash sets the order. From the left, one edit would regroup all that follows.
-    """
-    measure = limits.measure
-
-    def is_small(piece: Piece) -> bool:
-        return piece.size - (measure(piece.before) if piece.before else 0) < below
-
-    def is_bare(at: int) -> bool:
-        return owners[at].body == owners[at].end
-
-    def distance(at: int) -> tuple[bool, int, int]:
-        heading = owners[at].headings[-1].encode(errors="replace")
-        return not is_bare(at - 1), -owners[at].top_level, crc32(heading)
-
-    joints = [at for at in range(1, len(pieces)) if owners[at] is not owners[at - 1]]
-    # A group of pieces is kept at its first place. `far` leads from one of its ends to the other.
-    far, small = list(range(len(pieces))), [is_small(piece) for piece in pieces] if joints else []
-    wanted = [at for at in joints if small[at - 1] or small[at] or is_bare(at - 1)]
-    for at in sorted(wanted, key=distance):
-        first, last = far[at - 1], far[at]
-        left, right = pieces[first], pieces[at]
-        if small[first] or small[at] or is_bare(at - 1):
-            size = measure(f"{left.before}{text[left.start : right.end]}{right.after}")
-            if size <= limits.size:
-                pieces[first] = Piece(
-                    left.before, left.start, right.end, right.after, size, right.cut
-                )
-                far[first], far[last], small[first] = last, first, is_small(pieces[first])
-                if is_bare(first) and not is_bare(at):
-                    owners[first] = owners[at]
-    at = 0
-    while at < len(pieces):
-        yield pieces[at], owners[at]
-        at = far[at] + 1
+def _stated_title(document: Document, headings: list[Block]) -> tuple[str, ...]:
+    """Site generators take a page's top heading from its front matter, so it is not in the text."""
+    title, text = document.title, document.content
+    if not title or document.content_type != ContentType.MARKDOWN:
+        return ()
+    if any(block.level == 1 or text[block.start : block.end] == title for block in headings):
+        return ()
+    return (heading_of(title, 0, len(title)),)

@@ -1,11 +1,14 @@
 """The pipeline's chunker."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.code import cut_code
 from cenote_pipeline.chunking.limits import Limits
-from cenote_pipeline.chunking.sections import cut_sections
+from cenote_pipeline.chunking.merging import merged
+from cenote_pipeline.chunking.packer import Piece, pack
+from cenote_pipeline.chunking.sections import Section, sections_of
 from cenote_pipeline.model import Candidate, Chunk, ContentType, Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.parsing import parse_text
@@ -32,7 +35,27 @@ def cut(document: Document, settings: Settings) -> list[Candidate]:
     limits = Limits.in_tokens(settings)
     if document.content_type == ContentType.CODE:
         return cut_code(document, limits)
-    return cut_sections(document, limits, None, max(settings.merge_below, limits.least))
+    return cut_sections(document, limits, max(settings.merge_below, limits.least))
+
+
+def cut_sections(
+    document: Document, limits: Limits, merge_below: int, levels: Container[int] | None = None
+) -> list[Candidate]:
+    """Cut each section that is too large, and then merge those that are small."""
+    text = document.content
+    pieces: list[Piece] = []
+    owners: list[Section] = []
+    for section in sections_of(document, limits, levels):
+        if packed := pack(text, section, limits):
+            packed[-1].cut = "section"
+            pieces += packed
+            owners += [section] * len(packed)
+    if pieces:
+        pieces[-1].cut = "end"
+    return [
+        piece.candidate(text, owner.headings, owner.level)
+        for piece, owner in merged(text, pieces, owners, limits, merge_below)
+    ]
 
 
 def with_blocks(document: Document, content_type: ContentType | None = None) -> Document:

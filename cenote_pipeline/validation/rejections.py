@@ -38,8 +38,8 @@ def mark_rejections(
 
 def _is_damaged(content: str) -> bool:
     """A stray replacement character leaves a text readable; a tenth of them does not."""
-    # Counting over every eighth character first keeps clean text quick.
-    if "\ufffd" not in content and content[::8].replace("\n", "").isprintable():
+    # Enough control characters to matter show in a sample, which keeps clean text quick.
+    if "\ufffd" not in content and content[::7].replace("\n", "").isprintable():
         return False
     return len(_DAMAGE.findall(content)) > _MOST_DAMAGE * len("".join(content.split()))
 

@@ -70,6 +70,14 @@ def test_an_edit_among_many_small_sections_regroups_only_its_neighbours():
     assert len({chunk.content for chunk in chunks("\n\n".join(sections))} - before) <= 3
 
 
+def test_a_title_in_the_front_matter_leads_the_path_unless_a_heading_does():
+    matter, body = "---\ntitle: Guide\n---\n", f"{paragraph(1, 6)}\n\n## Fares\n\n{paragraph(2, 6)}"
+    first, second = chunks(matter + body)
+    assert first.content.startswith("Guide\n\n") and second.content.startswith("Guide > Fares\n\n")
+    assert second.headings == ("Fares",)
+    assert all("Guide" not in chunk.content for chunk in chunks(f"{matter}# Ferry\n\n{body}"))
+
+
 def test_a_long_path_loses_its_middle_first():
     titles = [f"{name} {'of the harbour ' * 10}board" for name in ("Top", "Upper", "Lower", "Own")]
     text = "".join(f"{'#' * n} {t}\n\n{paragraph(n, 6)}\n\n" for n, t in enumerate(titles, 1))

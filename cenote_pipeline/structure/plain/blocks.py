@@ -23,7 +23,7 @@ def code_lines(lines: list[str]) -> dict[int, int]:
     """From the first line of each fenced or literal (`::`) block to the line after its last."""
     code: dict[int, int] = {}
     reached, fence = 0, None
-    for at, line in enumerate(lines):
+    for at, line in [(at, line) for at, line in enumerate(lines) if "::" in line or "```" in line]:
         if at < reached:
             continue
         if fence is not None:
@@ -69,14 +69,17 @@ def spans_of(
         else:
             while end < count and lines[end] and end not in headings and end not in code:
                 end += 1
-            yield from _run_of_lines(lines, at, end)
+            if end - at == 1:
+                yield _span(_kind_of(lines[at]), lines, at, end)
+            else:
+                yield from _run_of_lines(lines, at, end)
         at = end
 
 
 def _run_of_lines(lines: list[str], first: int, end: int) -> Iterator[Span]:
     """The blocks of lines with no blank one between them."""
     kind = _kind_of(lines[first])
-    full = _full_width(lines[first:end]) if end - first > 1 else 0
+    full = _full_width(lines[first:end])
     for at in range(first + 1, end):
         before, line = lines[at - 1], lines[at]
         next_kind = _kind_of(line)

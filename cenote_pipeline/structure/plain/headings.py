@@ -8,7 +8,8 @@ from cenote_pipeline.structure.plain.numbering import numbered_headings
 
 _HASHES = re.compile(r"(#{1,6})[ \t]+(?!of\b)(\S.*?)(?: #+)?")
 _WIKI = re.compile(r"\s*+((?:= ?){1,6}+)\s*+([^=].*?)((?: ?=){1,6})")
-_RULE = re.compile(r"""([-=~^*+#_"'`.:═─━])\1{2,}""")
+_MARKS = "-=~^*+#_\"'`.:═─━"
+_RULE = re.compile(rf"([{re.escape(_MARKS)}])\1{{2,}}")
 _BULLET = re.compile(r"[-*+•] ")
 _LONGEST_TITLE = 200
 _STATED = "stated"
@@ -30,14 +31,20 @@ def find_headings(lines: list[str], code: Mapping[int, int]) -> dict[int, Headin
     for first, end in code.items():
         prose[first:end] = ["(code)."] * (end - first)
     headings: dict[int, Heading] = {}
-    for at, line in enumerate(prose):
-        if 0 < len(line) <= _LONGEST_TITLE and (heading := _marked(prose, at)):
+    for at in _near_marks(prose):
+        if 0 < len(prose[at]) <= _LONGEST_TITLE and (heading := _marked(prose, at)):
             headings[at] = heading
             prose[at : heading.end] = [""] * (heading.end - at)
     for at, end, style, depth in numbered_headings(prose):
         headings[at] = Heading(" ".join(" ".join(prose[at:end]).split()), depth, style, end)
     _settle_levels([headings[at] for at in sorted(headings)])
     return headings
+
+
+def _near_marks(lines: list[str]) -> list[int]:
+    """The lines that begin with a mark, and the one above each. Most lines need no closer look."""
+    marked = [at for at, line in enumerate(lines) if line and line.lstrip()[0] in _MARKS]
+    return sorted({*marked, *(at - 1 for at in marked if at)})
 
 
 def _marked(lines: list[str], at: int) -> Heading | None:

@@ -49,7 +49,9 @@ class _Line:
 def numbered_headings(lines: list[str]) -> Iterator[tuple[int, int, str, int]]:
     """Each heading's first line, the line after it, its style, and its depth in that style."""
     numbered = {
-        at: _parse(at, match) for at, line in enumerate(lines) if (match := _NUMBERED.match(line))
+        at: _parse(at, match)
+        for at, line in enumerate(lines)
+        if line and (match := _NUMBERED.match(line))
     }
     likely: dict[int, _Line] = {}
     for line in reversed(numbered.values()):

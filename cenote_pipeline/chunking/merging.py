@@ -1,0 +1,51 @@
+"""Joins small sections to their neighbours."""
+
+from collections.abc import Iterator
+from zlib import crc32
+
+from cenote_pipeline.chunking.limits import Limits
+from cenote_pipeline.chunking.packer import Piece
+from cenote_pipeline.chunking.sections import Section
+
+
+def merged(
+    text: str, pieces: list[Piece], owners: list[Section], limits: Limits, below: int
+) -> Iterator[tuple[Piece, Section]]:
+    """The pieces, each with its section, after those under `below` have joined where they fit.
+
+    The closest kin join first, and among equals a hash sets the order: going from the left, one
+    edit would regroup all that follows. Both lists are used up.
+    """
+
+    def is_small(piece: Piece) -> bool:
+        return piece.size - limits.measure(piece.before) < below
+
+    def distance(at: int) -> tuple[bool, int, int]:
+        heading = owners[at].headings[-1].encode(errors="replace")
+        return not owners[at - 1].is_bare, -owners[at].top_level, crc32(heading)
+
+    joints = [at for at in range(1, len(pieces)) if owners[at] is not owners[at - 1]]
+    # A group is kept at the place of its first piece. `far` leads from one end to the other.
+    far, small = list(range(len(pieces))), [is_small(piece) for piece in pieces] if joints else []
+
+    def is_wanted(at: int) -> bool:
+        return small[far[at - 1]] or small[at] or owners[at - 1].is_bare
+
+    for at in sorted(filter(is_wanted, joints), key=distance):
+        first, last = far[at - 1], far[at]
+        if is_wanted(at) and (joined := _joined(text, pieces[first], pieces[at], limits)):
+            pieces[first], small[first] = joined, is_small(joined)
+            far[first], far[last] = last, first
+            if owners[first].is_bare and not owners[at].is_bare:
+                owners[first] = owners[at]
+    at = 0
+    while at < len(pieces):
+        yield pieces[at], owners[at]
+        at = far[at] + 1
+
+
+def _joined(text: str, left: Piece, right: Piece, limits: Limits) -> Piece | None:
+    size = limits.measure(f"{left.before}{text[left.start : right.end]}{right.after}")
+    if size > limits.size:
+        return None
+    return Piece(left.before, left.start, right.end, right.after, size, right.cut)
