@@ -42,5 +42,6 @@ def ui(project: "Project", host: str, port: int) -> None:
     # The working folder may be full of strangers' files, so no module is imported from it.
     environment["PYTHONSAFEPATH"] = "1"
     location = ["-m", "cenote_pipeline.definitions", "-d", environment["DAGSTER_HOME"]]
-    arguments = ["-m", "dagster", "dev", *location, "--host", host, "--port", str(port)]
+    server = ["--host", host, "--port", str(port)]
+    arguments = ["-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", *location, *server]
     os.execve(sys.executable, [sys.executable, *arguments], environment)

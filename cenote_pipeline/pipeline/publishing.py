@@ -32,6 +32,8 @@ class Verdict:
             for name, found in self.faults.items()
             if found and CHECKS[name].blocking
         ]
+        if reasons and not self.faults["documents_kept"]:
+            reasons.append("Check any plug-in chunker, or else run with --rebuild.")
         return " ".join(reasons) or None
 
 
