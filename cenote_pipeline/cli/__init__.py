@@ -7,16 +7,37 @@ import click
 
 from cenote_pipeline import __version__
 from cenote_pipeline.cli.changes import changes
+from cenote_pipeline.cli.explain import explain
 from cenote_pipeline.cli.lifecycle import gc, purge, rollback, versions
+from cenote_pipeline.cli.plan import plan
+from cenote_pipeline.cli.report import report
 from cenote_pipeline.cli.run import run
+from cenote_pipeline.cli.search import search
+from cenote_pipeline.cli.status import status
 from cenote_pipeline.cli.sync import sync
 from cenote_pipeline.cli.terminal import exit_code, say
+from cenote_pipeline.cli.tune import tune
 from cenote_pipeline.cli.ui import ui
 from cenote_pipeline.errors import CenoteError
 
 
 @click.group(
-    commands=[run, ui, changes, sync, versions, rollback, gc, purge],
+    commands=[
+        run,
+        plan,
+        status,
+        report,
+        explain,
+        search,
+        tune,
+        ui,
+        changes,
+        sync,
+        versions,
+        rollback,
+        gc,
+        purge,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="cenote-pipeline")

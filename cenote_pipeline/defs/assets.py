@@ -5,9 +5,10 @@ from itertools import islice
 
 import dagster as dg
 
-from cenote_pipeline.defs.metadata import check_results, stage_metadata, statistics_metadata
+from cenote_pipeline.defs.metadata import check_results, stage_metadata
 from cenote_pipeline.defs.names import TRIGGER, Names
 from cenote_pipeline.defs.specs import asset_specs, check_specs, launchpad_fields
+from cenote_pipeline.defs.statistics import statistics_metadata
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.publishing import recorded

@@ -7,8 +7,6 @@ import dagster as dg
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.listing import Listing
 from cenote_pipeline.pipeline.publishing import Verdict
@@ -29,11 +27,6 @@ def stage_metadata(run: Run, stage: str, result: Any) -> Metadata:
         "chunks": _chunks,
     }
     return dict(describe[stage](run, result))
-
-
-def statistics_metadata(partition: Partition) -> Metadata:
-    last = read_runs(partition).tail(1).to_dicts()
-    return {k: v for row in last for k, v in row.items() if isinstance(v, int | float)}
 
 
 def check_results(

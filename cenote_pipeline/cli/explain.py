@@ -1,0 +1,108 @@
+"""`explain`: how one file is read and cut."""
+
+from collections import Counter
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.cli.excerpts import excerpt, pages
+from cenote_pipeline.cli.options import json_option, project_options, setting_options
+from cenote_pipeline.cli.terminal import count, show, show_json
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.reporting.pieces import CUTS
+from cenote_pipeline.settings import SETTINGS
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+_OF_THE_LAKE = ("dedup_scope", "keep_versions", "workers", "dask_scheduler")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@project_options
+@click.option("--full", is_flag=True, help="Print each chunk whole, and not only its ends.")
+@json_option
+@setting_options(*(name for name in SETTINGS if name not in _OF_THE_LAKE))
+def explain(
+    project: "Project", file: Path, overrides: dict[str, Any], full: bool, as_json: bool
+) -> int:
+    """Show how FILE is read and cut, and what is dropped. It needs no lake.
+
+    With --organization, that one's settings and plug-ins apply. The exit code is 4 if FILE fails.
+    """
+    from dataclasses import replace
+
+    from cenote_pipeline.lake.partition import organizations_in
+    from cenote_pipeline.reporting.explanation import explain_file
+
+    if project.only:
+        known = {*replace(project, only=None).names(), *organizations_in(project.lake)}
+        if project.only not in known:
+            raise ConfigurationError(f"No folder, cenote.yaml or lake has {project.only}.")
+    entry = project.entry(project.only or "default")
+    found = explain_file(file, entry.settings_with(overrides), entry.plugins)
+    if as_json:
+        show_json(found)
+    elif found["status"] != "ready":
+        show(f"{file}: {found['status']} ({found['error_code']}). {found['error_message']}")
+    else:
+        _show_reading(found)
+        _show_chunks(found, full)
+        _show_removed(found["removed"], full)
+    return 4 if found["status"] == "failed" else 0
+
+
+def _show_reading(found: dict[str, Any]) -> None:
+    sure, scanned = found["type_confidence"], found["ocr_confidence"]
+    kind = found["content_type"] + ("" if sure is None else f" (confidence {sure:.2f})")
+    size = [
+        count(found["characters"], "character"),
+        found["pages"] and count(found["pages"], "page"),
+    ]
+    facts = {
+        "Type": kind,
+        "Why": found["type_reason"],
+        "Title": found["title"],
+        "Language": found["language"],
+        "Text": ", ".join(filter(None, size)),
+        "OCR": None if scanned is None else f"confidence {scanned:.2f}",
+        "Settings": "{chunk_size} tokens of {tokenizer}, overlap {chunk_overlap}".format_map(found),
+    }
+    show(found["file"])
+    for name, value in facts.items():
+        if value:
+            show(f"  {name:9} {value}")
+    show(f"\n{count(len(found['headings']), 'heading')}")
+    for heading in found["headings"]:
+        page = f"  (page {heading['page']})" if heading["page"] else ""
+        show(f"{'  ' * heading['level']}{excerpt(heading['text'], 90)}{page}")
+
+
+def _show_chunks(found: dict[str, Any], full: bool) -> None:
+    rejected = sum(bool(chunk["reason"]) for chunk in found["chunks"])
+    kept = count(len(found["chunks"]) - rejected, "chunk")
+    show(f"\n{kept}" + (f", and {rejected:,} rejected" if rejected else ""))
+    for chunk in found["chunks"]:
+        notes = (
+            count(chunk["token_count"], "token"),
+            pages(chunk),
+            chunk["overlap"] and f"repeats {count(len(chunk['overlap']), 'character')}",
+            f"ends {CUTS.get(chunk['cut'], chunk['cut'])}",
+            chunk["reason"] and f"REJECTED as {chunk['reason']}",
+        )
+        show(f"\n  #{chunk['chunk_number']}  {', '.join(filter(None, notes))}")
+        if full or chunk["reason"]:
+            show(indent(chunk["content"], "    | ", lambda _: True))
+        else:
+            for part in filter(str.strip, (chunk["prefix"], chunk["overlap"] + chunk["body"])):
+                show(f"    | {excerpt(part, 92)}")
+
+
+def _show_removed(removed: list[dict[str, Any]], full: bool) -> None:
+    show(f"\n{count(len(removed), 'text')} removed before chunking")
+    for (reason, text), times in Counter((r["reason"], r["text"]) for r in removed).items():
+        label = reason + (f", {times:,} times" if times > 1 else "")
+        show(f"  {label}: {text if full else excerpt(text, 80)}")

@@ -1,0 +1,108 @@
+"""`plan`: what a run would do."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.cli.options import (
+    folder_argument,
+    json_option,
+    project_options,
+    setting_options,
+)
+from cenote_pipeline.cli.terminal import count, exit_code, show, show_json
+from cenote_pipeline.errors import ConfigurationError, RefusedError
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+_WARNINGS_SHOWN = 10
+
+
+@click.command()
+@folder_argument
+@project_options
+@json_option
+@click.option(
+    "--price",
+    type=click.FloatRange(0, 1e9),
+    metavar="AMOUNT",
+    help="What a million tokens cost to embed, in any currency.",
+)
+@click.option("--allow-deletes", is_flag=True, help="Plan a run that has this flag.")
+@setting_options()
+def plan(
+    project: "Project",
+    overrides: dict[str, Any],
+    price: float | None,
+    allow_deletes: bool,
+    as_json: bool,
+) -> int:
+    """Show what `run` would do with these arguments. Nothing is published.
+
+    The exit code is 3 if the run would be refused.
+    """
+    from cenote_pipeline.cli.launch import check_project
+    from cenote_pipeline.cli.progress import TerminalObserver
+    from cenote_pipeline.pipeline.run import Request
+    from cenote_pipeline.reporting.planning import plan_run
+
+    plans, codes = [], set()
+    for name in check_project(project, overrides):
+        try:
+            with TerminalObserver().watching(name) as bar:
+                found = plan_run(project, name, Request(overrides, allow_deletes), price, bar)
+            codes.add(3 if found["refusal"] else 0)
+        except (RefusedError, ConfigurationError) as error:
+            found = {"organization": name, "would_publish": False, "refusal": str(error)}
+            codes.add(exit_code(error))
+        plans.append(found)
+        if not as_json:
+            _show(found)
+    if as_json:
+        show_json(plans)
+    return min(codes - {0}, default=0)
+
+
+def _show(found: dict[str, Any]) -> None:
+    if found["refusal"]:
+        verdict = f"would be refused. {found['refusal']}"
+    elif found["would_publish"]:
+        verdict = f"would publish version {(found['version'] or 0) + 1}."
+    else:
+        verdict = f"would change nothing; version {found['version']} is up to date."
+    show(f"{found['organization']}: a run {verdict}")
+    for name, line in _lines(found) if "chunks" in found else ():
+        show(f"  {name:10} {line}")
+
+
+def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
+    def numbers(prefix: str, *names: str) -> str:
+        return ", ".join(f"{found[f'{prefix}_{name}']:,} {name}" for name in names)
+
+    cost = "" if found["cost"] is None else f", costing {_money(found['cost'])}"
+    changes = numbers("documents", "added", "changed", "deleted")
+    excluded = (count(found[f"{noun}s_excluded"], noun) for noun in ("file", "folder"))
+    lines = [
+        *(
+            ("Setting", f"{k}: {v['from']} to {v['to']}")
+            for k, v in found["settings_changed"].items()
+        ),
+        ("Documents", f"{changes}; then {numbers('documents', 'ready', 'failed', 'skipped')}"),
+        ("Excluded", ", ".join(excluded)),
+        ("Chunks", f"{numbers('chunks', 'added', 'updated', 'deleted')}; then {found['chunks']:,}"),
+        (
+            "To embed",
+            f"{count(found['needs_embedding'], 'text')}, "
+            f"{count(found['tokens_to_embed'], 'token')}{cost}",
+        ),
+    ]
+    for check, faults in found["warnings"].items():
+        lines += [("Warning", f"{check}: {fault}") for fault in faults[:_WARNINGS_SHOWN]]
+        if more := len(faults[_WARNINGS_SHOWN:]):
+            lines.append(("Warning", f"{check}: {more:,} more; --json lists all."))
+    return lines
+
+
+def _money(amount: float) -> str:
+    return "under 0.01" if 0 < amount < 0.01 else f"{amount:,.2f}"

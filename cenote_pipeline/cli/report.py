@@ -1,0 +1,62 @@
+"""`report`: one HTML file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.terminal import count, show, show_json
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+
+@click.command()
+@project_options
+@click.option(
+    "--file",
+    default="cenote-report.html",
+    show_default=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to write it.",
+)
+@click.option(
+    "--text-mb",
+    default=8,
+    show_default=True,
+    type=click.FloatRange(0, 300),
+    metavar="MB",
+    help="How much document text it may hold; 0 for none.",
+)
+@click.option(
+    "--document",
+    "first",
+    multiple=True,
+    metavar="TEXT",
+    help="Give the text of documents with this in their path first. May be repeated.",
+)
+@json_option
+def report(
+    project: "Project", file: Path, text_mb: float, first: tuple[str, ...], as_json: bool
+) -> None:
+    """Write an HTML report: figures, trends, and each document's chunks.
+
+    It opens offline. It holds document text whatever the access lists, so only you may read it.
+    """
+    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.reporting.report import write_report
+
+    partitions = [Partition(project.lake, name) for name in lake_organizations(project)]
+    summaries = write_report(partitions, file, text_mb, first)
+    if as_json:
+        show_json([summary | {"file": str(file)} for summary in summaries])
+        return
+    for summary in summaries:
+        left_out = summary["texts_left_out"]
+        show(
+            f"{summary['organization']}: {count(summary['chunks'], 'chunk')} from "
+            f"{count(summary['documents_ready'], 'document')}."
+            + (f" The text of {left_out:,} is left out; see --text-mb." if left_out else "")
+        )
+    show(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB). Open it in a browser.")

@@ -1,0 +1,73 @@
+"""`search`: what a keyword retrieval would get."""
+
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.cli.excerpts import excerpt, pages
+from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.terminal import count, show, show_json
+from cenote_pipeline.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@project_options
+@click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="NAME",
+    help="Search as a member of this group. May be repeated. Default: ignore access lists.",
+)
+@click.option(
+    "--limit", default=5, type=click.IntRange(1), metavar="N", help="Hits to show. Default: 5."
+)
+@click.option("--full", is_flag=True, help="Print each chunk whole.")
+@json_option
+def search(
+    project: "Project",
+    query: tuple[str, ...],
+    groups: tuple[str, ...],
+    limit: int,
+    full: bool,
+    as_json: bool,
+) -> None:
+    """Search the live chunks by keywords (BM25), in each organization apart."""
+    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.reporting.search import search_chunks
+
+    text = " ".join(query).encode(errors="replace").decode()
+    if not any(character.isalnum() for character in text):
+        raise ConfigurationError("The query has no word to search for.")
+    found = {
+        name: search_chunks(Partition(project.lake, name), text, limit, groups or None)
+        for name in lake_organizations(project)
+    }
+    if as_json:
+        show_json([{"organization": name, "hits": hits} for name, hits in found.items()])
+        return
+    for name, hits in found.items():
+        show(f"{name}: {count(len(hits), 'hit')}")
+        for rank, hit in enumerate(hits, 1):
+            _show_hit(rank, hit, full)
+        show()
+
+
+def _show_hit(rank: int, hit: dict[str, Any], full: bool) -> None:
+    notes = (
+        hit["source_path"],
+        pages(hit),
+        f"chunk {hit['chunk_number']}",
+        f"score {hit['score']:.2f}",
+        hit["acl"] and f"for {' or '.join(hit['acl'])}",
+    )
+    show(f"\n{rank:3}. {', '.join(filter(None, notes))}")
+    if hit["heading_path"]:
+        show(f"     {' > '.join(hit['heading_path'])}")
+    text = hit["content"] if full else excerpt(hit["best_sentence"], 300)
+    show(indent(text, "     | ", lambda _: True))

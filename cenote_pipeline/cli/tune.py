@@ -1,0 +1,124 @@
+"""`tune`: which size and overlap retrieve the answers best."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cenote_pipeline.cli.options import json_option, one_organization, project_options
+from cenote_pipeline.cli.terminal import count, show, show_json, show_table
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.settings import parse_setting
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+_LEFT_OUT_SHOWN = 10
+
+
+def _list_option(flag: str, setting: str, default: str, meaning: str) -> Any:
+    def parse(_context: object, _option: object, text: str) -> list[Any]:
+        try:
+            values = [parse_setting(setting, value, flag) for value in text.split(",")]
+        except ConfigurationError:
+            raise click.BadParameter(f"{text!r} is not a list such as {default}.") from None
+        return list(dict.fromkeys(values))
+
+    return click.option(
+        flag, default=default, show_default=True, callback=parse, metavar="LIST", help=meaning
+    )
+
+
+@click.command()
+@click.argument("questions", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@project_options
+@_list_option("--sizes", "chunk_size", "200,400,800", "Chunk sizes to try.")
+@_list_option("--overlaps", "chunk_overlap", "0,15%", "Overlaps to try with each.")
+@_list_option("--budgets", "chunk_size", "500,1000,2000", "Tokens retrieved for a question.")
+@click.option("--model", metavar="NAME", help="Rank by this sentence-transformers model.")
+@click.option(
+    "--sample-mb",
+    default=20,
+    show_default=True,
+    type=click.FloatRange(0),
+    metavar="MB",
+    help="Most text to chunk. Documents that hold an answer are always in.",
+)
+@json_option
+def tune(
+    project: "Project", questions: Path, model: str | None, as_json: bool, **choices: Any
+) -> None:
+    """Compare chunk sizes and overlaps on your QUESTIONS. The lake is not changed.
+
+    QUESTIONS is JSON Lines or CSV: a "question", with the "passage" or the "document" that
+    answers it, or both.
+    """
+    from cenote_pipeline.cli.progress import TerminalObserver
+    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.reporting.questions import read_questions
+    from cenote_pipeline.reporting.ranking import embedding_ranker, rank_by_keywords
+    from cenote_pipeline.reporting.status import last_set_up
+    from cenote_pipeline.reporting.tuning import Trial, tune_settings
+
+    partition = Partition(project.lake, name := one_organization(project))
+    if chunker := last_set_up(project, name, partition.live()).plugins.chunker:
+        raise ConfigurationError(f"{name} is cut by {chunker}, which these settings do not steer.")
+    asked = read_questions(questions)
+    trial = Trial(**choices, ranker=embedding_ranker(model) if model else rank_by_keywords)
+    with TerminalObserver().watching(name) as bar:
+        found = tune_settings(partition, asked, trial, bar.progress)
+    if as_json:
+        show_json(found | {"model": model})
+        return
+    _show_scope(found, model or "keywords")
+    _show_results(found["results"])
+    show(f"\n{_advice(found)}")
+
+
+def _show_scope(found: dict[str, Any], ranker: str) -> None:
+    others = found["documents_left_out"]
+    show(
+        f"{found['organization']}: {count(found['questions'], 'question')} on "
+        f"{count(found['documents'], 'document')}, ranked by {ranker}."
+        + (f" {others:,} more documents are left out; see --sample-mb." if others else "")
+    )
+    for question in found["questions_left_out"][:_LEFT_OUT_SHOWN]:
+        show(f"  The question on line {question['line']} is left out. {question['reason']}")
+    if more := len(found["questions_left_out"][_LEFT_OUT_SHOWN:]):
+        show(f"  {more:,} more are left out; --json lists all.")
+    show("Recall in percent, by budget and on average, with 95% intervals:\n")
+
+
+def _show_results(results: list[dict[str, Any]]) -> None:
+    def ranged(row: dict[str, Any], key: str, form: str) -> str:
+        value, low, high = (format(100 * v, form) for v in (row[key], *row[f"{key}_interval"]))
+        return f"{value} ({low} to {high})"
+
+    budgets = map(str, results[0]["recall_by_budget"])
+    show_table(
+        ["size", "overlap", "tokens", *budgets, "average", "gain"],
+        (
+            [
+                row["chunk_size"],
+                str(row["chunk_overlap"]),
+                row["tokens"],
+                *(round(100 * recall, 1) for recall in row["recall_by_budget"].values()),
+                ranged(row, "recall", ".1f"),
+                ranged(row, "gain", "+.1f") if number else "live settings",
+            ]
+            for number, row in enumerate(results)
+        ),
+    )
+
+
+def _advice(found: dict[str, Any]) -> str:
+    from cenote_pipeline.reporting.tuning import ENOUGH_QUESTIONS
+
+    if chosen := found["recommended"]:
+        flags = "--chunk-size {chunk_size} --chunk-overlap {chunk_overlap}".format_map(chosen)
+        return f"Recommended: {flags}. `plan` with these flags shows what the change would cost."
+    return {
+        "too_few_questions": f"No clear difference: that takes {ENOUGH_QUESTIONS} questions.",
+        "keep": "Keep the live settings: they are clearly better than each of the others.",
+        "no_clear_difference": "No clear difference: none clearly beats the live settings.",
+    }[found["verdict"]]

@@ -1,0 +1,64 @@
+"""Which documents need a look, and why. It follows from the `documents` table alone."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+_CHUNKS = pl.col("chunks")
+_THIN_PAGE = 50
+"""Characters. Pages with fewer on average are likely to be pictures."""
+
+
+class _Fault(NamedTuple):
+    column: str
+    wording: str
+    weight: float
+    """Lost text counts most, and a missing heading least."""
+    applies: pl.Expr
+    among: pl.Expr = _CHUNKS
+
+
+_FAULTS = (
+    _Fault("rejected", "rejected", 4, pl.lit(True), _CHUNKS + pl.col("rejected")),
+    _Fault("chunks_doubtful_ocr", "from doubtful OCR", 3, pl.lit(True)),
+    _Fault("chunks_cut_in_sentence", "cut inside a sentence", 2, pl.lit(True)),
+    # A short note is one small chunk, and a preface has no heading. Neither is a fault.
+    _Fault("chunks_very_small", "very small", 1, _CHUNKS + pl.col("duplicates") > 1),
+    _Fault(
+        "chunks_without_heading",
+        "without a heading",
+        0.5,
+        (pl.col("chunks_without_heading") >= 3) & pl.col("content_type").ne_missing("code"),
+    ),
+)
+
+
+def with_concerns(documents: pl.LazyFrame) -> pl.LazyFrame:
+    """The documents with `why` (empty where all is well), those most in need of a look first."""
+    has_failed = pl.col("status") == "failed"
+    is_thin = pl.col("characters") < _THIN_PAGE * pl.col("pages")
+    is_thin &= pl.col("content_type").is_in(["pdf", "image"])
+    failure = pl.format(
+        "Failed ({}){}",
+        "error_code",
+        pl.when("stale").then(pl.lit(", so its last good text is live")).otherwise(pl.lit("")),
+    )
+    reasons = [pl.when(has_failed).then(failure)]
+    reasons.append(pl.when(is_thin).then(pl.lit("hardly any text on its pages")))
+    scores = [pl.when(is_thin).then(3)]
+    for fault in _FAULTS:
+        count = pl.col(fault.column)
+        noun = pl.when(fault.among == 1).then(pl.lit("chunk")).otherwise(pl.lit("chunks"))
+        wording = pl.format("{} of {} {} " + fault.wording, count, fault.among, noun)
+        is_found = pl.when(fault.applies & (count > 0))
+        reasons.append(is_found.then(wording))
+        # The share alone would put every one-chunk file first, the count alone every long book.
+        scores.append(is_found.then(fault.weight * count / fault.among * (1 + count).log(2)))
+    return documents.with_columns(
+        why=pl.concat_str(reasons, separator="; ", ignore_nulls=True)
+    ).sort(has_failed, pl.sum_horizontal(scores), "source_path", descending=[True, True, False])
+
+
+def most_in_need(documents: pl.LazyFrame, limit: int = 10) -> list[dict[str, Any]]:
+    worst = with_concerns(documents).head(limit).select("source_path", "why").collect()
+    return worst.filter(pl.col("why") != "").to_dicts()

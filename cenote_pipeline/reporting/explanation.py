@@ -1,0 +1,92 @@
+"""How one file is read and cut. It runs the pipeline's own tasks, and needs no lake."""
+
+import json
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cenote_pipeline.api import check_file_size
+from cenote_pipeline.errors import SKIPPED_CODES, ReadError
+from cenote_pipeline.extraction import reader_hint
+from cenote_pipeline.model import Document
+from cenote_pipeline.pipeline.recipes import Recipes
+from cenote_pipeline.pipeline.workers.pool import LocalPool
+from cenote_pipeline.pipeline.workers.process import Limits, Task
+from cenote_pipeline.pipeline.workers.tasks import chunk_document, decode_document, read_file
+from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.reporting.pieces import lay_out
+from cenote_pipeline.settings import Settings
+
+_FOUND = (
+    *("content_type", "type_confidence", "language", "title"),
+    *("pages", "characters", "ocr_confidence"),
+)
+
+
+def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, Any]:
+    """The file's `status`, with its cause or else with its type, headings, chunks and removals."""
+    Recipes(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
+    outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
+    try:
+        hint = _hint(file.name, plugins)
+        check_file_size(file.stat().st_size, settings)
+        # In a worker, since the file in question is often the one that hangs or crashes.
+        with closing(LocalPool(1, Limits(settings.max_seconds, settings.max_memory_mb))) as pool:
+            text = _run(pool, partial(read_file, settings, plugins), (file.read_bytes(), hint))
+            lines = _run(pool, partial(chunk_document, settings, plugins), ("", text["document"]))
+    except ReadError as error:
+        status = "skipped" if error.code in SKIPPED_CODES else "failed"
+        return outcome | {"status": status, "error_code": error.code, "error_message": error.cause}
+    document = decode_document(text["document"])
+    pieces = lay_out(document.content, map(json.loads, lines.splitlines()))
+    chunks = [piece for piece in pieces if piece["chunk_number"] is not None]
+    _mark_repeats(chunks)
+    return outcome | {
+        **{key: text[key] for key in _FOUND},
+        "type_reason": document.type_reason,
+        "chunk_size": settings.chunk_size,
+        "chunk_overlap": settings.overlap_tokens,
+        "tokenizer": settings.tokenizer,
+        "headings": _headings(document),
+        "chunks": chunks,
+        "removed": [
+            {"text": removal.text, "reason": removal.reason, "page": removal.page}
+            for removal in document.removed
+        ],
+    }
+
+
+def _hint(name: str, plugins: Plugins) -> str:
+    readers = (r for suffix, r in plugins.readers.items() if name.lower().endswith(suffix))
+    reader = None if name.startswith((".", "~$")) else next(readers, None)
+    return f"plugin {reader}" if reader else reader_hint(name)
+
+
+def _run(pool: LocalPool, task: Task, item: object) -> Any:
+    (result,) = pool.submit(task, [item]).result()
+    if isinstance(result, ReadError):
+        raise result
+    return result
+
+
+def _mark_repeats(chunks: list[dict[str, Any]]) -> None:
+    """Add each chunk's `content`. A repeat inside a document goes under either `dedup_scope`."""
+    seen = set()
+    for chunk in chunks:
+        chunk["content"] = chunk["prefix"] + chunk["overlap"] + chunk["body"] + chunk["suffix"]
+        if not chunk["reason"]:
+            chunk["reason"] = "duplicate" if chunk["content"] in seen else None
+            seen.add(chunk["content"])
+
+
+def _headings(document: Document) -> list[dict[str, Any]]:
+    return [
+        {
+            "text": document.content[block.start : block.end],
+            "level": block.level,
+            "page": page.number if (page := document.page_at(block.start)) else None,
+        }
+        for block in document.blocks
+        if block.kind == "heading"
+    ]

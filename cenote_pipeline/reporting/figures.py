@@ -1,0 +1,53 @@
+"""One organization's figures, as Dagster and the report show them. No text column is read."""
+
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.statistics import describe_version, read_runs
+from cenote_pipeline.reporting.concerns import most_in_need
+
+SHARES = {
+    "chunks_cut_in_sentence": "End inside a sentence",
+    "chunks_without_heading": "Lack a heading",
+    "chunks_very_small": "Very small",
+    "chunks_doubtful_ocr": "From doubtful OCR",
+}
+_BARS = 20
+
+
+def gather_figures(partition: Partition, live: Manifest | None, runs_shown: int) -> dict[str, Any]:
+    """The live version's figures, and the last runs, oldest first.
+
+    The figures come from the tables and not from the last run's row, since a rollback or a purge
+    makes a version without a run.
+    """
+    totals, runs = describe_version(partition, live), read_runs(partition)
+    return {
+        "organization": totals.pop("organization_id"),
+        **totals,
+        "published_at": live.created_at if live else None,
+        "tokens_to_embed": live.changes.tokens_to_embed if live else 0,
+        "shares": {name: totals[name] / max(1, totals["chunks"]) for name in SHARES},
+        "histogram": size_histogram(partition, live),
+        "needs_a_look": most_in_need(partition.scan(live, "documents")),
+        "run_count": runs.height,
+        "average_duration_ms": runs["duration_ms"].mean(),
+        "runs": runs.tail(runs_shown).to_dicts(),
+    }
+
+
+def size_histogram(partition: Partition, live: Manifest | None) -> list[dict[str, int]]:
+    """Chunks by tokens, in bars of equal width from 1 to the chunk size. Both ends count."""
+    if live is None:
+        return []
+    size = live.settings["chunk_size"]
+    width = -(-size // _BARS)
+    bars = partition.scan(live, "chunks").group_by((pl.col("token_count") - 1).clip(0) // width)
+    counts = dict(bars.len().collect().rows())
+    return [
+        {"from": start + 1, "to": min(start + width, size), "chunks": counts.get(bar, 0)}
+        for bar, start in enumerate(range(0, size, width))
+    ]

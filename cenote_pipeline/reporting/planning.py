@@ -1,0 +1,117 @@
+"""What a run would do. The stages fill the caches as in a run, and stop short of publishing."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.retention import drop_drafts
+from cenote_pipeline.pipeline.catalogue import HAS_TEXT
+from cenote_pipeline.pipeline.checks import CHECKS
+from cenote_pipeline.pipeline.publishing import Verdict
+from cenote_pipeline.pipeline.run import Observer, Request, Run
+from cenote_pipeline.pipeline.stages import STAGES, run_stages
+from cenote_pipeline.project.discovery import Project
+
+
+def plan_run(
+    project: Project,
+    name: str,
+    request: Request,
+    price: float | None = None,
+    observer: Observer | None = None,
+) -> dict[str, Any]:
+    """`price` is that of a million tokens. Raises `RefusedError` where no draft can be made."""
+    with _open_dry_run(project, name, request, observer or Observer()) as run:
+        results = dict(islice(run_stages(run), STAGES.index("chunks")))
+        listing, verdict = results["source_files"], results["validated_chunks"]
+        changes = run.changes_made(verdict.draft)
+        return {
+            "organization": name,
+            "version": run.base.version if run.base else None,
+            "would_publish": run.has_made(verdict.draft) and not verdict.refusal,
+            "refusal": verdict.refusal,
+            "warnings": _warnings(verdict),
+            "settings_changed": _settings_changed(run),
+            "files_excluded": listing.excluded_files,
+            "folders_excluded": listing.excluded_folders,
+            **_documents(run.previous, results["candidate_chunks"]),
+            "chunks": verdict.draft.chunks,
+            "chunks_added": changes.added,
+            "chunks_updated": changes.updated,
+            "chunks_deleted": changes.deleted,
+            "needs_embedding": changes.needs_embedding,
+            "tokens_to_embed": changes.tokens_to_embed,
+            "cost": None if price is None else changes.tokens_to_embed * price / 1e6,
+        }
+
+
+@dataclass(frozen=True)
+class _Rehearsal(Partition):
+    """An organization that the lake lacks. State in the lake would put it on the schedule."""
+
+    folder: Path
+
+    @property
+    def state(self) -> Path:
+        return self.folder
+
+
+@contextmanager
+def _open_dry_run(
+    project: Project, name: str, request: Request, observer: Observer
+) -> Iterator[Run]:
+    """As `open_run`, but without the repair, which writes to the table folders, and with no log."""
+    partition = Partition(project.lake, name)
+    partition.refuse_twin()
+    live = partition.live()
+    organization = project.organization(partition.organization, live.folder if live else None)
+    project.check_config_kept(partition.organization, live.config if live else None)
+    with ExitStack() as resources:
+        if partition.state.exists():
+            resources.enter_context(partition.lock(observer.notice))
+        else:
+            folder = Path(resources.enter_context(TemporaryDirectory(prefix="cenote-plan-")))
+            partition = _Rehearsal(project.lake, name, folder)
+            partition.scratch.mkdir()
+        run = Run(partition, organization, request, observer, resources)
+        resources.callback(drop_drafts, partition)
+        resources.callback(run.log_path.unlink, missing_ok=True)
+        yield run
+
+
+def _documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> dict[str, int]:
+    old, new = (entries.filter(HAS_TEXT) for entries in (previous, catalogue))
+    both = new.join(old, on="document_id")
+    return {
+        "documents_added": new.height - both.height,
+        "documents_changed": both.filter(pl.col("text_key") != pl.col("text_key_right")).height,
+        "documents_deleted": old.height - both.height,
+        **{
+            f"documents_{status}": catalogue.filter(status=status).height
+            for status in ("ready", "failed", "skipped")
+        },
+    }
+
+
+def _warnings(verdict: Verdict) -> dict[str, list[str]]:
+    return {
+        check: faults
+        for check, faults in verdict.faults.items()
+        if faults and not CHECKS[check].blocking
+    }
+
+
+def _settings_changed(run: Run) -> dict[str, dict[str, Any]]:
+    before = run.base.settings if run.base else {}
+    return {
+        name: {"from": before[name], "to": value}
+        for name, value in asdict(run.settings).items()
+        if before.get(name, value) != value and name not in ("workers", "dask_scheduler")
+    }
