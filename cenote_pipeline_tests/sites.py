@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import socket
 import subprocess
 import sys
 import time
@@ -124,3 +125,8 @@ class Site:
 
         files = (file for file in self.lake.rglob("*") if file.is_file())
         return [file for file in files if text.encode() in contents(file)]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
