@@ -142,6 +142,6 @@ def _plugins(node: Node, home: Path) -> Plugins:
 
 
 def _import(node: Node) -> str:
-    if not (match := re.fullmatch(r"(\w[\w.]*?)(?:\.py)?[:.](\w+)", node.text())):
+    if not (match := re.fullmatch(r"(\w[\w.]*?)(?:\.py)?[:.](?!py$)(\w+)", node.text())):
         raise node.error(f"{node.text()!r} is no import path. Write it as `module:name`.")
     return ":".join(match.groups())

@@ -1,6 +1,5 @@
 """The values that a sidecar or a rule gives to documents."""
 
-import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -16,7 +15,7 @@ def parse_labels(entries: Mapping[str, Node], origin: str) -> Labels:
         if key == "acl":
             labels |= {"acl": _groups(node), "acl_origin": origin}
         elif key == "metadata":
-            labels[key] = node.value() if node.mapping() else {}
+            labels[key] = _metadata(node)
         else:
             labels[key] = None if node.is_null or node.value() == "" else _clean(node.text())
     return labels
@@ -32,9 +31,16 @@ def merge_labels(far: Labels, near: Labels) -> Labels:
 def _groups(node: Node) -> list[str]:
     if node.is_null:
         raise node.error("acl has no value. List the groups, or write `acl: []` for everyone.")
-    if node.items() == [node] and re.search("[,;]", node.text()):
-        raise node.error("acl seems to name several groups. Write them as `acl: [one, other]`.")
     return sorted({_clean(group) for group in node.texts()})
+
+
+def _metadata(node: Node) -> Labels:
+    entries = node.mapping()
+    if "acl" in entries:
+        raise entries["acl"].error(
+            "acl is inside metadata, where it protects nothing. Unindent it."
+        )
+    return dict(node.value() or {})
 
 
 def _clean(text: str) -> str:

@@ -1,6 +1,7 @@
 """YAML read node by node, so that each error has its line and no value is guessed at."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ import yaml
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.extraction.decoding import decode
+from cenote_pipeline.settings import SETTINGS
 
 _TAG = "tag:yaml.org,2002:"
 _MOST_VALUES = 10_000
@@ -86,13 +88,21 @@ class Node:
         """A list's items. A single value counts as a list of one."""
         if isinstance(self._node, yaml.SequenceNode):
             return [Node(item, self._file, f"an item of {self._key}") for item in self._node.value]
-        return [] if self.is_null else [self]
+        if self.is_null or self.is_mapping:
+            return [] if self.is_null else [self]
+        if self.text().startswith("-"):
+            raise self.error(f"{self._key} seems to be a list. Put a space after each dash.")
+        if re.search("[,;]", self.text()):
+            raise self.error(f"{self._key} seems to name several. Write them as [one, other].")
+        return [self]
 
     def text(self) -> str:
         """As written: `no` and `007` are names here, not a boolean and a number."""
-        if not isinstance(self._node, yaml.ScalarNode) or self.is_null or not self._node.value:
-            hint = "If it starts with ! or #, put quotes around it."
-            raise self.error(f"{self._key} must be a single value. {hint}")
+        if isinstance(self._node, yaml.CollectionNode):
+            raise self.error(f"{self._key} must be a single value. Put quotes around any : or [.")
+        if self._node is None or self.is_null or not self._node.value.strip():
+            hint = "Give it one, in quotes if it starts with ! or #."
+            raise self.error(f"{self._key} has no value. {hint}")
         if not self._node.tag.startswith(_TAG):
             raise self.error(f"{self._key} starts with !, which YAML drops. Put quotes around it.")
         return str(self._node.value)
@@ -118,7 +128,7 @@ class Node:
         if not isinstance(self._node, yaml.ScalarNode) or self.is_null:
             entries = self.mapping().items()
             return None if self.is_null else {k: v._value(budget, depth + 1) for k, v in entries}
-        text = self.text() if self._node.value else ""
+        text = self.text() if self._node.value.strip() else ""
         if self._node.tag == _TAG + "bool" and text.lower() in ("true", "false"):
             return text.lower() == "true"
         if self._node.tag in (_TAG + "int", _TAG + "float"):
@@ -129,6 +139,8 @@ class Node:
 
 
 def _suggest(name: str, known: Collection[str]) -> str:
+    if name in SETTINGS and "settings" in known:
+        return "Put it under settings."
     if close := get_close_matches(name.lower(), known, 1):
         return f"Did you mean {close[0]!r}?"
     return f"Use one of: {', '.join(known)}."

@@ -1,6 +1,5 @@
 """Patterns in gitignore's syntax, matched with and without the source's name in front."""
 
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from unicodedata import normalize
@@ -27,11 +26,16 @@ class Patterns:
         inside = (_inside(normalize("NFC", line), source.name, names) for line in lines)
         self.lines = [line for line in inside if line]
         self._spec = GitIgnoreSpec.from_lines(self.lines)
+        self._folder_spec = GitIgnoreSpec.from_lines(line.rstrip("/") for line in self.lines)
 
     def match(self, path: str) -> bool:
-        """`path` is inside the source, in NFC; a folder's ends in `/`."""
+        """`path` is inside the source, in NFC."""
         # The library's expressions stop at a line break, which a folder's name may have.
         return bool(self.lines) and self._spec.match_file(path.replace("\n", " "))
+
+    def match_folder(self, path: str) -> bool:
+        """The library ranks patterns as git does only for files, so the folder poses as one."""
+        return self._folder_spec.match_file(path.rstrip("/").replace("\n", " "))
 
 
 def _inside(line: str, own: str, names: set[str]) -> str | None:
@@ -51,17 +55,15 @@ class Selection:
         self._includes_all = not organization.include
         self._include = Patterns(organization.include, organization, source)
         self._exclude = Patterns(organization.exclude, organization, source)
-        lines = list(organization.exclude)
-        if any(line.startswith("!") for line in lines):
-            # The library takes `a/**` to match `a` itself, so nothing in it could come back.
-            lines = [re.sub(r"/\*\*$", "/**/*", line) for line in lines]
-        self._exclude_folders = Patterns([*EXCLUDED_FOLDERS, *lines], organization, source)
+        self._exclude_folders = Patterns(
+            [*EXCLUDED_FOLDERS, *organization.exclude], organization, source
+        )
 
     def has_file(self, path: str) -> bool:
         return (self._includes_all or self._include.match(path)) and not self._exclude.match(path)
 
     def has_folder(self, path: str) -> bool:
-        if self._exclude_folders.match(path):
+        if self._exclude_folders.match_folder(path):
             return False
         return self._includes_all or any(_reaches(line, path) for line in self._include.lines)
 

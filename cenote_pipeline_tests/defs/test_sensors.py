@@ -1,0 +1,123 @@
+import threading
+import time
+
+import dagster as dg
+import pytest
+
+from cenote_pipeline.defs import assemble, sensors
+from cenote_pipeline.pipeline import watching
+from cenote_pipeline.pipeline.revision import open_revision, roll_back
+from cenote_pipeline.pipeline.sources.drive import LocalDrive
+from cenote_pipeline_tests.sites import Site, prose
+
+
+class Daemon:
+    """Ticks the sensor, and keeps its cursor as Dagster's daemon does."""
+
+    def __init__(self, site, instance):
+        self.site, self.instance, self.cursor = site, instance, None
+
+    def tick(self):
+        """The organizations that it asks to run."""
+        defs = assemble(self.site.project)
+        context = dg.build_sensor_context(self.instance, self.cursor, definitions=defs)
+        result = defs.resolve_sensor_def("cenote_folders").evaluate_tick(context)
+        self.cursor, self.reason = result.cursor, result.skip_message
+        return [request.partition_key for request in result.run_requests]
+
+    def ticks(self, count):
+        return [self.tick() for _ in range(count)]
+
+
+@pytest.fixture
+def daemon(site):
+    site.write("a.md", prose("a"))
+    with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
+        yield Daemon(site, instance)
+
+
+def test_a_new_organization_is_registered_and_asked_for_once(daemon):
+    assert daemon.ticks(3) == [[], ["acme"], []]
+    assert daemon.instance.get_dynamic_partitions("cenote_organizations") == ["acme"]
+
+
+def test_a_run_waits_until_the_files_have_settled(site, daemon):
+    site.run()
+    assert daemon.ticks(2) == [[], []]
+    for length in range(1, 4):
+        site.write("upload.md", "more " * length)
+        assert daemon.tick() == []
+    assert daemon.tick() == ["acme"]
+
+
+def test_deletions_labels_and_the_set_up_count_but_stray_files_do_not(site, daemon):
+    site.configure(exclude=["*.log"])
+    site.run()
+    for name in (".DS_Store", "~$a.docx", "Thumbs.db", "a.log", ".git/HEAD"):
+        site.write(name, "x")
+    assert daemon.ticks(2) == [[], []]
+    site.write("_meta.yaml", "acl: [hr]")
+    assert daemon.ticks(2) == [[], ["acme"]]
+    site.configure(exclude=["*.log"], settings={"chunk_size": 99})
+    assert daemon.ticks(2) == [[], ["acme"]]
+    (site.source / "a.md").unlink()
+    assert daemon.ticks(2) == [[], ["acme"]]
+
+
+def test_a_rolled_back_organization_is_skipped_until_a_manual_run(site, daemon):
+    site.run()
+    site.write("a.md", prose("b"))
+    site.run()
+    with open_revision(site.project, "acme") as run:
+        roll_back(run, 1)
+    site.write("c.md", prose("c"))
+    assert daemon.ticks(2) == [[], []]
+    assert "rolled back to version 1" in daemon.reason
+    site.run()
+    site.write("d.md", prose("d"))
+    assert daemon.ticks(2) == [[], ["acme"]]
+
+
+def test_a_long_listing_goes_on_in_the_next_tick(site, daemon, monkeypatch):
+    for folder in ("x", "y/z"):
+        site.write(f"{folder}/a.md", prose(folder))
+    site.run()
+    listed, entries = [], LocalDrive.entries
+
+    def slowly(drive, folder):
+        listed.append(folder)
+        time.sleep(0.3)
+        return entries(drive, folder)
+
+    monkeypatch.setattr(LocalDrive, "entries", slowly)
+    monkeypatch.setattr(sensors, "TICK_SECONDS", 0.25)
+    assert daemon.ticks(8) == [[]] * 8
+    assert listed[:4] == ["", "y/", "y/z/", "x/"]
+    site.write("x/b.md", prose("b"))
+    assert any(daemon.tick() for _ in range(20))
+
+
+def test_one_organization_that_hangs_or_is_misnamed_does_not_stop_the_others(
+    site, daemon, monkeypatch
+):
+    Site(site.home, "globex").write("a.md", prose("a"))
+    (site.home / "raw" / "50%").mkdir()
+    site.write("dead-mount/a.md", "text")
+    is_back, hanging, entries = threading.Event(), [], LocalDrive.entries
+
+    def hang(drive, folder):
+        if folder == "dead-mount/":
+            hanging.append(folder)
+            is_back.wait()
+        return entries(drive, folder)
+
+    monkeypatch.setattr(LocalDrive, "entries", hang)
+    monkeypatch.setattr(sensors, "TICK_SECONDS", 1)
+    monkeypatch.setattr(watching, "GRACE_SECONDS", 0.5)
+    try:
+        assert [names for names in daemon.ticks(4) if names] == [["globex"]]
+        assert "acme: A source is too slow" in daemon.reason and "'50%'" in daemon.reason
+        assert len(hanging) == 1
+    finally:
+        is_back.set()
+    assert any(daemon.tick() == ["acme"] for _ in range(5))

@@ -1,0 +1,74 @@
+import shutil
+
+import pytest
+
+from cenote_pipeline import RefusedError
+from cenote_pipeline_tests.doc_examples import save_examples
+from cenote_pipeline_tests.sites import prose
+
+
+def snapshot(folder):
+    """The change times show any write, also one by root, whom no permission stops."""
+    return {path: path.stat().st_ctime_ns for path in [folder, *folder.rglob("*")]}
+
+
+@pytest.fixture
+def tenant(site):
+    """The manual's tenant: a read-only drive of ten documents, and a wiki of two."""
+    save_examples("deployment", site.home, "cenote.yaml")
+    drive, wiki = site.home / "mounts/acme-drive", site.home / "exports/acme-wiki"
+    files = [*(drive / f"Policies/{n}.md" for n in range(9)), drive / "HR/pay.md"]
+    for file in [*files, wiki / "home.md", wiki / "HR/faq.md", wiki / "Drafts/new.md"]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(prose(str(file.relative_to(site.home))))
+    for path in snapshot(drive):
+        path.chmod(0o555 if path.is_dir() else 0o444)
+    yield drive, wiki
+    for path in snapshot(drive):
+        path.chmod(0o755)
+
+
+def test_a_source_that_is_taken_away_is_never_published_as_deletions(site, tenant):
+    drive, wiki = tenant
+    untouched = snapshot(drive)
+    site.run()
+    before = site.chunks()
+    rows = {row["source_path"]: (row["acl"], row["url"]) for row in before.to_dicts()}
+    assert len(rows) == 12
+    assert rows["drive/HR/pay.md"] == (["hr"], "https://files.example.com/HR/pay.md")
+    assert rows["wiki/HR/faq.md"] == (["staff"], None)
+
+    shutil.rmtree(wiki)
+    with pytest.raises(RefusedError, match="acme-wiki cannot be listed"):
+        site.run(allow_deletes=True)
+    wiki.mkdir()  # A mount point with nothing mounted.
+    with pytest.raises(RefusedError, match="2 of 2 documents are gone from the source wiki"):
+        site.run()
+    config = site.home / "cenote.yaml"
+    config.write_text(config.read_text().replace("wiki: exports/acme-wiki", ""))
+    with pytest.raises(RefusedError, match="the source wiki"):
+        site.run()
+    assert site.chunks().equals(before)
+
+    site.run(allow_deletes=True)
+    assert site.chunks().equals(before.filter(before["source_path"].str.starts_with("drive/")))
+    assert snapshot(drive) == untouched
+
+
+def test_copies_in_another_source_do_not_hide_a_dropped_mount(site):
+    for source in "ab":
+        site.write(f"{source}/same.md", prose("same"))
+    site.configure(sources={"a": "raw/acme/a", "b": "raw/acme/b"})
+    site.run()
+    (site.source / "b/same.md").unlink()
+    with pytest.raises(RefusedError, match="the source b"):
+        site.run()
+
+
+def test_naming_a_source_reads_and_embeds_nothing(site):
+    site.write("a.md", prose("a"))
+    site.run()
+    site.configure(sources={"drive": "raw/acme"})
+    row = site.run()
+    assert (row["documents_extracted"], row["needs_embedding"]) == (0, 0)
+    assert set(site.chunks()["source_path"]) == {"drive/a.md"}

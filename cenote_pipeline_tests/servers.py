@@ -1,0 +1,45 @@
+"""Real servers on this machine's loopback address, for the length of a test."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager, suppress
+
+HOST = "127.0.0.1"
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
+        return [server.getsockname()[1] for server in sockets]
+
+
+@contextmanager
+def running(command, folder, **environment):
+    """A process and its children, with their output in `folder/output.log`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "output.log").open("ab") as log:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=os.environ | environment,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def wait_until(is_ready, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not is_ready():
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(0.1)
