@@ -86,6 +86,6 @@ class _Source:
             *ranks,
             Rank("paragraph", boundaries.blank_lines),
             Rank("line", boundaries.lines, firm=True),
-            Rank("sentence", boundaries.sentences, boundaries.sentences, reserves=True),
+            Rank("sentence", boundaries.sentences, boundaries.sentences),
             *INSIDE_A_SENTENCE,
         ]

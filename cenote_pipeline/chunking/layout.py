@@ -38,17 +38,17 @@ class Layout:
         joints = self._joints()
         return (
             Rank("section", boundaries.among(joints["section"])),
-            Rank("paragraph", boundaries.among(joints["paragraph"]), self._last_sentence),
+            Rank("paragraph", boundaries.among(joints["paragraph"])),
             Rank("item", boundaries.among(joints["item"])),
             Rank("row", boundaries.among(joints["row"]), firm=True),
-            Rank("line", boundaries.among(joints["line"]), self._last_sentence),
+            Rank("line", boundaries.among(joints["line"])),
             Rank("item", boundaries.among(joints["outer"])),
             Rank("item", boundaries.among(joints["nested"])),
             Rank("paragraph", boundaries.among(joints["introduced"])),
             Rank("line", self._in_code(boundaries.blank_lines)),
             Rank("line", self._in_code(boundaries.lines)),
             Rank("row", self._cells),
-            Rank("sentence", self._sentences, self._last_sentences, reserves=True, firm=True),
+            Rank("sentence", self._sentences, self._last_sentences, firm=True),
             Rank("line", boundaries.unwrapped_lines),
             *INSIDE_A_SENTENCE,
         )
@@ -157,20 +157,10 @@ class Layout:
                 offsets.append(block.end)
         return offsets
 
-    def _last_sentence(self, text: str, start: int, end: int) -> list[int]:
-        """A paragraph's opening often refers to the sentence before it, but seldom further."""
-        at = bisect_left(self._blocks, end, key=_START)
-        block, following = self._blocks[at - 1 : at + 1]
-        is_prose = block.kind == "paragraph" and not text.startswith(_INDENTS, block.start)
-        is_label = following.end - following.start < _SHORT and self._introduces(following)
-        if not is_prose or is_label or text[end - 1] not in _CLOSING_MARKS:
-            return []
-        return self._last_sentences(text, start, end)[-1:]
-
     def _last_sentences(self, text: str, start: int, end: int) -> list[int]:
-        """Where the sentences begin of the block that the text before `end` is in."""
+        """Where sentences begin in a block that is cut at `end`. A whole one is not repeated."""
         block = self._block_at(end - 1)
-        if block.kind in ("code", "heading"):
+        if block.kind == "code" or end >= block.end:
             return []
         inner = boundaries.sentences(text, max(start, block.start), end)
         return [block.start, *inner] if block.start > start else [*inner]

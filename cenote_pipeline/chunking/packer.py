@@ -115,7 +115,7 @@ class _Packer:
             spans += self._halves(span, room)
 
     def _room_after(self, cut: Rank | None) -> int:
-        return self._room - self._reserve if cut and cut.reserves else self._room
+        return self._room - self._reserve if cut and cut.overlap else self._room
 
     def _may_fit(self, span: _Span, estimate: int) -> bool:
         offsets = span.grid.offsets

@@ -13,15 +13,13 @@ from cenote_pipeline.chunking.boundaries import Finder
 class Rank(Struct, frozen=True):
     """One kind of boundary.
 
-    `overlap` finds where the text that is repeated after such a cut may begin. Unless the rank
-    `reserves` room for it, only as much is repeated as happens to fit. A `firm` rank would rather
-    leave a small piece than hand over to a lower rank.
+    `overlap` finds where the text that is repeated after such a cut may begin; without it,
+    nothing is. A `firm` rank would rather leave a small piece than hand over to a lower rank.
     """
 
     name: str
     find: Finder
     overlap: Finder | None = None
-    reserves: bool = False
     firm: bool = False
 
 
@@ -42,13 +40,13 @@ class Region(Protocol):
         """The size of a usual frame."""
 
 
-GRAPHEME = Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes, reserves=True)
+GRAPHEME = Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes)
 LAST_RESORT = Rank("grapheme", boundaries.code_points)
 """For a single grapheme that is larger than a chunk."""
 GRAPHEMES = (replace(GRAPHEME, find=boundaries.some_graphemes), GRAPHEME)
 INSIDE_A_SENTENCE = (
-    Rank("clause", boundaries.clauses, boundaries.words_or_graphemes, reserves=True),
-    Rank("word", boundaries.words, boundaries.words_or_graphemes, reserves=True, firm=True),
-    Rank("word", boundaries.symbols, boundaries.words_or_graphemes, reserves=True),
+    Rank("clause", boundaries.clauses, boundaries.words_or_graphemes),
+    Rank("word", boundaries.words, boundaries.words_or_graphemes, firm=True),
+    Rank("word", boundaries.symbols, boundaries.words_or_graphemes),
     *GRAPHEMES,
 )

@@ -54,10 +54,7 @@ class _Text:
     def ranks(self) -> Sequence[Rank]:
         finders = [boundaries.ends_of(re.compile(re.escape(s))) for s in self.separators if s]
         return [
-            *(
-                Rank("separator", find, boundaries.words, reserves=True, firm=True)
-                for find in finders
-            ),
+            *(Rank("separator", find, boundaries.words, firm=True) for find in finders),
             *GRAPHEMES,
         ]
 

@@ -9,6 +9,8 @@ from cenote_pipeline.settings import Settings
 from cenote_pipeline.tokens import counter
 
 _DAMAGE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufffd]")
+_HARMLESS_BYTES = bytes({*range(9, 14), *range(32, 256)} - {0x7F, 0xC2, 0xEF})
+"""No damaged character's UTF-8 begins with one of these, which spares clean text the search."""
 _MOST_DAMAGE = 0.1
 _LEAST_OCR_CONFIDENCE = 0.5
 _ENOUGH_TO_JUDGE = 32
@@ -38,8 +40,7 @@ def mark_rejections(
 
 def _is_damaged(content: str) -> bool:
     """A stray replacement character leaves a text readable; a tenth of them does not."""
-    # Enough control characters to matter show in a sample, which keeps clean text quick.
-    if "\ufffd" not in content and content[::7].replace("\n", "").isprintable():
+    if not content.encode(errors="replace").translate(None, _HARMLESS_BYTES):
         return False
     return len(_DAMAGE.findall(content)) > _MOST_DAMAGE * len("".join(content.split()))
 

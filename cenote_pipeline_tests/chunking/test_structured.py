@@ -137,9 +137,8 @@ def test_overlap_inside_a_paragraph_is_whole_sentences():
         assert 0 < token_count(repeated) <= 60
 
 
-def test_overlap_after_a_paragraph_is_at_most_its_last_sentence():
-    repeats = overlaps(texts.prose(1, 40))
-    assert {repeated.count(".") for repeated in repeats if repeated} == {1}
+def test_nothing_is_repeated_after_a_whole_paragraph():
+    assert set(overlaps(texts.prose(1, 40))) == {""}
 
 
 def test_overlap_inside_a_sentence_is_words_or_graphemes():

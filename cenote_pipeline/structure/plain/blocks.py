@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from cenote_pipeline.model import BlockKind
 from cenote_pipeline.structure.plain.headings import Heading
@@ -15,7 +16,7 @@ _ITEM = re.compile(
 )
 _CODE_DIRECTIVE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode|doctest|testcode)::")
 _SENTENCE_ENDS = tuple('.!?:"”’)。！？؟।')
-_NARROWEST_WRAP, _WIDEST_WRAP = 30, 160
+_NARROWEST_WRAP, _WIDEST_WRAP = 20, 160
 _FULL_LINE = 0.75
 
 
@@ -109,11 +110,13 @@ def _kind_of(line: str) -> BlockKind:
 
 def _full_width(run: list[str]) -> int:
     """How long a line must be to have been wrapped; 0 if these lines are not wrapped prose."""
-    width = max(map(len, run))
+    # A few lines may be longer than the rest, as one with a web address is.
+    width = sorted(map(len, run))[-1 - len(run) // 10]
     if not _NARROWEST_WRAP <= width <= _WIDEST_WRAP:
         return 0
     ends = [line.endswith(_SENTENCE_ENDS) for line in run]
-    return int(width * _FULL_LINE) if any(ends) and not all(ends[:-1]) else 0
+    is_prose = any(ends) or any(". " in a and b[0].islower() for a, b in pairwise(run))
+    return int(width * _FULL_LINE) if is_prose and not all(ends[:-1]) else 0
 
 
 def _is_wrap(before: str, line: str, full: int) -> bool:

@@ -51,7 +51,7 @@ def _marked(lines: list[str], at: int) -> Heading | None:
     line = lines[at]
     before = lines[at - 1] if at else ""
     after = lines[at + 1] if at + 1 < len(lines) else ""
-    if line[0] == "#" and (match := _HASHES.fullmatch(line)):
+    if line[0] == "#" and (match := _HASHES.fullmatch(line)) and _has_words(line):
         # A run of lines with the same mark is a comment.
         is_comment = after.startswith(f"{match[1]} ") or before.startswith("#") or after == "#"
         if not is_comment and (not before or before.endswith((".", "!", "?")) or match[1] != "#"):

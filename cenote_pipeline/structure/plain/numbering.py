@@ -30,6 +30,7 @@ _NUMBERED = re.compile(
 )
 _PAGE_NUMBER = re.compile(r"(?:[.…·_] ?[.…·_]|\s\s|\t)\s?(?:\d+|[ivx]+)$")
 _PRICE_OR_DATE = re.compile(r"[$€£¥]\s?\d[\d.,]*$|\d[.,]\d\d$|^[^\W\d]+\.? \d{4}$")
+_PROSE = re.compile(r"[.!?。]$|^.{80}")
 _ROMAN = {"I": 1, "V": 5, "X": 10}
 _LONGEST_LINE, _MOST_WORDS, _SHORT_LINE = 100, 14, 60
 _OPEN_SEQUENCES = 4
@@ -61,11 +62,13 @@ def numbered_headings(lines: list[str]) -> Iterator[tuple[int, int, str, int]]:
             and _has_text(lines, line, numbered, likely)
         ):
             likely[line.at] = line
-    ordered = list(reversed(likely.values()))
-    for line in [line for line in ordered if not line.number] + _in_sequence(lines, ordered):
-        style = line.style
-        if style == "appendix":
-            style = next((o.style for o in ordered[:50] if o.style in ("chapter", "digits")), style)
+    ordered = _without_echoes(lines, list(reversed(likely.values())))
+    headings = [line for line in ordered if not line.number] + _in_sequence(lines, ordered)
+    styles = {line.style for line in headings}
+    # An appendix stands beside the chapters, not under the last of them.
+    appendix = next((style for style in ("chapter", "digits") if style in styles), "appendix")
+    for line in headings:
+        style = appendix if line.style == "appendix" else line.style
         yield line.at, line.at + 1 + _has_title_below(lines, line, numbered), style, line.depth
 
 
@@ -91,14 +94,15 @@ def _reads_like_title(text: str, line: _Line) -> bool:
     if not title:
         return not line.number
     words = title.split()
-    # Chapters often end their titles with a full stop, and so do titles in capitals.
-    may_stop = title.isupper() or (
-        not line.number and (title.istitle() or text.lstrip()[:4].isupper())
+    # Laws and old books end their titles with a full stop. Capitals tell those from sentences.
+    is_capitalized = all(len(word) < 5 or not word[0].islower() for word in words)
+    may_stop = (is_capitalized and not words[-1][0].islower()) or (
+        text.lstrip()[:4].isupper() and not line.number
     )
     return (
         len(words) <= _MOST_WORDS
         and not title[0].islower()
-        and (title[0].isalpha() or title[0] in "\"'“‘«「")
+        and (title[0].isalpha() or title[0] in "\"'“‘«「/`")
         and (title[-1] not in ".,;:。，；" or (title[-1] in ".:" and may_stop))
         and not (line.number and _PRICE_OR_DATE.search(title))
     )
@@ -145,6 +149,25 @@ def _has_title_below(lines: list[str], line: _Line, numbered: Container[int]) ->
     title, *blank = lines[line.at + 1 : line.at + 3]
     is_title = 0 < len(title) < _SHORT_LINE and title[-1].isalnum() and blank == [""]
     return is_title and not line.title and line.at + 1 not in numbered
+
+
+def _without_echoes(lines: list[str], likely: list[_Line]) -> list[_Line]:
+    """Less the contents, whose titles come again with text under them, and running headers."""
+    last = {line.title.casefold(): line.at for line in likely}
+    kept: list[_Line] = []
+    latest: dict[str, str] = {}
+    for line, following in zip(likely, [*likely[1:], None], strict=False):
+        is_entry = (
+            following is not None
+            and not _is_under(following, line)
+            and last[line.title.casefold()] > line.at
+            and line.title != ""
+            and not any(map(_PROSE.search, lines[line.at + 1 : following.at]))
+        )
+        if not is_entry and (line.number or latest.get(line.style) != lines[line.at]):
+            kept.append(line)
+            latest[line.style] = lines[line.at]
+    return kept
 
 
 def _in_sequence(lines: list[str], likely: list[_Line]) -> list[_Line]:

@@ -14,10 +14,11 @@ def blocks(text):
     return [(block.kind, document.content[block.start : block.end]) for block in document.blocks]
 
 
-@pytest.mark.parametrize("width", range(36, 81, 4))
+@pytest.mark.parametrize("width", range(28, 81, 4))
 def test_a_hard_wrap_is_no_boundary(width):
-    wrapped = textwrap.fill(SENTENCES, width)
-    assert blocks(wrapped) == [("paragraph", wrapped)]
+    for text in (SENTENCES, f"{SENTENCES} See {'a/' * 90} {SENTENCES * 3}and so on"):
+        wrapped = textwrap.fill(text, width, break_long_words=False)
+        assert blocks(wrapped) == [("paragraph", wrapped)]
 
 
 @pytest.mark.parametrize(
