@@ -11,7 +11,7 @@ from cenote_pipeline.extraction.layout.rows import in_rows
 from cenote_pipeline.extraction.layout.scripts import bare
 
 _MARGIN = 0.16  # of the page's height
-_MOST_ROWS = 8
+_MOST_ROWS = 12
 _ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _NUMBER = re.compile(rf"(?<!\d)\d{{1,6}}(?!\d)|^{_ROMAN}\b(?<=\w)|\b{_ROMAN}$")
 _PAGE_WORD = r"(?:page|seite|página|pagina|sida|side|strona|стр|страница|p|s)\b\.?"
@@ -153,6 +153,8 @@ def _mark_same_place(rows: list[_Row]) -> None:
 def _running(edge: list[_Row]) -> list[_Row]:
     """The running rows from the edge inwards, as far as a space that parts them from the text."""
     count = next((row.depth for row in edge if not row.runs), len(edge))
+    if count >= max(2, len(edge) - 1):  # All of it repeats: this is a copy of another page.
+        count = sum(row.inset < 0.09 * row.page.height for row in edge[:count])
     while count and not (edge[count - 1].is_apart or edge[count - 1].inset < 45):
         count -= 1
     return edge[:count]

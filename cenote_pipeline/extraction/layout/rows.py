@@ -1,6 +1,7 @@
 """Pieces of text that stand side by side become rows, and a row becomes one line."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TypeVar
 
@@ -51,6 +52,8 @@ def as_line(row: Sequence[Line]) -> Line:
     """One line from the pieces of a row, in the type of most of its text."""
     if len(row) == 1:
         return row[0]
+    if row[0].text == "o" and row[0].mono and not row[1].mono:  # Word's hollow bullet
+        row = [replace(row[0], text="◦"), *row[1:]]
     main = max(row, key=lambda piece: len(piece.text))
     worded = [piece for piece in row if any(map(str.isalpha, piece.text))] or row
     mono = all(piece.mono for piece in row)

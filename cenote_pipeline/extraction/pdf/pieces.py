@@ -18,6 +18,8 @@ _LIGATURES = dict(
         strict=True,
     )
 )
+# Bullets and ticks in the fonts Symbol and Wingdings, which Word gives private codes.
+_SIGNS = dict(zip("\uf0b7\uf0a7\uf0d8\uf076\uf0fc\uf0fb\uf0fe\uf0a8", "•▪➢❖✓✗☑☐", strict=True))
 _ACCENTED = re.compile(rf"([{''.join(_ACCENTS)}])([aceginoruyzAEIOUCSZı]|(?<=ˇ)s)")
 _LIGATURE = re.compile(rf"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z].))")
 
@@ -67,6 +69,7 @@ def _runs(words: list[Word]) -> Iterator[tuple[Word, Word, str]]:
 
 def _mended(text: str) -> str:
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    text = _SIGNS.get(text[:1], text[:1]) + text[1:]
     text = _ACCENTED.sub(lambda match: match[2].replace("ı", "i") + _ACCENTS[match[1]], text)
     text = _LIGATURE.sub(lambda match: _LIGATURES[match[0]], text)
     return " ".join(unicodedata.normalize("NFC", text).split())

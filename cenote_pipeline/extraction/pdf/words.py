@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from cenote_pipeline.extraction.layout.scripts import UNSPACED
 from cenote_pipeline.extraction.pdf.fonts import Type, Types
 from cenote_pipeline.extraction.pdf.frames import Frame
 
@@ -60,6 +61,8 @@ class _Reader:
         right, size = max(x1, x2), max(kind.size, abs(y2 - y1) / 2)
         if end - start > 1:
             is_level = abs((y1 + y2) / 2 - baseline) < size
+            if not is_level and self._runs_down(start, end, kind):
+                return [self._downward_word(start, end, kind)]
             is_whole = is_level and 0 < right - left < 1.5 * size * (end - start)
             if not is_whole or self._types.at(end - 1) != kind:
                 middle = (start + end) // 2
@@ -71,6 +74,20 @@ class _Reader:
             text = text[:-1] + "-"
         spaced = self._letters[start - 1 : start] in " \xa0"
         return [Word(text, left, max(left, right), baseline, kind, spaced)]
+
+    def _runs_down(self, start: int, end: int, kind: Type) -> bool:
+        """Whether the letters just measured stand one under the other, as Japanese ones may."""
+        drop = (self._y.value - self._box.bottom) / (kind.size * (end - start))
+        is_under = self._box.left - 1 <= self._x.value <= self._box.right
+        return is_under and 0.4 < drop < 1.3 and bool(UNSPACED.search(self._letters, start, end))
+
+    def _downward_word(self, start: int, end: int, kind: Type) -> Word:
+        frame = self._frame(270)
+        left, baseline = frame.point(self._x.value, self._y.value + kind.size)
+        right, _ = frame.point(self._x.value, self._box.bottom)
+        return Word(
+            self._letters[start:end], left, right, baseline, kind._replace(angle=270), False
+        )
 
     def _frame(self, angle: int) -> Frame:
         return self._frames.setdefault(angle, Frame(self._page, angle))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 from cenote_pipeline.extraction.layout.page import Box, Line, Table, around
@@ -45,15 +45,27 @@ def find_aligned(pieces: Sequence[Line]) -> Iterator[Table]:
     """Tables without any rule, among the pieces of one column of the page."""
     bands, start = in_bands(pieces), 0
     while start < len(bands):
-        end = _end_of_run(bands, start)
-        run = [piece for band in bands[start:end] for piece in band]
-        if end - start >= 3 and (gaps := gaps_in(run)):
-            rows = split_rows(_in_cells(run, gaps))
-            if _is_table(rows, least_rows=3) and not _is_other_shape(rows):
-                yield make_table(rows)
-                start = end
-                continue
-        start = max(start + 1, end - 1)
+        rows, end = _rows_from(bands, start)
+        if rows and _is_table(rows, least_rows=3) and not _is_other_shape(rows):
+            yield make_table(rows)
+            start = end
+        else:
+            start = max(start + 1, end - 1)
+
+
+def _rows_from(bands: list[list[Line]], start: int) -> tuple[list[Row], int]:
+    """The rows that line up from `start`, and the band after them."""
+    if (end := _end_of_run(bands, start)) == start:
+        return [], end
+    run = list(chain(*bands[start:end]))
+    gaps = gaps_in(run)
+    # A spreadsheet sets names to the left and figures to the right, so the two need not line up.
+    if start + 3 <= (body_end := _end_of_run(bands, start + 1)) and end > start + 1:
+        body = list(chain(*bands[start + 1 : body_end]))
+        inner, names = gaps_in(body), gaps_in(bands[start])
+        if len(inner) == len(names) and (len(gaps) != len(inner) or body_end > end):
+            return [_in_cells(bands[start], names), *split_rows(_in_cells(body, inner))], body_end
+    return split_rows(_in_cells(run, gaps)) if end - start >= 3 else [], end
 
 
 def _stacks(rules: Sequence[Box]) -> list[list[Box]]:
@@ -101,7 +113,7 @@ def _ruled_table(slabs: list[list[Line]], near: list[Line]) -> Iterator[Table]:
         return
     body = [piece for slab in slabs[1:] or slabs if _usual_gaps(slab) for piece in slab]
     gaps = _usual_gaps([*slabs[0], *body])
-    if len(inner := _usual_gaps(body)) > len(gaps):
+    if len(inner := _usual_gaps(body)) > len(gaps) or len(inner) == len(gaps_in(slabs[0])):
         gaps = inner
     if not gaps:
         return
@@ -147,6 +159,8 @@ def _rows_under(last: list[Line], near: list[Line], gaps: list[Gap]) -> list[Lin
 
 def _header_rows(header: list[Line], gaps: list[Gap]) -> list[Row]:
     """One row; or two, where a name stands over several columns."""
+    if len(own := gaps_in(header)) == len(gaps):
+        return [_in_cells(header, own)]
     upper, *lower = in_rows(header)
     if not lower or not _crosses(upper, gaps):
         return [_in_cells(header, gaps)]
@@ -173,7 +187,7 @@ def _in_cells(pieces: Sequence[Line], gaps: list[Gap]) -> Row:
 
 def _end_of_run(bands: list[list[Line]], start: int) -> int:
     """How far the bands from `start` keep the gaps between their columns open."""
-    run = list(bands[start])
+    run = list(bands[start]) if start < len(bands) else []
     if len(run) < 2 or not (gaps := gaps_in(run, 1.0)):
         return start
     end = start + 1

@@ -95,20 +95,21 @@ def make_table(rows: list[Row]) -> Table:
         " / ".join(dict.fromkeys(cell_text(cell) for cell in column if cell))
         for column in zip(*rows[:depth], strict=True)
     ]
-    texts = [names, *map(_texts, rows[depth:])]
+    texts = [names, *(_texts(row, names) for row in rows[depth:])]
     if is_right_to_left("".join(map("".join, texts))):
         texts = [row[::-1] for row in texts]
     pieces = frozenset(piece for row in rows for cell in row for piece in cell)
     return Table(*around(pieces), texts, pieces, has_marked_head(rows))
 
 
-def _texts(row: Row) -> list[str]:
+def _texts(row: Row, names: list[str]) -> list[str]:
     """A short value holds for each column that it spans. A note or a subheading is written once."""
     texts = [cell_text(cell) for cell in row]
-    return [
-        "" if i and row[i] is row[i - 1] and (len(text) > 40 or row[i] is row[0]) else text
-        for i, text in enumerate(texts)
-    ]
+    for i in range(len(row) - 1, 0, -1):
+        is_single = len(texts[i]) > 40 or row[i] is row[0] or names[i] == names[i - 1]
+        if row[i] is row[i - 1] and is_single:
+            texts[i] = ""
+    return texts
 
 
 def _header_depth(rows: list[Row]) -> int:
@@ -119,7 +120,8 @@ def _header_depth(rows: list[Row]) -> int:
         below = rows[depth]
         if not any(below[i] and below[i + 1] and below[i] is not below[i + 1] for i in spanned):
             break
-        if len(spanned) == len(below) - 1:
+        starts_body = below[0] and below[0] is not rows[depth - 1][0] and 0 not in spanned
+        if len(spanned) == len(below) - 1 or (starts_body and (depth > 1 or rows[0][0])):
             break
         depth += 1
     return depth

@@ -29,7 +29,7 @@ def find_grids(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
         xs = _places([frame.left, frame.right, *(rule.x for rule in down)])
         ys = _places([frame.top, frame.bottom, *(rule.y for rule in across)])
         inside = [piece for piece in pieces if frame.holds(piece)]
-        if len(xs) < 3 or len(ys) < 2 or len(inside) < 2:
+        if len(xs) < 3 or len(ys) < 2 or len(xs) * len(ys) > 20 * len(inside):
             continue
         wholes = {part: piece for piece in inside for part in _cut_at_rules(piece, down)}
         xs = sorted([*xs, *_unruled_borders(list(wholes), xs)])
