@@ -26,7 +26,7 @@ _BEFORE_NUMBERS = (
 )
 _BEFORE_LOWER_CASE = "etc Inc inc Ltd ltd Co co Corp corp Bros est min max sp spp ft lb oz"
 _MONTHS = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
-_LONGEST_WORD = 40
+_LONGEST_WORD = 30
 _LONG_RUN, _STRIDE = 4096, 16
 _CLOSERS = r"""["'”’»)\]」』）】]*+(?:\[\d{1,3}\])*+"""
 
@@ -106,13 +106,17 @@ def some_graphemes(text: str, start: int, end: int) -> list[int]:
     return chosen[1:]
 
 
+def words_then_graphemes(text: str, start: int, end: int) -> list[int]:
+    """Words, and the graphemes of the last one."""
+    found = words(text, start, end)
+    return [*found, *graphemes(text, found[-1] + 1 if found else start, end)]
+
+
 def words_or_graphemes(text: str, start: int, end: int) -> Sequence[int]:
     """Words, unless the span ends in a long stretch without spaces, as Chinese does."""
     found = words(text, start, end)
-    last = found[-1] if found else start
-    if end - last >= _LONGEST_WORD:
-        return graphemes(text, last, end)
-    return found if found or text[start:end].isascii() else graphemes(text, start, end)
+    is_spaced = end - (found[-1] if found else start) < _LONGEST_WORD
+    return found if is_spaced else words_then_graphemes(text, start, end)
 
 
 def among(offsets: Sequence[int]) -> Finder:

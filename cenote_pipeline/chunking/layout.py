@@ -30,7 +30,8 @@ class Layout:
     """A document as the packer sees it."""
 
     def __init__(self, document: Document, limits: Limits) -> None:
-        self._text, self._blocks, self._limits = document.content, document.blocks, limits
+        self._text, self._limits = document.content, limits
+        self._blocks = document.blocks or (Block("paragraph", 0, len(document.content)),)
 
     @cached_property
     def ranks(self) -> tuple[Rank, ...]:

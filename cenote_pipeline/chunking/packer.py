@@ -194,7 +194,7 @@ class _Packer:
         """Offsets from which at most `most` of the previous piece is repeated, and then `start`."""
         text, measure, special = self._text, self._limits.measure, self._limits.special
         end = trim(text, previous, start)[1]
-        offsets = find(text, max(previous, self._region.body - 1, end - most * _LONG_TOKEN), end)
+        offsets = find(text, max(previous, self._region.body - 1), end)
 
         def is_short(offset: int) -> bool:
             return measure(text[trim(text, offset, end)[0] : end]) - special <= most

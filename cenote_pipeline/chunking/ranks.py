@@ -40,13 +40,13 @@ class Region(Protocol):
         """The size of a usual frame."""
 
 
-GRAPHEME = Rank("grapheme", boundaries.graphemes, boundaries.words_or_graphemes)
+GRAPHEME = Rank("grapheme", boundaries.graphemes, boundaries.words_then_graphemes)
 LAST_RESORT = Rank("grapheme", boundaries.code_points)
 """For a single grapheme that is larger than a chunk."""
 GRAPHEMES = (replace(GRAPHEME, find=boundaries.some_graphemes), GRAPHEME)
 INSIDE_A_SENTENCE = (
     Rank("clause", boundaries.clauses, boundaries.words_or_graphemes),
     Rank("word", boundaries.words, boundaries.words_or_graphemes, firm=True),
-    Rank("word", boundaries.symbols, boundaries.words_or_graphemes),
+    Rank("word", boundaries.symbols, boundaries.words_then_graphemes),
     *GRAPHEMES,
 )

@@ -38,6 +38,11 @@ def test_the_size_holds_where_no_separator_does():
     assert "".join(found) == "x" * 100 and max(map(len, found)) <= 30
 
 
+def test_overlap_is_characters_in_a_text_without_spaces():
+    first, second, *_ = contents("abcdefghijklmnopqrstuvwxyz", 10, 3)
+    assert first[-3:] == second[:3]
+
+
 def test_overlap_begins_at_the_start_of_a_word():
     text = texts.paragraph(Random(1), 30)
     chunks = RecursiveCharacterChunker(300, 40).chunk(Document("doc", text))

@@ -192,3 +192,8 @@ def test_the_environment_is_read_at_the_call(monkeypatch):
     assert len(chunker.chunk(document)) == 1
     monkeypatch.setenv("CENOTE_CHUNK_SIZE", "100")
     assert len(chunker.chunk(document)) > 1
+
+
+def test_a_document_without_blocks_is_cut_as_it_stands():
+    found = cut(Document("doc", paragraph(1, 60)), Settings())
+    assert {chunk.cut for chunk in found} == {"sentence", "end"}
