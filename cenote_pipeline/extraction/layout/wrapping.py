@@ -11,6 +11,8 @@ from cenote_pipeline.extraction.layout.scripts import space_between
 
 _HYPHENS = "-\u2010\u00ad"
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_ADDRESS_START = re.compile(r"(?:://|/\w+/)\S*[/.]$")
+_ADDRESS_REST = re.compile(r"(?!https?:)[a-z0-9~][\w~-]*(?:[/=#]|\.[a-z]{2})")
 # "pre- and post-war", "Ein- und Ausgang": the hyphen stands for a word's second half.
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw", "sowie", "och", "eller"})
 _FIRST_HALVES = frozenset({"well", "self", "non", "half", "cross", "high", "low", "long", "third"})
@@ -42,7 +44,7 @@ class Unwrapper:
     def mend(self, before: str, after: str) -> tuple[str, str]:
         """What remains of the text before a break, and what to put between the two."""
         if before[-1] not in _HYPHENS or not before[-2:-1].isalnum():
-            is_address = before[-1] == "/" and "://" in before.rsplit(" ", 1)[-1]
+            is_address = _ADDRESS_START.search(before[-200:]) and _ADDRESS_REST.match(after)
             return before, "" if is_address else space_between(before, after)
         head, tail = before[:-1].rsplit(" ", 1)[-1].lstrip("(\"'"), _WORD.match(after)
         if before[-1] == "\u00ad":

@@ -56,21 +56,38 @@ class Types:
         raw.FPDFText_GetFontInfo(text, index, self._name, len(self._name), self._flags)
         raw.FPDFText_GetMatrix(text, index, m)
         raw.FPDFText_GetFillColor(text, index, *self._color)
-        size = raw.FPDFText_GetFontSize(text, index)
-        a, b = (m.a, m.b) if size >= 0 else (-m.a, -m.b)
-        size = abs(size * (a * m.d - b * m.c)) / (hypot(a, b) or 1)
-        weight = raw.FPDFText_GetFontWeight(text, index)
-        bold, italic, mono = _face(self._name.value, weight, self._flags.value)
-        return Type(
-            round(size, 1) if 0.1 < size < 10_000 else 0.1,
-            # Word draws an outline around the letters of a font that has no bold.
-            bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
-            italic,
-            mono,
-            bytes([part.value & 0xFF for part in self._color[:3]]).hex(),
-            round(degrees(atan2(b, a)) / 15) * 15 % 360 if size < 10_000 else 0,
-            mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        red, green, blue, _ = self._color
+        return _type(
+            _face(self._name.value, raw.FPDFText_GetFontWeight(text, index), self._flags.value),
+            raw.FPDFText_GetFontSize(text, index),
+            (m.a, m.b, m.c, m.d),
+            (red.value, green.value, blue.value),
+            mode,
         )
+
+
+@lru_cache(maxsize=1024)
+def _type(
+    face: tuple[bool, bool, bool],
+    size: float,
+    matrix: tuple[float, float, float, float],
+    color: tuple[int, int, int],
+    mode: int,
+) -> Type:
+    a, b, c, d = (size * factor for factor in matrix)
+    size = abs(a * d - b * c) / (hypot(a, b) or 1)
+    is_sane = 0.1 < size < 10_000
+    bold, italic, mono = face
+    return Type(
+        round(size, 1) if is_sane else 0.1,
+        # Word draws an outline around the letters of a font that has no bold.
+        bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+        italic,
+        mono,
+        "".join(f"{part:02x}" for part in color),
+        round(degrees(atan2(b, a)) / 15) * 15 % 360 if is_sane else 0,
+        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -45,7 +45,7 @@ def _text(annotation: Any, form: pdfium.PdfFormEnv | None) -> str:
         return ""
     kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
     if kind in _TICKED:
-        return "[x]" if raw.FPDFAnnot_IsChecked(form, annotation) else "[ ]"
+        return "☒" if raw.FPDFAnnot_IsChecked(form, annotation) else "☐"
     is_secret = raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
     if kind not in _WRITTEN or is_secret:
         return ""

@@ -51,29 +51,28 @@ class _Reader:
             yield from self._words_in(*match.span())
 
     def _words_in(self, start: int, end: int) -> list[Word]:
-        kind, x, y, box = self._types.at(start), self._x, self._y, self._box
-        raw.FPDFText_GetCharOrigin(self._text, start, x, y)
-        raw.FPDFText_GetLooseCharBox(self._text, end - 1, box)
+        kind, text = self._types.at(start), self._letters[start:end]
         frame = self._frames.get(kind.angle) or self._frame(kind.angle)
-        left, baseline = frame.point(x.value, y.value)
-        x1, y1 = frame.point(box.left, box.top)
-        x2, y2 = frame.point(box.right, box.bottom)
-        right, size = max(x1, x2), max(kind.size, abs(y2 - y1) / 2)
+        raw.FPDFText_GetCharOrigin(self._text, start, self._x, self._y)
+        raw.FPDFText_GetLooseCharBox(self._text, end - 1, self._box)
+        left, baseline = frame.point(self._x.value, self._y.value)
+        right, middle, height = frame.end(self._box)
+        size = kind.size if 2 * kind.size > height else height / 2
         if end - start > 1:
-            is_level = abs((y1 + y2) / 2 - baseline) < size
+            is_level = -size < middle - baseline < size
             if not is_level and self._runs_down(start, end, kind):
                 return [self._downward_word(start, end, kind)]
             is_whole = is_level and 0 < right - left < 1.5 * size * (end - start)
-            if not is_whole or self._types.at(end - 1) != kind:
-                middle = (start + end) // 2
-                return self._words_in(start, middle) + self._words_in(middle, end)
+            # Type changes at a digit or a sign, such as a footnote's mark; seldom between letters.
+            if not is_whole or (not text.isalpha() and self._types.at(end - 1) != kind):
+                half = (start + end) // 2
+                return self._words_in(start, half) + self._words_in(half, end)
         if not (right >= 0 and left <= frame.width and 0 <= baseline <= frame.height + size):
             return []
-        text = self._letters[start:end]
         if text[-1] in _HYPHEN_MARKS:
             text = text[:-1] + "-"
-        spaced = self._letters[start - 1 : start] in " \xa0"
-        return [Word(text, left, max(left, right), baseline, kind, spaced)]
+        spaced = self._letters[start - 1] in " \xa0"
+        return [Word(text, left, right if right > left else left, baseline, kind, spaced)]
 
     def _runs_down(self, start: int, end: int, kind: Type) -> bool:
         """Whether the letters just measured stand one under the other, as Japanese ones may."""

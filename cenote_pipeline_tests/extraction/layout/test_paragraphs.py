@@ -62,6 +62,12 @@ def test_a_hyphen_at_the_end_of_a_line_goes_only_if_it_broke_a_word(end, start, 
     assert joined in read(data).content
 
 
+@pytest.mark.parametrize(("start", "joint"), [("tides/today.html now", ""), ("and by post", " ")])
+def test_an_address_that_a_line_break_cut_is_whole_again(start, joint):
+    end = "The tables of the tides are published at https://example.org/"
+    assert read(printed(lambda s: (s.line(end), s.line(start)))).content == end + joint + start
+
+
 def test_lists_keep_their_markers_depth_and_wrapped_lines():
     def draw(sheet):
         sheet.paragraph()

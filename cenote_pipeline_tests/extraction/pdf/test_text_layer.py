@@ -99,4 +99,4 @@ def test_form_values_stand_beside_their_labels_and_passwords_do_not():
         form.textfield(value="hunter2", y=HEIGHT - 165, fieldFlags="password", **size)
         form.checkbox(checked=True, x=150, y=HEIGHT - 204, size=16)
 
-    assert read(printed(draw)).content.split() == ["Vessel:", "Petrel", "Code:", "Cleared:", "[x]"]
+    assert read(printed(draw)).content.split() == ["Vessel:", "Petrel", "Code:", "Cleared:", "☒"]

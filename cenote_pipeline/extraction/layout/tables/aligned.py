@@ -31,8 +31,11 @@ def find_between_rules(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator
     for stack in _stacks(rules):
         run: list[list[Line]] = []
         near = [piece for piece in pieces if stack[0].left <= piece.x <= stack[0].right]
-        for above, below in pairwise(stack):
-            slab = [piece for piece in near if above.y < piece.y <= below.y]
+        levels = [rule.y for rule in stack]
+        slabs: list[list[Line]] = [[] for _ in range(len(stack) + 1)]
+        for piece in near:
+            slabs[bisect(levels, piece.y)].append(piece)
+        for (above, below), slab in zip(pairwise(stack), slabs[1:], strict=False):
             if slab and not _may_be_rows(slab, above, below):
                 yield from _ruled_table(run, near)
                 run = []
