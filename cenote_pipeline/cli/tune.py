@@ -1,11 +1,12 @@
 """`tune`: which size and overlap retrieve the answers best."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cenote_pipeline.cli.options import json_option, one_organization, project_options
+from cenote_pipeline.cli.options import Command, json_option, one_organization, project_options
 from cenote_pipeline.cli.terminal import count, show, show_json, show_table
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.settings import parse_setting
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 _LEFT_OUT_SHOWN = 10
 
 
-def _list_option(flag: str, setting: str, default: str, meaning: str) -> Any:
+def _list_option(
+    flag: str, setting: str, default: str, meaning: str
+) -> Callable[[Command], Command]:
     def parse(_context: object, _option: object, text: str) -> list[Any]:
         try:
             values = [parse_setting(setting, value, flag) for value in text.split(",")]

@@ -9,6 +9,13 @@ from cenote_pipeline.pipeline.catalogue import HAS_TEXT
 SHARP_CHANGE = 0.3
 _ENOUGH_CHUNKS = 20
 """Below this, ordinary edits are sharp changes."""
+_SHARP_RISE = 0.15
+_FAULTY = {
+    "chunks_cut_in_sentence": "that end inside a sentence",
+    "chunks_without_heading": "without a heading",
+    "chunks_very_small": "that are very small",
+    "chunks_doubtful_ocr": "from doubtful OCR",
+}
 
 
 def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
@@ -56,7 +63,7 @@ def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]
 
 
 def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) -> list[str]:
-    """Figures that moved by more than `SHARP_CHANGE`, and a bill for most of the table."""
+    """Figures that moved by over `SHARP_CHANGE`, a drop in quality, and a large embedding bill."""
     if base is None or draft is base or base.chunks < _ENOUGH_CHUNKS:
         return []
     figures = {
@@ -65,7 +72,10 @@ def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) 
         "tokens per chunk": pl.col("tokens").sum() // pl.col("chunks").sum().clip(1),
     }
     old, new = (
-        partition.scan(manifest, "documents").select(**figures).collect().row(0, named=True)
+        partition.scan(manifest, "documents")
+        .select(pl.col(*_FAULTY).sum(), **figures)
+        .collect()
+        .row(0, named=True)
         for manifest in (base, draft)
     )
     faults = [
@@ -73,6 +83,10 @@ def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) 
         for name in figures
         if abs(new[name] - old[name]) > max(2, SHARP_CHANGE * old[name])
     ]
+    for column, fault in _FAULTY.items():
+        before, after = (row[column] / max(1, row["chunks"]) for row in (old, new))
+        if after - before > _SHARP_RISE:
+            faults.append(f"chunks {fault} went from {before:.0%} to {after:.0%}")
     if draft.changes.needs_embedding > SHARP_CHANGE * max(base.chunks, draft.chunks):
         faults.append(
             f"{draft.changes.needs_embedding:,} of {draft.chunks:,} chunks need embedding"

@@ -29,7 +29,7 @@ def gather_figures(partition: Partition, live: Manifest | None, runs_shown: int)
         "organization": totals.pop("organization_id"),
         **totals,
         "published_at": live.created_at if live else None,
-        "tokens_to_embed": live.changes.tokens_to_embed if live else 0,
+        "tokens_to_embed": _tokens_to_embed(live, runs),
         "shares": {name: totals[name] / max(1, totals["chunks"]) for name in SHARES},
         "histogram": size_histogram(partition, live),
         "needs_a_look": most_in_need(partition.scan(live, "documents")),
@@ -37,6 +37,14 @@ def gather_figures(partition: Partition, live: Manifest | None, runs_shown: int)
         "average_duration_ms": runs["duration_ms"].mean(),
         "runs": runs.tail(runs_shown).to_dicts(),
     }
+
+
+def _tokens_to_embed(live: Manifest | None, runs: pl.DataFrame) -> int:
+    """Those of the last run, or of a rollback since."""
+    if live is None:
+        return 0
+    of_live = runs.filter(version=live.version)["tokens_to_embed"]
+    return int(of_live[-1]) if of_live.len() else live.changes.tokens_to_embed
 
 
 def size_histogram(partition: Partition, live: Manifest | None) -> list[dict[str, int]]:

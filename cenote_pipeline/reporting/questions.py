@@ -118,7 +118,7 @@ def _named(document: str, paths: dict[str, str]) -> set[str]:
 
 def _question(file: Path, line: int, row: Any) -> Question:
     fields = {str(k).strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
-    given = next((fields[key] for key in _PASSAGE_KEYS if fields.get(key)), [])
+    given: Any = next((fields[key] for key in _PASSAGE_KEYS if fields.get(key)), [])
     passages = given if isinstance(given, list) else [given]
     text, document = fields.get("question") or "", fields.get("document") or ""
     if all(isinstance(value, str) for value in (text, document, *passages)):

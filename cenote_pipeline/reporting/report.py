@@ -11,6 +11,7 @@ from pathlib import Path
 from string import Template
 from tempfile import NamedTemporaryFile
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 import polars as pl
@@ -61,8 +62,8 @@ def _gather(
     """The figures, the rows of the list, and the texts by their rows."""
     live = partition.live()
     documents = with_concerns(partition.scan(live, "documents")).collect()
-    path = pl.col("source_path")
-    is_asked_for = path.str.contains_any(pl.lit(list(first), pl.List(pl.String)))
+    patterns = pl.lit([normalize("NFC", text) for text in first], pl.List(pl.String))
+    is_asked_for = pl.col("source_path").str.contains_any(patterns)
     ordered = documents.sort(~is_asked_for, maintain_order=True)
     wanted = ordered["document_id"].head(DOCUMENTS_LISTED)
     listed = documents.filter(pl.col("document_id").is_in(wanted.implode()))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 import polars as pl
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+"
@@ -13,7 +13,9 @@ _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+"
 
 
 def words_of(text: pl.Expr) -> pl.Expr:
-    return text.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD)
+    """Full-width letters become plain ones. That is slow, so it is done only where any could be."""
+    plain = pl.when(text.str.contains(r"[\w--\p{ASCII}]")).then(text).str.normalize("NFKC")
+    return plain.fill_null(text).str.to_lowercase().str.extract_all(_WORD)
 
 
 def terms_of(texts: pl.Series) -> pl.DataFrame:

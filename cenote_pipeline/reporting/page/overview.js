@@ -1,14 +1,14 @@
 // The first view: did the last run go well, and what are the chunks like?
 
 function overview(o) {
-  const hasRuns = o.runs.length > 0;
+  const hasTrend = o.runs.length > 1;
   return [
-    headline(o),
+    ...headline(o),
     el("div.tiles", {}, tiles(o)),
     el("div.grid", {}, sizeCard(o), qualityCard(o), lookCard(o), droppedCard(o)),
-    hasRuns && el("h2.part", {}, "Trends by run"),
-    hasRuns && el("div.grid", {}, trends(o)),
-    hasRuns && runsCard(o),
+    hasTrend && el("h2.part", {}, "Trends by run"),
+    hasTrend && el("div.grid", {}, trends(o)),
+    o.runs.length > 0 && runsCard(o),
   ];
 }
 
@@ -20,13 +20,11 @@ function headline(o) {
       `${chunk_size} tokens, overlap ${chunk_overlap}, ${tokenizer}`
     : "Nothing has been published yet.";
   const state = last && el("p.last-run", {}, `Last run ${moment(last.started_at)} UTC`, badge(last.outcome));
-  return el(
-    "div",
-    {},
+  return [
     el("div.title", {}, el("div", {}, el("h1", {}, o.organization), el("p.muted", {}, facts)), state),
     last?.message && el("p.notice.bad", {}, `The last run published nothing. ${last.message}`),
     o.paused && el("p.notice", {}, `The schedule skips this organization. ${o.paused}`),
-  );
+  ];
 }
 
 function tiles(o) {
@@ -37,7 +35,7 @@ function tiles(o) {
     tile("Failed", number(o.documents_failed), `${number(o.documents_skipped)} skipped`, o.documents_failed ? "bad" : ""),
     tile("Chunks", number(o.chunks), count(o.tokens, "token")),
     tile("Duplicates removed", number(o.duplicates), `${number(o.rejected)} rejected otherwise`),
-    tile("Tokens to embed", number(o.tokens_to_embed), "new in this version"),
+    tile("Tokens to embed", number(o.tokens_to_embed), "from the last run"),
     tile("Runs", number(o.run_count), `${duration(o.average_duration_ms)} on average`),
   ];
 }

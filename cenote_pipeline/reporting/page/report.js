@@ -28,8 +28,12 @@ function draw() {
 function setTheme(isDark) {
   document.documentElement.classList.toggle("dark", isDark);
   byId("theme").textContent = isDark ? "Light" : "Dark";
-  byId("theme").onclick = () => setTheme(!isDark);
-  draw();
+  byId("theme").onclick = () => switchTheme(!isDark);
+}
+
+function switchTheme(isDark) {
+  setTheme(isDark);
+  if (Object.keys(Chart.instances).length) draw();
 }
 
 function navigate() {
@@ -39,9 +43,10 @@ function navigate() {
 }
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
+prefersDark.addEventListener("change", () => switchTheme(prefersDark.matches));
 addEventListener("hashchange", navigate);
 setTheme(prefersDark.matches);
+navigate();
 byId("footer").textContent =
   `Written by cenote-pipeline on ${moment(REPORT.made_at)} UTC. ` +
   "It shows documents whatever their access lists, so share it with care.";

@@ -1,0 +1,189 @@
+"""The report, driven in Chromium."""
+
+import pytest
+
+from cenote_pipeline.errors import RefusedError
+from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.reporting import report
+from cenote_pipeline.reporting.report import write_report
+from cenote_pipeline_tests.browser import open_page
+from cenote_pipeline_tests.sites import Site, prose
+
+MARKUP = '</script><script>document.title = "run"</script><!-- <img src=x> $data'
+ODD_NAME = "<b>a & #b? 100%.log"
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("report"))
+    for seed in range(55):
+        site.write(f"notes/{seed:02}.md", prose(seed, sections=1, sentences=2))
+    site.write("guide.md", prose("🙂 guide", sections=2, sentences=12))
+    site.write("z-copy.md", prose(7, sections=1, sentences=2))
+    site.write(
+        "page.html", f"<html><nav><a href='/'>Home</a></nav><main><p>{'Tides turn. ' * 9}</main>"
+    )
+    site.write(ODD_NAME, MARKUP)
+    site.run(chunk_size=100, chunk_overlap=30)
+    site.write("bad.pdf", "%PDF-1.4 cut")
+    site.run(chunk_size=100, chunk_overlap=30)
+    return site
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with open_page(offline=True) as page:
+        page.set_default_timeout(20_000)
+        yield page
+
+
+@pytest.fixture
+def show(browser, lake, tmp_path):
+    """Writes a report and opens it. The test fails on any console error or request."""
+    requests = []
+
+    def note(request):
+        requests.append(request.url)
+
+    def write_and_open(*partitions, **options):
+        write_report(partitions or [lake.partition], file := tmp_path / "report.html", **options)
+        browser.goto(file.as_uri())
+        return browser
+
+    browser.errors.clear()
+    browser.on("request", note)
+    yield write_and_open
+    browser.remove_listener("request", note)
+    assert browser.errors == []
+    assert requests == [(tmp_path / "report.html").as_uri()]
+
+
+def open_list(page):
+    page.get_by_role("link", name="Documents", exact=True).click()
+    page.wait_for_selector(".pager")
+
+
+def open_document(page, words):
+    open_list(page)
+    page.get_by_label("Search documents").fill(words)
+    page.locator("tbody a").click()
+    page.wait_for_selector("h1.path")
+
+
+def test_the_overview_shows_the_figures_and_draws_their_trends(show, lake):
+    page = show()
+    tiles = page.locator(".tile strong").all_inner_texts()
+    assert tiles == ["59", "1", str(lake.chunks().height), "1", "0", "2"]
+    charts = page.evaluate(
+        "Object.fromEntries(Object.values(Chart.instances).map("
+        "(c) => [c.canvas.ariaLabel, c.data.datasets.map((d) => d.data)]))"
+    )
+    assert sum(charts["Chunks by size in tokens"][0]) == lake.chunks().height
+    assert charts["Documents, by run"] == [[59, 59], [0, 1], [0, 0]]
+    assert charts["Tokens to embed, by run"] == [[lake.chunks()["token_count"].sum(), 0]]
+    page.get_by_role("link", name="bad.pdf").click()
+    assert "damaged" in page.locator(".notice.bad").inner_text()
+
+
+def test_the_list_pages_sorts_filters_and_searches(show):
+    open_list(page := show())
+    names = page.locator("tbody a")
+    assert (names.count(), names.first.inner_text()) == (50, "bad.pdf")
+    page.get_by_role("button", name="Next").click()
+    assert names.count() == 10
+    page.get_by_role("button", name="Chunks").click()
+    assert names.first.inner_text() == "guide.md"
+    page.get_by_label("Search documents").fill("NOTES/ 54")
+    assert names.all_inner_texts() == ["notes/54.md"]
+    page.get_by_label("Show").select_option("Failed")
+    assert page.get_by_text("No document matches.").is_visible()
+
+
+def test_a_document_shows_its_chunks_with_prefix_and_overlap(show, lake):
+    open_document(page := show(), "guide")
+    texts = page.locator(".piece .text").all_text_contents()
+    assert texts == lake.chunks("guide.md")["content"].to_list()
+    second = page.locator(".piece").nth(1)
+    assert second.locator(".prefix").text_content() == "Part 1 of 🙂 guide"
+    assert texts[0].endswith(second.locator(".overlap").text_content())
+
+
+def test_a_duplicate_leads_to_the_chunk_that_stayed(show):
+    open_document(page := show(), "z-copy")
+    assert page.locator(".piece.dropped .badge").inner_text() == "duplicate"
+    page.locator(".piece a").click()
+    assert "Part 1 of 7" in page.locator(".wanted").inner_text()
+    assert page.locator("h1").inner_text() == "notes/07.md"
+
+
+def test_removed_text_is_shown_where_it_stood(show):
+    open_document(page := show(), "page.html")
+    assert page.locator(".piece").first.inner_text().split() == ["Removed", "boilerplate", "Home"]
+
+
+def test_markup_in_a_text_or_a_name_is_shown_as_text(show):
+    open_document(page := show(), "100%")
+    assert page.locator("h1").inner_text() == ODD_NAME
+    assert MARKUP in page.locator(".text").inner_text()
+    assert page.locator("main script, main img, h1 b").count() == 0
+    assert page.title() != "run"
+
+
+def test_it_says_what_it_left_out_and_keeps_what_was_asked_for(show, monkeypatch):
+    monkeypatch.setattr(report, "DOCUMENTS_LISTED", 40)
+    open_list(page := show(text_mb=0.001, first=["notes/54"]))
+    notice = page.locator(".notice").inner_text()
+    assert "20 documents that least need a look are not listed" in notice
+    assert "leaves out that of" in notice
+    open_document(page, "notes/54")
+    assert page.locator(".piece").count() == 1
+    open_document(page, "notes/30")
+    assert page.get_by_text("Its text is not in this report.").is_visible()
+
+
+def test_a_long_document_comes_in_portions_and_says_where_it_stops(show, site):
+    site.write("book.md", prose(1, sections=300, sentences=1) + "\n\n" + prose(2, 1, 1500))
+    chunks = site.run(chunk_size=30, merge_below=0)["chunks"]
+    open_document(page := show(site.partition, text_mb=0.12), "book")
+    assert page.locator(".piece").count() == 200
+    page.get_by_role("button", name="Show more").click()
+    left_out = chunks - page.locator(".piece").count()
+    assert f"The last {left_out:,} chunks" in page.locator(".notice").last.inner_text()
+
+
+def test_a_refused_first_run_is_shown_for_its_organization_only(show, site):
+    site.write("_meta.yaml", "unknown: key")
+    with pytest.raises(RefusedError):
+        site.run()
+    page = show(site.partition, Partition(site.lake, "other"))
+    assert "The last run published nothing." in page.locator(".notice.bad").inner_text()
+    page.get_by_label("Organization").select_option("other")
+    page.get_by_role("heading", name="other").wait_for()
+    assert page.locator(".notice").count() == 0
+
+
+def test_it_follows_the_dark_setting_and_can_be_switched(show):
+    def lightness():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(colour.removeprefix("rgb(").split(",")[0])
+
+    page = show()
+    assert lightness() > 200
+    page.emulate_media(color_scheme="dark")
+    page.get_by_role("button", name="Light").wait_for()
+    assert lightness() < 50
+    page.get_by_role("button", name="Light").click()
+    assert lightness() > 200
+    page.emulate_media(color_scheme="light")
+
+
+def test_only_its_owner_may_read_it_even_over_an_open_file(lake, tmp_path):
+    (file := tmp_path / "report.html").touch(0o644)
+    write_report([lake.partition], file)
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_without_text_it_holds_no_chunk(lake, tmp_path):
+    write_report([lake.partition], file := tmp_path / "report.html", text_mb=0)
+    assert "Tides turn" not in file.read_text()
