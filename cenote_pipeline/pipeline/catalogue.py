@@ -35,18 +35,11 @@ def carry_over(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
 
 def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFrame:
     """Complete entries that have either a reading, or an `error_code` and a `cause`."""
-    code, had_text = (
-        pl.col("error_code"),
-        pl.col("document_id").is_in(run.previous.filter(HAS_TEXT)["document_id"].implode()),
-    )
-    # Bytes that were a document and are now of no known format are damage, not a new format.
-    is_skipped = code.is_in(SKIPPED_CODES) & ~(
-        (code == "unsupported") & had_text & pl.col("file_hash").is_not_null()
-    )
+    code = pl.col("error_code")
     entries = entries.with_columns(
         status=pl.when(code.is_null())
         .then(pl.lit("ready"))
-        .when(is_skipped)
+        .when(code.is_in(SKIPPED_CODES))
         .then(pl.lit("skipped"))
         .otherwise(pl.lit("failed")),
         error_message=pl.format("{}: {}", "source_path", "cause"),
@@ -54,16 +47,25 @@ def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFr
     # A document without an access list must not stay live, open to all, as a stale one would.
     failed = entries.filter(pl.lit(keep_text), pl.col("status") == "failed", code != "no_acl")
     if failed.height:
-        last_good = run.previous.filter(HAS_TEXT).join(failed, on="document_id", how="semi")
-        entries = entries.update(
-            _refine(run, last_good).select("document_id", *READING), on="document_id"
-        )
+        last_good = _refine(run, _last_good(run.previous, failed))
+        entries = entries.update(last_good.select("document_id", *READING), on="document_id")
     bytes_hash = entries.select(pl.coalesce("text_hash", "file_hash")).to_series()
     entries = entries.with_columns(
         stale=HAS_TEXT & code.is_not_null(),
         document_version_id=make_ids(entries["document_id"], bytes_hash),
     )
     return conform(entries, "catalogue")
+
+
+def _last_good(previous: pl.DataFrame, failed: pl.DataFrame) -> pl.DataFrame:
+    """What each failed file last gave: under its path, or else under the name that it had."""
+    texts = previous.filter(HAS_TEXT)
+    renamed = failed.join(previous, on="document_id", how="anti").select("document_id", "file_hash")
+    moved = renamed.join(texts.filter("stale").drop("document_id"), on="file_hash")
+    stayed = texts.join(failed, on="document_id", how="semi")
+    return pl.concat([stayed, moved.select(texts.columns).sort("source_path")]).unique(
+        "document_id", keep="first"
+    )
 
 
 def encoded_texts(texts: Packs, entries: pl.DataFrame) -> Iterator[tuple[str, bytes]]:

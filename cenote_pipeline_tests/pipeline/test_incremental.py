@@ -119,7 +119,10 @@ def test_a_failed_file_keeps_its_text_under_todays_settings_and_access_list(site
     assert kept.drop("acl").equals(good.drop("acl")) and kept["acl"][0].to_list() == ["legal"]
     assert work(site.run(chunk_size=100)) == (0, 0, 0)
     assert site.run(rebuild=True, chunk_size=100)["outcome"] == "unchanged"
-    site.write("manual.pdf", MANUAL)
+    (site.source / "manual.pdf").rename(site.source / "moved.pdf")
+    site.run(chunk_size=100)
+    assert site.chunks("moved.pdf")["content"].equals(good["content"])
+    site.write("moved.pdf", MANUAL)
     assert site.run()["documents_failed"] == 0
 
 
