@@ -40,10 +40,13 @@ class Pending:
             return
         recent = self._history().filter(pl.col("version") > self._held[0])
         count = recent.select(pl.len()).collect().item() // SLICE_ROWS + 1
-        slices = [recent.filter(bucket_of(count) == number) for number in range(count)]
-        for changes in slices:
-            yield from self._whole_rows(_net(changes).filter(pl.col("operation") != "delete"))
-        for changes in slices:
+        with_deletes = []
+        for changes in (recent.filter(bucket_of(count) == number) for number in range(count)):
+            net = _net(changes)
+            yield from self._whole_rows(net.remove(operation="delete"))
+            if "delete" in net["operation"]:
+                with_deletes.append(changes)
+        for changes in with_deletes:
             deletes = _net(changes).filter(operation="delete").sort("document_id", "id")
             yield from map(self._conform, deletes.iter_slices(DELETES_PER_BATCH))
 
@@ -52,7 +55,7 @@ class Pending:
         span = pl.lit(pl.Series(self._held, dtype=pl.Int64)).search_sorted(pl.col("version"))
         versions = pl.LazyFrame({"version": range(1, self.version + 1)}).with_columns(span=span)
         changes = self._partition.scan(self._live, "changes")
-        return changes.join(versions, on="version", maintain_order="left")
+        return changes.join(versions, on="version")
 
     def _whole_rows(self, net: pl.DataFrame) -> Iterator[pl.DataFrame]:
         assert self._live
@@ -75,19 +78,20 @@ class Pending:
         """Those texts that every held version had. Any other's vector may have been dropped."""
         if self._held[0] == 0 or hashes.is_empty():
             return hashes.clear()
+        # A join, since `is_in` would build its set anew for each row group.
         spans = (
             self._history()
             .filter(pl.col("version") <= self._held[-1])
-            .filter(pl.col("content_hash").is_in(hashes.implode()))
+            .join(hashes.to_frame().lazy(), on="content_hash", how="semi")
             .group_by("content_hash", "span")
             .agg(step=_STEP.sum())
             .collect(engine="streaming")
             .sort("span")
         )
         texts = spans.group_by("content_hash").agg(
-            is_held=(pl.col("span").first() == 0) & (pl.col("step").cum_sum().min() > 0)
+            pl.min("span"), fewest=pl.col("step").cum_sum().min()
         )
-        return texts.filter("is_held")["content_hash"]
+        return texts.filter(pl.col("span") == 0, pl.col("fewest") > 0)["content_hash"]
 
     def _without_undone(self, rows: pl.DataFrame, bucket: int, net: pl.DataFrame) -> pl.DataFrame:
         """Drop the updates that a later version took back, if the held one is still kept."""

@@ -1,0 +1,239 @@
+import json
+import shutil
+import socket
+
+import pytest
+import sqlalchemy as sa
+from click.testing import CliRunner
+
+from cenote_pipeline import CenoteError, ConfigurationError, Document, Lake
+from cenote_pipeline.cli import command
+from cenote_pipeline.lake.sql import Synced, mirror
+from cenote_pipeline.lake.sql.mirror import sync
+from cenote_pipeline.pipeline.revision import open_revision, purge_document, purge_organization
+from cenote_pipeline_tests.followers import Database, quick_lakes
+from cenote_pipeline_tests.postgres import PASSWORD, running_postgres
+from cenote_pipeline_tests.sites import Site, prose
+
+LONG_HEADINGS = """
+from cenote_pipeline import Chunk
+
+class Whole:
+    version = 1
+
+    def chunk(self, document):
+        return [Chunk("", "", document.content, 0, {"headings": [chr(233) * 400]}, "")]
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick():
+    with quick_lakes():
+        yield
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running_postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres(server):
+    (database := Database(server)).execute("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+    return database
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return Database(f"sqlite:///{tmp_path}/mirror.db")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def site(site):
+    for name in "abc":
+        site.write(f"{name}.md", prose(name))
+    site.write("a.md.meta.yaml", "{acl: [hr, ünion], department: HR, metadata: {year: 2026}}")
+    site.write("blank.md", "")
+    site.run()
+    return site
+
+
+@pytest.fixture
+def writes():
+    """The statements that changed a database, from now on."""
+    seen = []
+
+    def note(connection, cursor, statement, *_):
+        if statement.split()[0] in ("INSERT", "UPDATE", "DELETE", "CREATE"):
+            seen.append(statement)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", note)
+    yield seen
+    sa.event.remove(sa.Engine, "before_cursor_execute", note)
+
+
+def cli(site, *arguments, **environment):
+    arguments = [*arguments, "--out", str(site.lake)]
+    return CliRunner(env=environment).invoke(command, arguments, catch_exceptions=False)
+
+
+def test_the_mirror_equals_the_lake_and_a_second_sync_writes_nothing(site, database, writes):
+    assert sync(site.partition, database.url) == Synced(1, added=9)
+    database.check(site)
+    writes.clear()
+    assert sync(site.partition, database.url) == Synced(1)
+    assert writes == []
+    inspector = sa.inspect(database.engine)
+    keys = inspector.get_foreign_keys("knowledge_chunks")
+    assert {key["constrained_columns"][0]: key["referred_table"] for key in keys} == {
+        "organization_id": "organizations",
+        "document_id": "knowledge_documents",
+        "document_version_id": "knowledge_document_versions",
+    }
+    indexed = {index["column_names"][0] for index in inspector.get_indexes("knowledge_chunks")}
+    assert indexed >= {"organization_id", "document_id", "document_version_id"}
+
+
+def test_users_columns_keep_their_values_through_edits_and_a_rebuilt_lake(site, database):
+    sync(site.partition, database.url)
+    database.execute(
+        "ALTER TABLE knowledge_chunks ADD embedding text",
+        "UPDATE knowledge_chunks SET embedding = content_hash",
+    )
+    site.write("a.md", prose("new", 1) + "\n\n" + prose("a", 2))
+    (site.source / "b.md").unlink()
+    site.run()
+    assert sync(site.partition, database.url) == Synced(2, added=1, updated=2, deleted=4)
+    database.check(site)
+    shutil.rmtree(site.lake)
+    site.write("d.md", prose("d"))
+    site.run()
+    assert sync(site.partition, database.url) == Synced(1, added=3, updated=6)
+    database.check(site)
+    kept = "SELECT count(*) FROM knowledge_chunks WHERE embedding = content_hash"
+    assert database.execute(kept) == [(5,)]
+
+
+@pytest.mark.parametrize("damage", ["DELETE FROM organizations", "DROP TABLE knowledge_chunks"])
+def test_an_emptied_database_is_filled_again(site, database, damage):
+    sync(site.partition, database.url)
+    database.execute("DELETE FROM knowledge_chunks", damage)
+    assert sync(site.partition, database.url).added == 9
+    database.check(site)
+
+
+def test_nul_characters_long_headings_and_quotes_arrive(site, database):
+    (site.home / "long_headings.py").write_text(LONG_HEADINGS)
+    site.configure(plugins={"chunker": "long_headings:Whole"})
+    document = Document("it's; --.md", "A text.", {"k\0": ["v\0"]}, title="t\0")
+    lake = Lake(site.lake, config=site.home / "cenote.yaml")
+    lake.store("acme", document, acl=['a,"b}'], category="c\0")
+    sync(site.partition, database.url)
+    rows = database.rows("knowledge_chunks", "acme").values()
+    (row,) = (row for row in rows if row["source_path"] == document.id)
+    assert row["heading_path"] == ["é" * 400] and row["heading"] == "é" * 300
+    assert (row["title"], row["category"], row["acl"]) == ("t\ufffd", "c\ufffd", ['a,"b}'])
+    assert json.loads(row["metadata"]) == {"k\ufffd": ["v\ufffd"]}
+    assert sync(site.partition, database.url) == Synced(2)
+
+
+def test_a_purged_organization_goes_and_the_other_stays(site, database):
+    (other := Site(site.home, "other")).write("a.md", prose("a"))
+    other.run()
+    cli(site, "sync", database.url)
+    with open_revision(site.project, "acme") as run:
+        purge_organization(run)
+    results = json.loads(cli(site, "sync", "--json", CENOTE_SQL_URL=database.url).stdout)
+    assert [(r["organization"], r["deleted"]) for r in results] == [("acme", 9), ("other", 0)]
+    assert database.execute("SELECT id, version FROM organizations") == [("other", 1)]
+    database.check(site)
+    database.check(other)
+
+
+def test_a_failed_sync_changes_nothing_and_quotes_no_text(site, database):
+    sync(site.partition, database.url)
+    before = database.rows("knowledge_chunks", "acme")
+    database.execute("ALTER TABLE knowledge_chunks ADD rule text CHECK (source_path <> 'z.md')")
+    (site.source / "b.md").unlink()
+    site.write("z.md", prose("ZEBRA"))
+    site.run()
+    with pytest.raises(CenoteError, match=r"(?i)check constraint") as failure:
+        sync(site.partition, database.url)
+    assert "ZEBRA" not in str(failure.value) and PASSWORD not in str(failure.value)
+    assert database.rows("knowledge_chunks", "acme").keys() == before.keys()
+    assert database.execute("SELECT version FROM organizations") == [(1,)]
+
+
+def test_a_purge_during_the_sync_makes_it_start_again(site, database, monkeypatch):
+    def purge_first(*arguments):
+        monkeypatch.undo()
+        with open_revision(site.project, "acme") as run:
+            purge_document(run, "a.md")
+        return mirror._write_bucket(*arguments)
+
+    monkeypatch.setattr(mirror, "_write_bucket", purge_first)
+    assert sync(site.partition, database.url) == Synced(2, added=6)
+    database.check(site)
+
+
+def test_purge_rollback_and_delete_reach_the_database_at_once(site, sqlite, monkeypatch):
+    monkeypatch.setenv("CENOTE_SQL_URL", sqlite.url)
+    site.write("z.md", prose("ZEBRA"))
+    site.run()
+    cli(site, "sync")
+    cli(site, "purge", "z.md")
+    assert b"ZEBRA" not in (site.home / "mirror.db").read_bytes()
+    site.write("b.md", prose("other"))
+    site.run()
+    cli(site, "rollback", "1")
+    assert sqlite.execute("SELECT version FROM organizations") == [(5,)]
+    Lake(site.lake).delete("acme", site.document("a.md")["document_version_id"])
+    sqlite.check(site)
+
+
+def test_another_programs_table_is_left_alone(site, database):
+    database.execute("CREATE TABLE organizations (id integer PRIMARY KEY, name text)")
+    with pytest.raises(ConfigurationError, match="organizations without the column version"):
+        sync(site.partition, database.url)
+    assert sa.inspect(database.engine).get_table_names() == ["organizations"]
+
+
+def test_the_mirror_can_have_a_schema_of_its_own(site, postgres):
+    postgres.execute("CREATE TABLE organizations (name text)", "CREATE SCHEMA cenote")
+    sync(site.partition, postgres.url + "?options=-csearch_path%3Dcenote")
+    assert postgres.execute("SELECT count(*) FROM cenote.knowledge_chunks") == [(9,)]
+
+
+def test_no_error_holds_the_password(site, postgres):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{closed.getsockname()[1]}"
+        problems = {
+            postgres.url.replace(PASSWORD, "HIDDEN"): "password authentication failed",
+            f"postgres://me:HIDDEN@{place}/x": "refused",
+            f"postgresql://me@{place}/x?password=HIDDEN": "refused",
+            f"postgresql://me:HID@HIDDEN@{place}/x": "%40",
+            "postgresql://me:HIDDEN/x": "cannot be read",
+            "password=HIDDEN": "cannot be read",
+            f"nosuch://me:HIDDEN@{place}/x": "cannot use this nosuch URL",
+        }
+        for url, problem in problems.items():
+            with pytest.raises(CenoteError, match=problem) as failure:
+                sync(site.partition, url)
+            assert "HIDDEN" not in str(failure.value)
+
+
+def test_a_run_syncs_and_says_so_if_it_cannot(site, postgres):
+    site.write("d.md", prose("d"))
+    failed = site.cli("run", "--json", CENOTE_SQL_URL=postgres.url.replace(PASSWORD, "HIDDEN"))
+    assert failed.returncode == 1 and json.loads(failed.stdout)[0]["version"] == 2
+    assert "SQL sync of acme" in failed.stderr and "Traceback" not in failed.stderr
+    assert "HIDDEN" not in failed.stdout + failed.stderr and not site.files_holding("HIDDEN")
+    assert site.cli("run", CENOTE_SQL_URL=postgres.url).returncode == 0
+    postgres.check(site)

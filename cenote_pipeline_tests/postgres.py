@@ -1,0 +1,66 @@
+"""A real PostgreSQL on loopback, for as long as a test needs it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from cenote_pipeline_tests.sites import ROOT
+
+PASSWORD = "s3cret-otter"
+# PostgreSQL refuses to run as root.
+_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+@contextmanager
+def running_postgres(extension=None):
+    """The URL of a new server's empty database. Skips without PostgreSQL or that extension."""
+    programs = next((folder for folder in _installations() if _is_usable(folder, extension)), None)
+    if programs is None:
+        pytest.skip(f"PostgreSQL{f' with {extension}' if extension else ''} is not installed.")
+    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port, data = probe.getsockname()[1], f"{home}/data"
+        probe.close()
+        Path(home, "password").write_text(PASSWORD)
+        for path in (home, f"{home}/password") if _USER else ():
+            shutil.chown(path, _USER["user"], _USER["group"])
+        login = ["-U", "cenote", "-A", "scram-sha-256", f"--pwfile={home}/password"]
+        _call(programs / "initdb", data, "--no-sync", "--no-locale", "-E", "UTF8", *login)
+        options = f"-h 127.0.0.1 -p {port} -k '' -F"
+        try:
+            _call(programs / "pg_ctl", "start", "-D", data, "-l", f"{home}/log", "-o", options)
+            yield f"postgresql://cenote:{PASSWORD}@127.0.0.1:{port}/postgres"
+        finally:
+            _call(programs / "pg_ctl", "stop", "-D", data, "-m", "immediate")
+
+
+def _installations():
+    folders = [*os.get_exec_path(), ROOT / ".tools" / "bin"]
+    folders += [
+        *Path("/usr/lib/postgresql").glob("*/bin"),
+        *Path("/opt/homebrew/opt").glob("*/bin"),
+    ]
+    return [file.resolve().parent for f in folders if (file := Path(f, "initdb")).exists()]
+
+
+def _is_usable(programs, extension):
+    try:
+        _call(programs / "initdb", "--version")
+        if extension is None:
+            return True
+        shared = _call(programs / "pg_config", "--sharedir").strip()
+    except (OSError, subprocess.CalledProcessError):  # Such as one in root's home.
+        return False
+    return Path(shared, "extension", f"{extension}.control").exists()
+
+
+def _call(*command):
+    return subprocess.run(
+        command, cwd="/", check=True, stdout=subprocess.PIPE, text=True, timeout=120, **_USER
+    ).stdout

@@ -1,0 +1,185 @@
+"""Whatever happened to a folder, its lake equals a rebuild and all that follows it equals it."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    rule,
+    run_state_machine_as_test,
+)
+from polars.testing import assert_frame_equal
+
+from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.lake.sql.mirror import sync
+from cenote_pipeline.pipeline.revision import open_revision, purge_document, roll_back
+from cenote_pipeline_tests.followers import Database, Index, quick_lakes
+from cenote_pipeline_tests.sites import Site, prose
+
+FOLDERS = ["", "hr/", "hr/pay/", "sales/"]
+# Documents draw on few sections, so that they share chunks and repeat their own.
+sections = st.sampled_from([prose(number, 1, 6 + 2 * number) for number in range(8)])
+texts = st.lists(sections, min_size=1, max_size=4).map("\n\n".join)
+paths = st.tuples(st.sampled_from(FOLDERS), st.sampled_from(["a.md", "b.md", "c.txt"])).map("".join)
+picks = st.integers(0, 11)
+acls = st.lists(st.sampled_from(["hr", "sales"]), unique=True)
+SETTINGS = [
+    *(("chunk_size", size) for size in (150, 250, 400)),
+    *(("chunk_overlap", overlap) for overlap in (0, "20%")),
+    *(("dedup_scope", scope) for scope in ("document", "organization")),
+]
+EDITS = {
+    "add": (paths, texts),
+    "edit": (picks, picks, sections),
+    "rename": (picks, paths),
+    "copy": (picks, paths),
+    "delete": (picks,),
+    "change_access": (st.sampled_from(FOLDERS), acls),
+    "change_setting": (st.sampled_from(SETTINGS),),
+}
+edits = st.one_of(st.tuples(st.just(name), *values) for name, values in EDITS.items())
+crashes = st.sampled_from([None, None, 0, 2, 1000])
+
+
+class Folder:
+    """What people do to a source between two runs."""
+
+    def __init__(self, site):
+        self.site, self.settings = site, {}
+
+    def add(self, path, text):
+        self.site.write(path, text)
+
+    def edit(self, pick, place, section):
+        for file in self._file(pick):
+            parts = file.read_text().split("\n\n")
+            place %= len(parts)
+            parts[place : place + place % 2] = [section]
+            file.write_text("\n\n".join(parts))
+
+    def rename(self, pick, path):
+        for file in self._file(pick):
+            text = file.read_text()
+            file.unlink()
+            self.add(path, text)
+
+    def copy(self, pick, path):
+        for file in self._file(pick):
+            self.add(path, file.read_text())
+
+    def delete(self, pick):
+        for file in self._file(pick):
+            file.unlink()
+
+    def change_access(self, folder, acl):
+        self.site.write(f"{folder}_meta.yaml", json.dumps({"acl": acl}))
+
+    def change_setting(self, setting):
+        self.settings.update([setting])
+
+    def _file(self, pick):
+        files = sorted(self.site.source.rglob("?.*"))
+        return [files[pick % len(files)]] if files else []
+
+
+class History(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.home = tempfile.TemporaryDirectory()
+        self.site = Site(Path(self.home.name))
+        self.folder, self.index = Folder(self.site), Index(self.site)
+        self.database = Database(f"sqlite:///{self.home.name}/mirror.db")
+
+    def teardown(self):
+        self.home.cleanup()
+
+    @initialize(files=st.dictionaries(paths, texts, min_size=3, max_size=5))
+    def begin(self, files):
+        self.run([("add", *file) for file in files.items()], None, None)
+
+    @rule(
+        edits=st.lists(edits, min_size=1, max_size=4),
+        crash=crashes,
+        upkeep=st.sampled_from([None, None, "gc", "roll_back", "purge", "reset"]),
+    )
+    def run(self, edits, crash, upkeep):
+        for name, *values in edits:
+            getattr(self.folder, name)(*values)
+        self.site.run(allow_deletes=True, **self.folder.settings)
+        self._equals_a_rebuild()
+        self._followers_keep_up(crash)
+        if upkeep:
+            getattr(self, f"_{upkeep}")()
+            self._followers_keep_up(None)
+
+    def _gc(self):
+        with open_revision(self.site.project, "acme") as run:
+            drop_versions(run.partition, 1)
+
+    def _roll_back(self):
+        with open_revision(self.site.project, "acme") as run:
+            roll_back(run, run.partition.versions()[-2:][0])
+
+    def _purge(self):
+        for path in self.site.table("documents")["source_path"].sort().head(1):
+            with open_revision(self.site.project, "acme") as run:
+                purge_document(run, path)
+
+    def _reset(self):
+        self.index.lake.reset("acme", self.index.name)
+        self.index.vectors.clear()
+
+    def _equals_a_rebuild(self):
+        with tempfile.TemporaryDirectory() as lake:
+            fresh = Site(self.site.home)
+            fresh.lake = Path(lake)
+            fresh.run(**self.folder.settings)
+            assert_frame_equal(self.site.chunks(), fresh.chunks())
+            for table, key in (("documents", []), ("rejections", ["chunk_number"])):
+                ours, theirs = (
+                    site.table(table).drop("duration_ms", strict=False).sort("source_path", *key)
+                    for site in (self.site, fresh)
+                )
+                assert_frame_equal(ours, theirs)
+
+    def _followers_keep_up(self, crash):
+        """After a crash, the consumer and the database both lag behind until the next time."""
+        self._changes_replay_to_the_lake()
+        if crash != 0:
+            self.index.follow(crash)
+        if crash is None:
+            self.index.check()
+            sync(self.site.partition, self.database.url)
+            self.database.check(self.site)
+
+    def _changes_replay_to_the_lake(self):
+        live = {}
+        for _, changes in (
+            self.site.table("changes").sort("version").group_by("version", maintain_order=True)
+        ):
+            known = set(live.values())
+            for row in changes.to_dicts():
+                is_add = row["operation"] == "add"
+                assert (row["id"] in live) != is_add
+                assert row["needs_embedding"] == (is_add and row["content_hash"] not in known)
+                live[row["id"]] = row["content_hash"]
+                if row["operation"] == "delete":
+                    del live[row["id"]]
+        assert live == dict(self.site.chunks().select("id", "content_hash").rows())
+
+
+def test_any_history_gives_a_rebuild_and_the_queue_and_the_mirror_equal_the_lake():
+    limits = settings(
+        max_examples=4,
+        stateful_step_count=9,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],  # Shrinking would take hundreds of runs.
+        suppress_health_check=list(HealthCheck),
+    )
+    with quick_lakes():
+        run_state_machine_as_test(seed(1)(History), settings=limits)

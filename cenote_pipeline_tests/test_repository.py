@@ -1,0 +1,229 @@
+import json
+
+import dagster as dg
+import pytest
+
+from cenote_pipeline import (
+    ConfigurationError,
+    Document,
+    Lake,
+    ReadError,
+    RefusedError,
+    build_definitions,
+    read_document,
+    repository,
+)
+from cenote_pipeline.defs.names import TRIGGER
+from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline_tests.followers import quick_lakes
+from cenote_pipeline_tests.sites import Site, prose
+
+GERMAN = "Der Hafen bleibt im Winter geöffnet, und die Schiffe werden jeden Morgen gewogen."
+PLUGINS = """
+from dataclasses import replace
+
+def redact(document):
+    return replace(document, content=document.content.replace("ZEBRA", "[animal]"))
+
+class Fussy:
+    version = 1
+
+    def chunk(self, document):
+        raise ValueError
+
+redact.version = 1
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick():
+    with quick_lakes():
+        yield
+
+
+@pytest.fixture
+def lake(site, monkeypatch):
+    monkeypatch.setenv("CENOTE_SOURCES", str(site.source.parent))
+    return Lake(site.lake)
+
+
+@pytest.fixture
+def filled(site, lake):
+    for name in ("open.md", "hr/pay.md", "sales/plan.md"):
+        site.write(name, prose(name))
+    site.write("hafen.txt", GERMAN)
+    site.write("hr/_meta.yaml", "{acl: [hr, board], department: HR, category: Policy}")
+    site.write("sales/_meta.yaml", "{acl: [sales], category: Policy}")
+    site.run()
+    return lake
+
+
+def paths(lake, **filters):
+    rows = lake.query("acme", **filters)
+    assert lake.count("acme", **filters) == rows.height
+    return rows["source_path"].unique(maintain_order=True).to_list()
+
+
+def test_each_filter_narrows_the_query(site, filled):
+    assert filled.query("acme").drop("created_at").equals(site.chunks())
+    pay = site.document("hr/pay.md")
+    for key in ("document_id", "document_version_id", "source_path", "department"):
+        assert paths(filled, **{key: pay[key]}) == ["hr/pay.md"]
+        assert paths(filled, **{key: ""}) == []
+    assert paths(filled, language="de") == ["hafen.txt"]
+    assert paths(filled, category="Policy") == ["hr/pay.md", "sales/plan.md"]
+    assert paths(filled, document_id=pay["document_id"], source_path="open.md") == []
+    assert filled.query("acme", columns=["id"]).columns == ["id"]
+
+
+def test_a_reader_sees_what_is_open_and_what_a_group_of_theirs_may_read(filled):
+    assert paths(filled, groups=[]) == paths(filled, groups=["h"]) == ["hafen.txt", "open.md"]
+    assert paths(filled, groups="hr", category="Policy") == ["hr/pay.md"]
+    assert len(paths(filled, groups={"board", "sales"})) == 4
+
+
+def test_an_old_version_is_read_but_opens_nothing_that_is_closed_today(site, filled):
+    old = site.document("open.md")["document_version_id"]
+    site.write("open.md", prose("new", 1))
+    site.write("open.md.meta.yaml", "acl: [hr]")
+    site.run()
+    assert filled.count("acme", source_path="open.md") == 1
+    assert filled.count("acme", source_path="open.md", version=1) == 3
+    assert filled.count("acme", document_version_id=old) == 3
+    assert filled.count("acme", document_version_id=old, version=2) == 0
+    assert filled.count("acme", document_version_id=old, groups=[]) == 0
+    with pytest.raises(ConfigurationError, match="Versions kept: 1, 2"):
+        filled.query("acme", version=3)
+
+
+def test_no_call_crosses_organizations(site, filled):
+    pay = site.document("hr/pay.md")
+    filled.store("other", Document("hr/pay.md", prose("hr/pay.md")), acl=["hr", "board"])
+    assert filled.count("other") == 3 and filled.count("nobody") == 0
+    assert filled.count("other", document_id=pay["document_id"]) == 0
+    for name in ("other", "nobody"):
+        with pytest.raises(ConfigurationError, match="has no"):
+            filled.delete(name, pay["document_version_id"])
+    with pytest.raises(ConfigurationError, match="cannot be the name"):
+        filled.query("../acme")
+
+
+def test_a_query_for_one_document_opens_only_its_part(site, filled):
+    parts = site.partition.part_paths(site.partition.live(), "chunks")
+    others = [part for part in parts if part not in site.files_holding("of open.md")]
+    assert others
+    for part in others:
+        part.unlink()
+    assert filled.count("acme", source_path="open.md") == 3
+
+
+def test_a_query_whose_version_is_dropped_under_it_reads_the_next(site, filled, monkeypatch):
+    scan_chunks = repository.scan_chunks
+
+    def overtaken(*arguments, **filters):
+        monkeypatch.setattr(repository, "scan_chunks", scan_chunks)
+        rows = scan_chunks(*arguments, **filters)
+        site.write("open.md", prose("new", 1))
+        site.run()
+        with open_revision(site.project, "acme") as run:
+            drop_versions(run.partition, 1)
+        return rows
+
+    monkeypatch.setattr(repository, "scan_chunks", overtaken)
+    assert filled.query("acme").drop("created_at").equals(site.chunks())
+    assert site.partition.versions() == [2]
+
+
+def test_a_stored_document_is_chunked_as_its_file_would_be(site, lake):
+    (twin := Site(site.home / "twin")).write("a.md", prose("a"))
+    twin.write("_meta.yaml", "{acl: [b, a], department: IT, url: 'https://example.com/a'}")
+    twin.run()
+    for document in (Document("a.md", prose("a")), read_document(twin.source / "a.md")):
+        lake.store("acme", document, acl=["b", "a"], department="IT", url="https://example.com/a")
+        assert (
+            site.chunks()
+            .drop("document_version_id")
+            .equals(twin.chunks().drop("document_version_id"))
+        )
+    assert not site.files_holding(str(twin.source))
+
+
+def test_stored_documents_are_replaced_kept_by_runs_and_chunked_again(site, filled):
+    documents = [Document(f"tickets/{n}", prose(n), {"number": n}) for n in range(2)]
+    assert filled.store("acme", documents, acl=[])["chunks"].to_list() == [3, 3]
+    filled.store("acme", documents, acl=[])
+    assert site.run()["outcome"] == "unchanged" and site.partition.versions() == [1, 2]
+    filled.store("acme", Document("tickets/0", GERMAN + "\0\ud800"), acl="support")
+    assert paths(filled, language="de", groups=["support"]) == ["hafen.txt", "tickets/0"]
+    site.run(chunk_size=60)
+    rows = site.chunks("tickets/1")
+    assert rows.height > 3 and json.loads(rows["metadata"][0]) == {"number": 1}
+
+
+def test_delete_erases_one_version_of_a_document(site, lake):
+    first, second = (
+        lake.store("acme", Document("a", prose(seed)), acl=[])["document_version_id"].item()
+        for seed in ("ZEBRA", "OKAPI")
+    )
+    lake.delete("acme", first)
+    assert lake.count("acme") == 3 and not site.files_holding("ZEBRA")
+    assert lake.delete("acme", second).returning == []
+    assert lake.count("acme") == 0 and not site.files_holding("OKAPI")
+
+
+def test_store_obeys_the_organizations_steps_chunker_and_require_acl(site):
+    (site.home / "stored_plugins.py").write_text(PLUGINS)
+    site.configure(require_acl=True, plugins={"steps": ["stored_plugins:redact"]})
+    lake = Lake(site.lake, config=site.home / "cenote.yaml")
+    document = Document("a", prose("ZEBRA"), {"kind": "ZEBRA"}, title="ZEBRA")
+    with pytest.raises(RefusedError, match="require_acl"):
+        lake.store("acme", document, acl=[])
+    lake.store("acme", document, acl=["zoo"])
+    Lake(site.lake).store("acme", Document("b", prose("ZEBRA 2")), acl=["zoo"])
+    assert lake.count("acme") == 6 and not site.files_holding("ZEBRA")
+    site.configure(plugins={"chunker": "stored_plugins:Fussy"})
+    with pytest.raises(ReadError, match="raised ValueError"):
+        lake.store("acme", Document("c", prose("c")), acl=[])
+    (site.home / "cenote.yaml").unlink()
+    with pytest.raises(RefusedError, match="go through steps"):
+        Lake(site.lake).store("acme", document, acl=[])
+    assert site.partition.live().version == 2
+
+
+def test_one_bad_document_stops_the_whole_store(site, filled):
+    site.write("not-run-yet.md", prose("x"))
+    good = Document("good", prose("good"))
+    for bad, error, cause in [
+        (Document("open.md", "Text."), RefusedError, "is a file in a source"),
+        (Document("not-run-yet.md", "Text."), RefusedError, "is a file in a source"),
+        (Document("../up", "Text."), ConfigurationError, "cannot be a source_path"),
+        (Document("good", "Text."), ConfigurationError, "Two documents"),
+        (Document("a", " \n"), ReadError, "holds no text"),
+        (Document("a.html", "<p></p>"), ReadError, "No text is left"),
+        (Document("a", "Text.", {"key": object()}), ConfigurationError, "metadata"),
+    ]:
+        with pytest.raises(error, match=cause):
+            filled.store("acme", [good, bad], acl=[])
+    assert site.partition.versions() == [1]
+
+
+def test_the_night_and_the_sensor_accept_an_organization_without_a_folder(site, lake):
+    site.source.rmdir()
+    lake.store("acme", Document("a", prose("a")), acl=[])
+    definitions = build_definitions(lake=site.lake, sources=site.source.parent)
+    with dg.instance_for_test() as instance:
+        schedule = definitions.resolve_schedule_def("cenote_nightly")
+        (request,) = schedule(dg.build_schedule_context(instance))
+        job = definitions.resolve_job_def("cenote_job")
+        job.execute_in_process(None, instance, request.partition_key, tags={TRIGGER: "schedule"})
+        sensor, context = (
+            definitions.resolve_sensor_def("cenote_folders"),
+            dg.build_sensor_context(instance),
+        )
+        for _ in range(3):
+            result = sensor(context)
+            context.update_cursor(result.cursor)
+            assert not result.run_requests
+    assert site.table("statistics")["outcome"].to_list() == ["unchanged"]
+    assert lake.count("acme") == 3
