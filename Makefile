@@ -24,8 +24,8 @@ lint: .venv/.test
 	$(BIN)/lint-imports
 
 test-embedding: .venv/.test  ## The tests that run a real embedding model
-	@.ci/install-programs postgres
-	$(BIN)/pip install -q -e '.[embeddings]' pgvector
+	@.ci/install-programs pgvector
+	$(BIN)/pip install -q -e '.[embeddings]'
 	$(BIN)/pytest -m embedding
 
 bench: .venv/.bench  ## Every benchmark; FOLDER=... measures your own documents
