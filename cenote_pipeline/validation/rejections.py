@@ -13,8 +13,6 @@ _HARMLESS_BYTES = bytes({*range(9, 14), *range(32, 256)} - {0x7F, 0xC2, 0xEF})
 """No damaged character's UTF-8 begins with one of these, which spares clean text the search."""
 _MOST_DAMAGE = 0.1
 _LEAST_OCR_CONFIDENCE = 0.5
-_ENOUGH_TO_JUDGE = 32
-"""Characters for each token of the minimum. A body is counted whole only if these fall short."""
 
 
 def mark_rejections(
@@ -60,5 +58,5 @@ def _is_short(
     document: Document, candidate: Candidate, least: int, count: Callable[[str], int]
 ) -> bool:
     body = document.content[candidate.start : candidate.end] or candidate.content
-    least += count("")
-    return count(body[: least * _ENOUGH_TO_JUDGE]) < 2 * least and count(body) < least
+    # Each word is a token at least, so most bodies need no counting.
+    return len(body.split(maxsplit=least)) < least and count(body) - count("") < least
