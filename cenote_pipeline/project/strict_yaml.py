@@ -17,6 +17,8 @@ from cenote_pipeline.settings import SETTINGS
 _TAG = "tag:yaml.org,2002:"
 _MOST_VALUES = 10_000
 _DEEPEST = 20
+_PASTED_SPACE = re.compile(r"(?m)(^ *(?:- )?[\w.]+:|^ *-)[\t\xa0]")
+"""A tab or a no-break space after a key or a dash, which looks right and which PyYAML refuses."""
 
 
 class Node:
@@ -31,7 +33,7 @@ class Node:
         if (text := decode(data)) is None:
             raise ConfigurationError(f"{file} is not a text file. Save it as plain text.")
         try:
-            return cls(yaml.compose(text, yaml.SafeLoader), file)
+            return cls(yaml.compose(_PASTED_SPACE.sub(r"\1 ", text), yaml.SafeLoader), file)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             hint = "Indent with spaces, and put quotes around a value that has * : # or @."

@@ -10,6 +10,9 @@ from cenote_pipeline_tests.sites import prose
 
 # The rest of the user's project: an I/O manager that must not get our outputs, and a job over both.
 THEIR_PROJECT = """
+found = [value for value in list(globals().values()) if isinstance(value, dg.Definitions)]
+assert len(found) == 1, "Dagster does not load a module with two."
+
 class Warehouse(dg.IOManager):
     def handle_output(self, context, obj):
         raise TypeError("Only data frames can be stored.")

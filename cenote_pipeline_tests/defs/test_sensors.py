@@ -20,7 +20,9 @@ class Daemon:
     def tick(self):
         """The organizations that it asks to run."""
         defs = assemble(self.site.project)
-        context = dg.build_sensor_context(self.instance, self.cursor, definitions=defs)
+        context = dg.build_sensor_context(
+            self.instance, self.cursor, definitions=defs, instance_ref=self.instance.get_ref()
+        )
         result = defs.resolve_sensor_def("cenote_folders").evaluate_tick(context)
         self.cursor, self.reason = result.cursor, result.skip_message
         return [request.partition_key for request in result.run_requests]

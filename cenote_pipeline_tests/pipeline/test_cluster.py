@@ -150,6 +150,12 @@ def test_a_cluster_that_is_unfit_or_goes_away_refuses_the_run(site, tmp_path_fac
             site.run(dask_scheduler=cluster.address)
         outdated.kill()
 
+        (older / "__init__.py").write_text("raise ImportError")
+        bare = cluster.add_worker("bare", PYTHONPATH=str(older.parent))
+        with pytest.raises(RefusedError, match="none that works"):
+            site.run(dask_scheduler=cluster.address)
+        bare.kill()
+
         cluster.add_worker("same")
         with paused_run(site, cluster) as (run, _):
             cluster.scheduler.kill()

@@ -39,7 +39,7 @@ def pdf_with_running_header():
     for page in range(4):
         canvas.drawString(50, 810, f"Prepared for {SECRET}")
         for line, sentence in enumerate(prose(page, 1, 9).split("\n")[-1].split(". ")):
-            canvas.drawString(50, 700 - 14 * line, f"{sentence} {SECRET} on sheet{page + 1}.")
+            canvas.drawString(50, 700 - 14 * line, f"Sheet{page + 1} {SECRET} {sentence[:50]}.")
         canvas.showPage()
     canvas.save()
     return pdf.getvalue()
@@ -71,7 +71,7 @@ def test_redacted_text_is_nowhere_in_the_lake_and_the_structure_is_kept(site):
     assert site.chunks("a.md")["heading"][0] == "Ask [email]"
     assert "Prepared for [email]" in site.table("rejections")["content"]
     for row in site.chunks("c.pdf").to_dicts():
-        pages = [page for page in range(1, 5) if f"sheet{page}" in row["content"]]
+        pages = [page for page in range(1, 5) if f"Sheet{page}" in row["content"]]
         assert (row["page_start"], row["page_end"]) == (pages[0], pages[-1])
 
 

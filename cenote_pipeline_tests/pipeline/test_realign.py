@@ -7,12 +7,28 @@ import pytest
 
 from cenote_pipeline import Settings
 from cenote_pipeline.chunking import cut
+from cenote_pipeline.model import Page
 from cenote_pipeline.pipeline.workers.realign import realign
 from cenote_pipeline.structure.parsing import parse_text
 from cenote_pipeline.validation.coverage import lost_spans
 from cenote_pipeline_tests.sites import prose
 
-MIXED = "\n\n- one item\n- two items\n\n| a | b |\n| - | - |\n| 1 | 2 |\n\n```py\nx = 1\n\ny = 2\n```\n\n"
+MIXED = """
+
+- one item
+- two items
+
+| a | b |
+| - | - |
+| 1 | 2 |
+
+```py
+x = 1
+
+y = 2
+```
+
+"""
 DOCUMENT = parse_text(prose("a", 2, 4) + MIXED + prose("b", 2, 4), "markdown")
 
 
@@ -34,6 +50,13 @@ def headings(document):
 def test_headings_stay_headings(edit):
     changed = realign(DOCUMENT, replace(DOCUMENT, content=edit(DOCUMENT.content)))
     assert headings(changed) == re.findall(r"(?m)^.*\d of \S+$", changed.content)
+
+
+def test_a_page_that_starts_inside_a_paragraph_starts_at_the_same_word():
+    old = parse_text("Ask somebody.long@example.com now. Then the second page begins.", "plain")
+    old = replace(old, pages=(Page(1, 0), Page(2, old.content.index("Then"))))
+    new = realign(old, replace(old, content=re.sub(r"\S+@\S+", "[email]", old.content)))
+    assert new.content[new.pages[1].start :] == "Then the second page begins."
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -45,9 +45,9 @@ class ClusterPool:
         try:
             self._check_releases()
             self.size = max(1, sum(self._client.nthreads().values()))
-        except BaseException:
+        except Exception as error:
             self.close()
-            raise
+            raise self._explain(error) from None
         threading.Thread(target=self._watch, daemon=True).start()
 
     def submit(self, task: Task, items: list[Any]) -> Future[list[Any]]:
@@ -104,7 +104,8 @@ class ClusterPool:
         asked = self._client.run(_release, on_error="return")
         releases |= {f"worker {address}": release for address, release in asked.items()}
         for who, release in releases.items():
-            if release != _release():
+            # An `OSError` means that it is gone, which is no matter of versions.
+            if release != _release() and not isinstance(release, OSError):
                 found = release if isinstance(release, str) else "none that works"
                 raise _mismatch(who, "cenote-pipeline", found, _release())
 

@@ -55,7 +55,7 @@ def run_step(path: str, plugins: Plugins, document: Document) -> Document:
     changed = _document_from(path, step, replace(document, metadata=_map(str, document.metadata)))
     if not changed.blocks:  # Made anew, and not with `replace`.
         given = {f.name: value for f in fields(Document) if (value := getattr(changed, f.name))}
-        changed = replace(document, **given | {"content": changed.content})
+        changed = replace(replace(document, **given), content=changed.content)
     changed = realign(document, changed)
     # What the step has set itself, it has seen.
     unseen: dict[str, Any] = {

@@ -49,6 +49,13 @@ def test_a_sidecar_counts_however_an_editor_named_and_saved_it(site, name):
     assert {path: row["acl"] for path, row in labels(site).items()} == {"a.md": ["Büro"]}
 
 
+def test_spaces_pasted_from_a_web_page_are_spaces(site):
+    site.write("a.md", "text")
+    site.write("_meta.yaml", "acl:\n  -\xa0hr\ndepartment:\tPeople\ncategory:\xa0Memo")
+    row = labels(site)["a.md"]
+    assert (row["acl"], row["department"], row["category"]) == (["hr"], "People", "Memo")
+
+
 def test_values_stay_as_they_were_typed(site):
     site.write("a.md", "text")
     typed = "{zip: 01234, land: NO, v: 1.10, at: 12:30, on: 2026-01-02, n: 7, x: [0.5, null]}"
