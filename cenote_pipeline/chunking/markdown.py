@@ -24,10 +24,10 @@ class MarkdownChunker:
         self._limits = Limits.in_characters(chunk_size, chunk_overlap)
         self.chunk_size, self.chunk_overlap = chunk_size, chunk_overlap
         self.heading_levels = tuple(heading_levels)
-        if not set(self.heading_levels) <= set(range(1, 7)):
+        if not self.heading_levels or not set(self.heading_levels) <= set(range(1, 7)):
             raise ConfigurationError(
                 f"heading_levels is {self.heading_levels!r} (from the call), "
-                "but must hold only levels from 1 to 6."
+                "but must be one or more of the levels from 1 to 6."
             )
 
     def chunk(self, document: Document) -> list[Chunk]:

@@ -33,6 +33,7 @@ def test_the_path_counts_against_the_size():
         assert chunk.content.startswith("Guide > Fares\n\n") and len(chunk.content) <= 120
 
 
-def test_a_level_that_markdown_lacks_is_refused():
+@pytest.mark.parametrize("levels", [(), (0, 1), (7,)])
+def test_levels_that_markdown_lacks_are_refused(levels):
     with pytest.raises(ConfigurationError, match="heading_levels"):
-        MarkdownChunker(heading_levels=(0, 7))
+        MarkdownChunker(heading_levels=levels)
