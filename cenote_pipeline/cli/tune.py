@@ -74,7 +74,7 @@ def tune(
         show_json(found | {"model": model})
         return
     _show_scope(found, model or "keywords")
-    _show_results(found["results"])
+    _show_results(found["results"], found["verdict"] != "too_few_questions")
     show(f"\n{_advice(found)}")
 
 
@@ -89,14 +89,15 @@ def _show_scope(found: dict[str, Any], ranker: str) -> None:
         show(f"  The question on line {question['line']} is left out. {question['reason']}")
     if more := len(found["questions_left_out"][_LEFT_OUT_SHOWN:]):
         show(f"  {more:,} more are left out; --json lists all.")
-    show("Recall in percent, by budget and on average, with 95% intervals:\n")
 
 
-def _show_results(results: list[dict[str, Any]]) -> None:
+def _show_results(results: list[dict[str, Any]], with_intervals: bool) -> None:
     def ranged(row: dict[str, Any], key: str, form: str) -> str:
         value, low, high = (format(100 * v, form) for v in (row[key], *row[f"{key}_interval"]))
-        return f"{value} ({low} to {high})"
+        return f"{value} ({low} to {high})" if with_intervals else value
 
+    intervals = ", with 95% intervals" if with_intervals else ""
+    show(f"Recall in percent, by budget and on average{intervals}:\n")
     budgets = map(str, results[0]["recall_by_budget"])
     show_table(
         ["size", "overlap", "tokens", *budgets, "average", "gain"],
@@ -121,7 +122,7 @@ def _advice(found: dict[str, Any]) -> str:
         flags = "--chunk-size {chunk_size} --chunk-overlap {chunk_overlap}".format_map(chosen)
         return f"Recommended: {flags}. `plan` with these flags shows what the change would cost."
     return {
-        "too_few_questions": f"No clear difference: that takes {ENOUGH_QUESTIONS} questions.",
+        "too_few_questions": f"Too few questions to tell. Give {ENOUGH_QUESTIONS} or more.",
         "keep": "Keep the live settings: they are clearly better than each of the others.",
         "no_clear_difference": "No clear difference: none clearly beats the live settings.",
     }[found["verdict"]]

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.lake.retention import drop_drafts
+from cenote_pipeline.lake.retention import drop_drafts, drop_versions
 from cenote_pipeline.pipeline.catalogue import HAS_TEXT
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.publishing import Verdict
@@ -82,6 +82,8 @@ def _open_dry_run(
             partition.scratch.mkdir()
         run = Run(partition, organization, request, observer, resources)
         resources.callback(drop_drafts, partition)
+        if live and live.purged:  # Keeps every version, and erases the texts that were just read.
+            resources.callback(drop_versions, partition, live.version)
         resources.callback(run.log_path.unlink, missing_ok=True)
         yield run
 

@@ -42,7 +42,7 @@ def call(lake, monkeypatch):
         (["plan"], ["would change nothing", "no_failed_files"]),
         (["search", "storm"], ["guide.md, chunk 0", "in a [bold]storm[/bold]."]),
         (["explain", "raw/acme/guide.md"], ["markdown", "4 headings", "ends with its section"]),
-        (["tune", "questions.csv"], ["line 3 is left out", "live settings", "No clear difference"]),
+        (["tune", "questions.csv"], ["line 3 is left out", "live settings", "Too few questions"]),
         (["report"], ["Wrote cenote-report.html"]),
     ],
 )

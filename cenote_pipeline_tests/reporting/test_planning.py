@@ -1,5 +1,6 @@
 import pytest
 
+from cenote_pipeline.pipeline.revision import open_revision, purge_organization
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
 from cenote_pipeline_tests.sites import prose
@@ -49,6 +50,15 @@ def test_a_plan_for_a_new_organization_leaves_nothing_behind(site):
     assert (planned["would_publish"], planned["version"], planned["chunks"]) == (True, None, 3)
     assert (planned["files_excluded"], planned["folders_excluded"]) == (1, 1)
     assert not site.lake.exists()
+
+
+def test_a_plan_brings_no_text_back_into_a_purged_organization(site):
+    site.write("a.md", prose("secret"))
+    site.run()
+    with open_revision(site.project, site.organization) as run:
+        purge_organization(run)
+    assert plan(site)["chunks_added"] == 3
+    assert site.files_holding("secret") == []
 
 
 def test_with_no_change_there_is_nothing_to_embed(site):

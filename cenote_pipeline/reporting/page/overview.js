@@ -45,7 +45,7 @@ function sizeCard(o) {
     el(
       "div",
       {},
-      el("span.muted", {}, `${name} `),
+      el("div.muted", {}, name),
       el("b", {}, number(o[`${name.toLowerCase()}_tokens`])),
       el("span.muted", {}, ` tokens, ${number(o[`${name.toLowerCase()}_characters`])} characters`),
     );
