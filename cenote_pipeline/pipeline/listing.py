@@ -19,7 +19,7 @@ from cenote_pipeline.pipeline.sources.labelling import LABEL_COLUMNS, Labelling
 from cenote_pipeline.pipeline.sources.sidecars import read_sidecars
 from cenote_pipeline.pipeline.sources.walk import Walk, digest_of, portable
 from cenote_pipeline.project.labels import merge_labels
-from cenote_pipeline.project.model import Labels, Organization, Source
+from cenote_pipeline.project.model import Labels, Organization, Plugins, Source
 
 _NAMES = ["document_id", "source_path", "source", "error_code", *LABEL_COLUMNS]
 FILES = pl.Schema(
@@ -64,6 +64,14 @@ def list_files(
     return listing
 
 
+def hint_of(name: str, plugins: Plugins) -> str:
+    """What a file's name says about its reader. Raises `ReadError` if it says to skip the file."""
+    for suffix, reader in plugins.readers.items():
+        if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
+            return f"plugin {reader}"
+    return reader_hint(name)
+
+
 def _needs_no_folder(organization: Organization, lake: Path) -> bool:
     """Whether nobody named a source, and all its documents were stored through the library."""
     partition = Partition(lake, organization.name)
@@ -84,10 +92,8 @@ class _Lister:
     ) -> None:
         self.organization, self.source = organization, source
         self.previous, self.listing = previous, listing
-        self.walk, self.labelling = (
-            Walk(organization, source, lake),
-            Labelling(organization, source),
-        )
+        self.walk = Walk(organization, source, lake)
+        self.labelling = Labelling(organization, source)
         self.rows: list[dict[str, Any]] = []
         self.taken: set[str] = set()
 
@@ -126,7 +132,9 @@ class _Lister:
         if location != self.source.source_path(path):
             row["location"] = json.dumps(location)
         try:
-            row["hint"] = self._hint(entry)
+            if entry.kind != "file":
+                raise ReadError(*_NOT_READ[entry.kind])
+            row["hint"] = hint_of(entry.name, self.organization.plugins)
             if self.organization.require_acl and not row["acl"]:
                 raise ReadError(
                     "no_acl", "It has no access list. Give it one in a rule or sidecar."
@@ -134,14 +142,6 @@ class _Lister:
         except ReadError as error:
             row |= {"error_code": error.code, "cause": error.cause}
         self._add(path, row)
-
-    def _hint(self, entry: Entry) -> str:
-        if entry.kind != "file":
-            raise ReadError(*_NOT_READ[entry.kind])
-        for suffix, reader in self.organization.plugins.readers.items():
-            if entry.name.lower().endswith(suffix) and not entry.name.startswith((".", "~$")):
-                return f"plugin {reader}"
-        return reader_hint(entry.name)
 
     def _add_unlisted(self, folder: str, inherited: Labels, error: OSError) -> None:
         """A folder that cannot be listed has lost no document: each is kept, as failed."""

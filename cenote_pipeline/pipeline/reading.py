@@ -12,7 +12,7 @@ import polars as pl
 
 from cenote_pipeline.api import check_file_size
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.lake.files import write_frame
+from cenote_pipeline.lake.hashes import HASHES, load_hashes, save_hashes
 from cenote_pipeline.lake.schemas import READING, frame_of
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.sources.drive import open_drive
@@ -40,7 +40,7 @@ def read_files(run: Run, files: pl.DataFrame) -> pl.DataFrame:
     known = _readings(run).filter(
         pl.lit(not run.request.rebuild), ~pl.col("error_code").is_in(_TRIED_AGAIN).fill_null(False)
     )
-    hashes = _load_hashes(run)
+    hashes = load_hashes(run.partition).filter(not run.request.rebuild)
     files = files.join(hashes, on=["document_id", "signature"], how="left", maintain_order="left")
     is_too_large = pl.col("size") > run.settings.max_file_mb * 1_000_000
     files = files.with_columns(file_hash=pl.when(~is_too_large).then("file_hash"))
@@ -53,7 +53,8 @@ def read_files(run: Run, files: pl.DataFrame) -> pl.DataFrame:
             pl.col("error_code").ne_missing("vanished")
         )
         known = _readings(run)
-    _save_hashes(run, files, hashes)
+    if not (settled := files.filter("is_settled").select(*HASHES).drop_nulls()).equals(hashes):
+        save_hashes(run.partition, settled)
     is_opened = pl.col("error_code").is_null()
     return (
         files.with_columns(hint=pl.when(is_opened).then("hint"))
@@ -75,22 +76,6 @@ def _readings(run: Run) -> pl.DataFrame:
         valid, on=[*kind, "recipe"], how="semi", nulls_equal=True, maintain_order="left"
     )
     return rows.unique(_KEY, keep="last").select(*_KEY, "error_code", "cause", *READING).collect()
-
-
-def _load_hashes(run: Run) -> pl.DataFrame:
-    """Each file's hash when it last had that signature, which saves opening it."""
-    try:
-        if not run.request.rebuild:
-            return pl.read_parquet((run.partition.state / "hashes.parquet").read_bytes())
-    except (FileNotFoundError, pl.exceptions.PolarsError):
-        pass
-    return pl.DataFrame(schema=dict.fromkeys(("document_id", "signature", "file_hash"), pl.String))
-
-
-def _save_hashes(run: Run, files: pl.DataFrame, before: pl.DataFrame) -> None:
-    hashes = files.filter("is_settled").select(before.columns).drop_nulls()
-    if not hashes.equals(before):
-        write_frame(run.partition.state / "hashes.parquet", hashes, run.partition.scratch, 10**6)
 
 
 class _Reader:

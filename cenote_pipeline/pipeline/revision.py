@@ -16,7 +16,7 @@ from cenote_pipeline.pipeline.catalogue import HAS_TEXT, carry_over
 from cenote_pipeline.pipeline.cutting import cut_texts
 from cenote_pipeline.pipeline.listing import list_files
 from cenote_pipeline.pipeline.publishing import publish, validate
-from cenote_pipeline.pipeline.run import Observer, Request, Run, open_run
+from cenote_pipeline.pipeline.run import Observer, Request, Run, as_last_run, open_run
 from cenote_pipeline.pipeline.sources.labelling import LABEL_COLUMNS
 from cenote_pipeline.project.discovery import Project
 
@@ -38,9 +38,7 @@ class Purge:
 @contextmanager
 def open_revision(project: Project, name: str, observer: Observer | None = None) -> Iterator[Run]:
     """A run with the live version's settings and `cenote.yaml`, wherever it is started."""
-    live = Partition(project.lake, name).live()
-    if live and live.config and not project.config and Path(live.config).exists():
-        project = replace(project, config=Path(live.config))
+    project = as_last_run(project, Partition(project.lake, name))
     with open_run(project, name, Request(allow_deletes=True), observer) as run:
         if run.base:
             _adopt(run, run.base)

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -123,13 +123,26 @@ def open_run(
 ) -> Iterator[Run]:
     """Take the organization's lock, and repair whatever an interrupted run left."""
     observer, partition = observer or Observer(), Partition(project.lake, name)
-    live = partition.live()
-    organization = project.organization(partition.organization, live.folder if live else None)
-    project.check_config_kept(partition.organization, live.config if live else None)
+    organization = set_up(project, partition)
     with partition.lock(observer.notice), ExitStack() as resources:
         repair(partition)
         resources.callback(drop_drafts, partition)
         yield Run(partition, organization, request, observer, resources)
+
+
+def set_up(project: Project, partition: Partition) -> Organization:
+    """The organization's set-up, with the folder of its last run where it has no other."""
+    live = partition.live()
+    project.check_config_kept(partition.organization, live.config if live else None)
+    return project.organization(partition.organization, live.folder if live else None)
+
+
+def as_last_run(project: Project, partition: Partition) -> Project:
+    """The project with the `cenote.yaml` of the last run, where it has none."""
+    live = partition.live()
+    if live and live.config and not project.config and Path(live.config).exists():
+        return replace(project, config=Path(live.config))
+    return project
 
 
 def repair(partition: Partition) -> Manifest | None:

@@ -8,8 +8,8 @@ from typing import Any
 
 from cenote_pipeline.api import check_file_size
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
-from cenote_pipeline.extraction import reader_hint
 from cenote_pipeline.model import Document
+from cenote_pipeline.pipeline.listing import hint_of
 from cenote_pipeline.pipeline.recipes import Recipes
 from cenote_pipeline.pipeline.workers.pool import LocalPool
 from cenote_pipeline.pipeline.workers.process import Limits, Task
@@ -29,7 +29,7 @@ def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, 
     Recipes(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
     outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
     try:
-        hint = _hint(file.name, plugins)
+        hint = hint_of(file.name, plugins)
         check_file_size(file.stat().st_size, settings)
         # In a worker, since the file in question is often the one that hangs or crashes.
         with closing(LocalPool(1, Limits(settings.max_seconds, settings.max_memory_mb))) as pool:
@@ -55,12 +55,6 @@ def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, 
             for removal in document.removed
         ],
     }
-
-
-def _hint(name: str, plugins: Plugins) -> str:
-    readers = (r for suffix, r in plugins.readers.items() if name.lower().endswith(suffix))
-    reader = None if name.startswith((".", "~$")) else next(readers, None)
-    return f"plugin {reader}" if reader else reader_hint(name)
 
 
 def _run(pool: LocalPool, task: Task, item: object) -> Any:

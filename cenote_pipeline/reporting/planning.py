@@ -15,7 +15,7 @@ from cenote_pipeline.lake.retention import drop_drafts, drop_versions
 from cenote_pipeline.pipeline.catalogue import HAS_TEXT
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.publishing import Verdict
-from cenote_pipeline.pipeline.run import Observer, Request, Run
+from cenote_pipeline.pipeline.run import Observer, Request, Run, set_up
 from cenote_pipeline.pipeline.stages import STAGES, run_stages
 from cenote_pipeline.project.discovery import Project
 
@@ -70,9 +70,7 @@ def _open_dry_run(
     """As `open_run`, but without the repair, which writes to the table folders, and with no log."""
     partition = Partition(project.lake, name)
     partition.refuse_twin()
-    live = partition.live()
-    organization = project.organization(partition.organization, live.folder if live else None)
-    project.check_config_kept(partition.organization, live.config if live else None)
+    live, organization = partition.live(), set_up(project, partition)
     with ExitStack() as resources:
         if partition.state.exists():
             resources.enter_context(partition.lock(observer.notice))

@@ -2,20 +2,20 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError, RefusedError
 from cenote_pipeline.lake.consumers import acknowledged
+from cenote_pipeline.lake.hashes import load_hashes
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.pipeline.listing import list_files
+from cenote_pipeline.pipeline.run import as_last_run, set_up
 from cenote_pipeline.pipeline.sources.drive import open_drive
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
@@ -32,7 +32,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     live = partition.live()
     consumers = acknowledged(partition)
     published = _published(partition, live, consumers)
-    organization, note = last_set_up(project, name, live), None
+    organization, note = set_up(as_last_run(project, partition), partition), None
     try:
         files = list_files(organization, project.lake, published).files
     except RefusedError as error:
@@ -53,13 +53,6 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
         "failed": [_failure(row) for row in failed.iter_rows(named=True)],
         "listing_error": note,
     }
-
-
-def last_set_up(project: Project, name: str, live: Manifest | None) -> Organization:
-    """Its set-up, with the folder and the `cenote.yaml` of the last run where none is named."""
-    if live and live.config and not project.config and Path(live.config).exists():
-        project = replace(project, config=Path(live.config))
-    return project.organization(name, live.folder if live else None)
 
 
 def _published(
@@ -86,7 +79,7 @@ def _today(
 ) -> pl.DataFrame:
     """Today's files and the stored documents. One that is live as it is keeps that stage."""
     readings = _readings(partition)
-    files = files.join(_saved_hashes(partition), on=["document_id", "signature"], how="left")
+    files = files.join(load_hashes(partition), on=["document_id", "signature"], how="left")
     if live or readings.height:
         settings = organization.settings_with(live.overrides if live else {})
         files = _with_new_hashes(organization, files, settings.max_file_mb * 1_000_000)
@@ -140,12 +133,6 @@ def _readings(partition: Partition) -> pl.DataFrame:
     rows = texts.select("file_hash", "hint", "text_key", "error_code", "cause")
     rows = rows.unique(["file_hash", "hint"], keep="last")
     return rows.with_columns(is_cut=pl.col("text_key").is_in(cut)).collect()
-
-
-def _saved_hashes(partition: Partition) -> pl.DataFrame:
-    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
-        return pl.read_parquet((partition.state / "hashes.parquet").read_bytes())
-    return pl.DataFrame(schema=dict.fromkeys(("document_id", "signature", "file_hash"), pl.String))
 
 
 def _with_new_hashes(organization: Organization, files: pl.DataFrame, largest: int) -> pl.DataFrame:
