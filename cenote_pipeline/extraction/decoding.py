@@ -38,6 +38,9 @@ _FOREIGN_BYTE = re.compile(
 )
 # A few accented letters leave a near tie, which the commonest alphabet should win.
 _ADVANTAGES = {"cp1252": 1.151, "iso8859-15": 1.15, "cp850": 1.15, "mac-roman": 1.15}
+# Two alphabets within a word, or an accent without a letter: signs of a wrong guess.
+_UNLIKELY = re.compile(r"[a-z][\u0370-\u06ff]++[a-z]|[ˇ˘˙˛˝]")
+_SHORT = 400
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -138,5 +141,13 @@ def _guessed(data: bytes) -> str | None:
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_LEGACY, compat_names=False
     )
+    guesses = [g for g in guesses if _is_likely(sample, g["encoding"])] or guesses
     best = max(guesses, key=lambda g: g["confidence"] * _ADVANTAGES.get(g["encoding"] or "", 1))
     return data.decode(best["encoding"], "replace") if best["encoding"] else None
+
+
+def _is_likely(sample: bytes, encoding: str | None) -> bool:
+    """A short text gives the statistics too little to go on, so its spelling is looked at."""
+    if encoding is None or len(sample) > _SHORT:
+        return True
+    return not _UNLIKELY.search(sample.decode(encoding, "replace"))

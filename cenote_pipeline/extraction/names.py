@@ -25,7 +25,7 @@ _NOT_READ = {
     ),
     "E-mail files are not read. Save the message as PDF, HTML or text.": "eml msg mbox pst ost",
     "This format is not read. Save it as PDF or in a current Office format.": (
-        "epub mobi pages numbers one pub vsd vsdx odg xps wpd ps eps djvu mht mhtml fodt fods fodp"
+        "epub mobi pages numbers one pub vsd vsdx odg xps wpd ps eps djvu fodt fods fodp"
     ),
     "Notebooks are not read. Export it as Markdown.": "ipynb",
     "This kind of picture is not read. Save it as PNG or PDF.": "svg ico psd ai heic avif emf wmf",

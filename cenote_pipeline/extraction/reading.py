@@ -84,7 +84,7 @@ def _read_text(text: str, hint: str, settings: Settings) -> _Reading:
 
 
 def _read_delimited(text: str, content_type: str, settings: Settings) -> Document:
-    from cenote_pipeline.extraction.delimited import read_delimited
+    from cenote_pipeline.extraction.grids.delimited import read_delimited
 
     return read_delimited(text, content_type, settings)
 

@@ -50,6 +50,8 @@ def sniff(data: bytes, hint: str) -> str | None:
         return _ole_format(data, hint)
     if hint == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data):
         return "pdf"  # Viewers forgive what stands before the signature.
+    if hint == "mhtml" and b"text/html" in data:
+        return hint
     if data.startswith(b"{\\rtf"):
         raise ReadError("unsupported", "Rich Text Format is not read. Save it anew as .docx.")
     if _PRIVATE_KEY.match(data):

@@ -62,7 +62,7 @@ def spanned_rows(rows: Sequence[Sequence[Cell]], header_rows: int) -> list[str]:
             continue
         cells = [cell for cell in row if cell.text]
         labelled.append(" | ".join(_span_label(names, cell) + cell.text for cell in cells))
-        shown.update(cell.start for cell in cells)
+        shown.update(column for cell in cells for column in range(cell.start, cell.end))
     if any(len(name) > _LONGEST_NAME or (name and i not in shown) for i, name in enumerate(names)):
         lines.append(" | ".join(dict.fromkeys(filter(None, names))))
     return lines + labelled

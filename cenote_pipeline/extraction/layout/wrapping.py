@@ -15,7 +15,13 @@ _ADDRESS_START = re.compile(r"(?:://|/\w+/)\S*[/.]$")
 _ADDRESS_REST = re.compile(r"(?!https?:)[a-z0-9~][\w~-]*(?:[/=#]|\.[a-z]{2})")
 # "pre- and post-war", "Ein- und Ausgang": the hyphen stands for a word's second half.
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder", "bzw", "sowie", "och", "eller"})
-_FIRST_HALVES = frozenset({"well", "self", "non", "half", "cross", "high", "low", "long", "third"})
+# English compounds that are known by one half, or by a small word in their middle.
+_COMPOUND = re.compile(
+    r"(?:well|self|non|half|cross|high|low|long|short|third|cost|full)-(?!est$|ness|ings?$)\w{4}.*"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty-(?:one|two|three|four|five|six|seven|eight|nine)"
+    r"|.{4,}-(?:based|related|specific|oriented|driven|friendly|making|owned|term|scale)"
+    r"|.+-(?:the|of|to|and|by|a)-.+|[ex]-(?:mails?|rays?)"
+)
 
 
 class Unwrapper:
@@ -61,7 +67,7 @@ class Unwrapper:
             return before, " "
         is_compound = (
             f"{first}-{second}" in self._words
-            or first in _FIRST_HALVES
+            or _COMPOUND.fullmatch(f"{first}-{second}")
             or head.isupper() != tail[0].isupper()
             or (min(len(first), len(second)) > 3 and {first, second} <= self._words)
         )

@@ -11,7 +11,7 @@ from olefile import OleFileIO
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.extraction.grid import Grid
+from cenote_pipeline.extraction.grids.cells import Grid
 from cenote_pipeline.extraction.office import package
 from cenote_pipeline.extraction.office.number_formats import BUILT_IN, Formatter, formatter, general
 from cenote_pipeline.extraction.office.sheets import Sheet

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from cenote_pipeline.extraction.column_names import could_be_names, is_form
 from cenote_pipeline.model import Reason
 from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.column_names import could_be_names, is_form
 from cenote_pipeline.structure.tables import Cell, spanned_rows
 
 # Contracts put whole clauses in heading styles, for the sake of the numbers.
@@ -208,7 +208,8 @@ def _header_rows(table: Table, texts: list[list[str]]) -> int:
     if len(rows) - top < 2 or is_form(texts[top:]) or _has_bold_side(rows[top:]):
         return 0
     has_list = any(sum(isinstance(i, Text) and i.depth > 0 for i in b.items) > 1 for b in rows[top])
-    if has_list or not could_be_names(texts[top], texts[top + 1]):
+    is_bold = all(map(_is_bold, rows[top][1:])) and not any(map(_is_bold, rows[top + 1][1:]))
+    if has_list or not (is_bold or could_be_names(texts[top], texts[top + 1])):
         return 0
     height = max((box.rows for box in rows[top]), default=1)
     if height == 1 and len(rows) - top > 2 and len(rows[top + 1]) > len(rows[top]):

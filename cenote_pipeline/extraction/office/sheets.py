@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cenote_pipeline.extraction.grid import Grid
-from cenote_pipeline.extraction.grid_tables import write_grid
+from cenote_pipeline.extraction.grids.cells import Grid
+from cenote_pipeline.extraction.grids.tables import write_grid
 from cenote_pipeline.extraction.office import flow
 from cenote_pipeline.structure.builder import DocumentBuilder
 

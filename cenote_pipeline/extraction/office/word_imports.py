@@ -1,7 +1,5 @@
 """Web pages and documents that a report generator puts into a Word file for Word to convert."""
 
-from email import message_from_bytes
-
 from cenote_pipeline import extraction
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.extraction.office.flow import Item, Omitted, Text
@@ -13,8 +11,6 @@ def imported(package: Package, part: str) -> list[Item]:
     """The blocks of the file in an `altChunk` element's part, by that format's own reader."""
     with package.open(part) as stream:
         data = stream.read()
-    if part.lower().endswith((".mht", ".mhtml")):
-        part, data = "page.html", _web_page(data)
     try:
         document = extraction.extract(data, extraction.reader_hint(part), package.settings)
     except ReadError as error:
@@ -23,14 +19,6 @@ def imported(package: Package, part: str) -> list[Item]:
         return [] if error.code == "blank" else [Omitted(f"Inserted file: {error}", "unreadable")]
     items = [_item(block, document.content[block.start : block.end]) for block in document.blocks]
     return [*items, *(Omitted(removal.text, removal.reason) for removal in document.removed)]
-
-
-def _web_page(archive: bytes) -> bytes:
-    for member in message_from_bytes(archive).walk():
-        body = member.get_payload(decode=True)
-        if member.get_content_type() == "text/html" and isinstance(body, bytes):
-            return body
-    return b""
 
 
 def _item(block: Block, text: str) -> Text:

@@ -78,7 +78,10 @@ class Runs:
     def _content(self, node: Element, look: Formatting, line: Line) -> None:
         if node.tag == "t":
             text = in_font(node.text or "", look.get("font", ""))
-            line.pieces.append(raised(text) if look.get("vertAlign") == "superscript" else text)
+            text = raised(text) if look.get("vertAlign") == "superscript" else text
+            if text.strip() and (is_true(look.get("strike")) or is_true(look.get("dstrike"))):
+                text = _struck(text, line)
+            line.pieces.append(text)
             if text.strip():
                 line.looks.append(look)
         elif node.tag in _CHARACTERS:
@@ -98,6 +101,14 @@ class Runs:
             self._fields[-1].has_result = True
         elif self._fields:
             self._fields.pop()
+
+
+def _struck(text: str, line: Line) -> str:
+    """Text that is struck out must not read as if it still held. Adjacent runs share one mark."""
+    if line.pieces and isinstance(last := line.pieces[-1], str) and last.endswith("~~"):
+        line.pieces[-1] = last.removesuffix("~~")
+        return f"{text}~~"
+    return f"~~{text}~~"
 
 
 def _symbol(node: Element) -> str:

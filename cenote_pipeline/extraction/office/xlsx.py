@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from cenote_pipeline.extraction.grid import Grid
+from cenote_pipeline.extraction.grids.cells import Grid
 from cenote_pipeline.extraction.office import drawing
 from cenote_pipeline.extraction.office.flow import Item, Omitted, Text
 from cenote_pipeline.extraction.office.markup import attribute, integer, is_true, within

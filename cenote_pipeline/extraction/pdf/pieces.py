@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from cenote_pipeline.extraction.layout.page import Line, even_out
 from cenote_pipeline.extraction.pdf.words import Word
 
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_EXPONENT = re.compile(r"[-−]?\d+")
 # TeX draws an accent and then its letter, and its bitmap fonts leave ligatures as control codes.
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _LIGATURES = dict(
@@ -54,10 +55,11 @@ def _runs(words: list[Word]) -> Iterator[tuple[Word, Word, str]]:
             (first.baseline - word.baseline) / kind.size,
         )
         is_near = -0.7 < gap < (0.7 if kind.mono else 0.5)
+        is_raised = 0.2 < rise < 0.7 and word.type.size < kind.size
         if is_near and word.type == kind and -0.3 < rise < 0.3:
             is_spaced = gap > 0.15 or (word.spaced and gap > -0.1)
             text += f" {word.text}" if is_spaced else word.text
-        elif is_near and 0.2 < rise < 0.7 and word.type.size < kind.size and word.text.isdecimal():
+        elif is_near and is_raised and _EXPONENT.fullmatch(word.text):
             # Else the mark of a footnote would pass for the last digit of a number.
             text += word.text.translate(_RAISED)
         else:

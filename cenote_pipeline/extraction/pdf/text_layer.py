@@ -6,7 +6,7 @@ from contextlib import closing
 import pypdfium2 as pdfium
 
 from cenote_pipeline.extraction.layout.arrangement import arrange
-from cenote_pipeline.extraction.layout.page import Line, PageLayout, usual_size
+from cenote_pipeline.extraction.layout.page import Line, PageLayout, Part, usual_size
 from cenote_pipeline.extraction.layout.scripts import RIGHT_TO_LEFT
 from cenote_pipeline.extraction.pdf.drawings import rules_and_shade_edges
 from cenote_pipeline.extraction.pdf.forms import filled_in
@@ -47,10 +47,30 @@ def _lay_out(source: pdfium.PdfPage, number: int, by_angle: dict[int, list[Line]
     ]
     frame = Frame(source.get_bbox(), angle)
     page = PageLayout(number, frame.width, frame.height)
-    pieces = by_angle.get(angle, [])
+    pieces, page.asides = _without_stamps(by_angle.get(angle, []))
     pieces = [*pieces, *filled_in(source, frame, usual_size(pieces))]
     if pieces:
         page.parts = arrange(pieces, *rules_and_shade_edges(source, frame), frame.height)
     for other in others:
         page.asides += arrange(by_angle[other], [], [], frame.height)
     return page
+
+
+def _without_stamps(pieces: list[Line]) -> tuple[list[Line], list[Part]]:
+    """The text, and the large words printed across it, which would else land inside a sentence."""
+    least = 2.5 * usual_size(pieces)
+    stamps: list[Part] = [
+        large
+        for large in pieces
+        if large.size > least and len(large.text) > 2 and _covers_text(large, pieces)
+    ]
+    return [piece for piece in pieces if piece not in stamps], stamps
+
+
+def _covers_text(large: Line, pieces: list[Line]) -> bool:
+    return any(
+        piece.size < large.size / 2
+        and abs(piece.y - large.y) < 0.3 * large.size
+        and min(piece.right, large.right) - max(piece.left, large.left) > large.size
+        for piece in pieces
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from html import escape
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
@@ -10,6 +11,7 @@ from cenote_pipeline.model import ContentType, Document
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.dates import parse_date
 from cenote_pipeline.structure.html.boilerplate import drop_unseen, find_boilerplate
+from cenote_pipeline.structure.html.rendering import spell_out
 from cenote_pipeline.structure.html.walker import Walker
 from cenote_pipeline.structure.nesting import too_deep
 
@@ -25,6 +27,7 @@ _CONTAINER = re.compile(
     r"(?i)<(/?)(div|span|[uod]l|blockquote|section|article|aside|nav|header|footer|table|center)"
     r"[\s>]"
 )
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!\]\]>|</script|</style|<!\[CDATA\[)[\s\S])*+)\]\]>")
 _MANY_TAGS = 2000
 
 
@@ -35,6 +38,7 @@ def parse_html(text: str, max_depth: int) -> Document:
     builder = DocumentBuilder()
     if tree.body is not None:
         drop_unseen(tree.body)
+        spell_out(tree.body)
         Walker(builder, max_depth, find_boilerplate(tree.body)).write(tree.body)
     return builder.build(ContentType.HTML.value, **properties)
 
@@ -43,12 +47,15 @@ def write_fragment(builder: DocumentBuilder, text: str, max_depth: int) -> None:
     """Add HTML that stands inside another document, all of which is content."""
     if (body := _parse(text, max_depth).body) is not None:
         drop_unseen(body)
+        spell_out(body)
         Walker(builder, max_depth).write(body)
 
 
 def _parse(text: str, max_depth: int) -> LexborHTMLParser:
     if text.count("<") > _MANY_TAGS:
         _refuse_runaway_nesting(text, max_depth)
+    if "<![CDATA[" in text:  # Text in XHTML, and a comment to an HTML parser.
+        text = _CDATA.sub(lambda section: escape(section[1]), text)
     return LexborHTMLParser(_SELF_CLOSED.sub("", text.lstrip("\ufeff")).encode(errors="replace"))
 
 

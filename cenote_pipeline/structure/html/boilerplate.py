@@ -7,7 +7,8 @@ from selectolax.lexbor import LexborNode
 _UNSEEN = (
     "script, style, template, desc, canvas, iframe, audio, video, datalist, title, rp, annotation,"
     "annotation-xml, noframes, noembed, .headerlink, .hash-link, .mw-editsection, .linenos,"
-    ".katex-html, svg metadata, pre button"
+    ".katex-html, svg metadata, pre button, td.gutter:has(pre), .lineno, .line-numbers-rows,"
+    ".material-icons, .material-symbols-outlined"
 )
 _MAIN = "main, [role=main]"
 _FURNITURE = (
@@ -28,6 +29,7 @@ _MENU_NAME = re.compile(
 _CALLOUT_NAMES = frozenset(
     ["admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"]
 )
+_BAR_HOLDERS = ("div", "p", "ul", "center", "span", "font", "table", "tbody", "tr", "td", "form")
 _MENU_ROLES = ("navigation", "search", "menu", "menubar", "contentinfo")
 
 
@@ -47,7 +49,7 @@ def find_boilerplate(body: LexborNode) -> frozenset[int]:
     found += [node for node in body.css("header, footer, aside") if _is_frame(node, has_main)]
     named = body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id], [summary])")
     found += [node for node in named if _is_named_boilerplate(node)]
-    found += _menus(body, has_main)
+    found += _menus(body, has_main) + _link_bars(body)
     length = _length(body) if found else 0
     return frozenset(node.mem_id for node in found if not _holds_the_content(node, length))
 
@@ -65,6 +67,8 @@ def _holds_the_content(node: LexborNode, page_length: int) -> bool:
     """A `nav` that was never closed, or a page that a script reveals, is not to be dropped."""
     if node.css_first(_MAIN) is not None:
         return True
+    if node.tag == "noscript" and _length(node) == page_length:
+        return "javascript" not in node.text().lower()
     is_most = node.css_first("h1") is not None and _length(node) * 2 > page_length
     return is_most and not _is_mostly_links(node)
 
@@ -77,6 +81,29 @@ def _menus(body: LexborNode, has_main: bool) -> list[LexborNode]:
     if has_main:
         lists += body.css(f"ul:not(:is({_MAIN}) ul)")
     return [node for node in lists if len(node.css("a")) > 1 and _is_mostly_links(node, 0.85)]
+
+
+def _link_bars(body: LexborNode) -> list[LexborNode]:
+    """Rows of short links, such as `Home | Jobs | Contact`, that open or close a page of text."""
+    length = _length(body)
+    bars = (_link_bar(body, length, edge) for edge in (0, -1))
+    return [bar for bar in bars if bar is not None]
+
+
+def _link_bar(node: LexborNode, page_length: int, edge: int) -> LexborNode | None:
+    while children := [child for child in node.iter(include_text=True) if _has_words(child)]:
+        node = children[edge]
+        if node.tag not in _BAR_HOLDERS or (edge and node.tag == "ul"):
+            break  # A list of links at the end is more often the article's own sources.
+        links = node.css("a[href]")
+        if len(links) > 2 and _length(node) < page_length and _is_mostly_links(node, 0.8):
+            are_short = all(len(link.text().split()) <= 3 for link in links)
+            return node if are_short and node.css_first("h1, h2, h3") is None else None
+    return None
+
+
+def _has_words(node: LexborNode) -> bool:
+    return node.tag != "-comment" and bool(node.text().strip())
 
 
 def _is_furniture(node: LexborNode) -> bool:
@@ -115,8 +142,16 @@ def _is_named_boilerplate(node: LexborNode) -> bool:
         return node.css_first("h1") is None
     if node.tag == "a" or not _MENU_NAME.search(name) or node.css_first("h1, article, pre"):
         return False
+    if (heading := node.css_first("h2, h3, h4")) and _is_anchor_of(node, heading):
+        return False
     is_small_print = "footer" in name and re.search("©|[Cc]opyright", node.text()[:500])
     return bool(is_small_print) or _is_mostly_links(node)
+
+
+def _is_anchor_of(section: LexborNode, heading: LexborNode) -> bool:
+    """Generators name a section after its heading, so `related-work` says nothing of its role."""
+    words = re.findall("[a-z]+", heading.text().lower())
+    return "contents" not in words and "-".join(words) == section.attrs.get("id")
 
 
 def _is_mostly_links(node: LexborNode, share: float = 0.5) -> bool:

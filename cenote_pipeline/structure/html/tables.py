@@ -4,7 +4,10 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from cenote_pipeline.structure.column_names import could_be_names, kind_of
+
 _LONGEST_GUESSED_NAME = 40
+_SAMPLE_ROWS = 20
 
 
 def rows_of(table: LexborNode) -> list[list[LexborNode]]:
@@ -37,7 +40,12 @@ def header_height(rows: list[list[LexborNode]]) -> int:
             return height - 1  # The title of the first group of rows.
     if height == len(rows) > 1:
         return 1
-    return height or int(len(rows) > 1 and _looks_like_names(rows[0], rows[1]))
+    return height or int(len(rows) > 1 and _looks_like_names(rows))
+
+
+def is_pairs(row: list[LexborNode]) -> bool:
+    """Whether names and their values take turns along the row, as on a form."""
+    return bool(row) and [cell.tag for cell in row] == ["th", "td"] * (len(row) // 2)
 
 
 def span(cell: LexborNode, attribute: str) -> int:
@@ -51,21 +59,31 @@ def span(cell: LexborNode, attribute: str) -> int:
 def _is_header(row: list[LexborNode]) -> bool:
     if row and (line := row[0].parent) and (group := line.parent) and group.tag == "thead":
         return True
-    if len(row) == 2 and row[0].tag == "th" and row[1].tag == "td":
+    if is_pairs(row):
         return False
     kinds = {cell.tag for cell in row if cell.text().strip()}
     return kinds == {"th"}
 
 
-def _looks_like_names(first: list[LexborNode], second: list[LexborNode]) -> bool:
-    """Word processors write no `th`: the header is bold, or is words above numbers."""
+def _looks_like_names(rows: list[list[LexborNode]]) -> bool:
+    """Word processors and exports write no `th`: the header is bold, or is a row of short names."""
+    first, second = rows[:2]
     names = [cell.text().strip() for cell in first]
     if len(names) < 2 or not all(names[1:]) or any(cell.tag == "th" for cell in first):
         return False
     if _is_bold(first):
         return not _is_bold(second)
-    are_words = not any(re.search(r"\d|:$", n) or len(n) > _LONGEST_GUESSED_NAME for n in names)
-    return len(names) > 2 and are_words and any(re.search(r"\d", cell.text()) for cell in second)
+    if any(name.endswith(":") or len(name) > _LONGEST_GUESSED_NAME for name in names):
+        return False
+    body = [[cell.text().strip() for cell in row] for row in rows[1:_SAMPLE_ROWS]]
+    # Two columns are as often labels with their values, unless one is figures under a word.
+    is_wide = len(names) > 2 and len(second) == len(first)
+    has_figures = any(
+        all(column < len(row) and kind_of(row[column]) not in ("text", "blank") for row in body)
+        for column, name in enumerate(names)
+        if kind_of(name) == "text"
+    )
+    return (is_wide or has_figures) and could_be_names(names, body[0])
 
 
 def _is_bold(row: list[LexborNode]) -> bool:

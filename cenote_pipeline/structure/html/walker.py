@@ -71,7 +71,11 @@ class Walker:
                     self._record(child)
                 elif handle := _HANDLERS.get(tag):
                     handle(self, child)
+                elif tag == "div" and child.attrs.get("role") == "heading":
+                    self._heading(child)
                 else:
+                    if "-" in tag[1:] and child.prev and child.prev.tag == tag:
+                        self._inline.append(" ")  # Custom elements in a row are cards or items.
                     if is_block := tag in _BLOCKS:
                         self._flush()
                         self._descend()
@@ -132,7 +136,8 @@ class Walker:
         if is_in_callout(node):  # It heads its box only, not the text after it.
             self._builder.paragraph(text)
         else:
-            self._builder.heading(text, int((node.tag or "h1")[1]))
+            level = node.attrs.get("aria-level") or (node.tag or "")[1:]
+            self._builder.heading(text, max(1, _number(level, 2)))
 
     def _list(self, node: LexborNode) -> None:
         self._settle()
@@ -212,9 +217,11 @@ class Walker:
         height = tables.header_height(rows)
         cells = [[self._cell(cell) for cell in row] for row in rows]
         for row, written in zip(rows, cells, strict=True):
-            if not height and [cell.tag for cell in row] == ["th", "td"] and written[0].text:
-                name = written[0].text.strip().removesuffix(":")
-                written[:] = [Cell(f"{name}: {written[1].text}", columns=2)]
+            if not height and tables.is_pairs(row) and all(name.text for name in written[::2]):
+                written[:] = [
+                    Cell(f"{name.text.strip().removesuffix(':')}: {value.text}", columns=2)
+                    for name, value in zip(written[::2], written[1::2], strict=True)
+                ]
         self._builder.spanned_table(cells, height)
 
     def _cell(self, node: LexborNode) -> Cell:
@@ -228,7 +235,7 @@ class Walker:
         self._inline.append(_BREAK)
 
     def _image(self, node: LexborNode) -> None:
-        if text := image_text(node.attrs.get("alt") or ""):
+        if text := image_text(node.attrs.get("alt") or node.attrs.get("title") or ""):
             self._inline.append(f" {text} ")
 
     def _superscript(self, node: LexborNode) -> None:

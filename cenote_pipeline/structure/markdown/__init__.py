@@ -6,6 +6,7 @@ from cenote_pipeline.model import ContentType, Document
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.markdown.events import EventWriter
 from cenote_pipeline.structure.markdown.front_matter import split_front_matter
+from cenote_pipeline.structure.markdown.slips import mended
 
 # These may stand for any character, so a text that has one must be cleaned again once parsed.
 _RARE_ENTITY = re.compile(r"&(?!amp;|lt;|gt;|quot;)#?\w{1,32};")
@@ -16,5 +17,5 @@ def parse_markdown(text: str, max_depth: int) -> Document:
     front_matter, properties, body = split_front_matter(text)
     builder = DocumentBuilder(is_clean="&" not in body or not _RARE_ENTITY.search(body))
     builder.remove(front_matter)
-    EventWriter(builder, body, max_depth).write()
+    EventWriter(builder, mended(body), max_depth).write()
     return builder.build(ContentType.MARKDOWN.value, **properties)

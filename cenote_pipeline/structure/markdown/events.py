@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 from pyromark import Markdown, Options
@@ -10,7 +11,7 @@ from pyromark import Markdown, Options
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.inline import image_text
 from cenote_pipeline.structure.markdown import dialects
-from cenote_pipeline.structure.markdown.raw_html import RawHtml
+from cenote_pipeline.structure.markdown.raw_html import RawHtml, with_markdown_apart
 from cenote_pipeline.structure.nesting import too_deep
 
 # Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
@@ -20,6 +21,7 @@ _PARSER = Markdown(options=_OPTIONS)
 _MATH_PARSER = Markdown(options=_OPTIONS | Options.ENABLE_MATH)
 _HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
 _LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
+_PYTHON_NAMES = frozenset(["init", "main", "name", "file", "repr", "str", "dict", "pycache"])
 _WRAPPINGS = {
     "Html": "{}",
     "FootnoteReference": "[{}]",
@@ -43,6 +45,7 @@ class EventWriter:
         self._quote_depth = 0
         self._nesting = 0
         self._in_callout = False
+        self._in_product = False
         self._language = ""
         self._image_starts: list[int] = []
         self._rows: list[list[str]] = []
@@ -177,6 +180,27 @@ class EventWriter:
         self._consume(source)
         self._nesting -= 1
 
+    def _start_emphasis(self, _: object) -> None:
+        """The stars in `2*3*4` multiply, and without them it would read as 234."""
+        if self._inline and self._inline[-1][-1:].isdigit():
+            self._inline.append("*")
+            self._in_product = True
+
+    def _end_emphasis(self, _: object) -> None:
+        if self._in_product:
+            self._inline.append("*")
+            self._in_product = False
+
+    def _end_strong(self, _: object) -> None:
+        if self._inline and (word := self._inline[-1]) in _PYTHON_NAMES:
+            self._inline[-1] = word if word in self._starred else f"__{word}__"
+
+    @cached_property
+    def _starred(self) -> frozenset[str]:
+        """Those of Python's special names that the source does not write as `__init__`."""
+        source = self._source
+        return frozenset(n for n in _PYTHON_NAMES if f"__{n}__" not in source or f"{n}**" in source)
+
     def _start_image(self, _: object) -> None:
         self._image_starts.append(len(self._inline))
 
@@ -197,6 +221,12 @@ class EventWriter:
     def _end_html(self, _: object) -> None:
         block = self._take()
         if block.startswith("<!--") and block.find("-->") == len(block.rstrip()) - 3:
+            return
+        if block.startswith("<!--") and "-->" not in block:  # It would hide the rest of the file.
+            self._consume_nested(block.replace("<!--", "&lt;!--"))
+            return
+        if (apart := with_markdown_apart(block)) != block:
+            self._consume_nested(apart)
             return
         if not self._html.is_html(block):
             if inner := self._html.without_components(block):
@@ -226,6 +256,7 @@ _STARTS: _Handlers = {
     **dict.fromkeys(["Heading", "Table", "HtmlBlock"], EventWriter._flush),
     "BlockQuote": EventWriter._start_quote,
     "CodeBlock": EventWriter._start_code,
+    "Emphasis": EventWriter._start_emphasis,
     "FootnoteDefinition": EventWriter._start_footnote,
     "Image": EventWriter._start_image,
     "Item": EventWriter._start_item,
@@ -237,10 +268,12 @@ _ENDS: _Handlers = {
     **dict.fromkeys(["Paragraph", "Item"], EventWriter._flush),
     "BlockQuote": EventWriter._end_quote,
     "CodeBlock": EventWriter._end_code,
+    "Emphasis": EventWriter._end_emphasis,
     "Heading": EventWriter._end_heading,
     "HtmlBlock": EventWriter._end_html,
     "Image": EventWriter._end_image,
     "List": EventWriter._end_list,
+    "Strong": EventWriter._end_strong,
     "Table": EventWriter._end_table,
     "TableCell": EventWriter._end_cell,
 }

@@ -23,6 +23,10 @@ _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*+)")
 _SHOWN_ATTRIBUTE = re.compile(r"\s(?:alt|caption|title|label|summary)=(?:\"([^\"]*+)\"|'([^']*+)')")
 _OPENING_BRACKET = re.compile(r"(?m)^[ \t]*+<")
 _ALT = re.compile(r"\salt=(?:\"([^\"]*+)\"|'([^']*+)')")
+_VERBATIM = re.compile(r"(?i)<(?:pre|script|style|textarea|code|table|t[dhr]\b|!--)")
+_MARKDOWN_AFTER_TAG = re.compile(
+    r">[ \t]*+\n(?=#{1,6} |```|[-*] |1\. |\||[^<\s][^<\n]*(?:\*\*|\]\())"
+)
 
 
 class RawHtml:
@@ -82,6 +86,11 @@ class RawHtml:
         if not _ELEMENT.fullmatch(name) or (tag[1].istitle() and len(name) > 1):
             return False
         return name in _VOID or "=" in tag[2] or tag[1] in ("p", "li") or name in self._closed
+
+
+def with_markdown_apart(block: str) -> str:
+    """An HTML block runs to a blank line, which writers often leave out before their Markdown."""
+    return block if _VERBATIM.search(block) else _MARKDOWN_AFTER_TAG.sub(">\n\n", block)
 
 
 def _is_component(tag: re.Match[str], closed: frozenset[str]) -> bool:

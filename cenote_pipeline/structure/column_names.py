@@ -12,6 +12,8 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "date": re.compile(r"(\d{4}-\d\d(-\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4})([ T][\d:.+Z-]+)?"),
     "number": re.compile(r"[-+−(]?[$€£¥₹]? ?-?[.,]?\d[\d.,:' \xa0]*([eE][-+]?\d+)? ?[%$€£¥₹]?\)?"),
 }
+_ADDRESS = re.compile(r"[\w.+-]++@[\w-]++\.[\w.]++|https?://\S++")
+_NO_VALUE = re.compile(r"(?i)n[./]?a\.?|nan|none|null|nil|tb[acd]|unknown|missing|[-–—?.x]+|#.+")
 
 
 def kind_of(cell: str) -> Kind:
@@ -25,14 +27,29 @@ def could_be_names(row: Sequence[str], below: Sequence[str]) -> bool:
     cells = [cell for cell in row if cell]
     if not cells or sum(len(cell) > _LONGEST_USUAL_NAME for cell in cells) == len(cells):
         return False
+    if any(map(_ADDRESS.fullmatch, cells)):
+        return False
     figures = [cell for cell in cells if kind_of(cell) != "text"]
     if len(figures) > 2 and figures == [str(n + 1) for n in range(len(figures))]:
-        return True
+        return len(figures) < len(row) or "text" in map(kind_of, below)
     kinds = [(kind_of(cell), kind_of(under)) for cell, under in zip(row, below, strict=False)]
     periods = [(kind, under) for kind, under in kinds if kind in ("year", "date")]
     numbers = [under for kind, under in kinds if kind == "number"]
     return all(under == "text" for under in numbers) and (
         not periods or any(under not in (kind, "blank") for kind, under in periods)
+    )
+
+
+def are_units(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Whether a row under the header has words only, and only over columns of figures."""
+    cells = {column: cell for column, cell in enumerate(row) if cell}
+    return (
+        len(cells) > 1
+        and all(
+            kind_of(cell) == "text" and not _NO_VALUE.fullmatch(cell) for cell in cells.values()
+        )
+        and all(kind_of(below[column]) != "text" for below in body for column in cells)
+        and all(any(below[column] for below in body) for column in cells)
     )
 
 

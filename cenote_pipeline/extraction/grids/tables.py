@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
-from cenote_pipeline.extraction.column_names import could_be_names, is_form, kind_of
-from cenote_pipeline.extraction.grid import (
+from cenote_pipeline.extraction.grids.cells import (
     SAMPLE_ROWS,
     Grid,
     Rows,
@@ -17,6 +17,7 @@ from cenote_pipeline.extraction.grid import (
     without_covered_rows,
 )
 from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.column_names import are_units, could_be_names, is_form, kind_of
 from cenote_pipeline.structure.tables import Cell
 
 # Short, with a letter, and neither a sentence, a comment, several cells nor `Exported: today`.
@@ -108,8 +109,15 @@ class _Writer:
                 is_pair = covered == 2 and width > 2 and list(row) == [left, left + 1]
                 is_note = (is_pair or covered * 2 <= width) and index < SAMPLE_ROWS
             if not is_note:
-                return index
+                return index - self._is_short_header(rows, index)
         return len(rows)
+
+    def _is_short_header(self, rows: Rows, count: int) -> bool:
+        """Whether the last of `count` notes names the first columns of rows that have no names."""
+        notes, body = split(rows, count) if count else ({}, {})
+        last = list(next(reversed(notes.values()), {}).values())
+        are_names = len(last) > 1 and all(map(_NAME.fullmatch, last)) and not is_form([last])
+        return are_names and not self._header and not self._header_height(body)
 
     def _is_continuation(self, rows: Rows, *, is_titled: bool) -> bool:
         """Whether these rows, after a gap, belong under the last header."""
@@ -151,13 +159,17 @@ class _Writer:
             is_alone = not self._header and top + 2 in self._grid.rows and not is_form(lines)
             is_full = len(sample[top]) >= len(self._grid.rows.get(top + 2, ()))
             return int(is_alone and is_full and could_be_names(lines[0], lines[0]))
-        if is_form(lines) or not could_be_names(lines[0], lines[1]):
+        is_bold = top in self._grid.bold_rows and top + 1 not in self._grid.bold_rows
+        is_marked = is_bold and not self._header and len(sample[top]) > 2
+        if not is_marked and (is_form(lines) or not could_be_names(lines[0], lines[1])):
             return 0
         height = max(self._span(top, column)[0] for column in sample[top])
         while height < len(lines) - 1 and self._is_subdivided(sample, top + height - 1):
             if not could_be_names(lines[height], lines[height + 1]):
                 break
             height += 1
+        if height == 1 and are_units(lines[1], lines[2:]):
+            return 2
         return height if height < len(lines) and height <= _MOST_HEADER_ROWS else 1
 
     def _is_subdivided(self, rows: Rows, number: int) -> bool:
@@ -177,8 +189,7 @@ class _Writer:
         if spans and any((number, c) in spans for number, row in rows.items() for c in row):
             self._builder.spanned_table(list(self._cells(rows, columns)), len(self._header))
         else:
-            names = dense(self._header, columns)
-            self._builder.table(dense(self._body, columns), names[0] if names else ())
+            self._builder.table(dense(self._body, columns), _names(dense(self._header, columns)))
 
     def _cells(self, rows: Rows, columns: list[int]) -> Iterator[list[Cell]]:
         """Rows as the builder takes them: without the places that a merged cell covers."""
@@ -194,3 +205,14 @@ class _Writer:
                 covered_until.update(dict.fromkeys(inside, number + height - 1))
                 cells.append(Cell(row.get(column, ""), height, len(inside)))
             yield cells
+
+
+def _names(header: list[list[str]]) -> list[str]:
+    """Two rows joined. Without merged cells, an upper name stands for the blanks to its right."""
+    if len(header) < 2:
+        return header[0] if header else []
+    uppers = accumulate(header[0], lambda left, name: name or left)
+    return [
+        " / ".join(filter(None, (upper if any(column[1:]) else column[0], *column[1:])))
+        for upper, column in zip(uppers, zip(*header, strict=True), strict=True)
+    ]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cenote_pipeline.extraction.delimited import read_delimited
+from cenote_pipeline.extraction.grids.delimited import read_delimited
 from cenote_pipeline.settings import Settings
 
 

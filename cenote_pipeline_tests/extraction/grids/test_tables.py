@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cenote_pipeline.extraction.grid import Grid
-from cenote_pipeline.extraction.grid_tables import write_grid
+from cenote_pipeline.extraction.grids.cells import Grid
+from cenote_pipeline.extraction.grids.tables import write_grid
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline_tests.extraction.office.files import lines
 

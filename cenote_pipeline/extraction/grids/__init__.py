@@ -1,0 +1,1 @@
+"""Cells in rows and columns, as CSV files and sheets have them, become titles and tables."""

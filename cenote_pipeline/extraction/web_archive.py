@@ -1,0 +1,18 @@
+"""A web page saved as one MIME file: `.mht`, and the `.doc` that wikis export."""
+
+from email import message_from_bytes
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction.decoding import decode
+from cenote_pipeline.model import Document
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.html import parse_html
+
+
+def read(data: bytes, settings: Settings) -> Document:
+    """The archive's first HTML page."""
+    for member in message_from_bytes(data).walk():
+        body = member.get_payload(decode=True)
+        if member.get_content_type() == "text/html" and isinstance(body, bytes):
+            return parse_html(decode(body) or "", settings.max_depth)
+    raise ReadError("blank", "The web archive holds no page.")
