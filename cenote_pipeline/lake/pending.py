@@ -1,5 +1,6 @@
 """The net change up to a version. It follows from `changes`, so it needs no older version."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -52,10 +53,9 @@ class Pending:
 
     def _history(self) -> pl.LazyFrame:
         """The changes, each with its `span`: how many of the held versions lie before it."""
-        span = pl.lit(pl.Series(self._held, dtype=pl.Int64)).search_sorted(pl.col("version"))
-        versions = pl.LazyFrame({"version": range(1, self.version + 1)}).with_columns(span=span)
-        changes = self._partition.scan(self._live, "changes")
-        return changes.join(versions, on="version")
+        spans = {v: bisect_left(self._held, v) for v in range(1, self.version + 1)}
+        span = pl.col("version").replace_strict(spans, return_dtype=pl.Int32)
+        return self._partition.scan(self._live, "changes").with_columns(span=span)
 
     def _whole_rows(self, net: pl.DataFrame) -> Iterator[pl.DataFrame]:
         assert self._live

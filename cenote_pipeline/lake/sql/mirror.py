@@ -55,6 +55,9 @@ def _mirror(engine: sa.Engine, partition: Partition) -> Synced:
     if live is None:
         return Synced(None)
     with engine.begin() as connection:
+        if connection.dialect.name == "postgresql":
+            # With no statistics yet, it would read a whole table for each batch of documents.
+            connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
         if live.purged:
             return Synced(live.version, deleted=_delete_organization(connection, name))
         _write_organization(connection, name, live.version)
