@@ -16,6 +16,7 @@ from cenote_pipeline.extraction.ocr.pictures import check_pixels
 from cenote_pipeline.extraction.ocr.recognition import recognize
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.limits import check_pages
 
 # Named, because Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM")
@@ -30,9 +31,7 @@ def read(data: bytes, settings: Settings) -> Document:
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         check_pixels(*image.size, settings)
         properties = _properties(image)
-    if count > settings.max_pages:
-        cause = f"It has {count:,} pages, and max_pages is {settings.max_pages:,}."
-        raise ReadError("max_pages", f"{cause} Raise the setting or split the file.")
+    check_pages(count, "pages", settings)
     pages = []
     for index in range(count):
         with _decoding():

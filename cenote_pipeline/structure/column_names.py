@@ -13,6 +13,13 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "number": re.compile(r"[-+−(]?[$€£¥₹]? ?-?[.,]?\d[\d.,:' \xa0]*([eE][-+]?\d+)? ?[%$€£¥₹]?\)?"),
 }
 _ADDRESS = re.compile(r"[\w.+-]++@[\w-]++\.[\w.]++|https?://\S++")
+# The usual fields of an English form, and what a column of their values would be called.
+_FIELD = re.compile(
+    r"(?i)(?:\w+ )?(?:name|title|date(?: of \w+)?|born|age|address|city|country|phone|e-?mail"
+    r"|author|owner|version|status|client|customer|company|department|project|location|subject"
+    r"|reference|number|id|role|manager|budget)"
+)
+_VALUES = re.compile(r"(?i).*(?:value|detail|description|meaning|type|example|answer|format)s?")
 _NO_VALUE = re.compile(r"(?i)n[./]?a\.?|nan|none|null|nil|tb[acd]|unknown|missing|[-–—?.x]+|#.+")
 
 
@@ -56,4 +63,9 @@ def are_units(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 def is_form(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the names run down the side, as in `Client:` beside `Harbour Board`."""
     firsts = [next(filter(None, row), "") for row in rows]
-    return sum(first.endswith((":", "：")) for first in firsts) * 2 > len(firsts)
+    if sum(first.endswith((":", "：")) for first in firsts) * 2 > len(firsts):
+        return True
+    if len(rows) < 2 or any(len(row) != 2 for row in rows) or not _FIELD.fullmatch(firsts[0]):
+        return False
+    is_header = _FIELD.fullmatch(rows[0][1]) or _VALUES.fullmatch(rows[0][1])
+    return not is_header and sum(map(bool, map(_FIELD.fullmatch, firsts))) * 2 > len(firsts)

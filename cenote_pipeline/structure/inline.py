@@ -1,4 +1,4 @@
-"""Small pieces of text that Markdown and HTML write alike."""
+"""Small pieces of text that several formats write alike."""
 
 import re
 
@@ -24,12 +24,19 @@ def list_marker(style: str, number: int) -> str:
         return "-"
     if style not in ("a", "A", "i", "I") or not 0 < number < 4000:
         return f"{number}."
-    marker = ""
-    if style in "iI":
-        for value, letters in _ROMAN:
-            times, number = divmod(number, value)
-            marker += letters * times
-    while number:
-        number, letter = divmod(number - 1, 26)
-        marker = chr(ord("a") + letter) + marker
+    marker = roman(number) if style in "iI" else _lettered(number)
     return f"{marker.upper() if style.isupper() else marker}."
+
+
+def roman(number: int) -> str:
+    """A positive number in lower-case Roman numerals."""
+    text = ""
+    for value, letters in _ROMAN:
+        times, number = divmod(number, value)
+        text += letters * times
+    return text
+
+
+def _lettered(number: int) -> str:
+    rounds, letter = divmod(number - 1, 26)
+    return (_lettered(rounds) if rounds else "") + chr(ord("a") + letter)

@@ -75,3 +75,8 @@ def test_a_stray_zero_byte_does_not_make_text_binary():
 )
 def test_binary_data_is_no_text(data):
     assert decode(data) is None
+
+
+@pytest.mark.parametrize("text", ["Größe: 5 m², Müller", "Blåbær på øya", "½ cup, 5 µm, naïve"])
+def test_a_few_western_letters_do_not_turn_into_another_alphabet(text):
+    assert decode(text.encode("cp1252")) == text

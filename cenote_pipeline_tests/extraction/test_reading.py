@@ -179,3 +179,13 @@ def test_names_and_versions_load_no_parser():
         "print({'pyromark', 'selectolax', 'pypdfium2', 'chardet', 'fasttext'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("name", ["page.mht", "export.doc"])
+def test_a_web_archive_is_read_as_its_page(name):
+    archive = (
+        'MIME-Version: 1.0\nContent-Type: multipart/related; boundary="b"\n\n--b\n'
+        "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n"
+        "<h1>Caf=C3=A9 ti=\nmes</h1>\n--b--\n"
+    )
+    assert read(name, archive).content == "Café times"

@@ -164,3 +164,36 @@ def test_nesting_past_the_limit_names_the_setting(depth):
 
 def test_a_raised_limit_lets_a_deep_page_through():
     assert parse("<div>" * 1500 + "deep", max_depth=2000).content == "deep"
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>", "1/(x^2)"),
+        ("<input type=checkbox checked>Paid<input value=Ann>", "☒ Paid Ann"),
+        ("Port<input type=password value=x><select><option>A<option selected>B", "Port B"),
+        ('<span style="display:block">One</span>Two', "One Two"),
+        ("<x-card>One</x-card><x-card>Two</x-card>", "One Two"),
+        ("<a href=a>One</a><a href=b>Two</a>", "One Two"),
+        ("<p><![CDATA[a < b]]></p><script>//<![CDATA[\nx()//]]></script>", "a < b"),
+        ("<noscript><p>All there is.</p></noscript>", "All there is."),
+        ("<table><tr><td class=gutter><pre>1</pre><td><pre>x</pre></table>", "```\nx\n```"),
+        ("<table><tr><td>Item<td>Price<tr><td>Rope<td>4</table>", "Item: Rope | Price: 4"),
+        ("<table><tr><th>Name<td>Ann<th>Age<td>3</table>", "Name: Ann | Age: 3"),
+        ("<div id=related-work><h2>Related work</h2><a href=a>Tides</a>", "Related work\n\nTides"),
+    ],
+)
+def test_the_text_is_what_a_browser_shows(source, text):
+    assert parse(source).content == text
+
+
+def test_bare_rows_of_links_at_the_edges_of_a_page_are_menus():
+    bar = f'<div>{MENU} | <a href="/map">Map</a></div>'
+    document = parse(f"<div>{bar}<p>Before.</p>{bar}<p>After.</p>{bar}</div>")
+    assert document.content == "Before.\n\nHome Jobs | Map\n\nAfter."
+    assert len(document.removed) == 2
+
+
+def test_a_role_makes_a_heading():
+    (block,) = parse("<div role=heading aria-level=3>Fares</div>").blocks
+    assert (block.kind, block.level) == ("heading", 3)

@@ -139,3 +139,29 @@ def test_nesting_past_the_limit_names_the_setting():
     assert parse("> " * 5 + "deep", max_depth=5).content == "deep"
     with pytest.raises(ReadError, match="max_depth"):
         parse("> " * 6 + "deep", max_depth=5)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("| a | b |\n|-|-|\n| 1 | 2 | 3 |", "a: 1 | b: 2 | 3"),
+        ("| a | b |\n|-|-|\n| `x|y` | 2 |", "a: x|y | b: 2"),
+        ("| a | b |\n|---|\n| 1 | 2 |", "a: 1 | b: 2"),
+        ("a | b\n--|--\n`x` | 2\nAfter.", "a: x | b: 2\n\nAfter."),
+        ("<!-- open\n\nKept.", "<!-- open\n\nKept."),
+        ("<div>\n**Bold** and [linked](a.md)\n</div>", "Bold and linked"),
+        ("2*3*4 in __init__.py, __bold__", "2*3*4 in __init__.py, bold"),
+    ],
+)
+def test_a_slip_in_the_markup_costs_no_text(source, text):
+    assert parse(source).content == text
+
+
+def test_a_heading_needs_no_blank_line_after_a_tag():
+    assert headings('<img src="a.png">\n## Fares\nText') == [(2, "Fares")]
+
+
+def test_headings_without_a_space_are_found_but_not_in_code_or_hashtags():
+    source = "#Ferry\n\n##Fares\n\n#cheap\n\n```\n##kept\n```"
+    assert headings(source) == [(1, "Ferry"), (2, "Fares")]
+    assert "##kept" in parse(source).content

@@ -211,7 +211,7 @@ def _names(header: list[list[str]]) -> list[str]:
     """Two rows joined. Without merged cells, an upper name stands for the blanks to its right."""
     if len(header) < 2:
         return header[0] if header else []
-    uppers = accumulate(header[0], lambda left, name: name or left)
+    uppers: Iterator[str] = accumulate(header[0], lambda left, name: name or left)
     return [
         " / ".join(filter(None, (upper if any(column[1:]) else column[0], *column[1:])))
         for upper, column in zip(uppers, zip(*header, strict=True), strict=True)

@@ -7,6 +7,7 @@ from cenote_pipeline.extraction.layout.page import Box, Line, Part, Table, aroun
 from cenote_pipeline.extraction.layout.rows import as_line, in_rows
 from cenote_pipeline.extraction.layout.tables.aligned import find_aligned, find_between_rules
 from cenote_pipeline.extraction.layout.tables.grids import find_grids
+from cenote_pipeline.extraction.layout.tables.wrapped import find_wrapped
 
 
 def arrange(
@@ -22,6 +23,7 @@ def arrange(
         grids = (grid for grid in find_grids(pieces, [*rules, *shade_edges]) if len(grid.rows) > 2)
         pieces = _take(grids, pieces, tables)
         pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
+    pieces = _take(find_wrapped(pieces), pieces, tables)
     columns = in_columns([*pieces, *tables], page_height)
     return [part for column in columns for part in _read_down(column)]
 

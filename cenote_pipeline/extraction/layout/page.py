@@ -87,6 +87,7 @@ class PageLayout:
     asides: list[Part] = field(default_factory=list)
     removed: list[tuple[str, Reason]] = field(default_factory=list)
     ocr_confidence: float | None = None
+    has_pictures: bool = False
 
     @property
     def lines(self) -> list[Line]:

@@ -16,6 +16,7 @@ from cenote_pipeline.extraction.layout.scripts import SENTENCE_END, bare
 from cenote_pipeline.extraction.layout.tables.cells import FIGURE
 from cenote_pipeline.extraction.layout.wrapping import Unwrapper
 from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.column_names import is_form
 
 
 class Writer:
@@ -111,6 +112,8 @@ def _has_head(table: Table) -> bool:
     """Whether the first row names the columns. In a form, the first column names the rows."""
     first = table.rows[0]
     if len(table.rows) < 2 or (len(first) == 2 and first[0].endswith(":")):
+        return False
+    if not table.marked_head and len(first) == 2 and is_form(table.rows):
         return False
     has_value = any(FIGURE.fullmatch(name) and not re.match(r"(19|20)\d\d", name) for name in first)
     return table.marked_head or (max(map(len, first)) <= 80 and not (has_value and first[0]))

@@ -1,7 +1,7 @@
 """Measuring and preparing the greyscale picture of a page."""
 
 from io import BytesIO
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import sqrt
 
 from PIL import Image
@@ -27,6 +27,22 @@ def ink(image: Image.Image, contrast: int) -> float:
     """The share of the picture that differs from its paper by more than `contrast` shades."""
     counts, paper = image.histogram(), _paper(image)
     return sum(n for shade, n in enumerate(counts) if abs(shade - paper) > contrast) / sum(counts)
+
+
+def looks_like_writing(image: Image.Image) -> bool:
+    """Whether, at 100 dpi, most of the ink lies in level lines of letters on plain paper.
+
+    It spares photographs, charts and drawings the seconds that Tesseract takes.
+    """
+    paper = _paper(image)
+    if not 0.005 < ink(image, 48) < 0.3:
+        return False
+    marks = image.point(lambda shade: abs(shade - paper) > 48).tobytes()
+    rows = [marks[start : start + image.width] for start in range(0, len(marks), image.width)]
+    # Letters cross a row of pixels often. Rules, bars and curves cross it seldom.
+    runs = groupby(rows, lambda row: row.count(b"\0\1") > max(15, image.width / 40))
+    lines = [line for is_busy, run in runs if is_busy and 4 <= len(line := list(run)) <= 30]
+    return sum(row.count(1) for line in lines for row in line) > marks.count(1) / 3
 
 
 def scaled(image: Image.Image, dpi: float, factor: float) -> tuple[Image.Image, float]:

@@ -23,7 +23,7 @@ def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
         book = xlrd.open_workbook(
             file_contents=_records(data), formatting_info=True, ragged_rows=True, logfile=StringIO()
         )
-    package.check_pages(book.nsheets, "sheets", settings)
+    check_pages(book.nsheets, "sheets", settings)
     codes = {key: form.format_str or "" for key, form in book.format_map.items()}
     codes |= {key: code for key, code in BUILT_IN.items() if key > 8}
     from_1904 = bool(book.datemode)
@@ -48,7 +48,7 @@ def xls_properties(data: bytes) -> dict[str, Any]:
 def xlsb_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
     with _library_errors():
         book = CalamineWorkbook.from_filelike(BytesIO(data))
-    package.check_pages(len(book.sheet_names), "sheets", settings)
+    check_pages(len(book.sheet_names), "sheets", settings)
     for entry in book.sheets_metadata:
         sheet = Sheet(entry.name, entry.visible != SheetVisibleEnum.Visible)
         if not sheet.is_hidden and entry.typ == SheetTypeEnum.WorkSheet:

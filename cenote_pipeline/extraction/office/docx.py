@@ -10,6 +10,7 @@ from cenote_pipeline.extraction.office.flow import Aside, Box, Item, Omitted, Ta
 from cenote_pipeline.extraction.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.extraction.office.numerals import numeral
 from cenote_pipeline.extraction.office.package import Package, corrupt, damage_reported
+from cenote_pipeline.extraction.office.symbols import joined
 from cenote_pipeline.extraction.office.word_imports import imported
 from cenote_pipeline.extraction.office.word_numbering import Numbering
 from cenote_pipeline.extraction.office.word_styles import Style, Styles, formatting, heading_level
@@ -150,7 +151,7 @@ class _Story:
                 attached += note
             else:
                 attached += flow.floating(self._drawing(piece))
-        return "".join(parts), attached
+        return joined(parts), attached
 
     def _drawing(self, node: Element) -> Iterator[Item]:
         for child in node:

@@ -36,6 +36,8 @@ _LONGEST_CODE = 255
 
 def general(value: float) -> str:
     """Excel keeps 15 digits, which also hides the noise of binary fractions."""
+    if 1e15 <= abs(value) <= 2**53:  # An account or card number, which is held exactly.
+        return f"{value:.0f}"
     return f"{value + 0.0:.15g}"
 
 

@@ -2,10 +2,8 @@
 
 from string import ascii_lowercase
 
-_ROMAN = {
-    "m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40,
-    "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1,
-}  # fmt: skip
+from cenote_pipeline.structure.inline import roman
+
 _ALPHABETS = {
     "lowerLetter": ascii_lowercase,
     "upperLetter": ascii_lowercase.upper(),
@@ -47,7 +45,7 @@ def numeral(number: int, style: str) -> str:
     if not 0 < number < 4000:
         return str(number)
     if style in ("lowerRoman", "upperRoman"):
-        return _roman(number) if style == "lowerRoman" else _roman(number).upper()
+        return roman(number) if style == "lowerRoman" else roman(number).upper()
     if alphabet := _ALPHABETS.get(style):
         rounds, place = divmod(number - 1, len(alphabet))
         return alphabet[place] * (rounds + 1)
@@ -58,14 +56,6 @@ def numeral(number: int, style: str) -> str:
     if number < 100 and style.startswith(("chineseCount", "japaneseCount", "taiwaneseCount")):
         return _counted(number)
     return _ordinal(number) if style == "ordinal" else str(number)
-
-
-def _roman(number: int) -> str:
-    text = ""
-    for letters, worth in _ROMAN.items():
-        times, number = divmod(number, worth)
-        text += letters * times
-    return text
 
 
 def _counted(number: int) -> str:

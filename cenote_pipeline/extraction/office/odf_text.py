@@ -11,7 +11,7 @@ from cenote_pipeline.extraction.office.flow import Aside, Box, Item, Omitted, Ta
 from cenote_pipeline.extraction.office.markup import integer, is_true, within
 from cenote_pipeline.extraction.office.odf_styles import Counter, Styles
 from cenote_pipeline.extraction.office.package import Package
-from cenote_pipeline.extraction.office.symbols import raised
+from cenote_pipeline.extraction.office.symbols import joined, raised, struck
 
 _UNSEEN = {"tracked-changes", "number", "ruby-text", "binary-data", "script"}
 _CONTENTS = {"table-of-content", "illustration-index", "table-index", "alphabetical-index"}
@@ -32,9 +32,9 @@ class _Line:
     def add(self, text: str | None, look: dict[str, str]) -> None:
         if text and look.get("display") != "none":
             text = _WHITESPACE.sub(" ", text)
-            self.parts.append(
-                raised(text) if _RAISED.match(look.get("text-position", "")) else text
-            )
+            text = raised(text) if _RAISED.match(look.get("text-position", "")) else text
+            is_struck = look.get("text-line-through-style", "none") != "none" and text.strip()
+            self.parts.append(struck(text) if is_struck else text)
             if text.strip():
                 self.looks.append(look)
 
@@ -84,7 +84,7 @@ class TextReader:
         self._inline(node, look, line)
         names = [name.replace("_20_", " ").lower() for name in self.styles.names(node)]
         text = Text(
-            "".join(line.parts),
+            joined(line.parts),
             heading=_level(node) if node.tag == "h" else 0,
             marker=marker,
             depth=depth,

@@ -12,7 +12,6 @@ from cenote_pipeline.extraction.office.odf_styles import Styles
 from cenote_pipeline.extraction.office.odf_text import TextReader
 from cenote_pipeline.extraction.office.package import (
     Package,
-    check_pages,
     damage_reported,
     encrypted,
 )
@@ -21,6 +20,7 @@ from cenote_pipeline.extraction.office.slides import Shape, Slide, reading_order
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.limits import check_pages
 
 _MARGINS = ("header", "footer", "date-time", "page-number")
 _LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt)")

@@ -139,11 +139,6 @@ def encrypted() -> ReadError:
     return ReadError("encrypted", "It needs a password. Save a copy without one.")
 
 
-def check_pages(count: int, noun: str, settings: Settings) -> None:
-    if count > (limit := settings.max_pages):
-        raise ReadError("max_pages", f"It has {count} {noun}, more than max_pages ({limit}).")
-
-
 def properties(
     title: str | None, author: str | None, created: datetime | None, modified: datetime | None
 ) -> dict[str, Any]:

@@ -7,11 +7,12 @@ from xml.etree.ElementTree import Element
 from cenote_pipeline.extraction.office import drawing, flow
 from cenote_pipeline.extraction.office.flow import Item, Omitted
 from cenote_pipeline.extraction.office.markup import attribute, integer, is_true
-from cenote_pipeline.extraction.office.package import Package, check_pages, corrupt, damage_reported
+from cenote_pipeline.extraction.office.package import Package, corrupt, damage_reported
 from cenote_pipeline.extraction.office.slides import Shape, Slide, reading_order, write_slides
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.builder import DocumentBuilder
+from cenote_pipeline.structure.limits import check_pages
 
 _KIND = "presentation"
 _TITLES = ("title", "ctrTitle")

@@ -1,4 +1,4 @@
-"""Characters whose meaning is in their formatting: symbol fonts and raised digits."""
+"""Characters whose meaning is in their formatting: symbol fonts, raised and struck text."""
 
 _PRIVATE_USE = 0xF000
 _SYMBOL = str.maketrans(
@@ -28,3 +28,18 @@ def in_font(text: str, font: str) -> str:
 def raised(text: str) -> str:
     """Superscript digits as such, so that 10³ does not become 103."""
     return text if text.strip(_RAISABLE + ", ") else text.translate(_RAISED)
+
+
+def struck(text: str) -> str:
+    """Text that is struck out must not read as if it still held."""
+    return f"~~{text}~~"
+
+
+def joined(runs: list[str]) -> str:
+    """A paragraph's runs, of which adjacent struck ones share their marks."""
+    parts: list[str] = []
+    for run in runs:
+        if parts and parts[-1].endswith("~~") and run.startswith("~~"):
+            parts[-1], run = parts[-1][:-2], run[2:]
+        parts.append(run)
+    return "".join(parts)

@@ -5,12 +5,13 @@ from xml.etree.ElementTree import Element
 
 from cenote_pipeline.extraction.office.equations import office_math
 from cenote_pipeline.extraction.office.markup import attribute, integer, is_true
-from cenote_pipeline.extraction.office.symbols import in_font, raised
+from cenote_pipeline.extraction.office.symbols import in_font, raised, struck
 from cenote_pipeline.extraction.office.word_styles import Formatting, Styles, formatting
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # `rt` is a pronunciation guide over a word, which would split the word if it were kept.
 _UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt"}
+_RAISED_BY = 6  # half points
 _DRAWINGS = {"drawing", "pict", "object"}
 _NOTE_MARKS = {"footnoteReference", "endnoteReference"}
 
@@ -78,9 +79,9 @@ class Runs:
     def _content(self, node: Element, look: Formatting, line: Line) -> None:
         if node.tag == "t":
             text = in_font(node.text or "", look.get("font", ""))
-            text = raised(text) if look.get("vertAlign") == "superscript" else text
+            text = raised(text) if _is_raised(look) else text
             if text.strip() and (is_true(look.get("strike")) or is_true(look.get("dstrike"))):
-                text = _struck(text, line)
+                text = struck(text)
             line.pieces.append(text)
             if text.strip():
                 line.looks.append(look)
@@ -103,12 +104,8 @@ class Runs:
             self._fields.pop()
 
 
-def _struck(text: str, line: Line) -> str:
-    """Text that is struck out must not read as if it still held. Adjacent runs share one mark."""
-    if line.pieces and isinstance(last := line.pieces[-1], str) and last.endswith("~~"):
-        line.pieces[-1] = last.removesuffix("~~")
-        return f"{text}~~"
-    return f"~~{text}~~"
+def _is_raised(look: Formatting) -> bool:
+    return look.get("vertAlign") == "superscript" or integer(look.get("position")) >= _RAISED_BY
 
 
 def _symbol(node: Element) -> str:

@@ -10,9 +10,10 @@ from cenote_pipeline.extraction.office import drawing
 from cenote_pipeline.extraction.office.flow import Item, Omitted, Text
 from cenote_pipeline.extraction.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.extraction.office.number_formats import BUILT_IN, Formatter, formatter, general
-from cenote_pipeline.extraction.office.package import Package, check_pages, corrupt
+from cenote_pipeline.extraction.office.package import Package, corrupt
 from cenote_pipeline.extraction.office.sheets import Sheet
 from cenote_pipeline.extraction.office.symbols import raised
+from cenote_pipeline.structure.limits import check_pages
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _RANGE = re.compile(r"([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)")

@@ -11,13 +11,15 @@ from cenote_pipeline.extraction.pdf.scans import read_scans
 from cenote_pipeline.extraction.pdf.text_layer import read_text_layer
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.limits import check_pages
 
 _PDFIUM = Lock()  # It crashes when two threads use it, even on different files.
 
 
 def read(data: bytes, settings: Settings) -> Document:
     """The document in a PDF file."""
-    with _PDFIUM, closing(open_pdf(data, settings)) as pdf:
+    with _PDFIUM, closing(open_pdf(data)) as pdf:
+        check_pages(len(pdf), "pages", settings)
         try:
             pdf.init_forms()
             pages = read_text_layer(data, pdf)

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -21,8 +22,7 @@ def rules_and_shade_edges(page: pdfium.PdfPage, frame: Frame) -> tuple[list[Box]
     """Level and upright lines: those drawn as such, and the edges of shaded areas."""
     rules: list[Box] = []
     edges: list[Box] = []
-    objects = (raw.FPDFPage_GetObject(page.raw, i) for i in range(raw.FPDFPage_CountObjects(page)))
-    for path, matrix in islice(_paths(objects, pdfium.PdfMatrix(), 0), _MOST_PATHS):
+    for path, matrix in islice(_paths(_objects(page), pdfium.PdfMatrix(), 0), _MOST_PATHS):
         is_stroked, is_filled, is_white = _paint(path)
         for outline in _outlines(path, matrix) if is_stroked or is_filled else []:
             corners = [frame.point(*corner) for corner in outline]
@@ -37,6 +37,14 @@ def rules_and_shade_edges(page: pdfium.PdfPage, frame: Frame) -> tuple[list[Box]
                 straight = [side for side in sides if min(side.width, side.bottom - side.top) < 1]
                 (rules if is_stroked else edges).extend(straight)
     return _joined(rules), _joined(edges)
+
+
+def has_pictures(page: pdfium.PdfPage) -> bool:
+    return raw.FPDF_PAGEOBJ_IMAGE in map(raw.FPDFPageObj_GetType, _objects(page))
+
+
+def _objects(page: pdfium.PdfPage) -> Iterator[Any]:
+    return map(partial(raw.FPDFPage_GetObject, page.raw), range(raw.FPDFPage_CountObjects(page)))
 
 
 def _paths(

@@ -9,7 +9,6 @@ from pypdfium2 import raw
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.layout.outline import Bookmark
-from cenote_pipeline.settings import Settings
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:([-+])(\d\d)'?(\d\d)?)?")
 _NO_TITLE = re.compile(
@@ -23,8 +22,8 @@ def corrupt(what: str = "The PDF is damaged or cut short") -> ReadError:
     return ReadError("corrupt", f"{what}. Download or export it again.")
 
 
-def open_pdf(data: bytes, settings: Settings) -> pdfium.PdfDocument:
-    """The document, if it is whole, needs no password and is within `max_pages`."""
+def open_pdf(data: bytes) -> pdfium.PdfDocument:
+    """The document, if it is whole and needs no password."""
     try:
         pdf = pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
@@ -36,10 +35,6 @@ def open_pdf(data: bytes, settings: Settings) -> pdfium.PdfDocument:
     if b"endobj" in data[max(0, data.rfind(b"%%EOF"), data.rfind(b"startxref")) :]:
         pdf.close()
         raise corrupt("The PDF is cut short")
-    if (count := len(pdf)) > settings.max_pages:
-        pdf.close()
-        cause = f"It has {count:,} pages, and max_pages is {settings.max_pages:,}."
-        raise ReadError("max_pages", f"{cause} Raise the setting or split the file.")
     return pdf
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import filterfalse
 
 from cenote_pipeline.extraction.layout.page import Line
 from cenote_pipeline.extraction.layout.scripts import RIGHT_TO_LEFT
@@ -28,6 +29,16 @@ def read_right_to_left(data: bytes, heights: dict[int, float]) -> dict[int, list
             if text := _mended(item.text.strip()):
                 pieces[item.page].append(Line(*box, text, size, item.is_bold, item.is_italic))
     return pieces
+
+
+def with_rows_replaced(own: list[Line], others: list[Line]) -> list[Line]:
+    """PDFium's pieces, and the others in the rows with Arabic or Hebrew: PDFium spaces better."""
+    levels = {round(p.y) for p in (*own, *others) if RIGHT_TO_LEFT.search(p.text)}
+
+    def is_replaced(piece: Line) -> bool:
+        return any(abs(piece.y - level) < 0.5 * piece.size for level in levels)
+
+    return [*filterfalse(is_replaced, own), *filter(is_replaced, others)]
 
 
 def _mended(text: str) -> str:

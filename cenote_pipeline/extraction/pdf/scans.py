@@ -14,6 +14,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.layout.page import PageLayout
 from cenote_pipeline.extraction.ocr.pictures import MOST_PIXELS, check_pixels
 from cenote_pipeline.extraction.ocr.recognition import recognize
+from cenote_pipeline.extraction.pdf.pasted import read_pasted
 from cenote_pipeline.settings import Settings
 
 _LEAST_DPI, _MOST_DPI = 200, 300
@@ -22,9 +23,13 @@ _FEW_PAGES = 0.1
 
 
 def read_scans(pdf: pdfium.PdfDocument, pages: list[PageLayout], settings: Settings) -> None:
-    """Replace the pages that have no usable text by what OCR reads on them."""
+    """Read by OCR the pages that have no usable text, and the text that is pasted into others."""
     has_text = any(page.parts for page in pages)
     scans = [page for page in pages if not has_text or _needs_ocr(pdf, page)]
+    numbers = {page.number for page in scans}
+    for page in pages:
+        if page.has_pictures and page.number not in numbers:
+            read_pasted(pdf, page, settings)
     for page in scans:
         try:
             scan = _recognize(pdf, page.number, settings)

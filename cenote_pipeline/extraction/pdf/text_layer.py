@@ -2,33 +2,37 @@
 
 from collections.abc import Iterable
 from contextlib import closing
+from copy import deepcopy
 
 import pypdfium2 as pdfium
 
 from cenote_pipeline.extraction.layout.arrangement import arrange
 from cenote_pipeline.extraction.layout.page import Line, PageLayout, Part, usual_size
 from cenote_pipeline.extraction.layout.scripts import RIGHT_TO_LEFT
-from cenote_pipeline.extraction.pdf.drawings import rules_and_shade_edges
+from cenote_pipeline.extraction.pdf.drawings import has_pictures, rules_and_shade_edges
 from cenote_pipeline.extraction.pdf.forms import filled_in
 from cenote_pipeline.extraction.pdf.frames import Frame
 from cenote_pipeline.extraction.pdf.pieces import in_pieces
-from cenote_pipeline.extraction.pdf.right_to_left import read_right_to_left
+from cenote_pipeline.extraction.pdf.right_to_left import read_right_to_left, with_rows_replaced
 from cenote_pipeline.extraction.pdf.words import read_words
 
 
 def read_text_layer(data: bytes, pdf: pdfium.PdfDocument) -> list[PageLayout]:
     """Every page, also those without text."""
-    pages, heights = [], {}
+    pages, heights, mixed = [], {}, {}
     for number in range(1, len(pdf) + 1):
         with closing(pdf[number - 1]) as source:
             by_angle = in_pieces(read_words(source))
-            pages.append(_lay_out(source, number, by_angle))
             if RIGHT_TO_LEFT.search(_text(by_angle.get(0, []))):
                 heights[number] = Frame(source.get_bbox(), 0).height
+                mixed[number] = deepcopy(by_angle)  # Laying out changes the pieces.
+            pages.append(_lay_out(source, number, by_angle))
     for number, pieces in read_right_to_left(data, heights).items():
-        if _letters(pieces) >= 0.5 * _letters(pages[number - 1].pieces):
+        own = mixed[number][0]
+        if _letters(pieces) >= 0.5 * _letters(own):
             with closing(pdf[number - 1]) as source:
-                pages[number - 1] = _lay_out(source, number, {0: pieces})
+                by_angle = mixed[number] | {0: with_rows_replaced(own, pieces)}
+                pages[number - 1] = _lay_out(source, number, by_angle)
     return pages
 
 
@@ -47,6 +51,7 @@ def _lay_out(source: pdfium.PdfPage, number: int, by_angle: dict[int, list[Line]
     ]
     frame = Frame(source.get_bbox(), angle)
     page = PageLayout(number, frame.width, frame.height)
+    page.has_pictures = has_pictures(source)
     pieces, page.asides = _without_stamps(by_angle.get(angle, []))
     pieces = [*pieces, *filled_in(source, frame, usual_size(pieces))]
     if pieces:

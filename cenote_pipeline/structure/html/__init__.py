@@ -13,7 +13,7 @@ from cenote_pipeline.structure.dates import parse_date
 from cenote_pipeline.structure.html.boilerplate import drop_unseen, find_boilerplate
 from cenote_pipeline.structure.html.rendering import spell_out
 from cenote_pipeline.structure.html.walker import Walker
-from cenote_pipeline.structure.nesting import too_deep
+from cenote_pipeline.structure.limits import too_deep
 
 _META_NAMES = {
     "title": ("og:title", "dc.title", "citation_title"),

@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborNode
 
 _BLOCK_STYLE = re.compile(r"(?i)display\s*:\s*(?:block|flex|grid|list-item)")
 _SIMPLE_TERM = re.compile(r"\w+|.?")
+_DEEPEST_FORMULA = 50
 _FORMULAS = {
     "mfrac": "{}/{}",
     "mroot": "{}^(1/{})",
@@ -18,7 +19,7 @@ _FORMULAS = {
 
 def spell_out(body: LexborNode) -> None:
     """Put formulas and the answers on a form into the text, and part what is drawn apart."""
-    for node in reversed(body.css(", ".join([*_FORMULAS, "msqrt"]))):
+    for node in body.css("math:not(math math)"):
         node.replace_with(_formula(node))
     for node in body.css("input, select:has(option[selected])"):
         if answer := _answer(node):
@@ -33,16 +34,18 @@ def spell_out(body: LexborNode) -> None:
             link.insert_before(" ")
 
 
-def _formula(node: LexborNode) -> str:
+def _formula(node: LexborNode, depth: int = 0) -> str:
     """On one line, so that a half does not read as 12."""
-    if node.tag == "msqrt":
-        return f"√{_term(node)}"
-    terms, form = [_term(child) for child in node.iter()], _FORMULAS[node.tag or ""]
-    return form.format(*terms) if len(terms) == form.count("{}") else " ".join(terms)
+    children = list(node.iter()) if depth < _DEEPEST_FORMULA else []
+    if not children or node.text(deep=False).strip():
+        return node.text()
+    parts, form = [_formula(child, depth + 1) for child in children], _FORMULAS.get(node.tag or "")
+    if form and len(parts) == form.count("{}"):
+        return form.format(*map(_term, parts))
+    return "√" + _term("".join(parts)) if node.tag == "msqrt" else "".join(parts)
 
 
-def _term(node: LexborNode) -> str:
-    text = " ".join(node.text().split())
+def _term(text: str) -> str:
     return text if _SIMPLE_TERM.fullmatch(text) else f"({text})"
 
 

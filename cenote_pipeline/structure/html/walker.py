@@ -10,7 +10,7 @@ from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.html import tables
 from cenote_pipeline.structure.html.boilerplate import is_in_callout
 from cenote_pipeline.structure.inline import image_text, list_marker
-from cenote_pipeline.structure.nesting import too_deep
+from cenote_pipeline.structure.limits import too_deep
 from cenote_pipeline.structure.tables import Cell
 
 _BLOCKS = frozenset({

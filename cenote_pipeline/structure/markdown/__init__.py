@@ -15,7 +15,16 @@ _RARE_ENTITY = re.compile(r"&(?!amp;|lt;|gt;|quot;)#?\w{1,32};")
 def parse_markdown(text: str, max_depth: int) -> Document:
     """A cleaned text as a document. Raises `ReadError` past `max_depth` nested blocks."""
     front_matter, properties, body = split_front_matter(text)
+    builder, may_have_slips = _written(front_matter, body, max_depth)
+    if may_have_slips and (repaired := mended(body)) != body:
+        builder, _ = _written(front_matter, repaired, max_depth)
+    return builder.build(ContentType.MARKDOWN.value, **properties)
+
+
+def _written(front_matter: str, body: str, max_depth: int) -> tuple[DocumentBuilder, bool]:
+    """The blocks, and whether a search for slips, which most texts are spared, may find any."""
     builder = DocumentBuilder(is_clean="&" not in body or not _RARE_ENTITY.search(body))
     builder.remove(front_matter)
-    EventWriter(builder, mended(body), max_depth).write()
-    return builder.build(ContentType.MARKDOWN.value, **properties)
+    writer = EventWriter(builder, body, max_depth)
+    writer.write()
+    return builder, writer.may_have_slips

@@ -2,7 +2,7 @@
 
 import re
 
-OPENINGS = frozenset(["**", "::", "!!", "??", "im", "{{", "{%", "{:", "[T"])
+OPENINGS = frozenset(["**", "::", "!!", "??", "im", "{{", "{%", "{:", "[T", "##", "| "])
 """A paragraph that starts otherwise, and does not end in `:::`, needs no rewriting."""
 
 _CALLOUT = re.compile(

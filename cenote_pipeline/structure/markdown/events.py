@@ -10,9 +10,9 @@ from pyromark import Markdown, Options
 
 from cenote_pipeline.structure.builder import DocumentBuilder
 from cenote_pipeline.structure.inline import image_text
+from cenote_pipeline.structure.limits import too_deep
 from cenote_pipeline.structure.markdown import dialects
 from cenote_pipeline.structure.markdown.raw_html import RawHtml, with_markdown_apart
-from cenote_pipeline.structure.nesting import too_deep
 
 # Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_GFM
@@ -35,6 +35,7 @@ class EventWriter:
 
     def __init__(self, builder: DocumentBuilder, source: str, max_depth: int) -> None:
         self._builder = self._document = builder
+        self.may_have_slips = False
         self._source = source
         self._max_depth = max_depth
         self._html = RawHtml(source)
@@ -113,6 +114,7 @@ class EventWriter:
             self._builder.paragraph(text)
 
     def _plain(self, paragraph: str) -> str:
+        self.may_have_slips |= paragraph[0] in "#|"
         if dialects.is_directive(paragraph):
             self._builder.remove(paragraph)
             return ""
@@ -216,6 +218,7 @@ class EventWriter:
 
     def _end_table(self, _: object) -> None:
         self._builder.table(self._rows[1:], self._rows[0])
+        self.may_have_slips = True
         self._rows = []
 
     def _end_html(self, _: object) -> None:

@@ -66,3 +66,22 @@ def test_no_word_is_lost_whatever_the_layout(pieces):
     text = "".join(f"w{i}x" if piece == "word" else piece for i, piece in enumerate(pieces))
     content = "\n".join(rows(text))
     assert all(f"w{i}x" in content for i, piece in enumerate(pieces) if piece == "word")
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("Time,Depth\ns,m\n0,1.5\n", "Time / s: 0 | Depth / m: 1.5"),
+        ("Time,Depth\nNA,NA\n0,1.5\n", "Time: 0 | Depth: 1.5"),
+        ("Port,2023,,2024,\n,a,b,a,b\nOban,,,,4\nWick,1,2,3,\n", "2024 / a: 3"),
+        ("# made, by hand\n# in May\nId,Port\n1,Oban\n", "Id: 1 | Port: Oban"),
+        ("Name\nLee, Ann\nEk, Bo\n", "Name: Ek, Bo"),
+        ('Id,Note\n1,"a \\"b\\", c"\n', 'Id: 1 | Note: a "b", c'),
+        ("Id,Port\n1,Oban,a,b,c\n2,Wick,d,e,f\n", "Id: 2 | Port: Wick | d | e | f"),
+        ("Ask,Reply\nWho:,Ann\nWhy:,Fog\n", "Ask: Why: | Reply: Fog"),
+        ("Ann,ann@example.org\nBo,bo@example.org\n", "Bo | bo@example.org"),
+        ("1,2,3\n4,5,6\n", "4 | 5 | 6"),
+    ],
+)
+def test_values_get_their_true_names_or_none(text, last):
+    assert rows(text)[-1].endswith(last)

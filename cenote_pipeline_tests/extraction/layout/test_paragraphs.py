@@ -97,3 +97,28 @@ def test_a_typewritten_letter_is_no_code():
     lines = simpleSplit(PROSE, MONO, 11, 450)
     document = read(printed(lambda sheet: [sheet.line(line, font=MONO) for line in lines]))
     assert texts(document, "paragraph") == [PROSE]
+
+
+@pytest.mark.parametrize(
+    ("head", "tail", "word"),
+    [
+        ("state-of-the-", "art", "state-of-the-art"),
+        ("twenty-", "five", "twenty-five"),
+        ("decision-", "making", "decision-making"),
+        ("long-", "er", "longer"),
+    ],
+)
+def test_a_known_compound_keeps_its_hyphen(head, tail, word):
+    document = read(printed(lambda s: (s.line(f"It was a {head}"), s.line(f"{tail} affair."))))
+    assert document.content == f"It was a {word} affair."
+
+
+def test_a_stamp_across_a_paragraph_stays_out_of_its_sentences():
+    document = read(printed(lambda s: (s.paragraph(), s.put(150, 135, "DRAFT", 60))))
+    assert texts(document, "paragraph") == [PROSE, "DRAFT"]
+
+
+def test_a_negative_exponent_stays_raised():
+    assert (
+        read(printed(lambda s: (s.put(72, 200, "10"), s.put(84.5, 196, "-3", 7)))).content == "10⁻³"
+    )

@@ -268,3 +268,16 @@ def test_title_author_and_dates_come_from_the_properties():
     document = docx.read(zipped(parts), Settings())
     assert (document.title, document.author) == ("Rules", "Port office")
     assert (document.created, document.modified) == (datetime(2024, 5, 1, 8, tzinfo=UTC), None)
+
+
+def test_struck_text_is_marked_once_and_shifted_digits_stay_raised():
+    runs = (
+        run("9", "<strike/>") + run("0", "<strike/>") + run(" 10") + run("3", '<position val="8"/>')
+    )
+    assert read(f"<p>{runs}</p>").content == "~~90~~ 10³"
+
+
+def test_the_first_field_of_a_form_is_no_header():
+    form = table(["Name", "Ann Lee"], ["City", "Oslo"])
+    assert lines(read(form)) == ["Name | Ann Lee", "City | Oslo"]
+    assert lines(read(table(["Name", "Value"], ["City", "Oslo"]))) == ["Name: City | Value: Oslo"]

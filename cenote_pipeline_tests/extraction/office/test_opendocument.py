@@ -97,3 +97,8 @@ def test_a_file_with_a_password_says_so():
     with pytest.raises(ReadError) as caught:
         read("text", "", **{"META-INF/manifest.xml": manifest})
     assert caught.value.code == "encrypted"
+
+
+def test_struck_text_is_marked():
+    style = '<style name="S"><text-properties text-line-through-style="solid"/></style>'
+    assert read("text", '<p><span style-name="S">90</span> 80</p>', style).content == "~~90~~ 80"

@@ -18,6 +18,7 @@ from cenote_pipeline.extraction.layout.tables.cells import (
     cell_text,
     gaps_in,
     has_marked_head,
+    in_cells,
     make_table,
     split_rows,
     split_slabs,
@@ -67,8 +68,8 @@ def _rows_from(bands: list[list[Line]], start: int) -> tuple[list[Row], int]:
         body = list(chain(*bands[start + 1 : body_end]))
         inner, names = gaps_in(body), gaps_in(bands[start])
         if len(inner) == len(names) and (len(gaps) != len(inner) or body_end > end):
-            return [_in_cells(bands[start], names), *split_rows(_in_cells(body, inner))], body_end
-    return split_rows(_in_cells(run, gaps)) if end - start >= 3 else [], end
+            return [in_cells(bands[start], names), *split_rows(in_cells(body, inner))], body_end
+    return split_rows(in_cells(run, gaps)) if end - start >= 3 else [], end
 
 
 def _stacks(rules: Sequence[Box]) -> list[list[Box]]:
@@ -99,7 +100,7 @@ def _may_be_rows(slab: list[Line], above: Box, below: Box) -> bool:
         return False
     if not (gaps := _usual_gaps(slab)):
         return len(in_rows(slab)) == 1
-    return len(gaps) > 2 or len(in_rows(slab)) < 12 or _is_terse(_in_cells(slab, gaps))
+    return len(gaps) > 2 or len(in_rows(slab)) < 12 or _is_terse(in_cells(slab, gaps))
 
 
 def _is_terse(slab: Row) -> bool:
@@ -123,7 +124,7 @@ def _ruled_table(slabs: list[list[Line]], near: list[Line]) -> Iterator[Table]:
     slabs = [*_header_over(slabs[0], near, gaps), *slabs]
     if under := _rows_under(slabs[-1], near, gaps):
         slabs.append(under)
-    cells = [_in_cells(slab, gaps) for slab in slabs]
+    cells = [in_cells(slab, gaps) for slab in slabs]
     rows = (
         [*_header_rows(slabs[0], gaps), *split_slabs(cells)[1:]]
         if cells[1:]
@@ -152,7 +153,7 @@ def _rows_under(last: list[Line], near: list[Line], gaps: list[Gap]) -> list[Lin
     rows: list[Line] = []
     for band in in_bands(piece for piece in near if piece.top > bottom):
         is_near = band[0].top - bottom < 1.8 * band[0].size
-        is_row = sum(map(bool, _in_cells(band, gaps))) > max(1, len(gaps) / 2)
+        is_row = sum(map(bool, in_cells(band, gaps))) > max(1, len(gaps) / 2)
         if not is_near or not is_row or _crosses(band, gaps):
             break
         rows += band
@@ -163,29 +164,21 @@ def _rows_under(last: list[Line], near: list[Line], gaps: list[Gap]) -> list[Lin
 def _header_rows(header: list[Line], gaps: list[Gap]) -> list[Row]:
     """One row; or two, where a name stands over several columns."""
     if len(own := gaps_in(header)) == len(gaps):
-        return [_in_cells(header, own)]
+        return [in_cells(header, own)]
     upper, *lower = in_rows(header)
     if not lower or not _crosses(upper, gaps):
-        return [_in_cells(header, gaps)]
+        return [in_cells(header, gaps)]
     spans: Row = [[] for _ in range(len(gaps) + 1)]
     middles = [(left + right) / 2 for left, right in gaps]
     for piece in upper:
         first, last = bisect(middles, piece.left), bisect(middles, piece.right)
         spans[first].append(piece)
         spans[first : last + 1] = [spans[first]] * (last + 1 - first)
-    return [spans, _in_cells([piece for row in lower for piece in row], gaps)]
+    return [spans, in_cells([piece for row in lower for piece in row], gaps)]
 
 
 def _crosses(pieces: list[Line], gaps: list[Gap]) -> bool:
     return any(p.left < left and p.right > right for p in pieces for left, right in gaps)
-
-
-def _in_cells(pieces: Sequence[Line], gaps: list[Gap]) -> Row:
-    cells: Row = [[] for _ in range(len(gaps) + 1)]
-    middles = [(left + right) / 2 for left, right in gaps]
-    for piece in pieces:
-        cells[bisect(middles, piece.x)].append(piece)
-    return cells
 
 
 def _end_of_run(bands: list[list[Line]], start: int) -> int:

@@ -1,6 +1,7 @@
 """What all kinds of table share: telling rows apart, a cell's text, and the header."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -27,6 +28,14 @@ def gaps_in(pieces: Sequence[Line], least: float = 0.6) -> list[Gap]:
             gaps.append((reach, piece.left))
         reach = max(reach, piece.right)
     return gaps
+
+
+def in_cells(pieces: Sequence[Line], gaps: list[Gap]) -> Row:
+    cells: Row = [[] for _ in range(len(gaps) + 1)]
+    middles = [(left + right) / 2 for left, right in gaps]
+    for piece in pieces:
+        cells[bisect(middles, piece.x)].append(piece)
+    return cells
 
 
 def cell_text(pieces: Sequence[Line]) -> str:

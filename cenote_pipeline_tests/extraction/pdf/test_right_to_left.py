@@ -1,0 +1,11 @@
+from cenote_pipeline.extraction.layout.page import Line
+from cenote_pipeline.extraction.pdf.right_to_left import with_rows_replaced
+
+
+def pieces(*texts):
+    return [Line(72, 20 * row, 200, 20 * row + 12, text, 11) for row, text in enumerate(texts)]
+
+
+def test_one_hebrew_line_does_not_change_how_the_other_lines_are_read():
+    merged = with_rows_replaced(pieces("Price 90 80", "םולש"), pieces("Price9080", "שלום"))
+    assert [piece.text for piece in merged] == ["Price 90 80", "שלום"]
