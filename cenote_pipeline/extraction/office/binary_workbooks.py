@@ -16,6 +16,7 @@ from cenote_pipeline.extraction.office import package
 from cenote_pipeline.extraction.office.number_formats import BUILT_IN, Formatter, formatter, general
 from cenote_pipeline.extraction.office.sheets import Sheet
 from cenote_pipeline.settings import Settings
+from cenote_pipeline.structure.limits import check_pages
 
 
 def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
