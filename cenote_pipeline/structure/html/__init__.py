@@ -47,7 +47,8 @@ def write_fragment(builder: DocumentBuilder, text: str, max_depth: int) -> None:
     """Add HTML that stands inside another document, all of which is content."""
     if (body := _parse(text, max_depth).body) is not None:
         drop_unseen(body)
-        spell_out(body)
+        if "<math" in text or "<input" in text:  # It takes time, and Markdown has many fragments.
+            spell_out(body)
         Walker(builder, max_depth).write(body)
 
 

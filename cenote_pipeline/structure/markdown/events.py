@@ -228,12 +228,12 @@ class EventWriter:
         if block.startswith("<!--") and "-->" not in block:  # It would hide the rest of the file.
             self._consume_nested(block.replace("<!--", "&lt;!--"))
             return
-        if (apart := with_markdown_apart(block)) != block:
-            self._consume_nested(apart)
-            return
         if not self._html.is_html(block):
             if inner := self._html.without_components(block):
                 self._consume_nested(inner)
+            return
+        if (apart := with_markdown_apart(block)) != block:
+            self._consume_nested(apart)
             return
         self._open_tables += self._html.tables_opened(block)
         if self._open_tables > 0:
