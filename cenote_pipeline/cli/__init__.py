@@ -1,5 +1,7 @@
 """The `cenote-pipeline` command. Each command imports what it needs when it runs."""
 
+import atexit
+import gc as collector
 import sys
 import warnings
 
@@ -47,6 +49,10 @@ def command() -> None:
 
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+    # Loading Dagster makes a million objects that stay. Searching them for cycles, again and
+    # again and once more at exit, would be a fifth of a run that has nothing to do.
+    collector.set_threshold(200_000)
+    atexit.register(collector.freeze)
     try:
         sys.exit(command.main(prog_name="cenote-pipeline", standalone_mode=False))
     except click.ClickException as error:

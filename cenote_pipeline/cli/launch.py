@@ -47,6 +47,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
     import dagster as dg
 
     from cenote_pipeline.defs import assemble
+    from cenote_pipeline.defs.event_log import kept_open
     from cenote_pipeline.defs.home import open_instance
     from cenote_pipeline.defs.names import Names
 
@@ -62,7 +63,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
             try:
                 Partition(project.lake, name).refuse_twin()
                 instance.add_dynamic_partitions(ours.of("organizations"), [check_name(name)])
-                with observer.watching(name):
+                with observer.watching(name), kept_open(instance):
                     result = job.execute_in_process(
                         run_config, instance, name, False, run_id=run_id
                     )

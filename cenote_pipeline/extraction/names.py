@@ -1,13 +1,12 @@
 """What a file's name says about how to read it, or about why not to."""
 
-import os
-
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.formats import FORMATS
-from cenote_pipeline.structure.detection import named_type
+from cenote_pipeline.structure.detection import EXTENSIONS
 from cenote_pipeline.structure.languages import extension_of, language_of
 
 _HINTS = {
+    **{extension: content_type.value for extension, content_type in EXTENSIONS.items()},
     **{
         extension: name for name, known in FORMATS.items() for extension in known.extensions.split()
     },
@@ -45,7 +44,7 @@ def reader_hint(name: str) -> str:
 
     Raises `ReadError` where the name alone is reason to skip the file.
     """
-    name = os.path.basename(name)
+    name = name.rpartition("/")[2]
     if name.startswith(("~$", ".~lock.")):
         raise ReadError("lock_file", "It is the lock file of a document that is open in an editor.")
     if name.startswith(".") or name.lower() in _SYSTEM_FILES:
@@ -55,4 +54,4 @@ def reader_hint(name: str) -> str:
         raise ReadError("unsupported", cause)
     if language := language_of(name):
         return f"code:{language}"
-    return _HINTS.get(extension) or str(named_type(name) or "")
+    return _HINTS.get(extension, "")

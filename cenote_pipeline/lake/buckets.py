@@ -23,6 +23,13 @@ def bucket_of(count: int) -> pl.Expr:
     return pl.col("document_id").str.head(4).str.to_integer(base=16) * count // 2**16
 
 
+def split_buckets(frame: pl.DataFrame, count: int) -> list[pl.DataFrame]:
+    """The rows of each bucket, from the first to the last."""
+    rows = frame.with_columns(bucket=bucket_of(count))
+    found = rows.partition_by("bucket", as_dict=True, include_key=False)
+    return [found.get((bucket,), frame.clear()) for bucket in range(count)]
+
+
 def scan_bucket(
     partition: Partition, manifest: Manifest | None, table: str, bucket: int, count: int
 ) -> pl.LazyFrame:

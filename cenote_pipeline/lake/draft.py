@@ -1,13 +1,14 @@
 """The next version, written beside the live one. Only what differs is built and written."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 from msgspec.structs import replace
 
-from cenote_pipeline.lake.buckets import bucket_count, bucket_of, scan_bucket
+from cenote_pipeline.lake.buckets import bucket_count, scan_bucket, split_buckets
 from cenote_pipeline.lake.changes import compare, differing, write_changes
 from cenote_pipeline.lake.duplicates import find_duplicates
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
@@ -15,6 +16,7 @@ from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.rows import build_rows
 
+_THREADS = 4
 _TIMINGS = pl.exclude("read_ms", "duration_ms")
 
 
@@ -60,7 +62,7 @@ def write_draft(
     parts = writer.write(catalogue, duplicates, touched, progress)
     if base and same_rules and all(parts[table] == base.parts[table] for table in BUCKETED):
         return Draft(base, touched)
-    part, changes = write_changes(partition, base, header.version, writer.compared)
+    part, changes = write_changes(partition, base, header.version, sorted(writer.compared))
     parts["changes"] = [*(base.parts["changes"] if base else []), part]
     manifest = replace(header, parts=parts, changes=changes, documents=catalogue.height)
     chunks = partition.scan(manifest, "chunks").select(pl.len()).collect().item()
@@ -68,7 +70,7 @@ def write_draft(
 
 
 class _Writer:
-    """Goes through the buckets one at a time, so that memory does not grow with the corpus."""
+    """Goes through the buckets a few at a time, so that memory does not grow with the corpus."""
 
     def __init__(
         self,
@@ -92,26 +94,38 @@ class _Writer:
     ) -> dict[str, list[str]]:
         is_touched = pl.col("document_id").is_in(touched.implode())
         ids, entries, twins = (
-            frame.filter(is_touched).with_columns(bucket=bucket_of(self.count))
+            split_buckets(frame.filter(is_touched), self.count)
             for frame in (touched.to_frame("document_id"), catalogue, duplicates)
         )
-        parts: dict[str, list[str]] = {table: [] for table in BUCKETED}
-        dirty = set(ids["bucket"]) or {0}
-        for bucket in range(self.count):
-            if self.reusable and bucket not in dirty:
-                names = {table: self.reusable[table][bucket] for table in BUCKETED}
-            else:
-                own = (f.filter(bucket=bucket).drop("bucket") for f in (ids, entries, twins))
-                names = self._write_bucket(bucket, *own)
-            for table, name in names.items():
-                parts[table].append(name)
-            progress(bucket + 1, self.count)
+        parts = {
+            t: list(self.reusable[t]) if self.reusable else [""] * self.count for t in BUCKETED
+        }
+        # Even with no document to build, one bucket has to give the empty list of changes.
+        dirty = [n for n in range(self.count) if ids[n].height or not self.reusable] or [0]
+        candidates = self.candidates.get_each([entries[n] for n in dirty])
+        # Polars keeps little more than one core busy with a frame of this size.
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for done in range(0, len(dirty), _THREADS):
+                written = {
+                    n: threads.submit(
+                        self._write_bucket, n, ids[n], entries[n], twins[n], next(candidates)
+                    )
+                    for n in dirty[done : done + _THREADS]
+                }
+                for bucket, names in written.items():
+                    for table, name in names.result().items():
+                        parts[table][bucket] = name
+                progress(done + len(written), len(dirty))
         return parts
 
     def _write_bucket(
-        self, bucket: int, ids: pl.DataFrame, entries: pl.DataFrame, twins: pl.DataFrame
+        self,
+        bucket: int,
+        ids: pl.DataFrame,
+        entries: pl.DataFrame,
+        twins: pl.DataFrame,
+        candidates: pl.DataFrame,
     ) -> dict[str, str]:
-        candidates = self.candidates.get(entries["text_key"])
         size, now = self.header.settings["chunk_size"], self.header.created_at
         is_touched = pl.col("document_id").is_in(ids["document_id"].implode())
         names = {}
@@ -119,10 +133,8 @@ class _Writer:
             old = scan_bucket(self.partition, self.base, table, bucket, self.count).collect()
             if table == "chunks":
                 new = new.update(old.select("id", "created_at"), on="id")
-                self.compared.append(self.partition.scratch / f"changes-{bucket}.parquet")
-                compare(old.filter(is_touched), new).write_parquet(
-                    self.compared[-1], compression="lz4"
-                )
+                self.compared.append(path := self.partition.scratch / f"{bucket:05}.parquet")
+                compare(old.filter(is_touched), new).write_parquet(path, compression="lz4")
             rows = pl.concat([old.filter(~is_touched), new])
             rows = rows.sort("document_id", maintain_order=True)
             if self.reusable and rows.select(_TIMINGS).equals(old.select(_TIMINGS)):

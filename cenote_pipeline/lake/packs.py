@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,8 @@ from cenote_pipeline.lake.files import scan, write_frame
 from cenote_pipeline.lake.partition import Partition
 
 PACK_BYTES = 8_000_000
+READ_CHARACTERS = 64_000_000
+"""Copies and renames scatter a part's texts over all packs, so many parts' are read in one go."""
 SMALL_PACKS = 20
 """Each night adds a small pack. Past this many, gc merges them."""
 PACK_SECONDS = 2
@@ -19,7 +22,7 @@ PACK_SECONDS = 2
 
 
 class Packs:
-    """A folder of packs. Work arrives in the order of the parts, so one part needs few packs."""
+    """A folder of packs. Work arrives in the order of the parts, so most of a part is in few."""
 
     def __init__(self, partition: Partition, table: str, recipe: str = "") -> None:
         self._table, self._scratch = table, partition.scratch
@@ -50,6 +53,14 @@ class Packs:
             for (pack,), group in wanted.group_by("pack")
         ]
         return pl.concat(packs or [scan([], self._table)]).collect()
+
+    def get_each(self, groups: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The rows for each group of catalogue entries."""
+        ends = accumulate(int(group["characters"].sum()) for group in groups)
+        for _, near in groupby(groups, lambda _: next(ends) // READ_CHARACTERS):
+            wanted = [group["text_key"] for group in near]
+            rows = self.get(pl.concat(wanted))
+            yield from (rows.filter(pl.col("text_key").is_in(keys.implode())) for keys in wanted)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -49,12 +49,18 @@ def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFr
     if failed.height:
         last_good = _refine(run, _last_good(run.previous, failed))
         entries = entries.update(last_good.select("document_id", *READING), on="document_id")
-    bytes_hash = entries.select(pl.coalesce("text_hash", "file_hash")).to_series()
-    entries = entries.with_columns(
-        stale=HAS_TEXT & code.is_not_null(),
-        document_version_id=make_ids(entries["document_id"], bytes_hash),
-    )
-    return conform(entries, "catalogue")
+    entries = entries.with_columns(stale=HAS_TEXT & code.is_not_null())
+    return conform(_with_version_ids(entries, run.previous), "catalogue")
+
+
+def _with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
+    """Looking up the ids of unchanged documents is far quicker than making them again."""
+    key = ["document_id", pl.coalesce("text_hash", "file_hash").alias("bytes")]
+    known = previous.select(*key, "document_version_id")
+    rows = entries.select(key).join(known, ["document_id", "bytes"], "left", maintain_order="left")
+    ids = rows["document_version_id"]
+    new = rows[places := ids.is_null().arg_true()]
+    return entries.with_columns(ids.scatter(places, make_ids(new["document_id"], new["bytes"])))
 
 
 def _last_good(previous: pl.DataFrame, failed: pl.DataFrame) -> pl.DataFrame:
@@ -71,10 +77,15 @@ def _last_good(previous: pl.DataFrame, failed: pl.DataFrame) -> pl.DataFrame:
 def encoded_texts(texts: Packs, entries: pl.DataFrame) -> Iterator[tuple[str, bytes]]:
     """The key and the document of each distinct text, a few megabytes at a time."""
     distinct = entries.filter(HAS_TEXT).unique("text_key", keep="first", maintain_order=True)
-    batches = distinct.select("text_key", batch=pl.col("characters").cum_sum() // 16_000_000)
-    for batch in batches.partition_by("batch", maintain_order=True):
-        rows = texts.get(batch["text_key"]).select("text_key", "document").unique("text_key")
-        yield from batch.join(rows, on="text_key", maintain_order="left").drop("batch").iter_rows()
+    sized = distinct.select("text_key", "characters", batch=pl.col("characters").cum_sum() // 10**7)
+    batches = sized.partition_by("batch", maintain_order=True)
+    for batch, rows in zip(batches, texts.get_each(batches), strict=True):
+        found = documents_by_key(rows)
+        yield from ((key, found[key]) for key in batch["text_key"] if key in found)
+
+
+def documents_by_key(rows: pl.DataFrame) -> dict[str, bytes]:
+    return dict(zip(rows["text_key"].to_list(), rows["document"].to_list(), strict=True))
 
 
 def _refine(run: Run, entries: pl.DataFrame) -> pl.DataFrame:

@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
+from cenote_pipeline.lake.buckets import scan_bucket, split_buckets
 from cenote_pipeline.lake.draft import Draft
 from cenote_pipeline.lake.duplicates import repeated, twin_columns
-from cenote_pipeline.pipeline.catalogue import HAS_TEXT, encoded_texts
+from cenote_pipeline.pipeline.catalogue import HAS_TEXT, documents_by_key
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.workers.audit import Row, audit_document
 from cenote_pipeline.pipeline.workers.pool import work_through
@@ -76,32 +76,46 @@ def _name(chunks: pl.LazyFrame, fault: str) -> list[str]:
 def _documents(run: Run, draft: Draft, found: Faults) -> Iterator[tuple[str, Any, int]]:
     """Each touched document's text with its rows, bucket by bucket."""
     count = len(draft.manifest.parts["chunks"])
-    touched = draft.touched.to_frame("document_id").with_columns(bucket=bucket_of(count))
-    for (bucket,), ids in sorted(touched.partition_by("bucket", as_dict=True).items()):
-        own = pl.col("document_id").is_in(ids["document_id"].implode())
-        entries, chunks, rejections = (
-            scan_bucket(run.partition, draft.manifest, table, bucket, count).filter(own)
-            for table in ("catalogue", "chunks", "rejections")
-        )
-        is_counted = (
-            run.base and run.base.recipe == draft.manifest.recipe and not run.request.rebuild
-        )
-        counted = scan_bucket(
-            run.partition, run.base if is_counted else None, "chunks", bucket, count
-        )
-        known = counted.select("content_hash").collect().to_series()
-        parts = [
-            chunks.with_columns(is_new=~pl.col("content_hash").is_in(known.implode())),
-            rejections.drop_nulls("chunk_number").with_columns(is_new=pl.lit(False)),
-        ]
-        frame = pl.concat(part.select("document_id", *Row._fields) for part in parts).collect()
-        rows = frame.sort("chunk_number").rows_by_key("document_id")
-        wanted = entries.filter(HAS_TEXT).collect()
-        texts = dict(encoded_texts(run.texts, wanted))
-        for document_id, path, key in wanted.select(
-            "document_id", "source_path", "text_key"
-        ).rows():
+    touched = run.partition.scan(draft.manifest, "catalogue").filter(
+        HAS_TEXT, pl.col("document_id").is_in(draft.touched.implode())
+    )
+    touched = touched.select("document_id", "source_path", "text_key", "characters")
+    buckets = {
+        n: own for n, own in enumerate(split_buckets(touched.collect(), count)) if own.height
+    }
+    for (bucket, entries), packed in zip(
+        buckets.items(), run.texts.get_each([*buckets.values()]), strict=True
+    ):
+        rows, texts = _rows(run, draft, bucket, entries["document_id"]), documents_by_key(packed)
+        for document_id, path, key, _ in entries.iter_rows():
             if key in texts:
                 yield path, (texts[key], rows[document_id]), len(texts[key])
             else:
                 found["no_text_lost"].append(f"{path}: its text is missing from the lake's _state")
+
+
+def _rows(run: Run, draft: Draft, bucket: int, ids: pl.Series) -> dict[str, list[tuple[Any, ...]]]:
+    """The chunks and rejected chunks of these documents, each with the fields of `Row`."""
+    count, base = len(draft.manifest.parts["chunks"]), run.base
+    is_counted = base and base.recipe == draft.manifest.recipe and not run.request.rebuild
+    counted, chunks, rejections = (
+        scan_bucket(run.partition, manifest, table, bucket, count).filter(
+            pl.col("document_id").is_in(ids.implode())
+        )
+        for manifest, table in (
+            (base if is_counted else None, "chunks"),
+            (draft.manifest, "chunks"),
+            (draft.manifest, "rejections"),
+        )
+    )
+    known = counted.select("content_hash").collect().to_series()
+    parts = [
+        chunks.with_columns(is_new=~pl.col("content_hash").is_in(known.implode())),
+        rejections.drop_nulls("chunk_number").with_columns(is_new=pl.lit(False)),
+    ]
+    frame = pl.concat(part.select("document_id", *Row._fields) for part in parts).collect()
+    owners, *columns = (column.to_list() for column in frame.sort("chunk_number"))
+    rows = defaultdict(list)
+    for owner, row in zip(owners, zip(*columns, strict=True), strict=True):
+        rows[owner].append(row)
+    return rows

@@ -111,7 +111,8 @@ class _Lister:
             own = read_sidecars(self.walk, path, folder) if self.organization.sidecars else {}
             labels = merge_labels(labels, own.get("", {}))
             for entry in folder.files:
-                self._add_file(path, entry, merge_labels(labels, own.get(portable(entry.name), {})))
+                near = own and own.get(portable(entry.name))
+                self._add_file(path, entry, merge_labels(labels, near) if near else labels)
             pending += [(subfolder, labels) for subfolder in folder.subfolders]
             folders = sum(entry.kind == "folder" for entry in folder.excluded)
             self.listing.excluded_folders += folders
@@ -122,14 +123,14 @@ class _Lister:
     def _add_file(self, folder: str, entry: Entry, labels: Labels) -> None:
         location = folder + entry.name
         path = portable(location) + ("/" if entry.kind == "folder" else "")
-        row = self.labelling.columns(path, labels)
-        row |= {"size": entry.size, "signature": entry.signature, "is_settled": entry.is_settled}
+        columns = self.labelling.columns(path, labels)
+        row = dict(columns, size=entry.size, signature=entry.signature, is_settled=entry.is_settled)
         if not location.isascii():
             # On Linux two names may differ only in how their accents are composed.
             if path in self.taken:
                 path = os.fsencode(location).decode("ascii", "backslashreplace")
             self.taken.add(path)
-        if location != self.source.source_path(path):
+        if location != path or self.source.name:
             row["location"] = json.dumps(location)
         try:
             if entry.kind != "file":

@@ -11,7 +11,7 @@ from cenote_pipeline.structure.languages import extension_of, language_of
 _OVERRULES_THE_NAME = 0.8
 _BEATS_PLAIN = 0.4
 _SAMPLE = 20_000
-_EXTENSIONS = {
+EXTENSIONS = {
     **dict.fromkeys(["md", "markdown", "mdown", "mkd", "mdx", "qmd", "rmd"], ContentType.MARKDOWN),
     **dict.fromkeys(["html", "htm", "xhtml", "shtml"], ContentType.HTML),
     **dict.fromkeys(["txt", "text", "rst", "adoc", "asciidoc", "wiki", "org"], ContentType.PLAIN),
@@ -84,7 +84,7 @@ def detect_content_type(text: str, file_path: str | os.PathLike[str] | None = No
 
 def named_type(path: str | os.PathLike[str]) -> ContentType | None:
     """The content type that a file's name claims, if any."""
-    return ContentType.CODE if language_of(path) else _EXTENSIONS.get(extension_of(path))
+    return ContentType.CODE if language_of(path) else EXTENSIONS.get(extension_of(path))
 
 
 def judge(text: str, named: ContentType | None) -> Verdict:

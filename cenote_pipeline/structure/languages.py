@@ -78,4 +78,4 @@ def extension_of(path: str | os.PathLike[str]) -> str:
 
 
 def _name(path: str | os.PathLike[str]) -> str:
-    return os.path.basename(path).strip().lower()
+    return os.fspath(path).rpartition("/")[2].strip().lower()

@@ -23,10 +23,16 @@ class Labelling:
         self._preferred = [
             Patterns([pattern], organization, source) for pattern in organization.prefer
         ]
+        self._last: tuple[Labels | None, dict[str, Any]] = None, {}
 
     def columns(self, path: str, labels: Labels) -> dict[str, Any]:
-        """`path` is inside the source. A later rule beats an earlier one."""
-        for patterns, given in self._rules:
+        """`path` is inside the source. Files that are labelled alike may share the result."""
+        if labels is not self._last[0] or self._rules or self._template or self._preferred:
+            self._last = labels, self._columns(path, labels)
+        return self._last[1]
+
+    def _columns(self, path: str, labels: Labels) -> dict[str, Any]:
+        for patterns, given in self._rules:  # A later rule beats an earlier one.
             if patterns.match(path):
                 labels = merge_labels(labels, given)
         url = labels.get("url")

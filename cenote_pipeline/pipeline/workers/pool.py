@@ -14,8 +14,9 @@ from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 
 Tag = TypeVar("Tag")
-BATCH_BYTES = 500_000
-BATCH_ITEMS = 128
+BATCH_BYTES = 800_000
+"""With what is sent beside it, a batch then fits the pipe to a worker."""
+BATCH_ITEMS = 256
 
 
 class Pool(Protocol):
