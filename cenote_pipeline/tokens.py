@@ -1,6 +1,7 @@
 """Token counts: toktok for cutting, tiktoken for checking, or the user's Hugging Face tokenizer."""
 
 import os
+import re
 from binascii import b2a_base64
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -22,25 +23,31 @@ class _Vocabulary(NamedTuple):
     pattern: str
 
 
-# The hashes are the ones that tiktoken publishes. The patterns match what tiktoken's do, but
-# have no possessive repeats and group all that needs no look-ahead, which its regex engine then
-# runs as one automaton, in a little over half the time.
+# The hashes are the ones that tiktoken publishes, and the patterns match what tiktoken's do, but
+# for `\s+(?!\S)`. That one look-ahead makes its regex engine backtrack, which nearly doubles the
+# time of a count, so `_without_look_ahead` splits those runs of blanks off beforehand.
 _LEAD, _CONTRACTION = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _BUILT_IN = {
     "cl100k_base": _Vocabulary(
         100_256,
         "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
-        rf"(?:{_CONTRACTION}|{_LEAD}\p{{L}}+|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*"
-        r"|\s+$|\s*[\r\n])|\s+(?!\S)|\s",
+        rf"{_CONTRACTION}|{_LEAD}\p{{L}}+|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*"
+        r"|\s+$|\s*[\r\n]|\s",
     ),
     "o200k_base": _Vocabulary(
         199_998,
         "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
-        rf"(?:{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
-        r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+)|\s+(?!\S)|\s+",
+        rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
+        r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+",
     ),
 }
+# Unicode's White_Space without the line ends. Python's own class has four controls more.
+_RARE_BLANKS = "\t\x0b\x0c\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_BLANK = f"[ {_RARE_BLANKS}]"
+_SURPLUS_BLANKS = re.compile(f"(?<!{_BLANK})({_BLANK}+)(?={_BLANK}[^\r\n {_RARE_BLANKS}])")
+_SURPLUS_SPACES = re.compile("( (?= )(?<!  ) *)(?= [^\r\n ])")
+_RARE_BLANK = re.compile(f"[{_RARE_BLANKS}]")
 
 
 def token_count(text: str) -> int:
@@ -73,7 +80,15 @@ def exact_counter(name: str) -> BatchCounter:
     if name not in _BUILT_IN:
         return fast_counter(name)
     encode = _tiktoken(name).encode_ordinary
-    return lambda texts: list(map(len, map(encode, texts)))
+    return lambda texts: [sum(map(len, map(encode, _without_look_ahead(t)))) for t in texts]
+
+
+def _without_look_ahead(text: str) -> list[str]:
+    """The text in pieces: each run of blanks before a word is one, less its last blank."""
+    is_plain = text.isascii() and "\t" not in text and "\x0b" not in text and "\x0c" not in text
+    if not is_plain and _RARE_BLANK.search(text):
+        return _SURPLUS_BLANKS.split(text)
+    return _SURPLUS_SPACES.split(text) if "  " in text else [text]
 
 
 def tokenizer_fingerprint(name: str) -> str:

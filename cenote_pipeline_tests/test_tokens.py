@@ -1,9 +1,9 @@
+import re
 import socket
 import sys
+from random import Random
 
 import pytest
-import tiktoken
-from tiktoken_ext import openai_public
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from cenote_pipeline import tokens
@@ -12,6 +12,7 @@ from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline_tests.chunking import texts
+from cenote_pipeline_tests.published_tiktoken import published_tiktoken
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -31,14 +32,12 @@ def word_tokenizer(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["cl100k_base", "o200k_base"])
-def test_both_counters_agree_with_tiktoken_as_it_is_published(name, monkeypatch):
-    def load(url, expected_hash):
-        assert expected_hash == tokens._BUILT_IN[name].sha256
-        return tokens._tiktoken(name)._mergeable_ranks
-
-    monkeypatch.setattr(openai_public, "load_tiktoken_bpe", load)
-    published = tiktoken.Encoding(**getattr(openai_public, name)())
+def test_both_counters_agree_with_tiktoken_as_it_is_published(name):
+    published = published_tiktoken(name)
     samples = [*map(texts.awkward, range(150)), "", "We'LL  see'S \n \n  x\t\n ", "a/\n/ 12345"]
+    chance, signs = Random(0), [*"    \n\r\t\xa0\u3000\x1c\x85aB1.'/", "'s", "word"]
+    samples += ["".join(chance.choices(signs, k=chance.randint(1, 12))) for _ in range(20_000)]
+    samples += [re.sub(r"[^ -~\n]", " ", sample) for sample in samples[-5000:]]
     expected = [len(published.encode_ordinary(sample)) for sample in samples]
     assert tokens.exact_counter(name)(samples) == expected
     assert tokens.fast_counter(name)(samples) == expected

@@ -34,11 +34,13 @@ def write_file(path: Path, data: bytes | memoryview, scratch: Path | None = None
     flush(path.parent)
 
 
-def write_frame(
-    path: Path, frame: pl.DataFrame, scratch: Path | None = None, row_group: int = ROW_GROUP
-) -> None:
+def write_frame(path: Path, frame: pl.DataFrame, scratch: Path, read_whole: bool = False) -> None:
+    """What the pipeline reads whole is written for speed, and a table for size and look-ups."""
     buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression_level=1, row_group_size=row_group)
+    if read_whole:
+        frame.write_parquet(buffer, compression="lz4", statistics=False)
+    else:
+        frame.write_parquet(buffer, compression_level=1, row_group_size=ROW_GROUP)
     write_file(path, buffer.getbuffer(), scratch)
 
 

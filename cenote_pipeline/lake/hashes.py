@@ -17,4 +17,4 @@ def load_hashes(partition: Partition) -> pl.DataFrame:
 
 
 def save_hashes(partition: Partition, hashes: pl.DataFrame) -> None:
-    write_frame(partition.state / "hashes.parquet", hashes, partition.scratch, hashes.height + 1)
+    write_frame(partition.state / "hashes.parquet", hashes, partition.scratch, read_whole=True)

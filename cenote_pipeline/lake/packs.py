@@ -102,4 +102,6 @@ class Packs:
         self.__dict__.pop("index", None)
         if waiting:
             rows = pl.concat(waiting)
-            write_frame(self._folder / f"{time.time_ns():020}.parquet", rows, self._scratch, 10**6)
+            write_frame(
+                self._folder / f"{time.time_ns():020}.parquet", rows, self._scratch, read_whole=True
+            )

@@ -19,8 +19,9 @@ import semchunk
 from chonkie import RecursiveChunker
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 
-from cenote_pipeline import Settings, chunk_text, token_count, tokens
+from cenote_pipeline import Settings, chunk_text, token_count
 from cenote_pipeline_tests.chunking import recall, texts
+from cenote_pipeline_tests.published_tiktoken import published_tiktoken
 
 SIZE, OVERLAP = 400, 60
 INSERTED = "The harbour board discussed the matter once more in spring, and left it unchanged. "
@@ -30,7 +31,7 @@ Splitter = Callable[[str, str], list[str]]
 
 def splitters() -> dict[str, Splitter]:
     """New ones each time, since some remember the counts that they have made."""
-    encoding, settings = tokens._tiktoken("cl100k_base"), Settings(chunk_size=SIZE)
+    encoding, settings = published_tiktoken("cl100k_base"), Settings(chunk_size=SIZE)
 
     def count(text: str) -> int:
         return len(encoding.encode_ordinary(text))

@@ -40,7 +40,7 @@ def one_pool(monkeypatch):
     """Starting workers would be most of the time of many small runs."""
     pool = LocalPool(1, Limits(60, 4096))
     close, pool.close = pool.close, lambda: None
-    monkeypatch.setattr(runs, "open_pool", lambda _: pool)
+    monkeypatch.setattr(runs, "open_pool", lambda *_: pool)
     yield
     close()
 

@@ -5,6 +5,7 @@ It is a fresh interpreter in a process group of its own. A fork would hang in Po
 """
 
 import fcntl
+import mmap
 import os
 import pickle
 import resource
@@ -130,9 +131,10 @@ def _serve(mark: int, seconds: int, memory_mb: int, parent: int) -> None:
     with suppress(ValueError, OSError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * 2**20,) * 2)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    progress = mmap.mmap(mark, 4)
 
     def attempt(task: Task, number: int, item: Any) -> Any:
-        os.pwrite(mark, number.to_bytes(4), 0)
+        progress[:] = number.to_bytes(4)
         signal.alarm(seconds)  # The kernel ends the process, even inside native code.
         try:
             return task(item)
@@ -143,12 +145,12 @@ def _serve(mark: int, seconds: int, memory_mb: int, parent: int) -> None:
             return ReadError("max_memory_mb", cause)
         except Exception as error:
             return ReadError.unexpected("crashed", "The work on it", error)
-        finally:
-            signal.alarm(0)
 
     while requests.peek(1):
         task, items = pickle.load(requests)
-        pickle.dump([attempt(task, *item) for item in enumerate(items)], answers, -1)
+        results = [attempt(task, *item) for item in enumerate(items)]
+        signal.alarm(0)
+        pickle.dump(results, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
 
 
