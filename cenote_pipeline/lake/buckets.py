@@ -6,7 +6,7 @@ from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.partition import Partition
 
-PART_CHARACTERS = 8_000_000
+PART_CHARACTERS = 16_000_000
 """An edit rewrites the part that holds the document, so this bounds its cost."""
 
 

@@ -16,7 +16,7 @@ from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.rows import build_rows
 
-_THREADS = 4
+_THREADS = 2
 _TIMINGS = pl.exclude("read_ms", "duration_ms")
 
 

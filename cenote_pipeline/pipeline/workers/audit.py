@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from cenote_pipeline.model import Candidate, hash_content
-from cenote_pipeline.pipeline.workers.tasks import decode_document
+import msgspec
+
+from cenote_pipeline.model import Candidate, Document, hash_content
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.tokens import exact_counter
 from cenote_pipeline.validation.coverage import lost_spans
@@ -20,9 +21,16 @@ class Row(NamedTuple):
     """It is live, and no earlier version's check has counted its text."""
 
 
+class _Text(msgspec.Struct):
+    content: str
+
+
+_decode_text = msgspec.msgpack.Decoder(_Text).decode
+
+
 def audit_document(settings: Settings, item: tuple[bytes, list[Row]]) -> list[tuple[str, str]]:
     """The check that each fault fails, and the fault."""
-    encoded, rows = item[0], [Row._make(row) for row in item[1]]
+    encoded, rows = item[0], list(map(Row._make, item[1]))
     faults = []
     new = [row for row in rows if row.is_new]
     counts = exact_counter(settings.tokenizer)([row.content for row in new])
@@ -36,7 +44,7 @@ def audit_document(settings: Settings, item: tuple[bytes, list[Row]]) -> list[tu
         if hash_content(row.content) != row.content_hash
     ]
     candidates = [Candidate(r.content, r.char_start, r.char_end, r.token_count) for r in rows]
-    if lost := lost_spans(decode_document(encoded), candidates):
+    if lost := lost_spans(Document("", _decode_text(encoded).content), candidates):
         fault = f"characters {lost[0][0]} to {lost[0][1]} are in no chunk and no rejection"
         faults.append(("no_text_lost", fault))
     return faults

@@ -20,6 +20,7 @@ from cenote_pipeline.tokens import fast_counter
 from cenote_pipeline.validation.rejections import mark_rejections
 
 decode_document = msgspec.msgpack.Decoder(Document).decode
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:
@@ -89,7 +90,9 @@ def chunk_document(settings: Settings, plugins: Plugins, text: tuple[str, bytes]
         sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
         rows += map(_removal_row, document.removed, sizes)
     shared = {"text_key": text[0], "chunk_ms": _milliseconds(started)}
-    return msgspec.json.Encoder().encode_lines([row | shared for row in rows])
+    for row in rows:
+        row |= shared
+    return _encode_lines(rows)
 
 
 def _candidate_row(document: Document, number: int, candidate: Candidate) -> dict[str, Any]:
@@ -105,8 +108,9 @@ def _candidate_row(document: Document, number: int, candidate: Candidate) -> dic
         "cut": candidate.cut,
         "reason": candidate.rejected,
     }
-    first, last = document.page_at(candidate.start), document.page_at(candidate.end - 1)
-    if first and last:
+    if (first := document.page_at(candidate.start)) and (
+        last := document.page_at(candidate.end - 1)
+    ):
         scanned = [p.ocr_confidence for p in (first, last) if p.ocr_confidence is not None]
         row |= {"page_start": first.number, "page_end": max(first.number, last.number)}
         row["ocr_confidence"] = min(scanned, default=None)
