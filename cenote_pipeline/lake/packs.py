@@ -14,7 +14,7 @@ from cenote_pipeline.lake.partition import Partition
 
 PACK_BYTES = 8_000_000
 READ_CHARACTERS = 64_000_000
-"""Copies and renames scatter a part's texts over all packs, so many parts' are read in one go."""
+"""Renames and edits scatter a part's texts over all packs, so many parts' are read in one go."""
 SMALL_PACKS = 20
 """Each night adds a small pack. Past this many, gc merges them."""
 PACK_SECONDS = 2
@@ -56,11 +56,21 @@ class Packs:
 
     def get_each(self, groups: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """The rows for each group of catalogue entries."""
+        if not groups:
+            return
+        # A copy's text lies among those of another part, so such texts are read once and held.
+        entries = pl.concat(group.select("text_key", "characters") for group in groups)
+        copied = entries.filter(pl.col("text_key").is_duplicated()).unique().sort("characters")
+        held = copied.filter(pl.col("characters").cum_sum() < 2 * READ_CHARACTERS)
+        shared = self.get(held["text_key"])
         ends = accumulate(int(group["characters"].sum()) for group in groups)
         for _, near in groupby(groups, lambda _: next(ends) // READ_CHARACTERS):
             wanted = [group["text_key"] for group in near]
-            rows = self.get(pl.concat(wanted))
-            yield from (rows.filter(pl.col("text_key").is_in(keys.implode())) for keys in wanted)
+            keys = pl.concat(wanted)
+            rows = pl.concat(
+                [shared, self.get(keys.filter(~keys.is_in(shared["text_key"].implode())))]
+            )
+            yield from (rows.filter(pl.col("text_key").is_in(own.implode())) for own in wanted)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

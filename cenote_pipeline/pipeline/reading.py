@@ -20,6 +20,7 @@ from cenote_pipeline.pipeline.workers.pool import BATCH_BYTES, work_through
 from cenote_pipeline.pipeline.workers.tasks import read_file
 
 _KEY = ["file_hash", "hint"]
+_RESULT = [*_KEY, "error_code", "cause", *READING]
 _TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
 """Failures that may not be the file's own, so the next run does not take them on trust."""
 _OPENED = dict.fromkeys(("document_id", "file_hash", "error_code", "cause"), pl.String)
@@ -47,12 +48,12 @@ def read_files(run: Run, files: pl.DataFrame) -> pl.DataFrame:
     wanted = files.filter(pl.col("error_code").is_null())
     wanted = wanted.join(known, on=_KEY, how="anti", maintain_order="left")
     if wanted.height:
-        opened = _Reader(run, known).read(wanted)
+        opened, new = _Reader(run, known).read(wanted)
         # A file that vanished since the listing is a deletion like any other.
         files = files.update(opened, on="document_id", include_nulls=True).filter(
             pl.col("error_code").ne_missing("vanished")
         )
-        known = _readings(run)
+        known = pl.concat([known, *new])
     if not (settled := files.filter("is_settled").select(*HASHES).drop_nulls()).equals(hashes):
         save_hashes(run.partition, settled)
     is_opened = pl.col("error_code").is_null()
@@ -75,7 +76,7 @@ def _readings(run: Run) -> pl.DataFrame:
     rows = rows.join(
         valid, on=[*kind, "recipe"], how="semi", nulls_equal=True, maintain_order="left"
     )
-    return rows.unique(_KEY, keep="last").select(*_KEY, "error_code", "cause", *READING).collect()
+    return rows.unique(_KEY, keep="last").select(_RESULT).collect()
 
 
 class _Reader:
@@ -84,21 +85,22 @@ class _Reader:
     def __init__(self, run: Run, known: pl.DataFrame) -> None:
         self.run = run
         self.drives = {source.name: open_drive(source) for source in run.organization.sources}
-        self.seen = set(known.select(pl.concat_str(_KEY)).to_series())
+        self.seen = set(known.select(pl.concat_str(_KEY)).to_series().to_list())
         self.opened: list[tuple[str | None, ...]] = []
 
-    def read(self, files: pl.DataFrame) -> pl.DataFrame:
-        run, sent = self.run, 0
+    def read(self, files: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+        """Each file's hash or why it has none, and the new readings."""
+        run, sent, new = self.run, 0, []
         task = partial(read_file, run.settings, run.organization.plugins)
         with run.texts.writing():
             for results in work_through(run.pool, task, self._work(files)):
-                run.texts.add(
-                    frame_of([self._row(*tag, result) for tag, result in results], "texts")
-                )
+                rows = frame_of([self._row(*tag, result) for tag, result in results], "texts")
+                run.texts.add(rows)
+                new.append(rows.select(_RESULT))
                 sent += len(results)
                 waiting = run.figures["documents_extracted"] - sent
                 run.observer.progress("Reading", len(self.opened) - int(waiting), files.height)
-        return pl.DataFrame(self.opened, schema=_OPENED, orient="row")
+        return pl.DataFrame(self.opened, schema=_OPENED, orient="row"), new
 
     def _work(self, files: pl.DataFrame) -> Iterator[tuple[tuple[str, str], Any, int]]:
         for file, data in self._contents(map(_File._make, files.select(_File._fields).iter_rows())):
