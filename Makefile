@@ -1,6 +1,7 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
+BENCHMARKS ?= chunking_peers chunking_growth reading pdf sensor throughput nightly
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: run ui test lint test-embedding bench clean
@@ -28,7 +29,7 @@ test-embedding: .venv/.test  ## The tests that run a real embedding model
 	$(BIN)/pip install -q -e '.[embeddings]'
 	$(BIN)/pytest -m embedding
 
-bench: .venv/.bench  ## Every benchmark; FOLDER=... measures your own documents
+bench: .venv/.bench  ## About twenty minutes. FOLDER=... measures your own documents
 	@for name in $(BENCHMARKS); do echo "== $$name"; \
 		$(BIN)/python -m cenote_pipeline_tests.benchmarks.$$name $(FOLDER) || exit; done
 

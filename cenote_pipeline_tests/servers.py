@@ -38,8 +38,10 @@ def running(command, folder, **environment):
         process.wait()
 
 
-def wait_until(is_ready, seconds=120):
+def wait_until(condition, seconds=120):
+    """The condition's first true value. The limit only ends a test that would hang."""
     deadline = time.monotonic() + seconds
-    while not is_ready():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "It did not happen in time."
         time.sleep(0.1)
+    return value

@@ -3,10 +3,8 @@
 import json
 import os
 import random
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import polars as pl
@@ -38,15 +36,6 @@ def prose(seed, sections=3, sentences=8):
         f"# Part {number} of {seed}\n\n" + " ".join(sentence() for _ in range(sentences))
         for number in range(1, sections + 1)
     )
-
-
-def wait_for(condition, seconds=120):
-    """The condition's first true value. The limit only ends a test that would hang."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.1)
-    return value
 
 
 class Site:
@@ -125,8 +114,3 @@ class Site:
 
         files = (file for file in self.lake.rglob("*") if file.is_file())
         return [file for file in files if text.encode() in contents(file)]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]

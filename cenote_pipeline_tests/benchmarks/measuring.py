@@ -24,7 +24,7 @@ def measure(command: list[object]) -> tuple[float, float]:
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, memory_mb(process))
-            time.sleep(0.1)
+            time.sleep(0.25)
     if process.returncode not in (0, 4):
         raise SystemExit(f"{command} ended with {process.returncode}")
     return time.perf_counter() - started, peak

@@ -2,18 +2,18 @@
 
 python -m cenote_pipeline_tests.benchmarks.nightly [FOLDER] [--organizations 200]
 
-Each organization gets a copy of the folder, or a few generated documents.
+Each organization gets five of the folder's .md files, or five generated ones.
 """
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
+from itertools import cycle, islice
 from pathlib import Path
 
 import dagster as dg
@@ -51,12 +51,13 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--organizations", type=int, default=200)
     given = parser.parse_args()
+    files = cycle(sorted(given.folder.rglob("*.md")) if given.folder else [])
     os.environ.pop("DAGSTER_HOME", None)
     with tempfile.TemporaryDirectory() as scratch:
         for number in reversed(range(given.organizations)):
             site = Site(Path(scratch), f"tenant-{number:03}")
-            if given.folder:
-                shutil.copytree(given.folder, site.source, dirs_exist_ok=True)
+            for file in islice(files, 5):
+                site.write(file.name, file.read_bytes())
             for name in "" if given.folder else "abcde":
                 site.write(f"{name}.md", prose(f"{name}{number}"))
         site.write("_meta.yaml", "acl: [")

@@ -1,6 +1,6 @@
 """How fast files are read, by content type, and whether time grows in step with length.
 
-python -m cenote_pipeline_tests.benchmarks.reading FOLDER
+python -m cenote_pipeline_tests.benchmarks.reading [FOLDER]
 """
 
 import sys
@@ -50,4 +50,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1] if sys.argv[1:] else "data/raw"))

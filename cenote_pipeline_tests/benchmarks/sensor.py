@@ -1,4 +1,7 @@
-"""The time of the sensor's ticks over one organization: python sensor.py FOLDER"""
+"""The time of the sensor's ticks over one organization.
+
+python -m cenote_pipeline_tests.benchmarks.sensor [FOLDER]
+"""
 
 import sys
 import tempfile
@@ -31,4 +34,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1] if sys.argv[1:] else "data/raw")

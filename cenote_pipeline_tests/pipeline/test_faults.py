@@ -15,7 +15,8 @@ from cenote_pipeline.pipeline import stages
 from cenote_pipeline.pipeline.sources.drive import LocalDrive
 from cenote_pipeline.pipeline.workers.pool import LocalPool
 from cenote_pipeline.pipeline.workers.process import Limits
-from cenote_pipeline_tests.sites import COMMAND, Site, prose, wait_for
+from cenote_pipeline_tests.servers import wait_until
+from cenote_pipeline_tests.sites import COMMAND, Site, prose
 
 SLOW_READER = """
 import pathlib, time
@@ -182,7 +183,7 @@ def test_a_second_run_waits_for_the_first_and_says_so(site):
     observer.notice = notices.append
     with runs.open_run(site.project, "acme", runs.Request()) as first:
         (thread := threading.Thread(target=second)).start()
-        wait_for(lambda: notices)
+        wait_until(lambda: notices)
         assert len(list(stages.run_stages(first))) == 6 and not seen
     thread.join()
     assert seen == [1] and "waiting" in notices[0]
@@ -200,13 +201,13 @@ def test_an_interrupted_run_leaves_no_worker_and_keeps_what_it_had_read(tmp_path
     with subprocess.Popen(
         command, cwd=tmp_path, env=site.environment, stderr=subprocess.PIPE
     ) as process:
-        wait_for(lambda: (tmp_path / "waiting").exists())
-        wait_for(lambda: list(site.partition.state.glob("texts/*.parquet")))
+        wait_until(lambda: (tmp_path / "waiting").exists())
+        wait_until(lambda: list(site.partition.state.glob("texts/*.parquet")))
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == (130 if stop == signal.SIGINT else -stop) and workers
-    wait_for(lambda: not any(_is_alive(worker) for worker in workers))
+    wait_until(lambda: not any(_is_alive(worker) for worker in workers))
     (tmp_path / "hold").unlink()
     assert site.run()["documents_extracted"] == 1
 

@@ -1,0 +1,80 @@
+"""The manual's examples run, its links lead somewhere, and its lists are whole.
+
+Examples that need a server or a plug-in are run by the tests of those.
+"""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from cenote_pipeline.cli import command
+from cenote_pipeline.lake.schemas import TABLES
+from cenote_pipeline.pipeline.checks import CHECKS
+from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline_tests.sites import COMMAND, ROOT, SAMPLES
+
+PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+SELF_CONTAINED = ["README", "inspection", "library", "operations", "settings", "tables"]
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", PAGES[page].read_text())
+
+
+def calls(code):
+    lines = re.findall(r"(?m)^(?:\$ )?cenote-pipeline (.*)", code)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A working folder as `make run` leaves it."""
+    home = tmp_path_factory.mktemp("clone")
+    shutil.copytree(SAMPLES, home / "data" / "raw")
+    subprocess.run([COMMAND, "run"], cwd=home, check=True)
+    return home
+
+
+@pytest.mark.parametrize("page", [*SELF_CONTAINED, "chunking"])
+def test_the_examples_run_on_the_sample_corpus(clone, tmp_path, page):
+    shutil.copytree(clone, tmp_path, dirs_exist_ok=True)
+    examples = []
+    for language, code in blocks(page):
+        if language == "python":
+            examples.append([sys.executable, "-c", code])
+        elif language == "json":
+            (tmp_path / "questions.jsonl").write_text(code)
+        elif language == "sh" and page in SELF_CONTAINED:
+            examples += [[COMMAND, *call] for call in calls(code) if call[0] != "ui"]
+    assert examples
+    for example in examples:
+        done = subprocess.run(example, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, (example, done.stderr)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_command_and_flag_in_an_example_exists(page):
+    for name, *arguments in (call for _, code in blocks(page) for call in calls(code)):
+        known = {flag for p in command.commands[name].params for flag in p.opts}
+        assert {word for word in arguments if word.startswith("--")} <= known
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    text = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", PAGES[page].read_text())
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = PAGES[page].parent / path if path else PAGES[page]
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in {re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings}
+
+
+def test_every_setting_column_and_check_is_described():
+    columns = [name for table in TABLES.values() for name in table]
+    for page, names in {"settings": SETTINGS, "tables": columns, "operations": CHECKS}.items():
+        assert [name for name in names if f"`{name}`" not in PAGES[page].read_text()] == []

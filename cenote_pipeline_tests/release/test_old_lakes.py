@@ -1,0 +1,78 @@
+"""The second promise: a lake that a release wrote opens, whole, in every later one.
+
+Each `lake-N.tar.xz` holds a lake of format N and the sources that it came from, and is never made
+anew. For a new format, run `python -m cenote_pipeline_tests.release.test_old_lakes` once.
+"""
+
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from cenote_pipeline import Document, Lake
+from cenote_pipeline.lake.partition import FORMAT
+from cenote_pipeline.pipeline.revision import open_revision, roll_back
+from cenote_pipeline_tests.sites import SAMPLES, Site
+
+NAME, MANUAL = "harbor-freightways", "policies/safety-manual.pdf"
+
+
+def archive(number):
+    return Path(__file__).with_name(f"lake-{number}.tar.xz")
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def site(request, tmp_path):
+    with tarfile.open(archive(request.param)) as packed:
+        packed.extractall(tmp_path, filter="data")
+    return Site(tmp_path, NAME)
+
+
+def test_every_version_is_read_whole(site):
+    lake, shown = Lake(site.lake), site.chunks()
+    assert lake.query(NAME).select(shown.columns).equals(shown)
+    for version in (1, 2, 3):
+        assert lake.count(NAME, version=version) == site.partition.manifest(version).chunks > 0
+
+
+def test_a_consumer_goes_on_from_where_it_was(site):
+    changes = pl.concat(Lake(site.lake).changes(NAME, "embedder"))
+    assert set(changes["source_path"].drop_nulls()) == {"note.md", "policies/later.md"}
+
+
+def test_a_run_continues_it_with_the_texts_that_only_the_lake_has(site):
+    before = site.table("chunks")
+    site.write("new.md", "# New\n\nThis file came after the upgrade.")
+    row = site.run(chunk_size=120)
+    assert (row["version"], site.table("statistics").height) == (4, 3)
+    assert site.document(MANUAL)["stale"] and site.chunks(MANUAL)["page_end"].max() == 4
+    assert set(site.chunks()["document_id"]) > set(before["document_id"])
+    changes = site.table("changes").sort("version").unique("id", keep="last")
+    assert set(changes.remove(operation="delete")["id"]) == set(site.chunks()["id"])
+
+
+def test_its_first_version_can_be_made_live_again(site):
+    with open_revision(site.project, NAME) as run:
+        roll_back(run, 1)
+    assert not site.document(MANUAL)["stale"] and site.chunks("policies/later.md").is_empty()
+
+
+def make(site):
+    """A history with a duplicate, a consumer, a stale file and a stored document."""
+    shutil.copytree(SAMPLES / NAME, site.source, dirs_exist_ok=True)
+    lake = Lake(site.lake)
+    site.run()
+    lake.acknowledge(NAME, "embedder", lake.changes(NAME, "embedder").version)
+    site.write(MANUAL, (site.source / MANUAL).read_bytes()[:900])
+    site.write("policies/later.md", "# Later\n\nThis file came with the second version.")
+    site.run()
+    lake.store(NAME, Document("note.md", "# Note\n\nThis text never had a file."), acl=[])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home, tarfile.open(archive(FORMAT), "x:xz") as packed:
+        make(Site(Path(home), NAME))
+        packed.add(home, ".")
