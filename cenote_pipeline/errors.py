@@ -24,19 +24,19 @@ class ReadError(CenoteError):
         super().__init__(code, cause, file)
         self.code, self.cause, self.file = code, cause, file
 
-    @classmethod
-    def unexpected(cls, code: str, who: str, error: Exception) -> "ReadError":
-        """For another's exception: its type and line, but not its message, which may quote text."""
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
-        return cls(code, f"{who} raised {type(error).__name__} in {place}.")
-
     def __str__(self) -> str:
         return f"{self.file}: {self.cause}" if self.file else self.cause
 
 
 class RefusedError(CenoteError):
     """A check or a guard stopped the work. The live version is as it was."""
+
+
+def unexpected(code: str, who: str, error: Exception) -> ReadError:
+    """For another's exception: its type and line, but not its message, which may quote text."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
+    return ReadError(code, f"{who} raised {type(error).__name__} in {place}.")
 
 
 def missing_extra(extra: str, purpose: str) -> ConfigurationError:

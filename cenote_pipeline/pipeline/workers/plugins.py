@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from cenote_pipeline.errors import ConfigurationError, ReadError
+from cenote_pipeline.errors import ConfigurationError, ReadError, unexpected
 from cenote_pipeline.extraction import extract, reader_hint
 from cenote_pipeline.model import Chunk, Document
 from cenote_pipeline.pipeline.workers.realign import realign
@@ -157,7 +157,7 @@ def _call(path: str, function: Callable[[], Any]) -> Any:
     except (ReadError, MemoryError):
         raise
     except Exception as error:
-        raise ReadError.unexpected("plugin", f"The plug-in {path}", error) from None
+        raise unexpected("plugin", f"The plug-in {path}", error) from None
 
 
 def _map(function: Callable[[str], str], value: Any) -> Any:

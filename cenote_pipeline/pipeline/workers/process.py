@@ -20,7 +20,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from cenote_pipeline.errors import CenoteError, ReadError
+from cenote_pipeline.errors import CenoteError, ReadError, unexpected
 
 Task = Callable[[Any], Any]
 
@@ -144,7 +144,7 @@ def _serve(mark: int, seconds: int, memory_mb: int, parent: int) -> None:
             cause = f"It needs over {memory_mb} MB of memory. Raise max_memory_mb to allow that."
             return ReadError("max_memory_mb", cause)
         except Exception as error:
-            return ReadError.unexpected("crashed", "The work on it", error)
+            return unexpected("crashed", "The work on it", error)
 
     while requests.peek(1):
         task, items = pickle.load(requests)
