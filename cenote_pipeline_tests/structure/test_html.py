@@ -197,3 +197,9 @@ def test_bare_rows_of_links_at_the_edges_of_a_page_are_menus():
 def test_a_role_makes_a_heading():
     (block,) = parse("<div role=heading aria-level=3>Fares</div>").blocks
     assert (block.kind, block.level) == ("heading", 3)
+
+
+@pytest.mark.parametrize(("title", "levels"), [("MOOR", [1, 2, 2]), ("Manual", [2, 2, 2])])
+def test_the_heading_that_is_the_pages_title_heads_the_sections_of_its_level(title, levels):
+    page = parse(f"<title>{title}</title><h2>MOOR</h2><h2>Synopsis</h2><h2>Notes</h2><p>Text")
+    assert [block.level for block in page.blocks if block.kind == "heading"] == levels

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from html import escape
 from typing import Any
 
+from msgspec import structs
 from selectolax.lexbor import LexborHTMLParser
 
 from cenote_pipeline.model import ContentType, Document
@@ -40,7 +42,18 @@ def parse_html(text: str, max_depth: int) -> Document:
         drop_unseen(tree.body)
         spell_out(tree.body)
         Walker(builder, max_depth, find_boilerplate(tree.body)).write(tree.body)
-    return builder.build(ContentType.HTML.value, **properties)
+    return _under_its_title(builder.build(ContentType.HTML.value, **properties))
+
+
+def _under_its_title(page: Document) -> Document:
+    """Generated manuals give a page's own heading the level of its sections. It heads them all."""
+    headings = [block for block in page.blocks if block.kind == "heading"]
+    if len(headings) < 2 or page.content[(first := headings[0]).start : first.end] != page.title:
+        return page
+    if not 1 < first.level == min(other.level for other in headings[1:]):
+        return page
+    raised = structs.replace(first, level=first.level - 1)
+    return replace(page, blocks=tuple(raised if block is first else block for block in page.blocks))
 
 
 def write_fragment(builder: DocumentBuilder, text: str, max_depth: int) -> None:
