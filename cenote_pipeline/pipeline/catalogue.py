@@ -55,7 +55,7 @@ def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFr
 
 def _with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
     """Looking up the ids of unchanged documents is far quicker than making them again."""
-    key = ["document_id", pl.coalesce("text_hash", "file_hash").alias("bytes")]
+    key = [pl.col("document_id"), pl.coalesce("text_hash", "file_hash").alias("bytes")]
     known = previous.select(*key, "document_version_id")
     rows = entries.select(key).join(known, ["document_id", "bytes"], "left", maintain_order="left")
     ids = rows["document_version_id"]
