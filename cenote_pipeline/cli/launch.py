@@ -7,9 +7,9 @@ from typing import Any
 from uuid import uuid4
 
 from cenote_pipeline.cli.progress import TerminalObserver
-from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.errors import CenoteError, ConfigurationError, RefusedError
 from cenote_pipeline.lake.names import check_name
-from cenote_pipeline.lake.partition import Partition, organizations_in
+from cenote_pipeline.lake.partition import Partition, check_format, organizations_in
 from cenote_pipeline.pipeline.recipes import Recipes
 from cenote_pipeline.project.discovery import Project
 
@@ -44,6 +44,11 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
 
 def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterator[Launch]:
     """One organization's failure does not stop the others."""
+    try:
+        check_format(project.lake)
+    except RefusedError as newer:
+        yield from (Launch(name, "", newer) for name in names)
+        return
     import dagster as dg
 
     from cenote_pipeline.defs import assemble

@@ -31,6 +31,5 @@ def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches
     from cenote_pipeline.cli.launch import check_project, launch
     from cenote_pipeline.cli.summary import show_summary
 
-    return show_summary(
-        project, launch(project, check_project(project, overrides), overrides | switches), as_json
-    )
+    names = check_project(project, overrides)
+    return show_summary(project, launch(project, names, overrides | switches), as_json)

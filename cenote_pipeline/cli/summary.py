@@ -10,7 +10,7 @@ import polars as pl
 
 from cenote_pipeline.cli.launch import Launch
 from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
-from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.project.discovery import Project
@@ -44,7 +44,7 @@ def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[s
     failed = []
     try:
         partition = Partition(project.lake, launch.organization)
-    except ConfigurationError:
+    except CenoteError:  # Its name, or the lake's format.
         pass
     else:
         if live := partition.live():

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from cenote_pipeline.defs.home import end_killed_runs
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.partition import Partition, organizations_in
@@ -15,6 +16,7 @@ def survey(
 
     One whose folder has gone is among the first, so that its run fails where people look.
     """
+    end_killed_runs(project.lake, instance, names.of("job"))
     known = set(instance.get_dynamic_partitions(names.of("organizations")))
     active, skipped = [], []
     for name in sorted(

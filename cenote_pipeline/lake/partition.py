@@ -44,7 +44,6 @@ def create_state(lake: Path) -> Path:
 
 def organizations_in(lake: Path) -> list[str]:
     """The organizations that have been run into this lake."""
-    check_format(lake)
     return sorted(path.name for path in (lake / "_state" / "organizations").glob("*/"))
 
 

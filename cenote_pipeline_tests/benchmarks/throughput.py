@@ -11,7 +11,9 @@ import tempfile
 import time
 from hashlib import sha256
 from pathlib import Path
+from timeit import repeat
 
+import duckdb
 import polars as pl
 
 from cenote_pipeline_tests.benchmarks.chunking_peers import splitters
@@ -45,6 +47,20 @@ def stored(lake: Path) -> dict[tuple[int, int], int]:
     return {(state.st_ino, state.st_mtime_ns): state.st_size for state in states}
 
 
+def look_ups(lake: Path) -> list[str]:
+    """One document's chunks by a plain glob, beside a search through all of them."""
+    glob = str(lake / "chunks" / "**" / "*.parquet")
+    wanted = pl.scan_parquet(glob).select(pl.col("document_id").max()).collect().item()
+    queries = {
+        "Polars": lambda: pl.scan_parquet(glob).filter(document_id=wanted).collect(),
+        "DuckDB": lambda: duckdb.sql(
+            f"select content from '{glob}' where document_id = '{wanted}'"
+        ).fetchall(),
+        "a whole scan": lambda: pl.scan_parquet(glob).filter(content="?").collect(),
+    }
+    return [f"{name} {min(repeat(q, number=1, repeat=2)):.2f} s;" for name, q in queries.items()]
+
+
 def pipeline(source: Path) -> None:
     lake = source.with_name("lake")
     command = [COMMAND, "run", source, "--out", lake]
@@ -52,6 +68,7 @@ def pipeline(source: Path) -> None:
     run = pl.read_parquet(lake / "statistics" / "**" / "*.parquet").row(0, named=True)
     stages = (f"{s} {run[f'{s}_ms'] / 1000:.1f}" for s in ("extraction", "chunking", "validation"))
     print(f"  first run   {first:6.1f} s, {peak:,.0f} MB; {run['chunks']:,} chunks;", *stages)
+    print("  one document", *look_ups(lake))
     print("  unchanged   {:6.1f} s, {:,.0f} MB".format(*measure(command)))
     before = stored(lake)
     with min(source.rglob("*.md")).open("a") as file:
