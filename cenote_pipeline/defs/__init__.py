@@ -12,7 +12,6 @@ from cenote_pipeline.defs.sql_mirror import build_sql_mirror
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import PathLike, Project
-from cenote_pipeline.settings import SETTINGS
 
 
 def build_definitions(
@@ -52,8 +51,6 @@ def assemble(
     job = dg.define_asset_job(
         names.of("job"),
         assets,
-        # The Launchpad lists a setting without a value only if the job's config names it.
-        config={"ops": {names.of("pipeline"): {"config": dict.fromkeys(SETTINGS)}}},
         description="Bring one organization's tables up to date.",
     )
     return dg.Definitions(

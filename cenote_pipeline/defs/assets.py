@@ -44,7 +44,7 @@ def build_assets(project: Project, names: Names, observer: Observer) -> list[dg.
 
 def _request(context: dg.AssetExecutionContext) -> Request:
     config = context.op_execution_context.op_config
-    overrides = {name: config[name] for name in SETTINGS if config.get(name) is not None}
+    overrides = {name: config[name] for name in SETTINGS if config.get(name) not in ("", None)}
     return Request(
         overrides=None if TRIGGER in context.run.tags and not overrides else overrides,
         allow_deletes=config["allow_deletes"],

@@ -9,7 +9,7 @@ import dagster as dg
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.lake.schemas import PRIVATE, TABLES, Columns
 from cenote_pipeline.pipeline.checks import CHECKS
-from cenote_pipeline.settings import SETTINGS, Settings
+from cenote_pipeline.settings import SETTINGS
 
 
 def _only(columns: Columns, names: Iterable[str]) -> Columns:
@@ -91,14 +91,9 @@ def check_specs(names: Names) -> list[dg.AssetCheckSpec]:
 
 
 def launchpad_fields() -> dict[str, dg.Field]:
-    """Settings start as null, so that `cenote.yaml` and the environment show through."""
-    kinds = {int: dg.Noneable(int), str: dg.Noneable(str)}
+    """A setting starts as '', which means unset: the Launchpad would not list a null."""
     fields = {
-        name: dg.Field(
-            kinds.get(Settings.__annotations__[name], dg.Any),
-            default_value=None,
-            description=setting["meaning"],
-        )
+        name: dg.Field(dg.Any, default_value="", description=setting["meaning"])
         for name, setting in SETTINGS.items()
     }
     return fields | {

@@ -11,7 +11,7 @@ from cenote_pipeline_tests.browser import open_page
 from cenote_pipeline_tests.servers import free_ports, wait_until
 from cenote_pipeline_tests.sites import COMMAND, ROOT, prose
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def test_an_organization_is_materialized_in_the_browser_with_its_checks_and_stat
         expect.set_options(timeout=PATIENCE_MS)
         job = f"{address}/locations/cenote_pipeline.definitions/jobs/cenote_job"
         page.goto(f"{job}/playground")
-        expect(page.locator(".CodeMirror-code")).to_contain_text("chunk_size: null")
+        expect(page.locator(".CodeMirror-code")).to_contain_text("chunk_size: ''")
 
         page.goto(job)
         page.get_by_role("button", name="Materialize all").click()
