@@ -29,7 +29,7 @@ test-embedding: .venv/.test  ## The tests that run a real embedding model
 	$(BIN)/pip install -q -e '.[embeddings]'
 	$(BIN)/pytest -m embedding
 
-bench: .venv/.bench  ## About twenty minutes. FOLDER=... measures your own documents
+bench: .venv/.bench  ## About half an hour. FOLDER=... measures your own documents
 	@for name in $(BENCHMARKS); do echo "== $$name"; \
 		$(BIN)/python -m cenote_pipeline_tests.benchmarks.$$name $(FOLDER) || exit; done
 

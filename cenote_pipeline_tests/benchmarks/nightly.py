@@ -26,8 +26,10 @@ DEFINITIONS = """
 import dagster as dg
 from cenote_pipeline import build_definitions
 
-ours = build_definitions(cron="{0.minute} {0.hour} * * *", sensor=False)
-defs = dg.Definitions.merge(ours, dg.Definitions(executor=dg.in_process_executor))
+defs = dg.Definitions.merge(
+    build_definitions(cron="{0.minute} {0.hour} * * *", sensor=False),
+    dg.Definitions(executor=dg.in_process_executor),
+)
 """
 
 
@@ -61,7 +63,7 @@ def main() -> None:
             for name in "" if given.folder else "abcde":
                 site.write(f"{name}.md", prose(f"{name}{number}"))
         site.write("_meta.yaml", "acl: [")
-        tick = datetime.now(UTC) + timedelta(seconds=90)
+        tick = datetime.now(UTC) + timedelta(seconds=75)
         (site.home / "night.py").write_text(DEFINITIONS.format(tick))
         environment = site.environment | {"DAGSTER_HOME": str(dagster_home(site.lake))}
         command = [sys.executable, "-m", "dagster._daemon", "run", "-f", "night.py"]

@@ -135,7 +135,7 @@ def _serve(mark: int, seconds: int, memory_mb: int, parent: int) -> None:
 
     def attempt(task: Task, number: int, item: Any) -> Any:
         progress[:] = number.to_bytes(4)
-        signal.alarm(seconds)  # The kernel ends the process, even inside native code.
+        signal.alarm(min(seconds, 2**31 - 1))  # The kernel ends it, even inside native code.
         try:
             return task(item)
         except ReadError as error:
