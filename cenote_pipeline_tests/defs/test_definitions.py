@@ -5,6 +5,7 @@ import dagster as dg
 import pytest
 
 from cenote_pipeline import ConfigurationError, build_definitions
+from cenote_pipeline.defs.home import dagster_home
 from cenote_pipeline_tests.doc_examples import examples
 from cenote_pipeline_tests.sites import prose
 
@@ -41,7 +42,11 @@ def test_the_manuals_definitions_run_a_downstream_asset_in_another_project(site)
     site.write("a.md", prose("a"))
     site.configure(sources={"drive": "raw/acme"})
     script = site.home / "definitions.py"
-    script.write_text(examples("deployment")["definitions.py"] + THEIR_PROJECT)
+    script.write_text(examples("deployment")["definitions.py"])
+    validate = [sys.executable, "-m", "dagster", "definitions", "validate", "-f", script]
+    environment = site.environment | {"DAGSTER_HOME": str(dagster_home(site.lake))}
+    subprocess.run(validate, cwd=site.home, env=environment, check=True)
+    script.write_text(script.read_text() + THEIR_PROJECT)
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr[-3000:]
     assert int(done.stdout) == site.chunks().height > 0
