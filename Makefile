@@ -1,6 +1,8 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
+# setuptools prints a page of warning about every editable install.
+PIP := PYTHONWARNINGS=ignore $(BIN)/pip install -q
 BENCHMARKS ?= chunking_peers chunking_growth reading pdf sensor throughput nightly
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
@@ -26,7 +28,7 @@ lint: .venv/.test
 
 test-embedding: .venv/.test  ## The tests that run a real embedding model
 	@.ci/install-programs pgvector
-	$(BIN)/pip install -q -e '.[embeddings]'
+	$(PIP) -e '.[embeddings]'
 	$(BIN)/pytest -m embedding
 
 bench: .venv/.bench  ## About half an hour. FOLDER=... measures your own documents
@@ -43,9 +45,9 @@ $(BIN)/python:
 
 .venv/.product: pyproject.toml | $(BIN)/python
 	@echo "Installing into .venv. The first time takes a minute or two."
-	$(BIN)/pip install -q -e .
+	$(PIP) -e .
 	@touch $@
 
 .venv/.test .venv/.bench: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e '.[dask,huggingface,s3,sql]' --group $(subst .,,$(@F))
+	$(PIP) -e '.[dask,huggingface,s3,sql]' --group $(subst .,,$(@F))
 	@touch $@ .venv/.product
