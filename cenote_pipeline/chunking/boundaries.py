@@ -28,7 +28,7 @@ _BEFORE_LOWER_CASE = "etc Inc inc Ltd ltd Co co Corp corp Bros est min max sp sp
 _MONTHS = "Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
 _LONGEST_WORD = 30
 _LONG_RUN, _STRIDE = 4096, 16
-_CLOSERS = r"""["'”’»)\]」』）】]*+(?:\[\d{1,3}\])*+"""
+_CLOSERS = r"""["'”’»)\]」』）】]*+(?>(?:\[\d{1,3}\])*)"""
 
 
 def _after_none_of(words: str) -> str:

@@ -27,7 +27,8 @@ def archive(number):
 @pytest.fixture(params=range(1, FORMAT + 1))
 def site(request, tmp_path):
     with tarfile.open(archive(request.param)) as packed:
-        packed.extractall(tmp_path, filter="data")
+        packed.extraction_filter = getattr(tarfile, "data_filter", None)  # New in Python 3.11.4.
+        packed.extractall(tmp_path)
     return Site(tmp_path, NAME)
 
 

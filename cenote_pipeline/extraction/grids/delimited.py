@@ -15,7 +15,7 @@ from cenote_pipeline.structure.column_names import are_units, could_be_names
 # The first that fits is taken: a comma is the likeliest of these to be part of a value.
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 16
-_QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|"")*+"')
+_QUOTED = re.compile(r'(?<![^\t;|, \n])"[^"]*+(?>(?:""[^"]*+)*)"')
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _COMMENTS = re.compile(r"(?:#.*\n)*(#.*\n)(.*)")
 _LONGEST_FIELD = 2**31 - 1

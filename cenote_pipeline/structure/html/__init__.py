@@ -29,7 +29,9 @@ _CONTAINER = re.compile(
     r"(?i)<(/?)(div|span|[uod]l|blockquote|section|article|aside|nav|header|footer|table|center)"
     r"[\s>]"
 )
-_CDATA = re.compile(r"<!\[CDATA\[((?:(?!\]\]>|</script|</style|<!\[CDATA\[)[\s\S])*+)\]\]>")
+_CDATA = re.compile(
+    r"<!\[CDATA\[((?>(?:[^\]<]++|(?!\]\]>|</script|</style|<!\[CDATA\[)[\]<])*))\]\]>"
+)
 _MANY_TAGS = 2000
 
 

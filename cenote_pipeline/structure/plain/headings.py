@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cenote_pipeline.structure.plain.numbering import numbered_headings
 
 _HASHES = re.compile(r"(#{1,6})[ \t]+(?!of\b)(\S.*?)(?: #+)?")
-_WIKI = re.compile(r"\s*+((?:= ?){1,6}+)\s*+([^=].*?)((?: ?=){1,6})")
+_WIKI = re.compile(r"\s*+((?>(?:= ?){1,6}))\s*+([^=].*?)((?: ?=){1,6})")
 _MARKS = "-=~^*+#_\"'`.:═─━"
 _RULE = re.compile(rf"([{re.escape(_MARKS)}])\1{{2,}}")
 _BULLET = re.compile(r"[-*+•] ")
