@@ -1,7 +1,7 @@
 """Turns folders of documents into checked, versioned Parquet tables of chunks.
 
-Each name is loaded on first use, so that importing the package costs nothing and only `Lake`
-brings in Polars and only `build_definitions` Dagster.
+Each name is loaded on first use, so that importing the package costs nothing. Only `Lake`, its
+results and `build_definitions` bring in Polars, and only the last Dagster.
 """
 
 from importlib import import_module
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     )
     from cenote_pipeline.defs import build_definitions
     from cenote_pipeline.errors import CenoteError, ConfigurationError, ReadError, RefusedError
-    from cenote_pipeline.model import Block, Chunk, Chunker, ContentType, Document
+    from cenote_pipeline.lake.pending import PendingChanges
+    from cenote_pipeline.model import Block, Chunk, Chunker, ContentType, Document, Page, Removal
+    from cenote_pipeline.pipeline.purge import PurgeResult
     from cenote_pipeline.repository import Lake
     from cenote_pipeline.settings import Settings
     from cenote_pipeline.structure.detection import detect_content_type
@@ -35,7 +37,9 @@ _MODULES = {
     ),
     "defs": ("build_definitions",),
     "errors": ("CenoteError", "ConfigurationError", "ReadError", "RefusedError"),
-    "model": ("Block", "Chunk", "Chunker", "ContentType", "Document"),
+    "lake.pending": ("PendingChanges",),
+    "model": ("Block", "Chunk", "Chunker", "ContentType", "Document", "Page", "Removal"),
+    "pipeline.purge": ("PurgeResult",),
     "repository": ("Lake",),
     "settings": ("Settings",),
     "structure.detection": ("detect_content_type",),
@@ -53,9 +57,13 @@ __all__ = [
     "Document",
     "Lake",
     "MarkdownChunker",
+    "Page",
+    "PendingChanges",
+    "PurgeResult",
     "ReadError",
     "RecursiveCharacterChunker",
     "RefusedError",
+    "Removal",
     "Settings",
     "StructuredChunker",
     "build_definitions",

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cenote_pipeline.chunking import chunks_of, cut
-from cenote_pipeline.errors import ReadError
-from cenote_pipeline.extraction import extract, reader_hint
+from cenote_pipeline.errors import ConfigurationError, ReadError
+from cenote_pipeline.extraction import check_file_size, extract, reader_hint
 from cenote_pipeline.model import Chunk, ContentType, Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.parsing import parse_text
@@ -22,8 +22,12 @@ def chunk_text(
 ) -> list[str]:
     """The texts to embed for a string. `file_path` is never opened: it only hints at the type."""
     settings = settings or Settings()
-    kind = ContentType(content_type) if content_type else None
-    document = parse_text(text, kind, file_path, max_depth=settings.max_depth)
+    if content_type and content_type not in list(ContentType):
+        raise ConfigurationError(
+            f"content_type is {content_type!r}, but must be one of {', '.join(ContentType)}. "
+            "For a file in another format, use chunk_file."
+        )
+    document = parse_text(text, content_type, file_path, max_depth=settings.max_depth)
     candidates = mark_rejections(document, cut(document, settings), settings)
     return [c.content for c in candidates if c.rejected in (None, "unreadable")]
 
@@ -47,10 +51,3 @@ def read_document(path: str | os.PathLike[str], *, settings: Settings | None = N
     except OSError as error:
         raise ReadError("inaccessible", f"{error.strerror}.", str(file)) from error
     return replace(document, id=file.name, source=str(file))
-
-
-def check_file_size(size: int, settings: Settings) -> None:
-    """Raise `ReadError` for a file that is too large to load."""
-    if size > settings.max_file_mb * 1_000_000:
-        cause = f"The file is larger than {settings.max_file_mb} MB. Raise max_file_mb to read it."
-        raise ReadError("max_file_mb", cause)

@@ -55,7 +55,10 @@ class Removal(Struct, frozen=True, array_like=True, gc=False):
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text to chunk. A reader fills in the keyword fields; a document made by hand needs none."""
+    """A text to chunk. A reader fills in the keyword fields; a document made by hand needs none.
+
+    `type_reason` says in words why it has its `content_type`, and `type_confidence` how surely.
+    """
 
     id: str
     content: str

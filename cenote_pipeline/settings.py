@@ -46,6 +46,8 @@ class Settings:
 
     A setting that is left out comes from `CENOTE_<NAME>` in the environment as it is at this
     call, and otherwise takes its default. A bad value raises `ConfigurationError`.
+    `dataclasses.replace` gives every value, so `merge_below` follows a new size only if it is
+    set to None again.
     """
 
     chunk_size: int = _setting(400, _whole(1), "Most tokens in a chunk, headings included.")

@@ -4,7 +4,15 @@ from hashlib import sha256
 
 import pytest
 
-from cenote_pipeline import ContentType, ReadError, Settings, chunk_file, chunk_text, read_document
+from cenote_pipeline import (
+    ConfigurationError,
+    ContentType,
+    ReadError,
+    Settings,
+    chunk_file,
+    chunk_text,
+    read_document,
+)
 from cenote_pipeline_tests.sites import SAMPLES
 
 MANUAL = SAMPLES / "harbor-freightways" / "policies" / "safety-manual.pdf"
@@ -14,6 +22,11 @@ def test_chunk_text_detects_markup_unless_it_is_told_the_type():
     page = "<html><body><h1>Tides</h1><p>High water is at noon.</p></body></html>"
     assert chunk_text(page) == ["Tides\n\nHigh water is at noon."]
     assert chunk_text(page, ContentType.PLAIN) == [page]
+
+
+def test_chunk_text_refuses_a_type_that_no_string_has():
+    with pytest.raises(ConfigurationError, match="'pdf', but must be one of plain, markdown"):
+        chunk_text("Hi", "pdf")
 
 
 def test_blank_text_has_no_chunks_and_a_lone_word_has_one():

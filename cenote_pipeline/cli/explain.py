@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
 
 _OF_THE_LAKE = ("dedup_scope", "keep_versions", "workers", "dask_scheduler")
+_SETTINGS = "{chunk_size} tokens of {tokenizer}, overlap {overlap_tokens}"
+_OF_A_CHUNK = ("chunk_number", "page_start", "page_end", "content", "token_count", "cut", "reason")
 
 
 @click.command()
@@ -45,6 +47,8 @@ def explain(
     entry = project.entry(project.only or "default")
     found = explain_file(file, entry.settings_with(overrides), entry.plugins)
     if as_json:
+        if "chunks" in found:
+            found["chunks"] = [{key: c[key] for key in _OF_A_CHUNK} for c in found["chunks"]]
         show_json(found)
     elif found["status"] != "ready":
         show(f"{file}: {found['status']} ({found['error_code']}). {found['error_message']}")
@@ -69,7 +73,7 @@ def _show_reading(found: dict[str, Any]) -> None:
         "Language": found["language"],
         "Text": ", ".join(filter(None, size)),
         "OCR": None if scanned is None else f"confidence {scanned:.2f}",
-        "Settings": "{chunk_size} tokens of {tokenizer}, overlap {chunk_overlap}".format_map(found),
+        "Settings": _SETTINGS.format_map(found),
     }
     show(found["file"])
     for name, value in facts.items():

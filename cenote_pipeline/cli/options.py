@@ -67,6 +67,11 @@ def lake_organizations(project: "Project") -> list[str]:
     from cenote_pipeline.lake.partition import organizations_in
 
     names = organizations_in(project.lake)
+    if not names and (project.lake.is_file() or project.lake.suffix == ".html"):
+        raise ConfigurationError(
+            f"--out is the lake to read, and {project.lake} is no lake. "
+            "`report --file FILE` names a file to write."
+        )
     if not names:
         raise ConfigurationError(
             f"There is no lake at {project.lake}. Make one with `cenote-pipeline run`, "

@@ -12,6 +12,7 @@ from cenote_pipeline.cli.options import (
 )
 from cenote_pipeline.cli.terminal import count, exit_code, show, show_json
 from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.settings import SETTINGS
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
@@ -30,7 +31,7 @@ _WARNINGS_SHOWN = 10
     help="What a million tokens cost to embed, in any currency.",
 )
 @click.option("--allow-deletes", is_flag=True, help="Plan a run that has this flag.")
-@setting_options()
+@setting_options(*(name for name in SETTINGS if name != "keep_versions"))
 def plan(
     project: "Project",
     overrides: dict[str, Any],
@@ -52,9 +53,9 @@ def plan(
         try:
             with TerminalObserver().watching(name) as bar:
                 found = plan_run(project, name, Request(overrides, allow_deletes), price, bar)
-            codes.add(3 if found["refusal"] else 0)
+            codes.add(3 if found["error"] else 0)
         except (RefusedError, ConfigurationError) as error:
-            found = {"organization": name, "would_publish": False, "refusal": str(error)}
+            found = {"organization": name, "would_publish": False, "error": str(error)}
             codes.add(exit_code(error))
         plans.append(found)
         if not as_json:
@@ -65,8 +66,8 @@ def plan(
 
 
 def _show(found: dict[str, Any]) -> None:
-    if found["refusal"]:
-        verdict = f"would be refused. {found['refusal']}"
+    if found["error"]:
+        verdict = f"would be refused. {found['error']}"
     elif found["would_publish"]:
         verdict = f"would publish version {(found['version'] or 0) + 1}."
     else:

@@ -11,6 +11,11 @@ from cenote_pipeline.cli.terminal import count, show, show_json
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
 
+_PRINTED = (
+    *("organization", "version", "documents_ready", "documents_failed", "documents_skipped"),
+    *("chunks", "documents_left_out", "texts_left_out"),
+)
+
 
 @click.command()
 @project_options
@@ -30,7 +35,7 @@ if TYPE_CHECKING:
     help="How much document text it may hold; 0 for none.",
 )
 @click.option(
-    "--document",
+    "--text-first",
     "first",
     multiple=True,
     metavar="TEXT",
@@ -50,7 +55,7 @@ def report(
     partitions = [Partition(project.lake, name) for name in lake_organizations(project)]
     summaries = write_report(partitions, file, text_mb, first)
     if as_json:
-        show_json([summary | {"file": str(file)} for summary in summaries])
+        show_json([{key: s[key] for key in _PRINTED} | {"file": str(file)} for s in summaries])
         return
     for summary in summaries:
         left_out = summary["texts_left_out"]

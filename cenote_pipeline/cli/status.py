@@ -35,7 +35,7 @@ def status(project: "Project", as_json: bool) -> None:
     if as_json:
         show_json(states)
         return
-    rows = ([state["organization"], *state["documents"].values()] for state in states)
+    rows = ([state["organization"], *state["documents_by_stage"].values()] for state in states)
     show_table(["organization", *DOCUMENT_STAGES], rows)
     for state in states:
         show(f"\n{state['organization']}: {_headline(state)}")
@@ -67,11 +67,13 @@ def _headline(state: dict[str, Any]) -> str:
 
 
 def _remarks(state: dict[str, Any]) -> list[str]:
+    from cenote_pipeline.lake.manifest import PAUSES
+
     lines = [state["last_run"] and state["last_run"]["message"]]
-    if state["listing_error"]:
-        lines.append(f"Only what the lake holds is counted. {state['listing_error']}")
+    if state["error"]:
+        lines.append(f"Only what the lake holds is counted. {state['error']}")
     if state["paused"]:
-        lines.append(f"The schedule and the sensor skip it. {state['paused']}")
+        lines.append(f"The schedule and the sensor skip it. {PAUSES[state['paused']]}")
     if gone := state["documents_gone"]:
         lines.append(
             f"Gone from the source, but live until the next run: {count(gone, 'document')}."
@@ -82,7 +84,8 @@ def _remarks(state: dict[str, Any]) -> list[str]:
             lines.append(f"The consumer {consumer} has acknowledged {seen}.")
     for file in state["failed"][:_FAILURES_SHOWN]:
         kept = " Its last good text stays live." if file["stale"] else ""
-        lines.append(f"Failed: {file['source_path']}: {file['cause']} {file['remedy']}{kept}")
+        message = file["error_message"].removesuffix(f" {file['remedy']}")
+        lines.append(f"Failed: {message} {file['remedy']}{kept}")
     if more := len(state["failed"][_FAILURES_SHOWN:]):
         lines.append(f"{more:,} more have failed; --json lists all.")
     return [line for line in lines if line]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 import click
 
@@ -27,7 +28,7 @@ def say(text: object) -> None:
 
 
 def show_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, default=str))
+    click.echo(json.dumps(value, indent=2, default=datetime.isoformat))
 
 
 def show_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -80,7 +80,7 @@ def _candidate_chunks(run: Run, catalogue: pl.DataFrame) -> Metadata:
     return {
         "chunked in this run": run.figures["documents_chunked"],
         "chunk_size": run.settings.chunk_size,
-        "chunk_overlap": run.settings.overlap_tokens,
+        "overlap_tokens": run.settings.overlap_tokens,
         "tokenizer": run.settings.tokenizer,
         "seconds": round(run.figures["chunking_ms"] / 1000, 2),
         "log": dg.MetadataValue.path(run.log_path),
@@ -100,9 +100,9 @@ def _chunks(run: Run, manifest: Manifest) -> Metadata:
     return {
         ROWS: manifest.chunks,
         "version": manifest.version,
-        "added": changes.added,
-        "updated": changes.updated,
-        "deleted": changes.deleted,
+        "chunks_added": changes.added,
+        "chunks_updated": changes.updated,
+        "chunks_deleted": changes.deleted,
         "needs_embedding": changes.needs_embedding,
         "path": dg.MetadataValue.path(run.partition.table_folder("chunks")),
     }

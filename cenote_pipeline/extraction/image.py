@@ -19,7 +19,7 @@ from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.limits import check_pages
 
 # Named, because Pillow would hand some other formats to outside programs.
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000", "PPM")
+_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
 
 

@@ -1,7 +1,8 @@
-"""What a file's name says about how to read it, or about why not to."""
+"""What a file's name and size say about how to read it, or about why not to."""
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.formats import FORMATS
+from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.detection import EXTENSIONS
 from cenote_pipeline.structure.languages import extension_of, language_of
 
@@ -55,3 +56,10 @@ def reader_hint(name: str) -> str:
     if language := language_of(name):
         return f"code:{language}"
     return _HINTS.get(extension, "")
+
+
+def check_file_size(size: int, settings: Settings) -> None:
+    """Raise `ReadError` for a file that is too large to load."""
+    if size > settings.max_file_mb * 1_000_000:
+        cause = f"The file is larger than {settings.max_file_mb} MB. Raise max_file_mb to read it."
+        raise ReadError("max_file_mb", cause)

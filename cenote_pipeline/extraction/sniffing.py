@@ -16,7 +16,7 @@ _OTHER = re.compile(
     rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\x7fELF|MZ\x90\x00|SQLite format 3\x00|%!PS"
 )
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
-_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _OLE_STREAMS = {
     "encrypted": ("EncryptedPackage",),
     "ppt": ("PowerPoint Document",),
@@ -46,7 +46,7 @@ def sniff(data: bytes, hint: str) -> str | None:
             return content_type
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zipped_format(data, hint)
-    if data.startswith(_OLE):
+    if data.startswith(OLE_SIGNATURE):
         return _ole_format(data, hint)
     if hint == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data):
         return "pdf"  # Viewers forgive what stands before the signature.

@@ -5,11 +5,14 @@ import re
 from cenote_pipeline.model import Document
 
 _PLACEHOLDER = re.compile(
-    r"(?i)(?:untitled|no title|title|(?:untitled |new |word )?(?:document|page)|slide|sheet|book"
-    r"|(?:powerpoint )?presentation)[ -]?\d*|microsoft \w+ - .*|.*\.(?:docx?|pptx?|xlsx?|pdf|dvi)"
+    r"(?i)(?:\(?(?:untitled|anonymous|unspecified|unknown)\)?(?: document)?|no title|title|slide"
+    r"|(?:untitled |new |word )?(?:document|page)|sheet|book|(?:powerpoint )?presentation"
+    r"|powerpoint-präsentation)[ -]?\d*|about:blank|microsoft \w+ - .*"
+    r"|.*\.(?:docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|indd|html?)"
 )
+"""What programs fill in when nobody has chosen a title."""
 _NUMBERED = re.compile(r"(?i)(?:chapter |section |part )?(?:\d{1,2}|[IVX]+\.)[.) ]")
-_SHEETS = frozenset({"xlsx", "xlsm", "xlsb", "xls", "ods"})
+_SHEETS = frozenset({"xlsx", "xlsb", "xls", "ods"})
 _LONGEST = 300
 
 

@@ -1,13 +1,24 @@
 """The columns of every table, each with its meaning. They may grow, and never shrink."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
+
+from cenote_pipeline.errors import SKIPPED_CODES
 
 _TEXT, _INT, _FLOAT, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 _TEXTS, _TIME = pl.List(pl.String), pl.Datetime("us", "UTC")
 
 Columns = dict[str, tuple[pl.DataType, str]]
+
+
+class Measure(NamedTuple):
+    """The wording of a count of faulty chunks. `phrase` follows the word "chunks"."""
+
+    title: str
+    phrase: str
+    meaning: str
+
 
 _ORGANIZATION: Columns = {"organization_id": (_TEXT, "The organization's name.")}
 _DOCUMENT: Columns = _ORGANIZATION | {
@@ -19,7 +30,7 @@ _PLACE: Columns = {
     "chunk_number": (_INT, "Position in the document, from 0. Rejected chunks leave gaps."),
     "heading_path": (_TEXTS, "The headings above the text, outermost first."),
     "page_start": (_INT, "First page, from 1; null for a format without pages."),
-    "page_end": (_INT, "Last page."),
+    "page_end": (_INT, "Last page that the text reaches."),
     "char_start": (_INT, "Where the text starts in the cleaned document."),
     "char_end": (_INT, "Where it ends, as in a Python slice."),
 }
@@ -35,8 +46,8 @@ _KIND: Columns = {
 }
 _LABELS: Columns = {
     "url": (_TEXT, "Where to cite the text."),
-    "department": (_TEXT, "From a sidecar or a rule."),
-    "category": (_TEXT, "From a sidecar or a rule."),
+    "department": (_TEXT, "The department that a sidecar or a rule names."),
+    "category": (_TEXT, "The kind of document, as a sidecar or a rule names it."),
     "acl": (_TEXTS, "Groups that may read, sorted. Empty means the whole organization."),
     "metadata": (_TEXT, "A JSON object, from the document, its sidecars and the rules."),
 }
@@ -46,27 +57,41 @@ _STATUS: Columns = {
     "error_message": (_TEXT, "The cause, and what to do."),
     "stale": (_FLAG, "The file failed, and its last good text is live."),
 }
+STATUS = pl.coalesce(
+    pl.when(pl.col("error_code").is_null()).then(pl.lit("ready")),
+    pl.when(pl.col("error_code").is_in(SKIPPED_CODES)).then(pl.lit("skipped")),
+    pl.lit("failed"),
+)
+"""A row's `status`, from its `error_code`."""
 _PROPERTIES: Columns = _KIND | {
     "type_confidence": (_FLOAT, "How sure content_type is, from 0 to 1."),
-    "author": (_TEXT, "As the file states it."),
-    "created": (_TIME, "As the file states it; never a file system time."),
-    "modified": (_TIME, "As the file states it."),
+    "author": (_TEXT, "Who wrote it, as the file states."),
+    "created": (_TIME, "When it was made, as the file states; never a file system time."),
+    "modified": (_TIME, "When it was last changed, as the file states."),
     "pages": (_INT, "Pages, slides or sheets."),
     "characters": (_INT, "Length of the cleaned text."),
     "ocr_confidence": (_FLOAT, "Mean over the pages that needed OCR, from 0 to 1."),
 }
-QUALITY: Columns = {
-    "chunks_cut_in_sentence": (_INT, "Chunks that end inside a sentence."),
-    "chunks_without_heading": (_INT, "Chunks that have no heading."),
-    "chunks_very_small": (_INT, "Chunks under a tenth of chunk_size."),
-    "chunks_doubtful_ocr": (_INT, "Chunks from a page with an OCR confidence under 0.8."),
+QUALITY = {
+    "chunks_cut_in_sentence": Measure(
+        "End inside a sentence", "cut inside a sentence", "Chunks that end inside a sentence."
+    ),
+    "chunks_without_heading": Measure(
+        "Lack a heading", "without a heading", "Chunks that have no heading."
+    ),
+    "chunks_very_small": Measure("Very small", "very small", "Chunks under a tenth of chunk_size."),
+    "chunks_doubtful_ocr": Measure(
+        "From doubtful OCR",
+        "from doubtful OCR",
+        "Chunks from a page with an OCR confidence under 0.8.",
+    ),
 }
 _TOTALS: Columns = {
     "chunks": (_INT, "Live chunks."),
     "tokens": (_INT, "Tokens in them."),
     "duplicates": (_INT, "Chunks removed as duplicates."),
     "rejected": (_INT, "Chunks dropped as empty, too short, too large or unreadable."),
-} | QUALITY
+} | {name: (_INT, measure.meaning) for name, measure in QUALITY.items()}
 
 
 def _counts(key: str) -> pl.DataType:
@@ -118,24 +143,24 @@ TABLES: dict[str, Columns] = {
         "outcome": (_TEXT, "published, unchanged, refused or error."),
         "message": (_TEXT, "Why the run was refused, or the error."),
         "version": (_INT, "The live version after the run."),
-        "documents_ready": (_INT, "Documents by status, in the live version."),
-        "documents_failed": (_INT, "Documents by status."),
-        "documents_skipped": (_INT, "Documents by status."),
+        "documents_ready": (_INT, "Documents of the live version that were read."),
+        "documents_failed": (_INT, "Those that could not be read, stale ones included."),
+        "documents_skipped": (_INT, "Those that are blank, hidden or of no supported format."),
         "documents_extracted": (_INT, "Files that a reader parsed in this run."),
         "documents_chunked": (_INT, "Documents that went through the chunker in this run."),
         "pages": _PROPERTIES["pages"],
         **_TOTALS,
-        "average_tokens": (_FLOAT, "Chunk size."),
-        "median_tokens": (_FLOAT, "Chunk size."),
-        "largest_tokens": (_INT, "Chunk size."),
-        "average_characters": (_FLOAT, "Chunk size."),
-        "median_characters": (_FLOAT, "Chunk size."),
-        "largest_characters": (_INT, "Chunk size."),
-        "failures": (_counts("error_code"), "Failed documents by cause."),
-        "rejections": (_counts("reason"), "Rejections by reason."),
-        "chunks_added": (_INT, "Changes made by this run."),
-        "chunks_updated": (_INT, "Changes made by this run."),
-        "chunks_deleted": (_INT, "Changes made by this run."),
+        "average_tokens": (_FLOAT, "Mean token_count of the live chunks."),
+        "median_tokens": (_FLOAT, "Their median token_count."),
+        "largest_tokens": (_INT, "Their largest token_count."),
+        "average_characters": (_FLOAT, "Their mean character_count."),
+        "median_characters": (_FLOAT, "Their median character_count."),
+        "largest_characters": (_INT, "Their largest character_count."),
+        "failures_by_code": (_counts("error_code"), "The count of failed documents by error_code."),
+        "rejections_by_reason": (_counts("reason"), "The count of rejections by reason."),
+        "chunks_added": (_INT, "Chunk ids that this run made live."),
+        "chunks_updated": (_INT, "Chunk ids that stayed, with another column changed."),
+        "chunks_deleted": (_INT, "Chunk ids that this run removed."),
         "needs_embedding": (_INT, "Distinct texts that the version before lacked."),
         "tokens_to_embed": (_INT, "Tokens in those texts."),
         "extraction_ms": (_FLOAT, "Time spent reading."),

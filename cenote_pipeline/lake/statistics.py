@@ -53,8 +53,8 @@ def describe_version(partition: Partition, manifest: Manifest | None) -> dict[st
         "version": manifest.version if manifest else None,
         **frames[0].row(0, named=True),
         **frames[1].row(0, named=True),
-        "failures": frames[2].to_dicts(),
-        "rejections": frames[3].to_dicts(),
+        "failures_by_code": frames[2].to_dicts(),
+        "rejections_by_reason": frames[3].to_dicts(),
     }
 
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import polars as pl
 
-from cenote_pipeline.errors import SKIPPED_CODES, ReadError, RefusedError
+from cenote_pipeline.errors import ReadError, RefusedError
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.schemas import READING, conform, frame_of
+from cenote_pipeline.lake.schemas import READING, STATUS, conform, frame_of
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.workers.pool import work_through
 from cenote_pipeline.pipeline.workers.tasks import refine_text
@@ -37,11 +37,7 @@ def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFr
     """Complete entries that have either a reading, or an `error_code` and a `cause`."""
     code = pl.col("error_code")
     entries = entries.with_columns(
-        status=pl.when(code.is_null())
-        .then(pl.lit("ready"))
-        .when(code.is_in(SKIPPED_CODES))
-        .then(pl.lit("skipped"))
-        .otherwise(pl.lit("failed")),
+        status=STATUS,
         error_message=pl.format("{}: {}", "source_path", "cause"),
     )
     # A document without an access list must not stay live, open to all, as a stale one would.

@@ -4,18 +4,13 @@ import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.schemas import QUALITY
 from cenote_pipeline.pipeline.catalogue import HAS_TEXT
 
 SHARP_CHANGE = 0.3
 _ENOUGH_CHUNKS = 20
 """Below this, ordinary edits are sharp changes."""
 _SHARP_RISE = 0.15
-_FAULTY = {
-    "chunks_cut_in_sentence": "that end inside a sentence",
-    "chunks_without_heading": "without a heading",
-    "chunks_very_small": "that are very small",
-    "chunks_doubtful_ocr": "from doubtful OCR",
-}
 
 
 def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
@@ -73,7 +68,7 @@ def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) 
     }
     old, new = (
         partition.scan(manifest, "documents")
-        .select(pl.col(*_FAULTY).sum(), **figures)
+        .select(pl.col(*QUALITY).sum(), **figures)
         .collect()
         .row(0, named=True)
         for manifest in (base, draft)
@@ -83,10 +78,10 @@ def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) 
         for name in figures
         if abs(new[name] - old[name]) > max(2, SHARP_CHANGE * old[name])
     ]
-    for column, fault in _FAULTY.items():
+    for column, measure in QUALITY.items():
         before, after = (row[column] / max(1, row["chunks"]) for row in (old, new))
         if after - before > _SHARP_RISE:
-            faults.append(f"chunks {fault} went from {before:.0%} to {after:.0%}")
+            faults.append(f"chunks {measure.phrase} went from {before:.0%} to {after:.0%}")
     if draft.changes.needs_embedding > SHARP_CHANGE * max(base.chunks, draft.chunks):
         faults.append(
             f"{draft.changes.needs_embedding:,} of {draft.chunks:,} chunks need embedding"

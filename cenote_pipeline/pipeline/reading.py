@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from cenote_pipeline.api import check_file_size
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction import check_file_size
 from cenote_pipeline.lake.hashes import HASHES, load_hashes, save_hashes
 from cenote_pipeline.lake.schemas import READING, frame_of
 from cenote_pipeline.pipeline.run import Run
@@ -21,7 +21,7 @@ from cenote_pipeline.pipeline.workers.tasks import read_file
 
 _KEY = ["file_hash", "hint"]
 _RESULT = [*_KEY, "error_code", "cause", *READING]
-_TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
+TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
 """Failures that may not be the file's own, so the next run does not take them on trust."""
 _OPENED = dict.fromkeys(("document_id", "file_hash", "error_code", "cause"), pl.String)
 _DOWNLOADS = 8
@@ -38,8 +38,8 @@ class _File(NamedTuple):
 
 def read_files(run: Run, files: pl.DataFrame) -> pl.DataFrame:
     """The files with their `file_hash`, and either the `READING` columns or an error."""
-    known = _readings(run).filter(
-        pl.lit(not run.request.rebuild), ~pl.col("error_code").is_in(_TRIED_AGAIN).fill_null(False)
+    known = cached_readings(run).filter(
+        pl.lit(not run.request.rebuild), ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False)
     )
     hashes = load_hashes(run.partition).filter(not run.request.rebuild)
     files = files.join(hashes, on=["document_id", "signature"], how="left", maintain_order="left")
@@ -65,7 +65,7 @@ def read_files(run: Run, files: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _readings(run: Run) -> pl.DataFrame:
+def cached_readings(run: Run) -> pl.DataFrame:
     """The newest result for each file hash and hint that today's readers would give again."""
     rows = run.texts.scan().drop("document", "pack").drop_nulls("hint")
     rows = rows.with_columns(used_ocr=pl.col("ocr_confidence").is_not_null())

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from cenote_pipeline.lake.schemas import QUALITY
+
 _CHUNKS = pl.col("chunks")
 _THIN_PAGE = 50
 """Characters. Pages with fewer on average are likely to be pictures."""
@@ -11,7 +13,6 @@ _THIN_PAGE = 50
 
 class _Fault(NamedTuple):
     column: str
-    wording: str
     weight: float
     """Lost text counts most, and a missing heading least."""
     applies: pl.Expr
@@ -19,14 +20,13 @@ class _Fault(NamedTuple):
 
 
 _FAULTS = (
-    _Fault("rejected", "rejected", 4, pl.lit(True), _CHUNKS + pl.col("rejected")),
-    _Fault("chunks_doubtful_ocr", "from doubtful OCR", 3, pl.lit(True)),
-    _Fault("chunks_cut_in_sentence", "cut inside a sentence", 2, pl.lit(True)),
+    _Fault("rejected", 4, pl.lit(True), _CHUNKS + pl.col("rejected")),
+    _Fault("chunks_doubtful_ocr", 3, pl.lit(True)),
+    _Fault("chunks_cut_in_sentence", 2, pl.lit(True)),
     # A short note is one small chunk, and a preface has no heading. Neither is a fault.
-    _Fault("chunks_very_small", "very small", 1, _CHUNKS + pl.col("duplicates") > 1),
+    _Fault("chunks_very_small", 1, _CHUNKS + pl.col("duplicates") > 1),
     _Fault(
         "chunks_without_heading",
-        "without a heading",
         0.5,
         (pl.col("chunks_without_heading") >= 3) & pl.col("content_type").ne_missing("code"),
     ),
@@ -49,7 +49,8 @@ def with_concerns(documents: pl.LazyFrame) -> pl.LazyFrame:
     for fault in _FAULTS:
         count = pl.col(fault.column)
         noun = pl.when(fault.among == 1).then(pl.lit("chunk")).otherwise(pl.lit("chunks"))
-        wording = pl.format("{} of {} {} " + fault.wording, count, fault.among, noun)
+        phrase = QUALITY[fault.column].phrase if fault.column in QUALITY else fault.column
+        wording = pl.format("{} of {} {} " + phrase, count, fault.among, noun)
         is_found = pl.when(fault.applies & (count > 0))
         reasons.append(is_found.then(wording))
         # The share alone would put every one-chunk file first, the count alone every long book.

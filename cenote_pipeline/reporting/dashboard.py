@@ -53,9 +53,12 @@ def _sizes(figures: dict[str, Any]) -> str:
 
 
 def _reasons(figures: dict[str, Any]) -> str:
-    rows = [["Failed files", row["error_code"], row["count"]] for row in figures["failures"]]
-    rows += [["Texts left out", row["reason"], row["count"]] for row in figures["rejections"]]
-    rows = [[kind, re.sub(r"[\W_]+", " ", reason), number] for kind, reason, number in rows]
+    counts = {"Failed files": "failures_by_code", "Texts left out": "rejections_by_reason"}
+    rows = [
+        [kind, re.sub(r"[\W_]+", " ", reason), number]
+        for kind, column in counts.items()
+        for reason, number in (row.values() for row in figures[column])
+    ]
     return _table(["What", "Reason", "Count"], rows) if rows else "Nothing."
 
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cenote_pipeline.api import check_file_size
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
+from cenote_pipeline.extraction import check_file_size
 from cenote_pipeline.model import Document
 from cenote_pipeline.pipeline.listing import hint_of
 from cenote_pipeline.pipeline.recipes import Recipes
@@ -46,7 +46,7 @@ def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, 
         **{key: text[key] for key in _FOUND},
         "type_reason": document.type_reason,
         "chunk_size": settings.chunk_size,
-        "chunk_overlap": settings.overlap_tokens,
+        "overlap_tokens": settings.overlap_tokens,
         "tokenizer": settings.tokenizer,
         "headings": _headings(document),
         "chunks": chunks,

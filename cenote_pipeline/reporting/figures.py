@@ -6,15 +6,11 @@ import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.schemas import QUALITY
 from cenote_pipeline.lake.statistics import describe_version, read_runs
 from cenote_pipeline.reporting.concerns import most_in_need
 
-SHARES = {
-    "chunks_cut_in_sentence": "End inside a sentence",
-    "chunks_without_heading": "Lack a heading",
-    "chunks_very_small": "Very small",
-    "chunks_doubtful_ocr": "From doubtful OCR",
-}
+SHARES = {name: measure.title for name, measure in QUALITY.items()}
 _BARS = 20
 
 

@@ -19,6 +19,8 @@ from cenote_pipeline.pipeline.run import Observer, Request, Run, set_up
 from cenote_pipeline.pipeline.stages import STAGES, run_stages
 from cenote_pipeline.project.discovery import Project
 
+_NOT_PLANNED = ("workers", "dask_scheduler", "keep_versions")
+
 
 def plan_run(
     project: Project,
@@ -36,7 +38,7 @@ def plan_run(
             "organization": name,
             "version": run.base.version if run.base else None,
             "would_publish": run.has_made(verdict.draft) and not verdict.refusal,
-            "refusal": verdict.refusal,
+            "error": verdict.refusal,
             "warnings": _warnings(verdict),
             "settings_changed": _settings_changed(run),
             "files_excluded": listing.excluded_files,
@@ -113,5 +115,5 @@ def _settings_changed(run: Run) -> dict[str, dict[str, Any]]:
     return {
         name: {"from": before[name], "to": value}
         for name, value in asdict(run.settings).items()
-        if before.get(name, value) != value and name not in ("workers", "dask_scheduler")
+        if before.get(name, value) != value and name not in _NOT_PLANNED
     }

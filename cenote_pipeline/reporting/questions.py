@@ -17,7 +17,7 @@ from cenote_pipeline.extraction.decoding import decode
 from cenote_pipeline.reporting.terms import words_of
 
 _PHRASE_WORDS = 3
-_PASSAGE_KEYS = ("passage", "passages", "quotes", "answer")
+_PASSAGE_KEYS = ("passage", "quotes")
 _SHAPE = 'Each needs a "question", and the "passage" or the "document" that answers it.'
 
 

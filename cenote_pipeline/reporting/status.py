@@ -1,21 +1,23 @@
 """Where each document is on its way. It takes no lock and writes nothing, so a run may be on."""
 
 import json
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.errors import SKIPPED_CODES, ReadError, RefusedError
+from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.hashes import load_hashes
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.pipeline.listing import list_files
-from cenote_pipeline.pipeline.run import as_last_run, set_up
+from cenote_pipeline.pipeline.reading import TRIED_AGAIN, cached_readings
+from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up
 from cenote_pipeline.pipeline.sources.drive import open_drive
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
@@ -28,30 +30,41 @@ _COLUMNS = ("document_id", "source_path", "stage", "error_code", "cause", "stale
 
 def describe_status(project: Project, name: str) -> dict[str, Any]:
     """The last run, the number of documents at each stage, and the failed ones."""
-    partition = Partition(project.lake, name)
+    state: dict[str, Any] = {
+        "organization": name,
+        **dict.fromkeys(("version", "paused", "last_run")),
+        "documents_by_stage": dict.fromkeys(DOCUMENT_STAGES, 0),
+        "documents_gone": 0,
+        "consumers": {},
+        "failed": [],
+        "error": None,
+    }
+    try:
+        partition = Partition(project.lake, name)
+    except ConfigurationError as bad_name:
+        return state | {"error": str(bad_name)}
     live = partition.live()
     consumers = acknowledged(partition)
-    published = _published(partition, live, consumers)
-    organization, note = set_up(as_last_run(project, partition), partition), None
+    documents = published = _published(partition, live, consumers)
+    organization = last_set_up(project, partition)
+    # Never started: it only says which cached results the next run would trust.
+    run = Run(partition, organization, Request(), Observer(), ExitStack())
     try:
-        files = list_files(organization, project.lake, published).files
-    except RefusedError as error:
-        documents, note = published if live else _read_so_far(partition), str(error)
-    else:
-        documents = _today(partition, organization, live, files, published)
-    stages = dict(documents["stage"].value_counts().rows())
+        documents = _today(run, list_files(organization, project.lake, published).files, published)
+    except (RefusedError, ConfigurationError) as error:
+        state["error"] = str(error)
+        if not live and isinstance(error, RefusedError):
+            documents = _read_so_far(run)
+    state["documents_by_stage"].update(documents["stage"].value_counts().rows())
     gone = published.drop_nulls("text_key").join(documents, on="document_id", how="anti")
     failed = documents.filter(stage="failed").sort("source_path")
-    return {
-        "organization": name,
+    return state | {
         "version": live.version if live else None,
-        "paused": live.held if live else None,
+        "paused": live.paused if live else None,
         "last_run": next(iter(read_runs(partition).select(_LAST_RUN).tail(1).to_dicts()), None),
-        "documents": {stage: stages.get(stage, 0) for stage in DOCUMENT_STAGES},
         "documents_gone": gone.height,
         "consumers": consumers,
         "failed": [_failure(row) for row in failed.iter_rows(named=True)],
-        "listing_error": note,
     }
 
 
@@ -70,19 +83,12 @@ def _published(
     return entries.collect()
 
 
-def _today(
-    partition: Partition,
-    organization: Organization,
-    live: Manifest | None,
-    files: pl.DataFrame,
-    published: pl.DataFrame,
-) -> pl.DataFrame:
+def _today(run: Run, files: pl.DataFrame, published: pl.DataFrame) -> pl.DataFrame:
     """Today's files and the stored documents. One that is live as it is keeps that stage."""
-    readings = _readings(partition)
-    files = files.join(load_hashes(partition), on=["document_id", "signature"], how="left")
-    if live or readings.height:
-        settings = organization.settings_with(live.overrides if live else {})
-        files = _with_new_hashes(organization, files, settings.max_file_mb * 1_000_000)
+    files = files.join(load_hashes(run.partition), on=["document_id", "signature"], how="left")
+    readings = _readings(run)
+    if run.base or readings.height:
+        files = _with_new_hashes(run.organization, files, run.settings.max_file_mb * 1_000_000)
     # A file that could not be opened has no hash on either side, and still failed.
     never_opened = pl.col("error_code_right").is_not_null() & pl.col("file_hash_right").is_null()
     same = files.join(published, on="document_id").filter(
@@ -100,10 +106,8 @@ def _today(
 
 def _pending(files: pl.DataFrame, readings: pl.DataFrame, published: pl.DataFrame) -> pl.DataFrame:
     """The stages of files that are not live as they are, from what the caches hold."""
-    code = pl.col("error_code")
     stage = pl.coalesce(
-        pl.when(code.is_in(SKIPPED_CODES)).then(pl.lit("skipped")),
-        pl.when(code.is_not_null()).then(pl.lit("failed")),
+        pl.when(pl.col("error_code").is_not_null()).then(STATUS),
         pl.when("is_cut").then(pl.lit("chunking")),
         pl.when(pl.col("text_key").is_not_null()).then(pl.lit("extracted")),
         pl.lit("uploaded"),
@@ -116,23 +120,24 @@ def _pending(files: pl.DataFrame, readings: pl.DataFrame, published: pl.DataFram
     )
 
 
-def _read_so_far(partition: Partition) -> pl.DataFrame:
+def _read_so_far(run: Run) -> pl.DataFrame:
     """The texts of a first run whose folder is not known, each under its file's hash."""
     stage = pl.when("is_cut").then(pl.lit("chunking")).otherwise(pl.lit("extracted"))
-    texts = _readings(partition).drop_nulls("text_key")
+    texts = _readings(run).drop_nulls("text_key")
     return texts.with_columns(document_id="file_hash", source_path="file_hash", stage=stage)
 
 
-def _readings(partition: Partition) -> pl.DataFrame:
-    """What the readers have made of each file hash and hint, and whether it has been cut."""
+def _readings(run: Run) -> pl.DataFrame:
+    """What the next run would not read again, and whether it has been cut under any settings."""
+    partition = run.partition
     recipes = (folder.name for folder in (partition.state / "candidates").glob("*"))
     cut = [
         key for name in recipes for key in Packs(partition, "candidates", name).index["text_key"]
     ]
-    texts = Packs(partition, "texts").scan()
-    rows = texts.select("file_hash", "hint", "text_key", "error_code", "cause")
-    rows = rows.unique(["file_hash", "hint"], keep="last")
-    return rows.with_columns(is_cut=pl.col("text_key").is_in(cut)).collect()
+    rows = cached_readings(run).filter(~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False))
+    return rows.select(
+        "file_hash", "hint", "text_key", "error_code", "cause", is_cut=pl.col("text_key").is_in(cut)
+    )
 
 
 def _with_new_hashes(organization: Organization, files: pl.DataFrame, largest: int) -> pl.DataFrame:
@@ -158,7 +163,7 @@ def _with_new_hashes(organization: Organization, files: pl.DataFrame, largest: i
 def _failure(row: dict[str, Any]) -> dict[str, Any]:
     """A reader's message is a cause, and then a remedy if the reader knows one."""
     code = row["error_code"]
-    cause, _, remedy = row["cause"].partition(". ")
+    remedy = row["cause"].partition(". ")[2]
     if not remedy and code in SETTINGS:
         remedy = f"Raise {code}, or exclude the file."
     elif not remedy:
@@ -166,7 +171,7 @@ def _failure(row: dict[str, Any]) -> dict[str, Any]:
     return {
         "source_path": row["source_path"],
         "error_code": code,
-        "cause": cause.removesuffix(".") + ".",
+        "error_message": f"{row['source_path']}: {row['cause']}",
         "remedy": remedy,
         "stale": row["stale"],
     }

@@ -68,19 +68,35 @@ def test_a_file_that_fails_is_exit_4_from_explain(call):
 def test_a_run_that_would_be_refused_is_exit_3_from_plan(call, tmp_path):
     (tmp_path / "_meta.yaml").write_text("unknown: key")
     code, text = call("plan", str(tmp_path), "--json")
-    assert (code, "_meta.yaml" in json.loads(text)[0]["refusal"]) == (3, True)
+    assert (code, "_meta.yaml" in json.loads(text)[0]["error"]) == (3, True)
 
 
 def test_status_shows_a_folder_that_waits_for_its_first_run(site, monkeypatch):
     site.write("a.md", prose(1))
     monkeypatch.chdir(site.home)
     result = CliRunner().invoke(command, ["status", "--json"], env=site.environment)
-    assert json.loads(result.stdout)[0]["documents"]["uploaded"] == 1
+    assert json.loads(result.stdout)[0]["documents_by_stage"]["uploaded"] == 1
+
+
+@pytest.mark.parametrize("name", ["status", "plan"])
+def test_a_badly_named_folder_hides_no_other_organization(site, monkeypatch, name):
+    site.write("a.md", prose(1))
+    (site.home / "raw" / "Acme #1").mkdir()
+    monkeypatch.chdir(site.home)
+    bad, good = json.loads(
+        CliRunner().invoke(command, [name, "--json"], env=site.environment).stdout
+    )
+    assert ("cannot be the name" in bad["error"], good["error"]) == (True, None)
+
+
+def test_times_in_json_are_iso_8601(call):
+    assert json.loads(call("status", "--json")[1])[0]["last_run"]["started_at"][10] == "T"
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["report", "--out", "report.html"], "--out is the lake"),
         (["search", "?!"], "no word"),
         (["status", "--organization", "nobody"], "has no organization nobody"),
         (["explain", "questions.csv", "--organization", "nobody"], "has nobody"),

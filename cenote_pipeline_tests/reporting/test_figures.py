@@ -6,7 +6,8 @@ import pytest
 
 from cenote_pipeline import token_count
 from cenote_pipeline.errors import RefusedError
-from cenote_pipeline.pipeline.revision import open_revision, roll_back
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline.reporting.figures import gather_figures
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -36,12 +37,12 @@ def notes(tmp_path_factory):
 
 def test_documents_are_counted_by_status_and_failures_by_reason(notes):
     assert [notes[f"documents_{status}"] for status in ("ready", "failed", "skipped")] == [4, 1, 1]
-    assert notes["failures"] == [{"error_code": "corrupt", "count": 1}]
+    assert notes["failures_by_code"] == [{"error_code": "corrupt", "count": 1}]
 
 
 def test_a_duplicate_is_neither_a_chunk_nor_to_be_embedded(notes):
     assert (notes["chunks"], notes["duplicates"]) == (3, 1)
-    assert notes["rejections"] == [{"reason": "duplicate", "count": 1}]
+    assert notes["rejections_by_reason"] == [{"reason": "duplicate", "count": 1}]
     assert notes["tokens"] == notes["tokens_to_embed"] == sum(SIZES)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from cenote_pipeline.pipeline.revision import open_revision, purge_organization
+from cenote_pipeline.pipeline.purge import purge_organization
+from cenote_pipeline.pipeline.revision import open_revision
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
 from cenote_pipeline_tests.sites import prose
@@ -73,6 +74,6 @@ def test_a_plan_says_what_would_refuse_the_run(site):
     site.run()
     file.unlink()
     planned = plan(site)
-    assert "documents_kept" in planned["refusal"]
+    assert "documents_kept" in planned["error"]
     assert (planned["would_publish"], planned["chunks_deleted"]) == (False, 3)
     assert plan(site, allow_deletes=True)["would_publish"]

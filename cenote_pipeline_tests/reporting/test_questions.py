@@ -18,7 +18,7 @@ def read(tmp_path, content):
         '\n{"question": "Où, là?", "passage": "At the north gate.", "document": "a.md"}\n\n',
         '[{"question": "Où, là?", "quotes": ["at the north gate"], "document": "a.md"}]',
         'question,passage,document\n"Où, là?","At the\nnorth gate.",a.md\n,,\n',
-        "Question;Answer;Document\r\nOù, là?;At the north gate.;a.md\r\n".encode("utf-8-sig"),
+        "Question;Passage;Document\r\nOù, là?;At the north gate.;a.md\r\n".encode("utf-8-sig"),
         "question\tpassage\tdocument\nOù, là?\tAt the north gate.\ta.md".encode("utf-16"),
     ],
 )

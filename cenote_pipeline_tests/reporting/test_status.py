@@ -13,7 +13,7 @@ def status_of(site):
 
 
 def stages_of(site):
-    return {stage: count for stage, count in status_of(site)["documents"].items() if count}
+    return {stage: count for stage, count in status_of(site)["documents_by_stage"].items() if count}
 
 
 def test_documents_move_through_the_stages_while_a_run_holds_the_lock(site):
@@ -45,8 +45,8 @@ def test_a_first_run_of_an_unknown_folder_shows_what_it_has_read(site):
         stages = run_stages(run)
         next(stages), next(stages)
         status = describe_status(elsewhere, site.organization)
-    assert status["documents"]["extracted"] == 1
-    assert "cannot be listed" in status["listing_error"]
+    assert status["documents_by_stage"]["extracted"] == 1
+    assert "cannot be listed" in status["error"]
 
 
 def test_a_touched_file_stays_ready_and_a_deleted_one_is_gone(site):
@@ -82,10 +82,21 @@ def test_a_failed_file_has_a_cause_and_a_remedy_until_it_is_replaced(site):
     site.run(max_file_mb=1)
     damaged, large = status_of(site)["failed"]
     assert (damaged["source_path"], damaged["error_code"]) == ("bad.pdf", "corrupt")
-    assert "damaged" in damaged["cause"] and "again" in damaged["remedy"]
+    assert damaged["error_message"] == site.document("bad.pdf")["error_message"]
+    assert "again" in damaged["remedy"]
     assert large["remedy"].startswith("Raise max_file_mb")
     site.write("big.txt", "It is small now.")
     assert stages_of(site) == {"uploaded": 1, "failed": 1}
+
+
+def test_an_unpublished_failure_that_the_next_run_would_retry_is_no_failure(site):
+    site.write("deep.html", "<blockquote>" * 9 + "Far down.")
+    with open_run(site.project, site.organization, Request({"workers": 1, "max_depth": 3})) as run:
+        stages = run_stages(run)
+        next(stages), next(stages)
+    assert stages_of(site) == {"uploaded": 1}
+    site.configure(settings={"max_depth": 3})
+    assert stages_of(site) == {"failed": 1}
 
 
 def test_a_source_that_has_gone_leaves_the_live_version_to_count(site):
@@ -93,7 +104,7 @@ def test_a_source_that_has_gone_leaves_the_live_version_to_count(site):
     site.run()
     shutil.rmtree(site.source)
     assert stages_of(site) == {"ready": 1}
-    assert "cannot be listed" in status_of(site)["listing_error"]
+    assert "cannot be listed" in status_of(site)["error"]
 
 
 def test_the_last_runs_config_file_applies_from_any_folder(site):
@@ -102,4 +113,4 @@ def test_the_last_runs_config_file_applies_from_any_folder(site):
     site.configure(exclude=["draft.md"])
     site.run()
     status = describe_status(Project(site.lake, site.home / "raw"), site.organization)
-    assert sum(status["documents"].values()) == status["documents"]["ready"] == 1
+    assert sum(status["documents_by_stage"].values()) == status["documents_by_stage"]["ready"] == 1

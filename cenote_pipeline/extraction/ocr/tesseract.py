@@ -25,9 +25,7 @@ def require_tesseract(settings: Settings) -> None:
     version, _, present = ocr_fingerprint(settings).partition(" ")
     if not (missing := [language for language in wanted if language not in present.split("+")]):
         return
-    packages = [
-        f"tesseract-ocr-{name.lower().replace('_', '-').replace('/', '-')}" for name in missing
-    ]
+    packages = list(dict.fromkeys(map(_debian_package, missing)))
     formulas = ["tesseract-lang"] if missing != ["eng"] else []
     if version:
         lack = f"Tesseract lacks the language {'+'.join(missing)} (ocr_languages)"
@@ -35,11 +33,20 @@ def require_tesseract(settings: Settings) -> None:
         lack = "Tesseract is not installed"
         packages = ["tesseract-ocr", *(name for name in packages if name != "tesseract-ocr-eng")]
         formulas.insert(0, "tesseract")
+    renamed = " Debian leaves script/ out of the name." if "script/" in "+".join(missing) else ""
     raise ReadError(
         "ocr_unavailable",
         f"This is a scan, and {lack}. Run `sudo apt-get install {' '.join(packages)}` or "
-        f"`brew install {' '.join(formulas or ['tesseract'])}`; the next run then reads the file.",
+        f"`brew install {' '.join(formulas or ['tesseract'])}`; the next run then reads the file."
+        + renamed,
     )
+
+
+def _debian_package(language: str) -> str:
+    """A script's package is named by its ISO 15924 code, which does not follow from its name."""
+    if language.removeprefix("script/")[:1].isupper():
+        return "'tesseract-ocr-script-*'"
+    return f"tesseract-ocr-{language.replace('_', '-')}"
 
 
 def run_tesseract(image: bytes, *options: str) -> subprocess.CompletedProcess[bytes]:

@@ -15,13 +15,11 @@ from zipfile import BadZipFile, ZipFile
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.office import markup
+from cenote_pipeline.extraction.sniffing import OLE_SIGNATURE
 from cenote_pipeline.settings import Settings
 
-_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ARCHIVE_ERRORS = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, NotImplementedError)
 _CONTENT_ERRORS = (ExpatError, ValueError, LookupError, ArithmeticError)
-# What programs fill in when nobody has chosen a title.
-_STOCK_TITLES = {"powerpoint presentation", "powerpoint-präsentation", "slide 1", "word document"}
 
 
 class Link(NamedTuple):
@@ -111,7 +109,7 @@ class Package:
         return properties(root.findtext(".//title"), author, _date(created), _date(modified))
 
     def _check_size(self, size: int) -> None:
-        if size > (limit := self.settings.max_unpacked_mb) * 2**20:
+        if size > (limit := self.settings.max_unpacked_mb) * 1_000_000:
             raise ReadError("max_unpacked_mb", f"It unpacks to over max_unpacked_mb ({limit}).")
 
 
@@ -128,7 +126,7 @@ def damage_reported(kind: str) -> Iterator[None]:
 
 def is_locked(data: bytes) -> bool:
     """Whether this is an OOXML file with a password, which Office wraps in its old container."""
-    return data.startswith(_OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data
+    return data.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data
 
 
 def corrupt(kind: str) -> ReadError:
@@ -143,9 +141,8 @@ def properties(
     title: str | None, author: str | None, created: datetime | None, modified: datetime | None
 ) -> dict[str, Any]:
     """Tidied properties. A time without a zone is taken as UTC, to be the same on any machine."""
-    title = " ".join((title or "").split())
     return {
-        "title": title if title and title.lower() not in _STOCK_TITLES else None,
+        "title": " ".join((title or "").split()) or None,
         "author": " ".join((author or "").split()) or None,
         "created": _in_utc(created),
         "modified": _in_utc(modified),

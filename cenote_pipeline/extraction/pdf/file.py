@@ -11,11 +11,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.layout.outline import Bookmark
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:([-+])(\d\d)'?(\d\d)?)?")
-_NO_TITLE = re.compile(
-    r"(?i)\(?(untitled|anonymous|unspecified|unknown)\)?([- ]?\d+| document)?|about:blank"
-    r"|(microsoft \w+ - .*|powerpoint presentation)"
-    r"|.*\.(docx?|pdf|dvi|indd|odt|rtf|tex|html?|xlsx?|pptx?)"
-)
+_NOBODY = re.compile(r"(?i)\(?(anonymous|unspecified|unknown)\)?")
 
 
 def corrupt(what: str = "The PDF is damaged or cut short") -> ReadError:
@@ -56,11 +52,11 @@ def read_outline(pdf: pdfium.PdfDocument) -> list[Bookmark]:
 
 
 def read_properties(pdf: pdfium.PdfDocument) -> dict[str, Any]:
-    """Title, author and dates, without what programs fill in when nobody gave any."""
-    title, author = (_property(pdf, name) for name in ("Title", "Author"))
+    """Title, author and dates."""
+    author = _property(pdf, "Author")
     return {
-        "title": title if title and not _NO_TITLE.fullmatch(title) else None,
-        "author": author if author and not _NO_TITLE.fullmatch(author) else None,
+        "title": _property(pdf, "Title"),
+        "author": None if _NOBODY.fullmatch(author) else author,
         "created": _date(_property(pdf, "CreationDate")),
         "modified": _date(_property(pdf, "ModDate")),
     }

@@ -40,7 +40,11 @@ def run_reader(path: str, plugins: Plugins, data: bytes, settings: Settings) -> 
     """The reader's text goes through our own, as Markdown or HTML if it says so, else as plain."""
     given = _document_from(path, _load(path, plugins)[0], data)
     suffix = {"markdown": "md", "html": "html"}.get(given.content_type or "", "txt")
-    document = extract(given.content.encode(), reader_hint(f"a.{suffix}"), settings)
+    return with_stated(extract(given.content.encode(), reader_hint(f"a.{suffix}"), settings), given)
+
+
+def with_stated(document: Document, given: Document) -> Document:
+    """What was parsed from a document made by hand, under all that its maker said of it."""
     return replace(document, **{key: getattr(given, key) for key in _STATED if getattr(given, key)})
 
 

@@ -129,7 +129,7 @@ def _serve(mark: int, seconds: int, memory_mb: int, parent: int) -> None:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     threading.Thread(target=_die_with, args=[parent], daemon=True).start()
     with suppress(ValueError, OSError):  # macOS has no such limit.
-        resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * 2**20,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * 1_000_000,) * 2)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     progress = mmap.mmap(mark, 4)
 

@@ -9,12 +9,11 @@ import msgspec
 from cenote_pipeline.extraction.language import detect_language
 from cenote_pipeline.extraction.title import title_of
 from cenote_pipeline.model import ContentType, Document
+from cenote_pipeline.pipeline.workers.plugins import with_stated
 from cenote_pipeline.pipeline.workers.tasks import refine_text
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.parsing import parse_text
-
-_STATED = ("content_type", "title", "author", "created", "modified", "language", "metadata")
 
 
 def read_stored(settings: Settings, plugins: Plugins, given: Document) -> dict[str, Any]:
@@ -29,4 +28,4 @@ def _parse(given: Document, settings: Settings) -> Document:
     kind = given.content_type if given.content_type in list(ContentType) else None
     document = parse_text(given.content, kind, given.id, max_depth=settings.max_depth)
     document = replace(document, title=title_of(document), language=detect_language(document))
-    return replace(document, **{key: getattr(given, key) for key in _STATED if getattr(given, key)})
+    return with_stated(document, given)

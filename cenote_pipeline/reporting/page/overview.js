@@ -89,8 +89,8 @@ function droppedCard(o) {
     return rows.map((row) => meter(words(row[key]), count(row.count, noun), row.count / most, tone));
   };
   const meters = [
-    ...group(o.failures, "error_code", "file", "bad"),
-    ...group(o.rejections, "reason", "text", "faint"),
+    ...group(o.failures_by_code, "error_code", "file", "bad"),
+    ...group(o.rejections_by_reason, "reason", "text", "faint"),
   ];
   const content = meters.length ? el("div.meters", {}, meters) : empty("Nothing was left out.");
   return card("Failed and left out", "by reason", content);

@@ -28,6 +28,12 @@ def test_without_tesseract_the_error_has_the_lines_that_install_it(monkeypatch):
     assert ocr_fingerprint(Settings()) == ""
 
 
+def test_a_script_is_not_taken_for_a_language(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    cause = advice(ocr_languages="script/Latin")
+    assert "install tesseract-ocr 'tesseract-ocr-script-*'`" in cause and "leaves script/" in cause
+
+
 @needs_tesseract
 def test_a_missing_language_is_named_with_its_package():
     cause = advice(ocr_languages="eng+xyz")

@@ -128,7 +128,7 @@ def test_a_damaged_file_is_read_or_raises_the_documented_error(kind, damage):
 
 
 def test_a_file_that_unpacks_to_too_much_fails_with_the_name_of_the_limit():
-    assert failure(word_file(" " * 2**21), max_unpacked_mb=1).code == "max_unpacked_mb"
+    assert failure(word_file(" " * 1_000_001), max_unpacked_mb=1).code == "max_unpacked_mb"
 
 
 @pytest.mark.parametrize("max_depth", [200, 100_000])

@@ -5,6 +5,7 @@ import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.extraction.title import title_of
 from cenote_pipeline_tests.extraction.pdf.printing import MONO, PROSE, Sheet, page_of, printed, read
 
 
@@ -33,7 +34,7 @@ def test_title_author_and_dates_come_from_the_file():
 @pytest.mark.parametrize("title", ["untitled", "Microsoft Word - draft3.doc", "report.docx"])
 def test_what_a_program_filled_in_is_no_title(title):
     document = read(with_properties(title, "anonymous"))
-    assert (document.title, document.author) == (None, None)
+    assert (title_of(document), document.author) == (None, None)
 
 
 def test_an_impossible_date_is_left_out():
