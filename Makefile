@@ -1,5 +1,7 @@
-PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
-	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+# 3.14 comes last: fasttext-predict has no wheel for it on common platforms, so it needs a compiler.
+PYTHON ?= $(shell for last in 13 14; do for p in python3 python3.13 python3.12 python3.11 python3.14; do \
+	$$p -c "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, $$last))" 2>/dev/null \
+	&& echo $$p && exit; done; done)
 BIN := .venv/bin
 # setuptools prints a page of warning about every editable install.
 PIP := PYTHONWARNINGS=ignore $(BIN)/pip install -q
@@ -39,7 +41,7 @@ clean:
 	rm -rf .venv .tools data/lake
 
 $(BIN)/python:
-	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name it: make PYTHON=..."; exit 1; }
+	@test -n "$(PYTHON)" || { echo "Python 3.11 to 3.14 is needed. Name it: make PYTHON=..."; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q "pip>=25.1"
 
