@@ -8,14 +8,16 @@ import polars as pl
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake import consumers
 from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.lake.pending import Pending
-from cenote_pipeline.lake.queries import clean_groups, clean_label, retrying, scan_chunks
+from cenote_pipeline.lake.pending import PendingChanges
+from cenote_pipeline.lake.queries import retrying, scan_chunks
 from cenote_pipeline.lake.schemas import SCHEMAS, frame_of
 from cenote_pipeline.lake.sql import sync_if_configured
 from cenote_pipeline.model import Document
-from cenote_pipeline.pipeline.revision import Purge, open_revision, purge_document_version
+from cenote_pipeline.pipeline.purge import PurgeResult, purge_document_version
+from cenote_pipeline.pipeline.revision import open_revision
 from cenote_pipeline.pipeline.storing import by_path, store_documents
 from cenote_pipeline.project.discovery import PathLike, Project
+from cenote_pipeline.project.labels import clean_groups, clean_label
 
 
 class Lake:
@@ -52,7 +54,12 @@ class Lake:
         `document_version_id`. `groups` are the reader's. A reader in no group, `groups=[]`,
         gets only what is open to the whole organization; None does not filter by access.
         """
-        partition = self._partition(organization)
+        partition, known = self._partition(organization), SCHEMAS["chunks"].names()
+        names = [columns] if isinstance(columns, str) else list(columns or known)
+        if unknown := [name for name in names if name not in known]:
+            raise ConfigurationError(
+                f"chunks has no column {unknown[0]!r}. Use any of: {', '.join(known)}."
+            )
 
         def read() -> pl.DataFrame:
             rows = scan_chunks(
@@ -62,12 +69,12 @@ class Lake:
                 document_version_id=document_version_id,
                 version=version,
                 language=language,
-                department=department,
-                category=category,
+                department=department and clean_label(department),
+                category=category and clean_label(category),
                 groups=readers,
             )
             rows = rows.sort("source_path", "chunk_number")
-            return rows.select(columns or SCHEMAS["chunks"].names()).collect()
+            return rows.select(*dict.fromkeys(names)).collect()
 
         readers = None if groups is None else clean_groups(groups)
         return retrying(read)
@@ -92,16 +99,18 @@ class Lake:
         `acl` has no default, so that nothing is opened by oversight: `[]` means everyone.
         All go into one version, or none does.
         """
-        name = self._partition(organization).organization
+        partition = Partition(self._project.lake, organization)
         wanted = by_path([documents] if isinstance(documents, Document) else documents)
         if not wanted:
             return frame_of([], "documents")
         given = {"department": department, "category": category, "url": url}
         labels = {key: clean_label(value) or None for key, value in given.items() if value}
-        with open_revision(self._project, name) as run:
-            return store_documents(run, wanted, labels | {"acl": clean_groups(acl)})
+        with open_revision(self._project, partition.organization) as run:
+            stored = store_documents(run, wanted, labels | {"acl": clean_groups(acl)})
+        sync_if_configured(partition)
+        return stored
 
-    def delete(self, organization: str, document_version_id: str) -> Purge:
+    def delete(self, organization: str, document_version_id: str) -> PurgeResult:
         """Delete a document version's chunks and erase its text everywhere, as `purge` does.
 
         The result has the new `version`, the paths `returning` with the next run because their
@@ -115,7 +124,7 @@ class Lake:
         sync_if_configured(partition)
         return done
 
-    def changes(self, organization: str, consumer: str) -> Pending:
+    def changes(self, organization: str, consumer: str) -> PendingChanges:
         """The net change since the consumer's last `acknowledge`; everything for a new one."""
         return consumers.offer(self._partition(organization), consumer)
 
@@ -123,9 +132,18 @@ class Lake:
         """Call it with the `version` of `changes`, once all its rows are safely applied."""
         consumers.acknowledge(self._partition(organization), consumer, version)
 
-    def reset(self, organization: str, consumer: str) -> None:
+    def reset_consumer(self, organization: str, consumer: str) -> None:
         """Have the consumer get every chunk again, as one that needs embedding."""
         consumers.reset(self._partition(organization), consumer)
 
+    def forget_consumer(self, organization: str, consumer: str) -> None:
+        """Drop a consumer that is no longer used."""
+        consumers.forget(self._partition(organization), consumer)
+
     def _partition(self, organization: str) -> Partition:
+        if not (self._project.lake / "_state").is_dir():
+            raise ConfigurationError(
+                f"There is no lake at {self._project.lake}. Name another, or make one with "
+                "`cenote-pipeline run` or `store`."
+            )
         return Partition(self._project.lake, organization)

@@ -16,7 +16,9 @@ from polars.testing import assert_frame_equal
 
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.sql.mirror import sync
-from cenote_pipeline.pipeline.revision import open_revision, purge_document, roll_back
+from cenote_pipeline.pipeline.purge import purge_document
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline_tests.followers import Database, Index, quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -130,7 +132,7 @@ class History(RuleBasedStateMachine):
                 purge_document(run, path)
 
     def _reset(self):
-        self.index.lake.reset("acme", self.index.name)
+        self.index.lake.reset_consumer("acme", self.index.name)
         self.index.vectors.clear()
 
     def _equals_a_rebuild(self):

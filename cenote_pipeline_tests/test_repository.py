@@ -186,7 +186,7 @@ def test_store_obeys_the_organizations_steps_chunker_and_require_acl(site):
     with pytest.raises(ReadError, match="raised ValueError"):
         lake.store("acme", Document("c", prose("c")), acl=[])
     (site.home / "cenote.yaml").unlink()
-    with pytest.raises(RefusedError, match="go through steps"):
+    with pytest.raises(ConfigurationError, match="holds back text"):
         Lake(site.lake).store("acme", document, acl=[])
     assert site.partition.live().version == 2
 
@@ -227,3 +227,17 @@ def test_the_night_and_the_sensor_accept_an_organization_without_a_folder(site, 
             assert not result.run_requests
     assert site.table("statistics")["outcome"].to_list() == ["unchanged"]
     assert lake.count("acme") == 3
+
+
+def test_a_typing_mistake_in_a_column_or_the_lakes_path_is_named(site, filled):
+    with pytest.raises(ConfigurationError, match="no column 'contents'"):
+        filled.query("acme", columns=["contents"])
+    with pytest.raises(ConfigurationError, match="no lake at"):
+        Lake(site.home / "typo").count("acme")
+
+
+def test_a_forgotten_consumer_is_a_new_one(filled):
+    filled.acknowledge("acme", "index", filled.changes("acme", "index").version)
+    assert not list(filled.changes("acme", "index"))
+    filled.forget_consumer("acme", "index")
+    assert sum(map(len, filled.changes("acme", "index"))) == filled.count("acme")

@@ -18,7 +18,7 @@ from cenote_pipeline.cli.terminal import count, say, show
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
-    from cenote_pipeline.lake.pending import Pending
+    from cenote_pipeline.lake.pending import PendingChanges
     from cenote_pipeline.project.discovery import Project
 
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--consumer", metavar="NAME", help="What is new since NAME last acknowledged.")
 @click.option("--ack", type=int, metavar="VERSION", help="The consumer has applied VERSION.")
 @click.option("--reset", is_flag=True, help="The consumer will get everything again.")
-@click.option("--remove", is_flag=True, help="Forget a consumer that is no longer used.")
+@click.option("--forget", is_flag=True, help="Forget a consumer that is no longer used.")
 @json_option
 @click.option("--jsonl", is_flag=True, help="Print only the rows, one JSON object to a line.")
 def changes(
@@ -35,7 +35,7 @@ def changes(
     consumer: str | None,
     ack: int | None,
     reset: bool,
-    remove: bool,
+    forget: bool,
     as_json: bool,
     jsonl: bool,
 ) -> None:
@@ -44,11 +44,11 @@ def changes(
     Without --consumer, these are the changes that the live version made. With it, they are
     shown again until --ack. --json and --jsonl give the whole rows, adds before deletes.
     """
-    actions = (ack is not None) + reset + remove
+    actions = (ack is not None) + reset + forget
     if actions and consumer is None:
         raise ConfigurationError("Name the consumer with --consumer NAME.")
     if actions + as_json + jsonl > 1:
-        raise ConfigurationError("Give only one of --ack, --reset, --remove, --json and --jsonl.")
+        raise ConfigurationError("Give only one of --ack, --reset, --forget, --json and --jsonl.")
     if consumer is not None and actions:
         _amend(project, consumer, ack, reset)
         return
@@ -64,17 +64,17 @@ def changes(
             _show_totals(name, pending, consumer)
 
 
-def _pending(project: "Project", name: str, consumer: str | None) -> "Pending":
+def _pending(project: "Project", name: str, consumer: str | None) -> "PendingChanges":
     from cenote_pipeline.lake.consumers import offer
     from cenote_pipeline.lake.partition import Partition
-    from cenote_pipeline.lake.pending import Pending
+    from cenote_pipeline.lake.pending import PendingChanges
     from cenote_pipeline.lake.queries import live_version
 
     partition = Partition(project.lake, name)
     if consumer is not None:
         return offer(partition, consumer)
     live = live_version(partition)
-    return Pending(partition, live, [live.version - 1] if live else [])
+    return PendingChanges(partition, live, [live.version - 1] if live else [])
 
 
 def _amend(project: "Project", consumer: str, ack: int | None, reset: bool) -> None:
@@ -95,11 +95,11 @@ def _amend(project: "Project", consumer: str, ack: int | None, reset: bool) -> N
             f"There is no consumer {consumer}. Consumers: {', '.join(known) or 'none'}."
         )
     for partition in own:
-        (consumers.reset if reset else consumers.remove)(partition, consumer)
-        show(f"{partition.organization}: {consumer} is {'reset' if reset else 'removed'}.")
+        (consumers.reset if reset else consumers.forget)(partition, consumer)
+        show(f"{partition.organization}: {consumer} is {'reset' if reset else 'forgotten'}.")
 
 
-def _show_totals(name: str, pending: "Pending", consumer: str | None) -> None:
+def _show_totals(name: str, pending: "PendingChanges", consumer: str | None) -> None:
     operations: Counter[str] = Counter()
     tokens: dict[int, int] = {}
     for batch in pending:
@@ -115,7 +115,7 @@ def _show_totals(name: str, pending: "Pending", consumer: str | None) -> None:
         say(f"  --jsonl gives the rows. Once they are applied: --ack {pending.version}")
 
 
-def _show_json(queues: dict[str, "Pending"]) -> None:
+def _show_json(queues: dict[str, "PendingChanges"]) -> None:
     """Written piece by piece, since the rows may not fit in memory."""
     click.echo("[", nl=False)
     for number, (name, pending) in enumerate(queues.items()):
@@ -127,6 +127,6 @@ def _show_json(queues: dict[str, "Pending"]) -> None:
     click.echo("\n]")
 
 
-def _encoded(pending: "Pending") -> Iterator[list[str]]:
+def _encoded(pending: "PendingChanges") -> Iterator[list[str]]:
     encode = json.JSONEncoder(default=datetime.isoformat).encode
     return (list(map(encode, batch.iter_rows(named=True))) for batch in pending)

@@ -18,7 +18,7 @@ from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.lake.manifest import Manifest
-    from cenote_pipeline.pipeline.revision import Purge
+    from cenote_pipeline.pipeline.purge import PurgeResult
     from cenote_pipeline.project.discovery import Project
 
 
@@ -33,19 +33,20 @@ def versions(project: "Project", as_json: bool) -> None:
     for name in lake_organizations(project):
         partition = Partition(project.lake, name)
         kept = partition.versions()
-        rows += [_describe(name, partition.manifest(v)) | {"live": v == kept[-1]} for v in kept]
+        rows += [_describe(name, partition.manifest(n)) | {"live": n == kept[-1]} for n in kept]
     if as_json:
         show_json(rows)
         return
-    counts = ("documents", "chunks", "added", "updated", "deleted")
+    counts = ("documents", "chunks", "chunks_added", "chunks_updated", "chunks_deleted")
+    titles = (key.removeprefix("chunks_") for key in counts)
     show_table(
-        ["organization", "version", "made (UTC)", "by", *counts, "settings"],
+        ["organization", "version", "made (UTC)", "by", *titles, "settings"],
         (
             [
                 row["organization"],
                 f"{row['version']}{' (live)' if row['live'] else ''}",
                 row["created_at"][:16].replace("T", " "),
-                row["made_by"],
+                row["made_by"] + (f" to {v}" if (v := row["restored_version"]) else ""),
                 *(row[key] for key in counts),
                 "{chunk_size} {tokenizer}, overlap {chunk_overlap}".format_map(row["settings"]),
             ]
@@ -60,11 +61,12 @@ def _describe(organization: str, manifest: "Manifest") -> dict[str, Any]:
         "version": manifest.version,
         "created_at": manifest.created_at.isoformat(),
         "made_by": manifest.made_by,
+        "restored_version": manifest.restored_version,
         "documents": manifest.documents,
         "chunks": manifest.chunks,
-        "added": manifest.changes.added,
-        "updated": manifest.changes.updated,
-        "deleted": manifest.changes.deleted,
+        "chunks_added": manifest.changes.added,
+        "chunks_updated": manifest.changes.updated,
+        "chunks_deleted": manifest.changes.deleted,
         "needs_embedding": manifest.changes.needs_embedding,
         "settings": manifest.settings,
     }
@@ -80,7 +82,8 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     The schedule and the sensor then skip the organization until a manual run.
     """
     from cenote_pipeline.cli.progress import TerminalObserver
-    from cenote_pipeline.pipeline.revision import open_revision, roll_back
+    from cenote_pipeline.pipeline.revision import open_revision
+    from cenote_pipeline.pipeline.rollback import roll_back
 
     name = one_organization(project)
     with TerminalObserver().watching(name) as bar, open_revision(project, name, bar) as run:
@@ -125,7 +128,8 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
     PATH is its source_path, or the file itself. A purge cannot be undone.
     """
     from cenote_pipeline.cli.progress import TerminalObserver
-    from cenote_pipeline.pipeline.revision import open_revision, purge_document, purge_organization
+    from cenote_pipeline.pipeline.purge import purge_document, purge_organization
+    from cenote_pipeline.pipeline.revision import open_revision
 
     if bool(path) == everything or (everything and not project.only):
         raise ConfigurationError("Name a document, or give --all and --organization NAME.")
@@ -141,7 +145,7 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
     sync_after(project, name)
 
 
-def _show_purge(name: str, path: str | None, done: "Purge") -> None:
+def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
     show(f"{name}: {path or 'every document'} is erased, as of version {done.version}.")
     for file in done.returning:
         show(f"{file} is still in its source, and the next run will bring it back.")

@@ -23,6 +23,7 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
 
     URL is SQLAlchemy's, such as postgresql://user@host/database or sqlite:///chunks.db.
     It defaults to $CENOTE_SQL_URL, which keeps a password out of the shell's history.
+    An organization that the database has from another lake is replaced.
     """
     from cenote_pipeline.lake.partition import Partition
     from cenote_pipeline.lake.sql import URL_VARIABLE, Synced, configured_url, mirror
@@ -33,7 +34,7 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
     for name in lake_organizations(project):
         synced, problem = Synced(None), None
         try:
-            synced = mirror.sync(Partition(project.lake, name), url)
+            synced = mirror.sync(Partition(project.lake, name), url, take_over=True)
         except ConfigurationError:
             raise
         except CenoteError as error:  # One organization's rows do not hold up the others'.
@@ -59,7 +60,9 @@ def sync_after(project: "Project", name: str) -> None:
 def _describe(name: str, synced: "Synced") -> str:
     if synced.version is None:
         return f"{name}: there is no version to mirror yet."
+    added = count(synced.chunks_added, "chunk")
     return (
-        f"{name}: the database has version {synced.version}; {count(synced.added, 'chunk')} "
-        f"added, {synced.updated:,} updated, {synced.deleted:,} deleted."
+        f"{name}: the database has version {synced.version}; {added} added, "
+        f"{synced.chunks_updated:,} updated, {synced.chunks_deleted:,} deleted."
+        + (" Its rows were another lake's; it now follows this one." if synced.taken_over else "")
     )

@@ -58,13 +58,13 @@ def tune(
     """
     from cenote_pipeline.cli.progress import TerminalObserver
     from cenote_pipeline.lake.partition import Partition
-    from cenote_pipeline.pipeline.run import as_last_run, set_up
+    from cenote_pipeline.pipeline.run import last_set_up
     from cenote_pipeline.reporting.questions import read_questions
     from cenote_pipeline.reporting.ranking import embedding_ranker, rank_by_keywords
     from cenote_pipeline.reporting.tuning import Trial, tune_settings
 
     partition = Partition(project.lake, name := one_organization(project))
-    if chunker := set_up(as_last_run(project, partition), partition).plugins.chunker:
+    if chunker := last_set_up(project, partition).plugins.chunker:
         raise ConfigurationError(f"{name} is cut by {chunker}, which these settings do not steer.")
     asked = read_questions(questions)
     trial = Trial(**choices, ranker=embedding_ranker(model) if model else rank_by_keywords)

@@ -10,6 +10,7 @@ from cenote_pipeline.defs.names import TRIGGER, Names
 from cenote_pipeline.defs.specs import asset_specs, check_specs, launchpad_fields
 from cenote_pipeline.defs.statistics import statistics_metadata
 from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.publishing import recorded
 from cenote_pipeline.pipeline.run import Observer, Request, Run, open_run
@@ -56,8 +57,8 @@ def _request(context: dg.AssetExecutionContext) -> Request:
 def _materialize(context: dg.AssetExecutionContext, names: Names, run: Run) -> Results:
     """Run the stages up to the last one that is selected, and report on those selected."""
     trigger = context.run.tags.get(TRIGGER)
-    if trigger and run.base and run.base.held:
-        context.log.info(f"{run.organization.name} is skipped. {run.base.held}")
+    if trigger and run.base and run.base.paused:
+        context.log.info(f"{run.organization.name} is skipped. {PAUSES[run.base.paused]}")
         return
     selected = {key.path[-1] for key in context.selected_asset_keys}
     checks = {key.name for key in context.selected_asset_check_keys}

@@ -1,16 +1,23 @@
 """Dagster's own records. Unless the user has a `DAGSTER_HOME`, each lake holds its own."""
 
 import os
+import re
 import time
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import dagster as dg
 
+from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.files import exclusive, is_locked, write_file
 from cenote_pipeline.lake.partition import Partition, create_state
 
 STARTING_SECONDS = 120
 """A run has taken its lock by then."""
+
+_MISREAD = re.compile(r"[\[*?%]")
+"""Dagster takes its home for a glob, and so misses the settings, and for a part of a URL."""
 
 _SETTINGS = b"""\
 telemetry:
@@ -40,12 +47,28 @@ compute_logs:
 
 
 def dagster_home(lake: Path) -> Path:
-    if own := os.environ.get("DAGSTER_HOME"):
-        return Path(own).expanduser()
-    home = create_state(lake) / "dagster"
-    if not (home / "dagster.yaml").exists():
+    """A home that is made here gets our settings. One that the user has made is left alone."""
+    own = os.environ.get("DAGSTER_HOME")
+    home = Path(own).expanduser().absolute() if own else create_state(lake) / "dagster"
+    if not (home if own else home / "dagster.yaml").exists():
         write_file(home / "dagster.yaml", _SETTINGS)
-    return home
+    if not home.is_dir():
+        raise ConfigurationError(f"DAGSTER_HOME is {home}, which is a file. Name a folder.")
+    return _plain_link(home) if _MISREAD.search(str(home)) else home
+
+
+def _plain_link(home: Path) -> Path:
+    cache = os.path.abspath(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    link = Path(cache, "cenote-pipeline", f"dagster-{sha256(bytes(home)).hexdigest()[:16]}")
+    with suppress(OSError):
+        link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        link.symlink_to(home)
+    if _MISREAD.search(str(link)) or link.resolve() != home.resolve():
+        raise ConfigurationError(
+            f"Dagster cannot keep its records in {home}, which has one of [ * ? % in it, nor reach "
+            f"them by a link in {link.parent}. Set DAGSTER_HOME to a new folder with a plain path."
+        )
+    return link
 
 
 def open_instance(lake: Path) -> dg.DagsterInstance:
@@ -59,7 +82,7 @@ def end_killed_runs(lake: Path, instance: dg.DagsterInstance, job: str) -> None:
 
     Only in the lake's own home, where a run that lives holds one of the lake's locks.
     """
-    if Path(instance.root_directory) != lake / "_state" / "dagster":
+    if Path(instance.root_directory).resolve() != (lake / "_state" / "dagster").resolve():
         return
     started = dg.RunsFilter(job_name=job, statuses=[dg.DagsterRunStatus.STARTED])
     for record in instance.get_run_records(started):

@@ -5,6 +5,7 @@ import dagster as dg
 from cenote_pipeline.defs.home import end_killed_runs
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.partition import Partition, organizations_in
 from cenote_pipeline.project.discovery import Project
 
@@ -32,8 +33,8 @@ def survey(
                 instance.delete_dynamic_partition(names.of("organizations"), name)
         elif name not in known:
             instance.add_dynamic_partitions(names.of("organizations"), [name])
-        if live and live.held:
-            skipped.append(f"{name} is skipped. {live.held}")
+        if live and live.paused:
+            skipped.append(f"{name} is skipped. {PAUSES[live.paused]}")
         else:
             active.append(name)
     return active, skipped

@@ -10,7 +10,7 @@ from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.files import exclusive, write_file
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.lake.pending import Pending
+from cenote_pipeline.lake.pending import PendingChanges
 from cenote_pipeline.lake.queries import live_version
 
 
@@ -27,7 +27,7 @@ def acknowledged(partition: Partition) -> dict[str, int]:
     return {name: consumer.acknowledged for name, consumer in sorted(_load(partition).items())}
 
 
-def offer(partition: Partition, name: str) -> Pending:
+def offer(partition: Partition, name: str) -> PendingChanges:
     """What brings the consumer to the live version, wherever an earlier attempt stopped."""
     with _amending(partition) as consumers:
         consumer = consumers.setdefault(check_name(name, "a consumer"), _Consumer())
@@ -35,7 +35,7 @@ def offer(partition: Partition, name: str) -> Pending:
         if live and live.version != consumer.acknowledged:
             consumer.offered.add(live.version)
     held = {consumer.acknowledged, *consumer.offered, *consumer.before_reset}
-    return Pending(partition, live, held)
+    return PendingChanges(partition, live, held)
 
 
 def acknowledge(partition: Partition, name: str, version: int) -> None:
@@ -62,7 +62,7 @@ def reset(partition: Partition, name: str) -> None:
             consumers[name] = _Consumer(before_reset=held)
 
 
-def remove(partition: Partition, name: str) -> None:
+def forget(partition: Partition, name: str) -> None:
     with _amending(partition) as consumers:
         consumers.pop(check_name(name, "a consumer"), None)
 

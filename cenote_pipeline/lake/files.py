@@ -19,7 +19,9 @@ ROW_GROUP = 1000
 """Rows are sorted by document, so a reader of one document decodes about this many."""
 
 
-def write_file(path: Path, data: bytes | memoryview, scratch: Path | None = None) -> None:
+def write_file(
+    path: Path, data: bytes | memoryview, scratch: Path | None = None, is_commit: bool = False
+) -> None:
     """Write under a temporary name, in `scratch` or beside `path`, then rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = (scratch or path.parent) / f"{uuid4().hex}.tmp"
@@ -27,11 +29,11 @@ def write_file(path: Path, data: bytes | memoryview, scratch: Path | None = None
         with temporary.open("wb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno(), is_commit)
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
-    flush(path.parent)
+    flush(path.parent, is_commit)
 
 
 def write_frame(path: Path, frame: pl.DataFrame, scratch: Path, read_whole: bool = False) -> None:
@@ -80,17 +82,31 @@ def is_locked(path: Path) -> bool:
     return False
 
 
-def flush(path: Path) -> None:
+def flush(path: Path, is_commit: bool = False) -> None:
     """Make a file's bytes, or a folder's names, survive a power cut."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor, is_commit)
     finally:
         os.close(descriptor)
 
 
+def _sync(descriptor: int, is_commit: bool) -> None:
+    """On macOS `fsync` stops at the drive's cache. Emptying that is slow, so only commits do."""
+    if is_commit and (full := getattr(fcntl, "F_FULLFSYNC", None)):
+        with suppress(OSError):  # Network shares lack it.
+            fcntl.fcntl(descriptor, full)
+            return
+    os.fsync(descriptor)
+
+
 def link(source: Path, target: Path) -> None:
-    """A hard link, or a copy on a file system that has none."""
+    """A hard link, or a copy on a file system that has none.
+
+    Both are read-only, since a write through the link would alter the source.
+    """
+    with suppress(OSError):  # Some network shares have no modes.
+        source.chmod(source.stat().st_mode & 0o444)
     try:
         os.link(source, target)
     except OSError:

@@ -1,12 +1,18 @@
 """The record of one version. Writing it is the commit."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 BUCKETED = ("chunks", "rejections", "documents", "catalogue")
 """Tables that are split by document: part `i` of each holds the same documents."""
+
+Pause = Literal["rollback", "purge"]
+PAUSES = {
+    "rollback": "It was rolled back. A manual run ends the pause.",
+    "purge": "It was purged. A manual run brings it back.",
+}
 
 
 class Changes(Struct, frozen=True):
@@ -23,6 +29,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     version: int
     created_at: datetime
     made_by: str = "run"
+    """Or `rollback`, `purge` or `store`."""
+    restored_version: int | None = None
     settings: dict[str, Any] = {}
     recipe: str = ""
     """Digest of the chunker and its settings."""
@@ -34,12 +42,16 @@ class Manifest(Struct, frozen=True, kw_only=True):
     changes: Changes = Changes()
 
     # The rest may be amended without a new version.
+    sizes: dict[str, int] = {}
+    """Each part's length in bytes, by which one that was written to is known."""
     overrides: dict[str, Any] = {}
     """Flag and Launchpad values, which the schedule and the sensor repeat."""
     folder: str | None = None
     config: str | None = None
     """The folder and the `cenote.yaml` of the last run, so that a rollback need not name them."""
-    held: str | None = None
+    restricted: bool = False
+    """Whether that `cenote.yaml` held back text or limited who reads it."""
+    paused: Pause | None = None
     """Why the schedule and the sensor leave the organization alone."""
     erasing: list[str] | None = None
     """Set until no version or cache has these document versions, or a text without `steps`."""

@@ -38,8 +38,14 @@ def create_state(lake: Path) -> Path:
     if state.stat().st_mode & 0o077:
         state.chmod(0o700)
     if not (state / "format.json").exists():
-        write_file(state / "format.json", json.dumps({"format": FORMAT}).encode())
+        identity = {"format": FORMAT, "id": str(uuid4())}
+        write_file(state / "format.json", json.dumps(identity).encode())
     return state
+
+
+def lake_id(lake: Path) -> str:
+    """Random, and the same wherever the lake is moved or copied to."""
+    return str(json.loads((create_state(lake) / "format.json").read_text())["id"])
 
 
 def organizations_in(lake: Path) -> list[str]:
@@ -92,13 +98,30 @@ class Partition:
     def commit(self, manifest: Manifest) -> None:
         """Make a version live, or amend one."""
         data = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
-        write_file(self.manifest_path(manifest.version), data, self.scratch)
+        write_file(self.manifest_path(manifest.version), data, self.scratch, is_commit=True)
 
     def part_path(self, name: str) -> Path:
         return self.state / "parts" / name
 
     def part_paths(self, manifest: Manifest | None, table: str) -> list[Path]:
-        return [self.part_path(name) for name in (manifest.parts[table] if manifest else [])]
+        """Refuses a part that has been written to, as root can through its link in a table."""
+        if manifest is None:
+            return []
+        paths = [self.part_path(name) for name in manifest.parts[table]]
+        for path in (path for path in paths if path.name in manifest.sizes):
+            with suppress(FileNotFoundError):  # A reader tries again where `gc` took it.
+                if path.stat().st_size != manifest.sizes[path.name]:
+                    raise RefusedError(
+                        f"{path}, a part of the table {table}, has been altered or damaged. "
+                        f"Restore that file from a back-up. Without one, move {self.state} out of "
+                        f"the lake and run again: {self.organization} then starts anew, without "
+                        "its versions, its consumers and the documents that have no file."
+                    )
+        return paths
+
+    def part_sizes(self, manifest: Manifest) -> dict[str, int]:
+        names = (name for names in manifest.parts.values() for name in names)
+        return {name: self.part_path(name).stat().st_size for name in names}
 
     def new_part(self, table: str) -> Path:
         return self.part_path(f"{table}-{uuid4().hex}.parquet")

@@ -23,7 +23,7 @@ _COLUMNS = pl.Schema(
 _STEP = (pl.col("operation") == "add").cast(pl.Int32) - (pl.col("operation") == "delete")
 
 
-class Pending:
+class PendingChanges:
     """The rows that bring a consumer to `version`. Iterate for them, a few thousand to a frame.
 
     Each frame has `version`, `operation`, `needs_embedding` and the columns of `chunks`. All adds

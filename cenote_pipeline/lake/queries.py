@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.moves import last_labels
 from cenote_pipeline.lake.partition import Partition
 
 Result = TypeVar("Result")
@@ -43,7 +44,7 @@ def scan_chunks(
     language: str | None = None,
     department: str | None = None,
     category: str | None = None,
-    groups: Iterable[str] | None = None,
+    groups: list[str] | None = None,
 ) -> pl.LazyFrame:
     """The chunks that pass every filter that is given. Collect them inside `retrying`."""
     live = partition.live()
@@ -60,18 +61,17 @@ def scan_chunks(
         "source_path": source_path,
         "document_version_id": document_version_id,
         "language": language,
-        "department": department and clean_label(department),
-        "category": category and clean_label(category),
+        "department": department,
+        "category": category,
     }
     rows = scan_document(partition, manifest, "chunks", document_id).filter(
         True, *(pl.col(name) == value for name, value in wanted.items() if value is not None)
     )
     if groups is None:
         return rows
-    may_read = _may_read(clean_groups(groups))
+    may_read = _may_read(groups)
     if manifest and live and manifest.version != live.version:
-        # An old version must not open a document that has been closed since.
-        closed = scan_document(partition, live, "catalogue", document_id).filter(~may_read)
+        closed = _closed(partition, manifest, live, document_id, may_read)
         rows = rows.join(closed, on="document_id", how="anti")
     return rows.filter(may_read)
 
@@ -89,14 +89,17 @@ def scan_document(
     return scan_bucket(partition, manifest, table, bucket, count)
 
 
-def clean_label(label: str) -> str:
-    """As a sidecar's value is stored."""
-    return unicodedata.normalize("NFC", label).strip()
-
-
-def clean_groups(groups: Iterable[str]) -> list[str]:
-    """A single string is one group, and not one for each letter."""
-    return sorted(set(map(clean_label, [groups] if isinstance(groups, str) else groups)))
+def _closed(
+    partition: Partition, old: Manifest, live: Manifest, document_id: str | None, may_read: pl.Expr
+) -> pl.LazyFrame:
+    """An old version must not open a document that has been closed since, in place or by a move."""
+    today, then = (scan_document(partition, m, "catalogue", document_id) for m in (live, old))
+    labels = today.select("document_id", "acl")
+    gone = then.join(today, on="document_id", how="anti").select("document_id", "text_hash", "acl")
+    if (entries := gone.collect()).height:
+        last = last_labels(partition, old, entries, ["acl"])
+        labels = pl.concat([labels, last.drop("last_id").lazy()])
+    return labels.filter(~may_read)
 
 
 def _may_read(groups: list[str]) -> pl.Expr:

@@ -14,7 +14,7 @@ _PLACEHOLDER = "organization=_"
 """Holds a part with no rows while a table has no organization. No name can begin with `_`."""
 
 
-def show(partition: Partition, manifest: Manifest | None) -> None:
+def link_tables(partition: Partition, manifest: Manifest | None) -> None:
     """Bring the table folders in line with a version. Repeating it after a crash repairs them."""
     for table in TABLES:
         folder = partition.table_folder(table)
@@ -22,13 +22,13 @@ def show(partition: Partition, manifest: Manifest | None) -> None:
             _remove(partition, folder)
         else:
             if manifest and table in manifest.parts:
-                _show_parts(partition, folder, partition.part_paths(manifest, table))
+                _link_parts(partition, folder, partition.part_paths(manifest, table))
             elif not any(folder.glob("*.parquet")):
                 _write_empty(partition, folder)
             shutil.rmtree(folder.with_name(_PLACEHOLDER), ignore_errors=True)
 
 
-def _show_parts(partition: Partition, folder: Path, parts: list[Path]) -> None:
+def _link_parts(partition: Partition, folder: Path, parts: list[Path]) -> None:
     wanted = {f"part-{number:05}.parquet": part for number, part in enumerate(parts)}
     present = {path.name for path in folder.glob("*.parquet")}
     only_grows = folder.parent.name == "changes" and present and present <= set(wanted)
@@ -46,10 +46,10 @@ def _show_parts(partition: Partition, folder: Path, parts: list[Path]) -> None:
     swap_folders(staging, folder)
 
 
-def _is_same(part: Path, shown: Path) -> bool:
-    if not shown.exists():
+def _is_same(part: Path, linked: Path) -> bool:
+    if not linked.exists():
         return False
-    ours, theirs = part.stat(), shown.stat()
+    ours, theirs = part.stat(), linked.stat()
     return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns)
 
 

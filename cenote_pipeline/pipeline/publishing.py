@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cenote_pipeline.errors import CenoteError, RefusedError
 from cenote_pipeline.lake.draft import write_draft
-from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.manifest import Manifest, Pause
 from cenote_pipeline.lake.statistics import describe_version, record_run
 from cenote_pipeline.pipeline import guards
 from cenote_pipeline.pipeline.checks import CHECKS, Faults, check_chunks
@@ -27,18 +27,29 @@ class Verdict:
 
     @property
     def refusal(self) -> str | None:
-        reasons = [
-            f"{name} failed: {found[0]}" + (f" (and {len(found) - 1} more)." if found[1:] else ".")
-            for name, found in self.faults.items()
-            if found and CHECKS[name].blocking
-        ]
+        reasons = self._failed(blocking=True)
         if reasons and not self.faults["documents_kept"]:
             reasons.append("Check any plug-in chunker, or else run with --rebuild.")
         return " ".join(reasons) or None
 
+    @property
+    def warnings(self) -> list[str]:
+        return self._failed(blocking=False)
+
+    def _failed(self, blocking: bool) -> list[str]:
+        return [
+            f"{name} failed: {found[0]}" + (f" (and {len(found) - 1} more)." if found[1:] else ".")
+            for name, found in self.faults.items()
+            if found and CHECKS[name].blocking == blocking
+        ]
+
 
 def validate(
-    run: Run, catalogue: pl.DataFrame, made_by: str = "run", purged: bool = False
+    run: Run,
+    catalogue: pl.DataFrame,
+    made_by: str = "run",
+    purged: bool = False,
+    restored_version: int | None = None,
 ) -> Verdict:
     """Remove duplicates, write the next version's parts and check them."""
     base = run.base
@@ -46,6 +57,7 @@ def validate(
         version=base.version + 1 if base else 1,
         created_at=datetime.now(UTC),
         made_by=made_by,
+        restored_version=restored_version,
         settings=asdict(run.settings),
         recipe=run.recipes.chunking,
         steps=run.recipes.steps,
@@ -64,7 +76,7 @@ def validate(
 
 
 def publish(
-    run: Run, verdict: Verdict, held: str | None = None, erasing: list[str] | None = None
+    run: Run, verdict: Verdict, paused: Pause | None = None, erasing: list[str] | None = None
 ) -> Manifest:
     """Make the draft live, or raise `RefusedError`. With no change, only amend the live version."""
     if verdict.refusal:
@@ -73,10 +85,14 @@ def publish(
         erasing = []  # Older texts and versions hold what the new step removes.
     manifest = replace(
         verdict.draft,
+        # A tokenizer's file may have moved, which makes no version, and a purge will need it.
+        settings=verdict.draft.settings | {"tokenizer": run.settings.tokenizer},
+        sizes=run.partition.part_sizes(verdict.draft),
         overrides=run.overrides,
         folder=run.organization.folder,
         config=run.organization.config,
-        held=held,
+        restricted=run.organization.is_restricted,
+        paused=paused,
         erasing=erasing,
     )
     if manifest != run.base:

@@ -17,10 +17,11 @@ from cenote_pipeline.lake.manifest import Changes, Manifest
 from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
-from cenote_pipeline.lake.view import show
+from cenote_pipeline.lake.view import link_tables
 from cenote_pipeline.pipeline.recipes import Recipes
 from cenote_pipeline.pipeline.workers.pool import Pool, open_pool
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.project.locations import anchor_tokenizer
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import Settings
 
@@ -63,7 +64,8 @@ class Run:
         self.base: Manifest | None = partition.live()
         """The version that was live when the run began."""
         repeated = self.base.overrides if self.base else {}
-        self.overrides = repeated if request.overrides is None else request.overrides
+        given = request.overrides
+        self.overrides = repeated if given is None else anchor_tokenizer(given, Path.cwd())
         self.settings: Settings = organization.settings_with(self.overrides)
         self.started_at = datetime.now(UTC)
         self.figures: dict[str, float] = {"documents_extracted": 0, "documents_chunked": 0}
@@ -133,7 +135,14 @@ def open_run(
 def set_up(project: Project, partition: Partition) -> Organization:
     """The organization's set-up, with the folder of its last run where it has no other."""
     live = partition.live()
-    project.check_config_kept(partition.organization, live.config if live else None)
+    if live and live.restricted:
+        project.check_config_kept(partition.organization, live.config)
+    return project.organization(partition.organization, live.folder if live else None)
+
+
+def last_set_up(project: Project, partition: Partition) -> Organization:
+    """For a command that only looks, and so can do without a `cenote.yaml` that is gone."""
+    live, project = partition.live(), as_last_run(project, partition)
     return project.organization(partition.organization, live.folder if live else None)
 
 
@@ -148,5 +157,5 @@ def as_last_run(project: Project, partition: Partition) -> Project:
 def repair(partition: Partition) -> Manifest | None:
     """Finish all that follows a commit, and give the live version. Needs the lock."""
     live = partition.live()
-    show(partition, live)
+    link_tables(partition, live)
     return finish_erasing(partition, live) if live else None

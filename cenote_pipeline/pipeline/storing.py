@@ -16,7 +16,7 @@ from cenote_pipeline.lake.schemas import READING, frame_of
 from cenote_pipeline.model import Document, hash_content
 from cenote_pipeline.pipeline.catalogue import carry_over
 from cenote_pipeline.pipeline.cutting import cut_texts
-from cenote_pipeline.pipeline.revision import revise
+from cenote_pipeline.pipeline.revision import publish_entries
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.sources.labelling import Labelling
 from cenote_pipeline.pipeline.workers.pool import work_through
@@ -58,7 +58,7 @@ def store_documents(run: Run, documents: dict[str, Document], labels: Labels) ->
     failed = catalogue.filter(is_stored, pl.col("status") != "ready")
     for code, message in failed.select("error_code", "error_message").rows():
         raise ReadError(code, message)
-    manifest = revise(run, catalogue, "store")
+    manifest = publish_entries(run, catalogue, "store")
     return run.partition.scan(manifest, "documents").filter(is_stored).sort("source_path").collect()
 
 
@@ -66,11 +66,6 @@ def _check_allowed(run: Run, paths: list[str], labels: Labels) -> None:
     organization = run.organization
     if organization.require_acl and not labels["acl"]:
         raise RefusedError(f"{organization.name} has require_acl. Name at least one group in acl.")
-    if run.base and run.base.steps and not organization.config:
-        raise RefusedError(
-            f"The texts of {organization.name} go through steps, and {run.base.config}, which "
-            "names them, is gone. Say where it is now: Lake(path, config=...)."
-        )
     listed = set(run.previous.drop_nulls("source")["source_path"])
     for path in paths:
         if path in listed or any(_holds(source, path) for source in organization.sources):

@@ -78,22 +78,24 @@ class Project:
         return replace(entry, sources=sources, config=str(self.config) if self.config else None)
 
     def check_config_kept(self, name: str, last: str | None) -> None:
-        """A forgotten `--config` must not publish what the last run's file held back."""
-        if self.config or not last or not os.path.exists(last):
-            return
-        if read_config(Path(last)).get(name, Organization(name)).protects_text:
+        """A `cenote.yaml` that is lost or forgotten must not publish what `last` held back."""
+        if not self.config or (str(self.config) != last and name not in self._configured()):
+            today = f"{self.config} has no entry for it" if self.config else "now there is none"
             raise ConfigurationError(
-                f"{name} was last run with {last}, which holds back text or limits who reads it. "
-                "Name that file with --config, or take the entry out of it."
+                f"{name} was last run with the cenote.yaml {last}, which holds back text or limits "
+                f"who reads it, and {today}. Name that file, wherever it is now, with --config. "
+                f"To lift the limits, name one that says `organizations: {{{name}: {{}}}}`."
             )
 
     def _check_apart(self, source: Source) -> None:
-        if self.config and self.config.is_relative_to(source.location):
+        if source.is_remote:
+            return
+        if self.config and _is_inside(self.config, Path(source.location)):
             raise ConfigurationError(
                 f"{self.config} lies inside the source {source.location}, where anyone who can "
                 "add a document could make it run code. Move it out."
             )
-        if Path(source.location).is_relative_to(self.lake):
+        if _is_inside(Path(source.location), self.lake):
             raise ConfigurationError(
                 f"The source {source.location} lies inside the lake. Name another with --out."
             )
@@ -105,8 +107,20 @@ class Project:
         return {
             unicodedata.normalize("NFC", path.name): path
             for path in self.sources.glob("*/")
-            if not path.name.startswith((".", "_")) and path.resolve() != self.lake
+            if not path.name.startswith((".", "_")) and not _is_same(path, self.lake)
         }
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return any(_is_same(above, folder) for above in (path, *path.parents))
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """The file system is asked, since on macOS one folder has many spellings."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return one == other
 
 
 def _absolute(path: PathLike) -> Path:

@@ -1,7 +1,8 @@
 """The values that a sidecar or a rule gives to documents."""
 
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from cenote_pipeline.project.model import Labels
 from cenote_pipeline.project.strict_yaml import Node
@@ -16,8 +17,15 @@ def parse_labels(entries: Mapping[str, Node], origin: str) -> Labels:
             labels |= {"acl": _groups(node), "acl_origin": origin}
         elif key == "metadata":
             labels[key] = _metadata(node)
+        elif node.is_null or node.value() == "":
+            labels[key] = None
+        elif key == "url" and re.search(r"\{(path|name)\}", node.text()):
+            raise node.error(
+                "this url is used as it stands. {path} and {name} work only in the url of a "
+                "source or an organization in cenote.yaml."
+            )
         else:
-            labels[key] = None if node.is_null or node.value() == "" else _clean(node.text())
+            labels[key] = clean_label(node.text())
     return labels
 
 
@@ -28,10 +36,19 @@ def merge_labels(far: Labels, near: Labels) -> Labels:
     return far | near | {"metadata": far.get("metadata", {}) | near.get("metadata", {})}
 
 
+def clean_label(label: str) -> str:
+    return unicodedata.normalize("NFC", label).strip()
+
+
+def clean_groups(groups: Iterable[str]) -> list[str]:
+    """A single string is one group, and not one for each letter."""
+    return sorted(set(map(clean_label, [groups] if isinstance(groups, str) else groups)))
+
+
 def _groups(node: Node) -> list[str]:
     if node.is_null:
         raise node.error("acl has no value. List the groups, or write `acl: []` for everyone.")
-    return sorted({_clean(group) for group in node.texts()})
+    return clean_groups(node.texts())
 
 
 def _metadata(node: Node) -> Labels:
@@ -41,7 +58,3 @@ def _metadata(node: Node) -> Labels:
             "acl is inside metadata, where it protects nothing. Unindent it."
         )
     return dict(node.value() or {})
-
-
-def _clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip()

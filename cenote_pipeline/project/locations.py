@@ -11,6 +11,8 @@ from cenote_pipeline.project.strict_yaml import Node
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _SECRET = re.compile(r"(?i)secret|passw|token$|key$|key_id$|connection_string|authorization")
+_GCS_METHODS = ("anon", "google_default", "cloud")
+"""What gcsfs takes as `token` to say how it signs in."""
 # A secret may have a slash in it, which ends the host for `urlsplit`.
 _CREDENTIALS = re.compile(r"://[^/@]*:(?!\d+/)[^@]*@|\?")
 _ADVICE = "Put it in an environment variable, and name that in the source's storage_options"
@@ -29,13 +31,24 @@ def resolve_location(location: str, home: Path) -> str:
     return location.rstrip("/")
 
 
+def anchor_tokenizer(settings: dict[str, Any], home: Path) -> dict[str, Any]:
+    """The settings with a tokenizer's file as an absolute path, for runs from other folders."""
+    name = settings.get("tokenizer")
+    if not name or name in ("cl100k_base", "o200k_base"):
+        return settings
+    path = os.path.abspath(home / os.path.expanduser(name))
+    is_file = name.endswith(".json") or os.path.exists(path)
+    return settings | {"tokenizer": path} if is_file else settings
+
+
 def parse_options(node: Node) -> dict[str, Any]:
     """A back end's options as they are written: no variable is looked up yet."""
     options = {}
     for key, value in node.mapping().items():
         options[key] = parse_options(value) if value.is_mapping else value.value()
         text = str(options[key])
-        if not value.is_mapping and _SECRET.search(key) and not _VARIABLE.fullmatch(text):
+        is_harmless = _VARIABLE.fullmatch(text) or (key == "token" and text in _GCS_METHODS)
+        if not value.is_mapping and _SECRET.search(key) and not is_harmless:
             raise value.error(f"{key} looks like a secret. {_ADVICE}: `{key}: $VARIABLE`.")
     return options
 

@@ -68,9 +68,10 @@ class Organization:
     config: str | None = None
 
     @property
-    def protects_text(self) -> bool:
+    def is_restricted(self) -> bool:
         """Whether more text, or more readers, would be published without its entry."""
-        return any((self.include, self.exclude, self.rules, self.require_acl, self.plugins.steps))
+        gives_acl = any(rule.labels.get("acl") for rule in self.rules)
+        return any((self.include, self.exclude, gives_acl, self.require_acl, self.plugins.steps))
 
     def settings_with(self, overrides: dict[str, Any]) -> Settings:
         return layered_settings(

@@ -107,7 +107,12 @@ class Node:
             raise self.error(f"{self._key} has no value. {hint}")
         if not self._node.tag.startswith(_TAG):
             raise self.error(f"{self._key} starts with !, which YAML drops. Put quotes around it.")
-        return str(self._node.value)
+        try:  # JSON writes an emoji as a pair of escapes, which PyYAML leaves apart.
+            return str(self._node.value).encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeDecodeError:
+            raise self.error(
+                f"{self._key} has a \\u escape of half a character. Mend it."
+            ) from None
 
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text() for item in self.items())

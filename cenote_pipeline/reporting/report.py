@@ -17,6 +17,7 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.reporting.concerns import with_concerns
@@ -72,7 +73,7 @@ def _gather(
         "settings": {k: live.settings[k] for k in ("chunk_size", "chunk_overlap", "tokenizer")}
         if live
         else None,
-        "paused": live.held if live else None,
+        "paused": PAUSES[live.paused] if live and live.paused else None,
         "documents_left_out": documents.height - listed.height,
         "texts": len(texts),
         "texts_left_out": documents["characters"].count() - len(texts),

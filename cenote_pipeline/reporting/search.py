@@ -8,6 +8,7 @@ import polars as pl
 
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.queries import retrying, scan_chunks
+from cenote_pipeline.project.labels import clean_groups
 from cenote_pipeline.reporting.ranking import rank_by_keywords
 
 _SHOWN = (
@@ -21,7 +22,8 @@ def search_chunks(
     partition: Partition, query: str, limit: int, groups: Sequence[str] | None = None
 ) -> list[dict[str, Any]]:
     """The best chunks among those that a member of `groups` may read; with None, among all."""
-    hits = retrying(lambda: _search(scan_chunks(partition, groups=groups), query, limit))
+    readers = None if groups is None else clean_groups(groups)
+    hits = retrying(lambda: _search(scan_chunks(partition, groups=readers), query, limit))
     return [hit | {"best_sentence": _best_sentence(hit, query)} for hit in hits]
 
 

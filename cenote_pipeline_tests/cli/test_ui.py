@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -44,8 +45,10 @@ def _sockets(processes):
 def test_an_organization_is_materialized_in_the_browser_with_its_checks_and_statistics(site):
     site.write("a.md", prose("a"))
     site.run()  # The sensor then has nothing to do, and the one run is ours.
+    (site.home / ".env").write_text(f"CENOTE_LAKE={site.home / 'another'}")
+    environment = site.environment | {"CENOTE_SQL_URL": "sqlite:///mirror.db"}
     with (
-        serving([COMMAND, "ui"], cwd=site.home, env=site.environment) as address,
+        serving([COMMAND, "ui"], cwd=site.home, env=environment) as address,
         open_page() as page,
     ):
         page.set_default_timeout(PATIENCE_MS)
@@ -61,6 +64,7 @@ def test_an_organization_is_materialized_in_the_browser_with_its_checks_and_stat
         with open_instance(site.lake) as instance:
             (run,) = wait_until(lambda: [r for r in instance.get_runs() if r.is_finished], 300)
         assert run.is_success and site.table("statistics")["run_id"][-1] == run.run_id
+        assert (site.home / "mirror.db").exists() and not (site.home / "another").exists()
 
         page.goto(f"{address}/assets/validated_chunks?view=checks")
         expect(page.get_by_text("no_text_lost").first).to_be_visible()
@@ -78,3 +82,9 @@ def test_dagster_dev_loads_the_workspace(site):
     with serving([sys.executable, "-m", "dagster", "dev"], cwd=ROOT, env=environment) as address:
         answer = urlopen(f"{address}/graphql?query={{assetNodes{{assetKey{{path}}}}}}").read()
     assert b"chunk_statistics" in answer
+
+
+def test_a_port_that_is_taken_is_wrong_usage(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = site.cli("ui", "--port", taken.getsockname()[1])
+    assert done.returncode == 2 and "--port" in done.stderr

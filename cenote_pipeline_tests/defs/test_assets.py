@@ -8,7 +8,8 @@ from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.lake import draft, rows
 from cenote_pipeline.model import hash_content
 from cenote_pipeline.pipeline import cutting
-from cenote_pipeline.pipeline.revision import open_revision, roll_back
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline_tests.sites import Site, prose
 
 ASSETS = [
@@ -158,7 +159,7 @@ def test_after_a_rollback_the_night_skips_the_organization_and_says_why(site, in
     site.run()
     with open_revision(site.project, "acme") as run:
         roll_back(run, 1)
-    assert "rolled back to version 1" in tick(site, instance).skip_message
+    assert "It was rolled back" in tick(site, instance).skip_message
     assert made(materialize(site, instance, trigger="schedule")) == []  # It was queued before.
     materialize(site, instance)
     assert len(tick(site, instance).run_requests) == 1

@@ -6,7 +6,8 @@ import pytest
 
 from cenote_pipeline.defs import assemble, sensors
 from cenote_pipeline.pipeline import watching
-from cenote_pipeline.pipeline.revision import open_revision, roll_back
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline.pipeline.sources.drive import LocalDrive
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -74,7 +75,7 @@ def test_a_rolled_back_organization_is_skipped_until_a_manual_run(site, daemon):
         roll_back(run, 1)
     site.write("c.md", prose("c"))
     assert daemon.ticks(2) == [[], []]
-    assert "rolled back to version 1" in daemon.reason
+    assert "It was rolled back" in daemon.reason
     site.run()
     site.write("d.md", prose("d"))
     assert daemon.ticks(2) == [[], ["acme"]]

@@ -8,12 +8,9 @@ from cenote_pipeline import ConfigurationError, Lake, RefusedError
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.revision import (
-    open_revision,
-    purge_document,
-    purge_organization,
-    roll_back,
-)
+from cenote_pipeline.pipeline.purge import purge_document, purge_organization
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline_tests.followers import Index, quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -115,7 +112,7 @@ def test_a_reset_gives_everything_and_the_deletes_that_were_due(site, index):
     (site.source / "a.md").unlink()
     site.run()
     started = index.lake.changes("acme", "index")
-    index.lake.reset("acme", "index")
+    index.lake.reset_consumer("acme", "index")
     with pytest.raises(ConfigurationError, match="cannot acknowledge version 2"):
         index.lake.acknowledge("acme", "index", started.version)
     assert tally(index.follow()) == {("add", True): 6, ("delete", False): 3}
@@ -160,6 +157,6 @@ def test_the_command_reads_acknowledges_resets_and_removes(site, index):
     assert json.loads(changes("--consumer", "cli", "--json"))[0]["changes"] == []
     changes("--consumer", "cli", "--reset")
     assert acknowledged(site.partition) == {"cli": 0, "index": 1}
-    changes("--consumer", "cli", "--remove")
+    changes("--consumer", "cli", "--forget")
     with pytest.raises(ConfigurationError, match=r"no consumer cli\. Consumers: index"):
         changes("--consumer", "cli", "--reset")

@@ -1,6 +1,7 @@
 """A real Dask scheduler, and workers in processes of their own that share no folder."""
 
 import shutil
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -171,3 +172,12 @@ def test_without_dask_the_error_names_the_extra(site, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ConfigurationError, match=r"cenote-pipeline\[dask\]"):
         site.run(dask_scheduler="unused")
+
+
+def test_tls_without_certificates_names_dasks_setting(site):
+    site.write("a.md", prose("a"))
+    with (
+        socket.create_server(("127.0.0.1", 0)) as own,
+        pytest.raises(ConfigurationError, match=r"distributed\.comm\.tls"),
+    ):
+        site.run(dask_scheduler=f"tls://127.0.0.1:{own.getsockname()[1]}")

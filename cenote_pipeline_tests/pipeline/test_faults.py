@@ -9,6 +9,7 @@ import threading
 import psutil
 import pytest
 
+from cenote_pipeline import Lake, RefusedError
 from cenote_pipeline.lake import buckets, files
 from cenote_pipeline.pipeline import run as runs
 from cenote_pipeline.pipeline import stages
@@ -217,3 +218,38 @@ def _is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_table_is_read_only_and_a_part_that_is_altered_anyway_is_named(site):
+    site.write("a.md", prose("a"))
+    site.run()
+    whole, file = site.chunks(), site.partition.table_folder("chunks") / "part-00000.parquet"
+    assert not file.stat().st_mode & 0o222
+    (part,), saved = site.partition.part_paths(site.partition.live(), "chunks"), file.read_bytes()
+    file.chmod(0o644)
+    for way_out in (
+        lambda: part.write_bytes(saved),
+        lambda: site.partition.state.rename(site.home / "aside"),
+    ):
+        whole.head(1).write_parquet(part)
+        for use in (site.run, lambda: Lake(site.lake).query("acme")):
+            with pytest.raises(RefusedError, match=part.name):
+                use()
+        way_out()
+        site.run()
+        assert site.chunks().equals(whole)
+        if part.exists():
+            part.chmod(0o644)
+
+
+def test_a_commit_empties_the_drives_cache_where_the_system_can(site, monkeypatch):
+    def unsupported(_, command):
+        asked.append(command)
+        raise OSError(errno.ENOTSUP, "")
+
+    site.run()
+    asked = []
+    monkeypatch.setattr(files.fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(files.fcntl, "fcntl", unsupported)
+    site.partition.commit(site.partition.live())
+    assert asked == [51, 51]

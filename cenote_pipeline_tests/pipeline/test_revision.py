@@ -3,16 +3,13 @@ import shutil
 import polars as pl
 import pytest
 
-from cenote_pipeline import ConfigurationError
+from cenote_pipeline import ConfigurationError, Lake
 from cenote_pipeline.lake import packs
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline import run as runs
-from cenote_pipeline.pipeline.revision import (
-    open_revision,
-    purge_document,
-    purge_organization,
-    roll_back,
-)
+from cenote_pipeline.pipeline.purge import purge_document, purge_organization
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline_tests.sites import Site, prose
 
 
@@ -40,9 +37,9 @@ def test_a_rollback_brings_back_texts_and_settings_as_a_new_version(site):
     site.run(chunk_size=60)
     manifest = revise(site, roll_back, 1)
     assert site.chunks().equals(first)
-    assert (manifest.version, manifest.settings["chunk_size"]) == (3, 400) and manifest.held
+    assert (manifest.version, manifest.settings["chunk_size"]) == (3, 400) and manifest.paused
     site.run()
-    assert site.partition.live().held is None
+    assert site.partition.live().paused is None
 
 
 def test_a_rollback_takes_todays_access_lists_and_a_vanished_files_last(site):
@@ -56,6 +53,50 @@ def test_a_rollback_takes_todays_access_lists_and_a_vanished_files_last(site):
         "a.md": ["second"],
         "b.md": ["today"],
     }
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_neither_a_rollback_nor_an_old_version_reopens_a_moved_document(site, is_edited):
+    if is_edited:
+        site.write("a.md", prose("edited"))
+        site.run()
+    site.write("hr/_meta.yaml", "acl: [hr]")
+    (site.source / "a.md").rename(site.source / "hr/a.md")
+    site.run()
+    for filters in ({}, {"source_path": "a.md"}):
+        seen = Lake(site.lake).query("acme", version=1, groups=[], **filters)
+        assert "a.md" not in seen["source_path"]
+    assert Lake(site.lake).count("acme", version=1, groups=["hr"]) == 6
+    site.write("hr/_meta.yaml", "acl: [today]")
+    revise(site, roll_back, 1)
+    assert site.document("a.md")["acl"] == ["today"]
+
+
+def test_a_public_copy_of_a_later_edition_does_not_open_an_earlier_one(site):
+    site.write("a.md.meta.yaml", "acl: [hr]")
+    site.run()
+    site.write("a.md", prose("b"))
+    site.run()
+    for file in site.source.glob("a.md*"):
+        file.unlink()
+    site.run()
+    revise(site, roll_back, 2)
+    assert site.document("a.md")["acl"] == ["hr"]
+
+
+def test_a_rollback_prints_its_warnings(site):
+    sidecar = site.write("_meta.yaml", "acl: [hr]")
+    site.run()
+    sidecar.unlink()
+    assert "a.md: from hr to everyone" in site.cli("rollback", 1).stderr
+
+
+def test_a_revision_does_without_the_last_runs_cluster_which_the_night_keeps(site):
+    site.run(dask_scheduler="unused", workers=7)
+    with open_revision(site.project, "acme") as run:
+        assert (run.settings.dask_scheduler, run.settings.workers) == ("", 0)
+        purge_document(run, "a.md")
+    assert site.partition.live().overrides["dask_scheduler"] == "unused"
 
 
 def test_a_rollback_works_out_duplicates_again(site):

@@ -48,6 +48,7 @@ def entry(*lines):
         (entry("rules:", "  - match: HR/"), 4, "Add one of: acl"),
         (entry("rules:", "  - match: HR/", "    acls: [hr]"), 5, "Did you mean 'acl'?"),
         (entry("rules:", "  - match: HR/", "    acl:"), 5, "acl: []"),
+        (entry("rules:", "  - match: HR/", "    url: https://x/{path}"), 5, "url of a source"),
         (entry("require_acl: maybe"), 3, "true or false"),
         (entry("plugins:", "  steps: [redact]"), 4, "module:name"),
         (entry("plugins:", "  steps: [redact.py]"), 4, "module:name"),
@@ -106,3 +107,8 @@ organizations:
 """
     found = {name: (o.require_acl, o.exclude) for name, o in read(tmp_path, text).items()}
     assert found == {"007": (True, ("Archive/",)), "no": (True, ("Old/",))}
+
+
+def test_the_name_of_a_way_to_sign_in_is_no_secret(tmp_path):
+    found = read(tmp_path, entry("sources: {a: {path: gs://b, storage_options: {token: anon}}}"))
+    assert found["acme"].sources[0].options == {"token": "anon"}

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from cenote_pipeline import ConfigurationError
 from cenote_pipeline.pipeline.run import Request, open_run
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline_tests.sites import prose
 
 
@@ -49,16 +52,46 @@ def test_a_folder_argument_does_not_replace_configured_sources(site):
         project.organization("acme")
 
 
-def test_a_forgotten_config_does_not_open_what_its_rules_closed(site):
+def test_a_lost_or_forgotten_config_does_not_open_what_its_rules_closed(site):
     site.write("a.md", prose("a"))
     site.configure(rules=[{"match": "*", "acl": ["hr"]}])
     site.run()
-    forgetful = Project(site.lake, site.home / "raw")
-    with (
-        pytest.raises(ConfigurationError, match="--config"),
-        open_run(forgetful, "acme", Request()),
-    ):
-        pass
-    (site.home / "cenote.yaml").unlink()
+    (site.home / "cenote.yaml").rename(site.home / "renamed.yaml")
+    with pytest.raises(ConfigurationError, match="--config"):
+        site.run()
+    assert describe_status(site.project, "acme")["version"] == 1
+
+    def open_with(name):
+        with open_run(replace(site.project, config=site.home / name), "acme", Request()):
+            pass
+
+    (other := site.home / "other.yaml").write_text("organizations: {globex: {}}")
+    with pytest.raises(ConfigurationError, match="has no entry") as refusal:
+        open_with("other.yaml")
+    other.write_text(str(refusal.value).split("`")[1])
+    open_with("other.yaml")
+    open_with("renamed.yaml")
+    (site.home / "cenote.yaml").touch()
     site.run()
     assert site.chunks()["acl"].list.len().sum() == 0
+    (site.home / "cenote.yaml").unlink()
+    site.run()
+
+
+def test_another_spelling_of_a_source_does_not_hide_that_the_file_is_in_it(site):
+    site.write("cenote.yaml", "")
+    (site.home / "alias").symlink_to(site.source)
+    with pytest.raises(ConfigurationError, match="Move it out"):
+        replace(site.project, config=site.home / "alias/cenote.yaml").organization("acme")
+
+
+def test_a_tokenizers_file_starts_at_the_config_or_where_the_flag_was_given(site, monkeypatch):
+    site.configure(settings={"tokenizer": "own.json"})
+    monkeypatch.chdir(site.source)
+    for given, expected in [
+        (None, site.home / "own.json"),
+        ("flag.json", site.source / "flag.json"),
+        ("owner/model", "owner/model"),
+    ]:
+        with open_run(site.project, "acme", Request({"tokenizer": given})) as run:
+            assert run.settings.tokenizer == str(expected)

@@ -14,7 +14,8 @@ import pytest
 
 from cenote_pipeline import Document, Lake
 from cenote_pipeline.lake.partition import FORMAT
-from cenote_pipeline.pipeline.revision import open_revision, roll_back
+from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.rollback import roll_back
 from cenote_pipeline_tests.sites import SAMPLES, Site
 
 NAME, MANUAL = "harbor-freightways", "policies/safety-manual.pdf"

@@ -13,9 +13,11 @@ class Synced:
     """The version that the database now has, and the rows of `knowledge_chunks` it took."""
 
     version: int | None
-    added: int = 0
-    updated: int = 0
-    deleted: int = 0
+    chunks_added: int = 0
+    chunks_updated: int = 0
+    chunks_deleted: int = 0
+    taken_over: bool = False
+    """Whether the organization's rows were another lake's."""
 
 
 def configured_url() -> str | None:

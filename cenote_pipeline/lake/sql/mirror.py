@@ -9,13 +9,13 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.lake.buckets import scan_bucket
 from cenote_pipeline.lake.files import exclusive
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition, create_state
+from cenote_pipeline.lake.partition import Partition, create_state, lake_id
 from cenote_pipeline.lake.queries import retrying
-from cenote_pipeline.lake.sql import Synced
+from cenote_pipeline.lake.sql import URL_VARIABLE, Synced
 from cenote_pipeline.lake.sql.connection import open_database
 from cenote_pipeline.lake.sql.difference import delete_rows, write_difference
 from cenote_pipeline.lake.sql.tables import (
@@ -27,14 +27,14 @@ from cenote_pipeline.lake.sql.tables import (
 )
 
 
-def sync(partition: Partition, url: str) -> Synced:
+def sync(partition: Partition, url: str, take_over: bool = False) -> Synced:
     """Write the organization's difference in one transaction. Runs need not wait for it."""
     # One at a time: two would both create the tables, and an older version could land last.
     lock = create_state(partition.lake) / "sql.lock"
     with open_database(url, partition.organization) as engine, exclusive(lock):
         with engine.begin() as connection:
             _create_tables(connection)
-        return retrying(partial(_mirror, engine, partition))
+        return retrying(partial(_mirror, engine, partition, take_over))
 
 
 def _create_tables(connection: sa.Connection) -> None:
@@ -50,7 +50,7 @@ def _create_tables(connection: sa.Connection) -> None:
     METADATA.create_all(connection)
 
 
-def _mirror(engine: sa.Engine, partition: Partition) -> Synced:
+def _mirror(engine: sa.Engine, partition: Partition, take_over: bool) -> Synced:
     live, name = partition.live(), partition.organization
     if live is None:
         return Synced(None)
@@ -58,22 +58,34 @@ def _mirror(engine: sa.Engine, partition: Partition) -> Synced:
         if connection.dialect.name == "postgresql":
             # With no statistics yet, it would read a whole table for each batch of documents.
             connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
+            # A scan that cannot be avoided then looks so costly that each would be compiled.
+            connection.execute(sa.text("SET LOCAL jit = off"))
+        was_anothers = _claim_organization(connection, partition, live.version)
+        if was_anothers and not take_over:
+            raise CenoteError(
+                f"The database has {name} from another lake, and is left as it is. This lake is up "
+                f"to date. If it is a trial, unset {URL_VARIABLE}. To replace those rows with this "
+                "lake's, run `cenote-pipeline sync` on it."
+            )
         if live.purged:
-            return Synced(live.version, deleted=_delete_organization(connection, name))
-        _write_organization(connection, name, live.version)
-        totals = Counter(deleted=_delete_vanished(connection, partition, live))
-        for bucket in range(len(live.parts["chunks"])):
-            totals.update(_write_bucket(connection, partition, live, bucket))
-    return Synced(live.version, **totals)
+            totals = Counter(chunks_deleted=_delete_organization(connection, name))
+        else:
+            totals = Counter(chunks_deleted=_delete_vanished(connection, partition, live))
+            for bucket in range(len(live.parts["chunks"])):
+                totals.update(_write_bucket(connection, partition, live, bucket))
+    return Synced(live.version, **totals, taken_over=was_anothers)
 
 
-def _write_organization(connection: sa.Connection, name: str, version: int) -> None:
-    own = ORGANIZATIONS.c.id == name
-    row = connection.execute(sa.select(ORGANIZATIONS.c.version).where(own)).first()
+def _claim_organization(connection: sa.Connection, partition: Partition, version: int) -> bool:
+    """Write its row, and say whether that named another lake."""
+    own, lake = ORGANIZATIONS.c.id == partition.organization, lake_id(partition.lake)
+    values = {"version": version, "lake_id": lake}
+    row = connection.execute(sa.select(ORGANIZATIONS).where(own)).first()
     if row is None:
-        connection.execute(ORGANIZATIONS.insert().values(id=name, version=version))
-    elif row.version != version:
-        connection.execute(ORGANIZATIONS.update().where(own).values(version=version))
+        connection.execute(ORGANIZATIONS.insert().values(id=partition.organization, **values))
+    elif (row.version, row.lake_id) != (version, lake):
+        connection.execute(ORGANIZATIONS.update().where(own).values(values))
+    return row is not None and row.lake_id not in (None, lake)
 
 
 def _delete_organization(connection: sa.Connection, name: str) -> int:
@@ -113,4 +125,8 @@ def _write_bucket(
     chunks = write_difference(connection, CHUNKS.c.document_id, ids, rows)
     deleted = delete_rows(connection, CHUNKS.c.id, chunks.surplus)
     delete_rows(connection, DOCUMENT_VERSIONS.c.id, old)
-    return {"added": chunks.added, "updated": chunks.updated, "deleted": deleted}
+    return {
+        "chunks_added": chunks.added,
+        "chunks_updated": chunks.updated,
+        "chunks_deleted": deleted,
+    }

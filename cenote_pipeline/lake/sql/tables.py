@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
 HEADING_CHARACTERS = 300
+"""Not the column's type, since in some encodings `varchar` counts bytes."""
 
 METADATA = sa.MetaData()
 _ID, _NAME, _HASH = sa.String(36), sa.String(200), sa.String(64)
@@ -49,6 +50,7 @@ ORGANIZATIONS = sa.Table(
     METADATA,
     sa.Column("id", _NAME, primary_key=True),
     sa.Column("version", sa.Integer),
+    sa.Column("lake_id", _ID),
 )
 DOCUMENTS = _table(
     "knowledge_documents",
@@ -68,7 +70,7 @@ CHUNKS = _table(
     _reference("document_id", DOCUMENTS),
     _reference("document_version_id", DOCUMENT_VERSIONS),
     sa.Column("chunk_number", sa.Integer),
-    sa.Column("heading", sa.String(HEADING_CHARACTERS)),
+    sa.Column("heading", sa.Text),
     sa.Column("heading_path", _TEXTS),
     sa.Column("content", sa.Text, nullable=False),
     sa.Column("content_hash", _HASH, nullable=False, index=True),

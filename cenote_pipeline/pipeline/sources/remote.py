@@ -11,7 +11,7 @@ from cenote_pipeline.project.model import Source
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
 _CAUSES = {
     "FileNotFoundError": "Nothing is stored there",
-    "PermissionError": "The storage refuses these credentials",
+    "PermissionError": "The storage denies access (wrong credentials, a wrong clock, or archived)",
     "NoCredentialsError": "No credentials were found",
     "ProfileNotFound": "There is no such AWS profile",
     "EndpointConnectionError": "The storage does not answer",
@@ -46,6 +46,8 @@ class RemoteDrive:
             self._system.invalidate_cache()
             listing = self._system.ls(own + "/", detail=True)
         except Exception as error:
+            # fsspec would hand the sensor this instance for ever, with keys that may have expired.
+            self._system.clear_instance_cache()
             raise _without_details(error) from None
         if [(info["name"], info["type"]) for info in listing] == [(own, "file")]:
             raise OSError(0, "It is a file, not a folder")

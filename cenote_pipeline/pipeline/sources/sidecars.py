@@ -1,9 +1,12 @@
 """`_meta.yaml` and `<file>.meta.yaml`. Any doubt about one refuses the run."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
+from cenote_pipeline.extraction.decoding import decode
 from cenote_pipeline.pipeline.sources.entry import Entry
 from cenote_pipeline.pipeline.sources.walk import SIDECAR, Folder, Walk, portable
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
@@ -12,11 +15,19 @@ from cenote_pipeline.project.strict_yaml import Node
 
 _DOWNLOADS = 8
 _LARGEST = 1_000_000
+_MISNAMED = {"meta.yaml", "meta.yml", ".meta.yaml", ".meta.yml"}
 _WHY = "Nothing is published, since a guess could make a private text public."
 
 
 def read_sidecars(walk: Walk, path: str, folder: Folder) -> dict[str, Labels]:
     """The labels for each file by its portable name, and for the folder itself under ""."""
+    for entry in folder.files:
+        if entry.name.lower() in _MISNAMED and _has_acl(walk, path, entry):
+            place = walk.source.source_path(portable(path + entry.name))
+            raise RefusedError(
+                f"{place} has an acl, but a folder's sidecar is named _meta.yaml. "
+                f"Rename it, or exclude it in cenote.yaml. {_WHY}"
+            )
     if not folder.sidecars:
         return {}
     names = {portable(e.name) for e in folder.files + folder.excluded}
@@ -34,6 +45,16 @@ def read_sidecars(walk: Walk, path: str, folder: Folder) -> dict[str, Labels]:
                 f"Rename it with its file, or delete it. {_WHY}"
             )
     return found
+
+
+def _has_acl(walk: Walk, path: str, entry: Entry) -> bool:
+    """Other programs use such names too, and a conda recipe is not even valid YAML."""
+    if entry.kind == "file" and entry.size <= _LARGEST:
+        with suppress(OSError, ReadError, ConfigurationError):
+            data = walk.drive.read(path + entry.name)
+            has_line = re.search(r"(?m)^acl *:", decode(data) or "")
+            return bool(has_line) or "acl" in Node.parse(data, entry.name).mapping()
+    return False
 
 
 def _read_all(walk: Walk, path: str, entries: list[Entry]) -> list[Labels]:

@@ -128,6 +128,13 @@ def _connect(address: str) -> Any:
         raise ConfigurationError(
             f"dask_scheduler is {address!r}, but must be an address such as tcp://host:8786."
         ) from None
+    except TypeError:
+        if not address.startswith(("tls://", "wss://")):
+            raise
+        raise ConfigurationError(
+            f"dask_scheduler is {address}, which needs Dask's certificates. Name them in Dask's "
+            "configuration, under distributed.comm.tls."
+        ) from None
     except OSError:
         raise RefusedError(f"No Dask scheduler answers at {address}. Start it there.") from None
 

@@ -10,7 +10,8 @@ from cenote_pipeline import CenoteError, ConfigurationError, Document, Lake
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.sql import Synced, mirror
 from cenote_pipeline.lake.sql.mirror import sync
-from cenote_pipeline.pipeline.revision import open_revision, purge_document, purge_organization
+from cenote_pipeline.pipeline.purge import purge_document, purge_organization
+from cenote_pipeline.pipeline.revision import open_revision
 from cenote_pipeline_tests.followers import Database, quick_lakes
 from cenote_pipeline_tests.postgres import PASSWORD, running_postgres
 from cenote_pipeline_tests.sites import Site, prose
@@ -40,7 +41,8 @@ def server():
 
 @pytest.fixture
 def postgres(server):
-    (database := Database(server)).execute("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+    database = Database(server)
+    database.execute("DROP SCHEMA IF EXISTS public, cenote CASCADE", "CREATE SCHEMA public")
     return database
 
 
@@ -84,7 +86,7 @@ def cli(site, *arguments, **environment):
 
 
 def test_the_mirror_equals_the_lake_and_a_second_sync_writes_nothing(site, database, writes):
-    assert sync(site.partition, database.url) == Synced(1, added=9)
+    assert sync(site.partition, database.url) == Synced(1, chunks_added=9)
     database.check(site)
     writes.clear()
     assert sync(site.partition, database.url) == Synced(1)
@@ -109,12 +111,14 @@ def test_users_columns_keep_their_values_through_edits_and_a_rebuilt_lake(site, 
     site.write("a.md", prose("new", 1) + "\n\n" + prose("a", 2))
     (site.source / "b.md").unlink()
     site.run()
-    assert sync(site.partition, database.url) == Synced(2, added=1, updated=2, deleted=4)
+    assert sync(site.partition, database.url) == Synced(
+        2, chunks_added=1, chunks_updated=2, chunks_deleted=4
+    )
     database.check(site)
     shutil.rmtree(site.lake)
     site.write("d.md", prose("d"))
     site.run()
-    assert sync(site.partition, database.url) == Synced(1, added=3, updated=6)
+    assert sync(site.partition, database.url, take_over=True) == Synced(1, 3, 6, taken_over=True)
     database.check(site)
     kept = "SELECT count(*) FROM knowledge_chunks WHERE embedding = content_hash"
     assert database.execute(kept) == [(5,)]
@@ -124,7 +128,7 @@ def test_users_columns_keep_their_values_through_edits_and_a_rebuilt_lake(site, 
 def test_an_emptied_database_is_filled_again(site, database, damage):
     sync(site.partition, database.url)
     database.execute("DELETE FROM knowledge_chunks", damage)
-    assert sync(site.partition, database.url).added == 9
+    assert sync(site.partition, database.url).chunks_added == 9
     database.check(site)
 
 
@@ -150,7 +154,10 @@ def test_a_purged_organization_goes_and_the_other_stays(site, database):
     with open_revision(site.project, "acme") as run:
         purge_organization(run)
     results = json.loads(cli(site, "sync", "--json", CENOTE_SQL_URL=database.url).stdout)
-    assert [(r["organization"], r["deleted"]) for r in results] == [("acme", 9), ("other", 0)]
+    assert [(r["organization"], r["chunks_deleted"]) for r in results] == [
+        ("acme", 9),
+        ("other", 0),
+    ]
     assert database.execute("SELECT id, version FROM organizations") == [("other", 1)]
     database.check(site)
     database.check(other)
@@ -178,11 +185,11 @@ def test_a_purge_during_the_sync_makes_it_start_again(site, database, monkeypatc
         return mirror._write_bucket(*arguments)
 
     monkeypatch.setattr(mirror, "_write_bucket", purge_first)
-    assert sync(site.partition, database.url) == Synced(2, added=6)
+    assert sync(site.partition, database.url) == Synced(2, chunks_added=6)
     database.check(site)
 
 
-def test_purge_rollback_and_delete_reach_the_database_at_once(site, sqlite, monkeypatch):
+def test_purge_rollback_delete_and_store_reach_the_database_at_once(site, sqlite, monkeypatch):
     monkeypatch.setenv("CENOTE_SQL_URL", sqlite.url)
     site.write("z.md", prose("ZEBRA"))
     site.run()
@@ -195,6 +202,30 @@ def test_purge_rollback_and_delete_reach_the_database_at_once(site, sqlite, monk
     assert sqlite.execute("SELECT version FROM organizations") == [(5,)]
     Lake(site.lake).delete("acme", site.document("a.md")["document_version_id"])
     sqlite.check(site)
+    Lake(site.lake).store("acme", Document("note", prose("note")), acl=[])
+    sqlite.check(site)
+
+
+def test_only_the_sync_command_replaces_another_lakes_rows(site, database, monkeypatch):
+    sync(site.partition, database.url)
+    monkeypatch.setenv("CENOTE_SQL_URL", database.url)
+    trial = Site(site.home / "trial")
+    with pytest.raises(CenoteError, match="from another lake"):
+        Lake(trial.lake).store("acme", Document("note", prose("note")), acl=[])
+    database.check(site)
+    assert "another lake's" in cli(trial, "sync").stdout
+    database.check(trial)
+    assert sync(trial.partition, database.url) == Synced(1)
+
+
+def test_a_long_heading_fits_a_database_that_counts_bytes(site, postgres):
+    with postgres.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.execute(sa.text("CREATE DATABASE bytes ENCODING SQL_ASCII TEMPLATE template0"))
+    (site.home / "long_headings.py").write_text(LONG_HEADINGS)
+    site.configure(plugins={"chunker": "long_headings:Whole"})
+    site.write("a.md.meta.yaml", "")
+    site.run(chunk_size=1000)
+    assert sync(site.partition, postgres.url.removesuffix("postgres") + "bytes").chunks_added == 3
 
 
 def test_another_programs_table_is_left_alone(site, database):

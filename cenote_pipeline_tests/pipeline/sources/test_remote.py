@@ -12,6 +12,8 @@ from importlib.util import find_spec
 import pytest
 
 from cenote_pipeline import ConfigurationError, RefusedError
+from cenote_pipeline.pipeline.sources.remote import RemoteDrive
+from cenote_pipeline.project.model import Source
 from cenote_pipeline_tests.doc_examples import examples
 from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
 from cenote_pipeline_tests.sites import Site, prose
@@ -220,3 +222,10 @@ def test_a_missing_back_end_is_named(site, monkeypatch):
     site.configure(sources={"a": "s3://bucket"})
     with pytest.raises(ConfigurationError, match=r"cenote-pipeline\[s3\]"):
         site.run()
+
+
+def test_a_listing_that_fails_does_not_leave_its_credentials_to_the_next():
+    source = Source("memory://nothing-here")
+    with pytest.raises(OSError, match="Nothing is stored"):
+        (first := RemoteDrive(source)).entries("")
+    assert RemoteDrive(source)._system is not first._system

@@ -82,6 +82,9 @@ def test_values_stay_as_they_were_typed(site):
         ("_meta.yaml", "metadata: &a {again: *a}", "holds too much"),
         ("_meta.yaml", "plugins: {steps: [a:b]}", "unknown key 'plugins'"),
         ("_meta.yaml", bytes(100), "_meta.yaml"),
+        ("_meta.yaml", r'department: "\ud83d"', "half a character"),
+        (".meta.yaml", "acl: [hr", "named _meta.yaml"),
+        ("Meta.yml", '{"acl": ["hr"]}', "named _meta.yaml"),
         ("renamed.md.meta.yaml", "acl: [hr]", "no file renamed.md"),
     ],
 )
@@ -128,3 +131,15 @@ def test_a_new_label_updates_the_chunks_without_reading_or_embedding(site):
     row = site.run()
     assert (row["documents_extracted"], row["needs_embedding"]) == (0, 0)
     assert row["chunks_updated"] == site.chunks().height > 0
+
+
+def test_a_sidecar_written_as_json_may_hold_emoji(site):
+    site.write("a.md", "text")
+    site.write("_meta.yaml", json.dumps({"acl": ["🦦"], "metadata": {"🦦": "🌊"}}))
+    row = labels(site)["a.md"]
+    assert (row["acl"], json.loads(row["metadata"])) == (["🦦"], {"🦦": "🌊"})
+
+
+def test_another_programs_meta_yaml_is_a_document(site):
+    site.write("meta.yaml", "{% set name = 'x' %}\npackage:\n  acl: 2.3")
+    assert list(labels(site)) == ["meta.yaml"]
