@@ -268,3 +268,14 @@ def test_a_run_syncs_and_says_so_if_it_cannot(site, postgres):
     assert "HIDDEN" not in failed.stdout + failed.stderr and not site.files_holding("HIDDEN")
     assert site.cli("run", CENOTE_SQL_URL=postgres.url).returncode == 0
     postgres.check(site)
+
+
+def test_postgresql_compiles_no_query_during_a_sync(site, postgres):
+    """Compiling each cascade over a user's unindexed key makes deletions many times slower."""
+    sync(site.partition, postgres.url)
+    postgres.execute(
+        "DELETE FROM organizations",
+        "ALTER TABLE organizations ADD jit text DEFAULT current_setting('jit')",
+    )
+    sync(site.partition, postgres.url)
+    assert postgres.execute("SELECT jit FROM organizations") == [("off",)]
