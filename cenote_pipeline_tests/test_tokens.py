@@ -11,6 +11,7 @@ from cenote_pipeline.chunking import StructuredChunker
 from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.model import Document
 from cenote_pipeline.settings import Settings
+from cenote_pipeline.tokens import recount
 from cenote_pipeline_tests.chunking import texts
 from cenote_pipeline_tests.published_tiktoken import published_tiktoken
 
@@ -35,12 +36,25 @@ def word_tokenizer(tmp_path):
 def test_both_counters_agree_with_tiktoken_as_it_is_published(name):
     published = published_tiktoken(name)
     samples = [*map(texts.awkward, range(150)), "", "We'LL  see'S \n \n  x\t\n ", "a/\n/ 12345"]
-    chance, signs = Random(0), [*"    \n\r\t\xa0\u3000\x1c\x85aB1.'/", "'s", "word"]
+    chance, signs = (
+        Random(0),
+        [*"    \n\r\t\xa0\u3000\x1c\x85aB1.'/é°п\0", "'s", "'RE", "word", "\n  "],
+    )
     samples += ["".join(chance.choices(signs, k=chance.randint(1, 12))) for _ in range(20_000)]
     samples += [re.sub(r"[^ -~\n]", " ", sample) for sample in samples[-5000:]]
     expected = [len(published.encode_ordinary(sample)) for sample in samples]
     assert tokens.exact_counter(name)(samples) == expected
     assert tokens.fast_counter(name)(samples) == expected
+
+
+def test_remembered_words_that_share_a_slot_keep_their_own_counts(monkeypatch):
+    monkeypatch.setattr(recount, "_SLOT_BITS", 2)
+    published = published_tiktoken("cl100k_base")
+    count, chance = recount.Recounter(published.encode_ordinary), Random(0)
+    words = [" " + "internationalizations"[:n] + end for n in range(22) for end in ("", "q", "\0")]
+    for _ in range(200):
+        samples = ["".join(chance.choices(words, k=3)) for _ in range(chance.randint(0, 4))]
+        assert count(samples) == [len(published.encode_ordinary(text)) for text in samples]
 
 
 def test_control_tokens_are_ordinary_text():

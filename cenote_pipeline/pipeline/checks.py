@@ -1,9 +1,11 @@
 """The checks of a draft. They read the parts that would be published, not what made them."""
 
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import polars as pl
@@ -12,9 +14,9 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.lake.buckets import scan_bucket, split_buckets
 from cenote_pipeline.lake.draft import Draft
 from cenote_pipeline.lake.duplicates import repeated, twin_columns
-from cenote_pipeline.pipeline.catalogue import HAS_TEXT, documents_by_key
+from cenote_pipeline.pipeline.catalogue import HAS_TEXT
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.workers.audit import Row, audit_document
+from cenote_pipeline.pipeline.workers.audit import Row, audit_documents
 from cenote_pipeline.pipeline.workers.pool import work_through
 
 
@@ -34,6 +36,9 @@ CHECKS = {
     "access_not_widened": Check("No document has more readers than before.", blocking=False),
     "no_sharp_change": Check("The version is much like the one before.", blocking=False),
 }
+_OF_CHUNKS = ("token_bounds", "no_duplicates", "hashes_and_ids", "no_text_lost")
+_GROUP_CHARACTERS = 200_000
+"""Documents are audited some at a time, since the recount is quick only for many texts."""
 
 Faults = dict[str, list[str]]
 """What each check found. A check that found nothing has passed."""
@@ -41,26 +46,39 @@ Faults = dict[str, list[str]]
 
 def check_chunks(run: Run, draft: Draft) -> Faults:
     """The four checks of the chunks. Rows that the live version has were checked in their day."""
-    faults: Faults = {name: [] for name in list(CHECKS)[:4]}
+    faults: Faults = {name: [] for name in _OF_CHUNKS}
     if draft.manifest is run.base:
         return faults
-    found: Faults = defaultdict(list)
-    task, done = partial(audit_document, run.settings), 0
-    for results in work_through(run.pool, task, _documents(run, draft, found)):
-        for path, result in results:
-            if isinstance(result, ReadError):
-                result = [("no_text_lost", f"it could not be checked. {result.cause}")]
-            for check, fault in result:
-                found[check].append(f"{path}: {fault}")
-        run.observer.progress("Checking", done := done + len(results), draft.touched.len())
+    with ThreadPoolExecutor(1) as thread:  # The scans fill the time that the workers take to start.
+        scanned = thread.submit(_scan, run, draft)
+        for check, fault in _audit(run, draft):
+            faults[check].append(fault)
+    return {name: sorted(faults[name] + scanned.result().get(name, [])) for name in faults}
+
+
+def _scan(run: Run, draft: Draft) -> Faults:
+    """What the columns of the whole table show."""
     chunks = run.partition.scan(draft.manifest, "chunks")
     twins = ["content_hash", *twin_columns(run.settings.dedup_scope)]
-    found["no_duplicates"] += _repeats(chunks, twins, "repeats another")
-    found["hashes_and_ids"] += _repeats(chunks, ["id"], "has the id of another")
-    found["token_bounds"] += _name(
-        chunks.filter(pl.col("token_count") > run.settings.chunk_size), "is over the size"
-    )
-    return {name: sorted(found[name]) for name in faults}
+    too_large = chunks.filter(pl.col("token_count") > run.settings.chunk_size)
+    return {
+        "no_duplicates": _repeats(chunks, twins, "repeats another"),
+        "hashes_and_ids": _repeats(chunks, ["id"], "has the id of another"),
+        "token_bounds": _name(too_large, "is over the size"),
+    }
+
+
+def _audit(run: Run, draft: Draft) -> Iterator[tuple[str, str]]:
+    """What the workers find in the texts of the touched documents: each check and its fault."""
+    task, done = partial(audit_documents, run.settings), 0
+    for results in work_through(run.pool, task, _groups(run, draft)):
+        for paths, result in results:
+            if isinstance(result, ReadError):
+                fault = f"it could not be checked. {result.cause}"
+                result = [(document_id, "no_text_lost", fault) for document_id in paths]
+            yield from ((check, f"{paths[owner]}: {fault}") for owner, check, fault in result)
+            done += len(paths)
+        run.observer.progress("Checking", done, draft.touched.len())
 
 
 def _repeats(chunks: pl.LazyFrame, key: list[str], fault: str) -> list[str]:
@@ -73,8 +91,8 @@ def _name(chunks: pl.LazyFrame, fault: str) -> list[str]:
     return [f"{path}: chunk {number} {fault}" for path, number in rows.iter_rows()]
 
 
-def _documents(run: Run, draft: Draft, found: Faults) -> Iterator[tuple[str, Any, int]]:
-    """Each touched document's text with its rows, bucket by bucket."""
+def _groups(run: Run, draft: Draft) -> Iterator[tuple[dict[str, str], Any, int]]:
+    """Some touched documents' paths, and their texts and rows, bucket by bucket."""
     count = len(draft.manifest.parts["chunks"])
     touched = run.partition.scan(draft.manifest, "catalogue").filter(
         HAS_TEXT, pl.col("document_id").is_in(draft.touched.implode())
@@ -86,16 +104,24 @@ def _documents(run: Run, draft: Draft, found: Faults) -> Iterator[tuple[str, Any
     for (bucket, entries), packed in zip(
         buckets.items(), run.texts.get_each([*buckets.values()]), strict=True
     ):
-        rows, texts = _rows(run, draft, bucket, entries["document_id"]), documents_by_key(packed)
-        for document_id, path, key, _ in entries.iter_rows():
-            if key in texts:
-                yield path, (texts[key], rows[document_id]), len(texts[key])
-            else:
-                found["no_text_lost"].append(f"{path}: its text is missing from the lake's _state")
+        texts = dict(zip(packed["text_key"].to_list(), packed["document"].to_list(), strict=True))
+        rows = _rows(run, draft, bucket, entries["document_id"]).sort("document_id")
+        owners, *_ = columns = [column.to_list() for column in rows]
+        for group in _in_groups(entries.sort("document_id")):
+            own = slice(bisect_left(owners, group[0][0]), bisect_right(owners, group[-1][0]))
+            paths = {document_id: path for document_id, path, _, _ in group}
+            found = {document_id: texts.get(key) for document_id, _, key, _ in group}
+            size = 2 * sum(characters for *_, characters in group)
+            yield paths, (found, [column[own] for column in columns]), size
 
 
-def _rows(run: Run, draft: Draft, bucket: int, ids: pl.Series) -> dict[str, list[tuple[Any, ...]]]:
-    """The chunks and rejected chunks of these documents, each with the fields of `Row`."""
+def _in_groups(entries: pl.DataFrame) -> Iterator[list[tuple[Any, ...]]]:
+    numbers = iter(entries["characters"].cum_sum() // _GROUP_CHARACTERS)
+    return (list(group) for _, group in groupby(entries.iter_rows(), lambda _: next(numbers)))
+
+
+def _rows(run: Run, draft: Draft, bucket: int, ids: pl.Series) -> pl.DataFrame:
+    """The chunks and rejected chunks of these documents, with the fields of `Row`."""
     count, base = len(draft.manifest.parts["chunks"]), run.base
     is_counted = base and base.recipe == draft.manifest.recipe and not run.request.rebuild
     counted, chunks, rejections = (
@@ -113,9 +139,4 @@ def _rows(run: Run, draft: Draft, bucket: int, ids: pl.Series) -> dict[str, list
         chunks.with_columns(is_new=~pl.col("content_hash").is_in(known.implode())),
         rejections.drop_nulls("chunk_number").with_columns(is_new=pl.lit(False)),
     ]
-    frame = pl.concat(part.select("document_id", *Row._fields) for part in parts).collect()
-    owners, *columns = (column.to_list() for column in frame.sort("chunk_number"))
-    rows = defaultdict(list)
-    for owner, row in zip(owners, zip(*columns, strict=True), strict=True):
-        rows[owner].append(row)
-    return rows
+    return pl.concat(part.select(Row.__struct_fields__) for part in parts).collect()

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from cenote_pipeline.model import Candidate, Document
+from cenote_pipeline.model import Candidate
 
 
-def lost_spans(document: Document, candidates: Sequence[Candidate]) -> list[tuple[int, int]]:
-    """The non-blank spans of the document that no candidate holds, in order.
+def lost_spans(text: str, candidates: Sequence[Candidate]) -> list[tuple[int, int]]:
+    """The non-blank spans of a document's text that no candidate holds, in order.
 
     An offset is only a claim: a span counts where its text is in the candidate's content.
     """
-    text, lost, reached = document.content, [], 0
+    lost, reached = [], 0
     held = sorted((c.start, c.end) for c in candidates if _holds(c, text))
     for start, end in [*held, (len(text), len(text))]:
         if body := (gap := text[reached:start]).strip():

@@ -23,7 +23,7 @@ def test_another_chunkers_chunks_are_found_in_the_text(write):
     parts = DOCUMENT.content.split("\n\n")
     candidates = placed(*map(write, parts))
     assert [(c.start, c.end) for c in candidates] == SPANS
-    assert lost_spans(DOCUMENT, candidates) == []
+    assert lost_spans(DOCUMENT.content, candidates) == []
 
 
 def test_stated_offsets_count_only_where_they_are_true():

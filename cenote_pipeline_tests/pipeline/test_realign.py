@@ -71,5 +71,5 @@ def test_any_edit_leaves_blocks_in_order_and_loses_no_text(seed):
         changed = realign(DOCUMENT, replace(DOCUMENT, content=text))
         assert all(one.end <= other.start for one, other in pairwise(changed.blocks))
         candidates = cut(changed, settings)
-        assert lost_spans(changed, candidates) == []
+        assert lost_spans(changed.content, candidates) == []
         assert all(candidate.size <= 40 for candidate in candidates)
