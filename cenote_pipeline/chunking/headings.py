@@ -24,7 +24,7 @@ def path_of(headings: Sequence[str], limits: Limits) -> str:
     """
     most = max(limits.size // 4, min(limits.size // 2, _SHORT_PATH))
     path, kept = JOINT.join(headings), list(headings)
-    while path and limits.measure(path) > most:
+    while path and limits.exceeds(path, most):
         if len(kept) > 1:
             del kept[len(kept) > 2]
             path = JOINT.join(kept)

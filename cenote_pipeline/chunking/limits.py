@@ -25,6 +25,11 @@ class Limits:
     reach: int
     special: int = 0
 
+    def exceeds(self, text: str, most: int) -> bool:
+        """Short ASCII is not counted, since a token has a character at least."""
+        is_short = text.isascii() and len(text) + self.special < most
+        return not is_short and self.measure(text) > most
+
     @classmethod
     def in_tokens(cls, settings: Settings) -> "Limits":
         least, size = settings.min_chunk_size, settings.chunk_size

@@ -52,7 +52,7 @@ class Section:
             self.body += 1
         self.end = end
         # Headings that take up half of a chunk are body text too, and may be cut.
-        if self._limits.measure(text[self.start : self.body]) * 2 > self._limits.size:
+        if self._limits.exceeds(text[self.start : self.body], self._limits.size // 2):
             self.body = self.start
 
     def _full_path(self) -> str:

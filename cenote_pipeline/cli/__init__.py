@@ -2,6 +2,7 @@
 
 import atexit
 import gc as collector
+import os
 import sys
 import warnings
 
@@ -53,6 +54,8 @@ def main() -> None:
     # again and once more at exit, would be a fifth of a run that has nothing to do.
     collector.set_threshold(200_000)
     atexit.register(collector.freeze)
+    # Polars returns freed memory after half a second, and then pays to fault it in again.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000")
     try:
         sys.exit(command.main(prog_name="cenote-pipeline", standalone_mode=False))
     except click.ClickException as error:

@@ -1,6 +1,7 @@
 """Running the Dagster job in this process, once for each organization."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from cenote_pipeline.errors import CenoteError, ConfigurationError, RefusedError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.partition import Partition, check_format, organizations_in
 from cenote_pipeline.pipeline.recipes import Recipes
+from cenote_pipeline.pipeline.workers.pool import warming_up
 from cenote_pipeline.project.discovery import Project
 
 
@@ -40,6 +42,16 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
         entry = project.entry(name)
         Recipes(entry.settings_with(overrides), entry.plugins)
     return names
+
+
+def warm_workers(
+    project: Project, name: str, overrides: dict[str, Any]
+) -> AbstractContextManager[None]:
+    """A first run is sure to need workers, so they start while Dagster loads."""
+    if name in organizations_in(project.lake):
+        return nullcontext()
+    entry = project.entry(name)
+    return warming_up(entry.settings_with(overrides), entry.plugins)
 
 
 def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterator[Launch]:

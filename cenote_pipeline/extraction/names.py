@@ -1,10 +1,12 @@
 """What a file's name and size say about how to read it, or about why not to."""
 
+from functools import lru_cache
+
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.formats import FORMATS
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.detection import EXTENSIONS
-from cenote_pipeline.structure.languages import extension_of, language_of
+from cenote_pipeline.structure.languages import BY_NAME, extension_of, language_of
 
 _HINTS = {
     **{extension: content_type.value for extension, content_type in EXTENSIONS.items()},
@@ -38,6 +40,7 @@ _NOT_READ = {
 }
 _CAUSES = {extension: cause for cause, known in _NOT_READ.items() for extension in known.split()}
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "icon\r"})
+_WHOLE_NAMES = _SYSTEM_FILES.union(BY_NAME)
 
 
 def reader_hint(name: str) -> str:
@@ -46,6 +49,14 @@ def reader_hint(name: str) -> str:
     Raises `ReadError` where the name alone is reason to skip the file.
     """
     name = name.rpartition("/")[2]
+    # Of most names only the extension counts, and a listing asks about very many.
+    if name[:1].isalnum() and (dot := name.rfind(".")) > 0 and name.lower() not in _WHOLE_NAMES:
+        name = "a" + name[dot:]
+    return _hint(name)
+
+
+@lru_cache(maxsize=1024)
+def _hint(name: str) -> str:
     if name.startswith(("~$", ".~lock.")):
         raise ReadError("lock_file", "It is the lock file of a document that is open in an editor.")
     if name.startswith(".") or name.lower() in _SYSTEM_FILES:

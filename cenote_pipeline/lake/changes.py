@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cenote_pipeline.lake.duplicates import repeated
+from cenote_pipeline.lake.duplicates import short_hash
 from cenote_pipeline.lake.files import flush
 from cenote_pipeline.lake.manifest import Changes, Manifest
 from cenote_pipeline.lake.partition import Partition
@@ -43,9 +43,9 @@ def write_changes(
     operations = pl.scan_parquet(compared, glob=False, hive_partitioning=False)
     hashes = operations.filter(operation="add").select("content_hash")
     before = partition.scan(base, "chunks").select("content_hash")
-    known = before.filter(repeated(pl.concat([before, hashes]))).join(
-        hashes, on="content_hash", how="semi"
-    )
+    suspects = hashes.select(short_hash()).collect(engine="streaming").to_series()
+    known = before.filter(short_hash().is_in(suspects.implode()))
+    known = known.join(hashes, on="content_hash", how="semi")
     is_known = pl.col("content_hash").is_in(
         known.unique().collect(engine="streaming").to_series().implode()
     )

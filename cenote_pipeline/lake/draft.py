@@ -1,7 +1,7 @@
 """The next version, written beside the live one. Only what differs is built and written."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,26 +33,28 @@ def write_draft(
     partition: Partition,
     base: Manifest | None,
     header: Manifest,
+    previous: pl.DataFrame,
     catalogue: pl.DataFrame,
+    candidates: Packs,
     rebuild: bool,
     progress: Callable[[int, int], object],
 ) -> Draft:
-    """Write the parts of the version that `header` describes and `catalogue` makes up."""
+    """Write the parts of the version that `header` describes and `catalogue` makes up.
+
+    `previous` is the catalogue of `base`.
+    """
     scope = header.settings["dedup_scope"]
     same_rules = base is not None and (
         (base.recipe, base.steps, base.settings["dedup_scope"], base.purged)
         == (header.recipe, header.steps, scope, header.purged)
     )
-    before = partition.scan(base, "catalogue").select(_TIMINGS).collect()
     if same_rules and not rebuild:
-        touched = differing(before, catalogue.select(_TIMINGS), "document_id")
+        touched = differing(previous.select(_TIMINGS), catalogue.select(_TIMINGS), "document_id")
     else:
-        touched = pl.concat([before["document_id"], catalogue["document_id"]]).unique()
-    del before
+        touched = pl.concat([previous["document_id"], catalogue["document_id"]]).unique()
     if base and same_rules and touched.is_empty():
         return Draft(base, touched)
 
-    candidates = Packs(partition, "candidates", header.recipe)
     duplicates = find_duplicates(catalogue, candidates, scope)
     earlier = partition.scan(base, "rejections").filter(reason="duplicate")
     moved = differing(earlier.select(duplicates.columns).collect(), duplicates, "document_id")
@@ -105,17 +107,16 @@ class _Writer:
         candidates = self.candidates.get_each([entries[n] for n in dirty])
         # Polars keeps little more than one core busy with a frame of this size.
         with ThreadPoolExecutor(_THREADS) as threads:
-            for done in range(0, len(dirty), _THREADS):
-                written = {
-                    n: threads.submit(
-                        self._write_bucket, n, ids[n], entries[n], twins[n], next(candidates)
-                    )
-                    for n in dirty[done : done + _THREADS]
-                }
-                for bucket, names in written.items():
-                    for table, name in names.result().items():
-                        parts[table][bucket] = name
-                progress(done + len(written), len(dirty))
+            written: list[Future[dict[str, str]]] = []
+            for n in dirty:
+                own = ids[n], entries[n], twins[n], next(candidates)
+                written.append(threads.submit(self._write_bucket, n, *own))
+                if len(written) > _THREADS:
+                    written[-1 - _THREADS].result()
+                    progress(len(written) - _THREADS, len(dirty))
+        for bucket, names in zip(dirty, written, strict=True):
+            for table, name in names.result().items():
+                parts[table][bucket] = name
         return parts
 
     def _write_bucket(

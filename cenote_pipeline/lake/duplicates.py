@@ -25,11 +25,13 @@ def repeated(rows: pl.LazyFrame, column: str = "content_hash") -> pl.Expr:
 def find_duplicates(catalogue: pl.DataFrame, candidates: Packs, scope: str) -> pl.DataFrame:
     """`document_id`, `chunk_number` and `duplicate_of` of each chunk that must go."""
     documents = (
-        catalogue.drop_nulls("text_key")
+        catalogue.lazy()
+        .drop_nulls("text_key")
         .sort("preference", "source_path")
         .select("document_id", "text_key", audience=pl.struct(twin_columns(scope)))
         .with_row_index("rank")
         .with_columns(audience=pl.col("rank").min().over("audience"))
+        .collect()
     )
     owners = documents.join(candidates.index, on="text_key").drop("document_id")
     chunks = (

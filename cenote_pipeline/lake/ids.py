@@ -5,22 +5,23 @@ from uuid import NAMESPACE_URL, uuid5
 
 import polars as pl
 
-_NAMESPACE = uuid5(NAMESPACE_URL, "cenote-pipeline").bytes
-_VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
+_NAMESPACE = uuid5(NAMESPACE_URL, "cenote-pipeline")
 
 
 def make_id(parent: str, name: str) -> str:
-    """`uuid5` of `parent/name`, spelled out here because that is four times as fast.
-
-    A document's parent is its organization; a version's and a chunk's is the document's id.
-    """
-    h = sha1(_NAMESPACE + f"{parent}/{name}".encode(), usedforsecurity=False).hexdigest()
-    return f"{h[:8]}-{h[8:12]}-5{h[13:16]}-{_VARIANT[h[16]]}{h[17:20]}-{h[20:32]}"
+    """A document's parent is its organization; a version's and a chunk's is the document's id."""
+    return str(uuid5(_NAMESPACE, f"{parent}/{name}"))
 
 
 def make_ids(parents: pl.Series, names: pl.Series) -> pl.Series:
-    """`make_id` row by row; null where either side is."""
-    pairs = zip(parents.to_list(), names.to_list(), strict=True)
-    return pl.Series(
-        [parent and name and make_id(parent, name) for parent, name in pairs], dtype=pl.String
+    """`make_id` row by row, spelled out because that is ten times as fast. Null where one is."""
+    joined = parents.cast(pl.String) + "/" + names.cast(pl.String)
+    space, texts = _NAMESPACE.bytes, joined.fill_null("").cast(pl.Binary).to_list()
+    hashes = [sha1(space + text, usedforsecurity=False).digest() for text in texts]
+    digits = pl.Series(hashes, dtype=pl.Binary).bin.encode("hex")
+    variant = digits.str.slice(16, 1).replace_strict(list("0123456789abcdef"), list("89ab" * 4))
+    part = digits.str.slice
+    ids = pl.format(
+        "{}-{}-5{}-{}{}-{}", part(0, 8), part(8, 4), part(13, 3), variant, part(17, 3), part(20, 12)
     )
+    return pl.select(pl.when(joined.is_not_null()).then(ids)).to_series()

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import accumulate, groupby
 from pathlib import Path
 
@@ -28,6 +27,8 @@ class Packs:
         self._table, self._scratch = table, partition.scratch
         self._folder = partition.state / table / recipe
         self._waiting: list[pl.DataFrame] = []
+        self._index: list[pl.DataFrame] | None = None
+        """Once it is read: what was on disk, and what each pack since has added."""
         self._written_at = time.monotonic()
 
     def paths(self) -> list[Path]:
@@ -38,11 +39,15 @@ class Packs:
         """Every row, with its file as `pack`. A key may be in several packs."""
         return scan(self.paths(), self._table, "pack")
 
-    @cached_property
+    @property
     def index(self) -> pl.DataFrame:
         """The newest `pack` for each `text_key`."""
-        rows = self.scan().select("text_key", pl.col("pack").cast(pl.Categorical)).drop_nulls()
-        return rows.unique("text_key", keep="last").collect(engine="streaming")
+        if self._index is None:
+            rows = self.scan().select("text_key", pl.col("pack").cast(pl.Categorical)).drop_nulls()
+            self._index = [rows.unique("text_key", keep="last").collect(engine="streaming")]
+        if len(self._index) > 1:
+            self._index = [pl.concat(self._index).unique("text_key", keep="last")]
+        return self._index[0]
 
     def get(self, keys: pl.Series) -> pl.DataFrame:
         wanted = self.index.filter(pl.col("text_key").is_in(keys.implode()))
@@ -106,12 +111,13 @@ class Packs:
                 self.add(rows)
         for path in redone:
             path.unlink()
+        self._index = None
 
     def _flush(self) -> None:
         waiting, self._waiting, self._written_at = self._waiting, [], time.monotonic()
-        self.__dict__.pop("index", None)
         if waiting:
-            rows = pl.concat(waiting)
-            write_frame(
-                self._folder / f"{time.time_ns():020}.parquet", rows, self._scratch, read_whole=True
-            )
+            rows, path = pl.concat(waiting), self._folder / f"{time.time_ns():020}.parquet"
+            write_frame(path, rows, self._scratch, read_whole=True)
+            if self._index is not None:
+                pack = pl.lit(str(path), pl.Categorical)
+                self._index += [rows.select("text_key", pack=pack).drop_nulls().unique()]

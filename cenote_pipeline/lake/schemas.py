@@ -1,5 +1,6 @@
 """The columns of every table, each with its meaning. They may grow, and never shrink."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -226,4 +227,11 @@ def conform(frame: pl.DataFrame, table: str) -> pl.DataFrame:
 
 def frame_of(rows: list[dict[str, Any]], table: str) -> pl.DataFrame:
     """Rows as a frame of the table; a column that a row lacks is null."""
-    return pl.DataFrame(rows, schema=SCHEMAS[table])
+    schema = SCHEMAS[table]
+    return from_tuples([tuple(map(row.get, schema)) for row in rows], schema)
+
+
+def from_tuples(rows: Sequence[tuple[Any, ...]], schema: Mapping[str, Any]) -> pl.DataFrame:
+    """Column by column, which is quicker than Polars' own way with rows."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
+    return pl.DataFrame(list(map(pl.Series, schema, columns, schema.values())))

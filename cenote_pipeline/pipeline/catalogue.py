@@ -76,12 +76,8 @@ def encoded_texts(texts: Packs, entries: pl.DataFrame) -> Iterator[tuple[str, by
     sized = distinct.select("text_key", "characters", batch=pl.col("characters").cum_sum() // 10**7)
     batches = sized.partition_by("batch", maintain_order=True)
     for batch, rows in zip(batches, texts.get_each(batches), strict=True):
-        found = documents_by_key(rows)
+        found = dict(zip(rows["text_key"].to_list(), rows["document"].to_list(), strict=True))
         yield from ((key, found[key]) for key in batch["text_key"] if key in found)
-
-
-def documents_by_key(rows: pl.DataFrame) -> dict[str, bytes]:
-    return dict(zip(rows["text_key"].to_list(), rows["document"].to_list(), strict=True))
 
 
 def _refine(run: Run, entries: pl.DataFrame) -> pl.DataFrame:

@@ -2,16 +2,19 @@
 
 import shutil
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.schemas import READING, SCHEMAS, frame_of
+from cenote_pipeline.lake.schemas import READING, SCHEMAS, from_tuples
 from cenote_pipeline.pipeline.catalogue import encoded_texts, settle
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.workers.pool import work_through
-from cenote_pipeline.pipeline.workers.tasks import chunk_document
+from cenote_pipeline.pipeline.workers.tasks import CandidateRow, chunk_document
+
+_NAMES = ("text_key", "chunk_ms", *CandidateRow._fields)
+_REASON = CandidateRow._fields.index("reason")
 
 
 def cut_texts(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
@@ -33,33 +36,35 @@ def cut_texts(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
 
 
 def _cut_missing(run: Run, catalogue: pl.DataFrame) -> list[tuple[str, str, str]]:
-    candidates = Packs(run.partition, "candidates", run.recipes.chunking)
     missing = catalogue.drop_nulls("text_key").select("text_key", "source_path", "characters")
-    missing = missing.join(candidates.index, on="text_key", how="anti", maintain_order="left")
+    missing = missing.join(run.candidates.index, on="text_key", how="anti", maintain_order="left")
     paths: dict[str, str] = dict(missing.select("text_key", "source_path").iter_rows())
-    work = ((key, (key, text), len(text)) for key, text in encoded_texts(run.texts, missing))
+    work = ((key, text, len(text)) for key, text in encoded_texts(run.texts, missing))
     task = partial(chunk_document, run.settings, run.organization.plugins)
     failures, done = [], 0
-    with candidates.writing():
+    with run.candidates.writing():
         for results in work_through(run.pool, task, work):
-            failures += [(key, r.code, r.cause) for key, r in results if isinstance(r, ReadError)]
-            rows = _parse(b"".join(lines for _, lines in results if isinstance(lines, bytes)))
-            candidates.add(rows)
-            _log(run, rows, paths)
+            rows: list[tuple[Any, ...]] = []
+            for key, result in results:
+                if isinstance(result, ReadError):
+                    failures.append((key, result.code, result.cause))
+                    continue
+                own, duration = result
+                rows += [(key, duration, *row) for row in own]
+                run.log(
+                    "chunk_generation_completed",
+                    document=paths[key],
+                    chunks=[row[_REASON] for row in own].count(None),
+                    duration_ms=duration,
+                )
+            run.candidates.add(_frame(rows))
             run.figures["documents_chunked"] += len(results)
             run.observer.progress("Chunking", done := done + len(results), len(paths))
     return failures
 
 
-def _parse(lines: bytes) -> pl.DataFrame:
-    if not lines:
-        return frame_of([], "candidates")
-    return pl.read_ndjson(lines, schema=SCHEMAS["candidates"])
-
-
-def _log(run: Run, rows: pl.DataFrame, paths: dict[str, str]) -> None:
-    totals = rows.group_by("text_key").agg(pl.col("reason").null_count(), pl.first("chunk_ms"))
-    for key, chunks, duration in totals.iter_rows():
-        run.log(
-            "chunk_generation_completed", document=paths[key], chunks=chunks, duration_ms=duration
-        )
+def _frame(rows: list[tuple[Any, ...]]) -> pl.DataFrame:
+    schema = SCHEMAS["candidates"]
+    frame = from_tuples(rows, {name: schema[name] for name in _NAMES} | {"heading_path": pl.String})
+    paths = pl.col("heading_path").str.json_decode(schema["heading_path"])
+    return frame.with_columns(paths).select(schema.names())

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ import polars as pl
 
 from cenote_pipeline.errors import ReadError, RefusedError
 from cenote_pipeline.extraction import reader_hint
-from cenote_pipeline.lake.ids import make_id
+from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.lake.schemas import SCHEMAS
+from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
 from cenote_pipeline.pipeline.sources.entry import Entry
 from cenote_pipeline.pipeline.sources.labelling import LABEL_COLUMNS, Labelling
 from cenote_pipeline.pipeline.sources.sidecars import read_sidecars
@@ -21,12 +22,13 @@ from cenote_pipeline.pipeline.sources.walk import Walk, digest_of, portable
 from cenote_pipeline.project.labels import merge_labels
 from cenote_pipeline.project.model import Labels, Organization, Plugins, Source
 
-_NAMES = ["document_id", "source_path", "source", "error_code", *LABEL_COLUMNS]
-FILES = pl.Schema(
-    {name: SCHEMAS["catalogue"][name] for name in _NAMES}
-    | dict.fromkeys(("cause", "hint", "signature", "location"), pl.String())
-    | {"size": pl.Int64(), "is_settled": pl.Boolean()}
-)
+_LABELS = {name: SCHEMAS["catalogue"][name] for name in LABEL_COLUMNS}
+_FOUND = dict.fromkeys(("source_path", "location", "hint", "error_code", "cause"), pl.String) | {
+    "signature": pl.String,
+    "size": pl.Int64,
+    "is_settled": pl.Boolean,
+}
+FILES = pl.Schema({"document_id": pl.String, "source": pl.String, **_FOUND, **_LABELS})
 """`location` is the path that the drive knows, as JSON, where it differs from `source_path`."""
 
 _NOT_READ = {
@@ -45,14 +47,11 @@ class Listing:
     """What the sensor compares."""
 
 
-def list_files(
-    organization: Organization, lake: Path, previous: pl.DataFrame, missing_ok: bool = False
-) -> Listing:
-    """`previous` is the live catalogue, which stands in for a folder that cannot be listed."""
+def list_files(organization: Organization, lake: Path, missing_ok: bool = False) -> Listing:
     listing = Listing(digest=digest_of(organization))
     for source in organization.sources:
         try:
-            _Lister(organization, source, lake, previous, listing).run()
+            _Lister(organization, source, lake, listing).run()
         except OSError as error:
             is_absent = isinstance(error, FileNotFoundError)
             if not missing_ok and not (is_absent and _needs_no_folder(organization, lake)):
@@ -83,19 +82,21 @@ def _needs_no_folder(organization: Organization, lake: Path) -> bool:
 
 class _Lister:
     def __init__(
-        self,
-        organization: Organization,
-        source: Source,
-        lake: Path,
-        previous: pl.DataFrame,
-        listing: Listing,
+        self, organization: Organization, source: Source, lake: Path, listing: Listing
     ) -> None:
         self.organization, self.source = organization, source
-        self.previous, self.listing = previous, listing
+        self.partition, self.listing = Partition(lake, organization.name), listing
         self.walk = Walk(organization, source, lake)
         self.labelling = Labelling(organization, source)
-        self.rows: list[dict[str, Any]] = []
+        self.rows: list[tuple[Any, ...]] = []
+        """The columns of `_FOUND`, and a place in `labels`, which most files share."""
+        self.labels: list[dict[str, Any]] = []
         self.taken: set[str] = set()
+
+    @cached_property
+    def previous(self) -> pl.DataFrame:
+        """The live catalogue, which stands in for a folder that cannot be listed."""
+        return self.partition.scan(self.partition.live(), "catalogue").collect()
 
     def run(self) -> None:
         pending: list[tuple[str, Labels]] = [("", {})]
@@ -121,34 +122,37 @@ class _Lister:
         self._flush()
 
     def _add_file(self, folder: str, entry: Entry, labels: Labels) -> None:
-        location = folder + entry.name
-        path = portable(location) + ("/" if entry.kind == "folder" else "")
+        location = path = folder + entry.name
+        if not location.isascii():
+            path = portable(location)
+        if entry.kind == "folder":
+            path += "/"
         columns = self.labelling.columns(path, labels)
-        row = dict(columns, size=entry.size, signature=entry.signature, is_settled=entry.is_settled)
         if not location.isascii():
             # On Linux two names may differ only in how their accents are composed.
             if path in self.taken:
                 path = os.fsencode(location).decode("ascii", "backslashreplace")
             self.taken.add(path)
-        if location != path or self.source.name:
-            row["location"] = json.dumps(location)
+        known_as = json.dumps(location) if location != path or self.source.name else None
+        hint = code = cause = None
         try:
             if entry.kind != "file":
                 raise ReadError(*_NOT_READ[entry.kind])
-            row["hint"] = hint_of(entry.name, self.organization.plugins)
-            if self.organization.require_acl and not row["acl"]:
+            hint = hint_of(entry.name, self.organization.plugins)
+            if self.organization.require_acl and not columns["acl"]:
                 raise ReadError(
                     "no_acl", "It has no access list. Give it one in a rule or sidecar."
                 )
         except ReadError as error:
-            row |= {"error_code": error.code, "cause": error.cause}
-        self._add(path, row)
+            code, cause = error.code, error.cause
+        row = path, known_as, hint, code, cause, entry.signature, entry.size, entry.is_settled
+        self._add(row, columns)
 
     def _add_unlisted(self, folder: str, inherited: Labels, error: OSError) -> None:
         """A folder that cannot be listed has lost no document: each is kept, as failed."""
         cause = f"The folder cannot be listed: {error.strerror}. Check its permissions."
-        failure = {"error_code": "inaccessible", "cause": cause}
-        self._add(folder, self.labelling.columns(folder, inherited) | failure)
+        failure = None, None, "inaccessible", cause, None, None, None
+        self._add((folder, *failure), self.labelling.columns(folder, inherited))
         prefix = self.source.source_path(folder)
         below = self.previous.filter(pl.col("source_path").str.starts_with(prefix))
         for old in below.drop_nulls(["text_key", "source"]).iter_rows(named=True):
@@ -159,18 +163,26 @@ class _Lister:
             if old["acl_origin"] == "cenote.yaml" or (old["acl_origin"] or "").startswith(prefix):
                 kept |= {"acl": old["acl"], "acl_origin": old["acl_origin"]}
             path = folder + old["source_path"].removeprefix(prefix)
-            self._add(path, self.labelling.columns(path, inherited | kept) | failure)
+            self._add((path, *failure), self.labelling.columns(path, inherited | kept))
 
-    def _add(self, path: str, row: dict[str, Any]) -> None:
-        row["source_path"] = source_path = self.source.source_path(path)
-        row["document_id"] = make_id(self.organization.name, source_path)
-        row["source"] = self.source.name
-        self.rows.append(row)
-        if len(self.rows) == 10_000:
+    def _add(self, found: tuple[Any, ...], columns: dict[str, Any]) -> None:
+        if not self.labels or self.labels[-1] is not columns:
+            self.labels.append(columns)
+        self.rows.append((*found, len(self.labels) - 1))
+        if len(self.rows) == 20_000:
             self._flush()
 
     def _flush(self) -> None:
+        if not self.rows:
+            return
+        found = from_tuples(self.rows, _FOUND | {"place": pl.UInt32})
         # By way of JSON, Polars builds the list column ten times as fast as from Python's lists.
-        if self.rows:
-            rows = pl.read_ndjson(msgspec.json.Encoder().encode_lines(self.rows), schema=FILES)
-            self.listing.files, self.rows = pl.concat([self.listing.files, rows]), []
+        labels = pl.read_ndjson(msgspec.json.Encoder().encode_lines(self.labels), schema=_LABELS)
+        paths = self.source.source_path("") + found["source_path"]
+        files = found.hstack(labels[found["place"]]).with_columns(
+            document_id=make_ids(pl.Series([self.organization.name]), paths),
+            source=pl.lit(self.source.name),
+            source_path=paths,
+        )
+        self.listing.files = pl.concat([self.listing.files, files.select(FILES.names())])
+        self.rows, self.labels = [], []

@@ -64,7 +64,16 @@ def validate(
         purged=purged,
     )
     progress = partial(run.observer.progress, "Writing")
-    draft = write_draft(run.partition, base, header, catalogue, run.request.rebuild, progress)
+    draft = write_draft(
+        run.partition,
+        base,
+        header,
+        run.previous,
+        catalogue,
+        run.candidates,
+        run.request.rebuild,
+        progress,
+    )
     lost = [] if run.request.allow_deletes else guards.lost_documents(run.previous, catalogue)
     faults = check_chunks(run, draft) | {
         "documents_kept": lost,

@@ -73,7 +73,7 @@ def _purge(run: Run, live: pl.DataFrame, erased: pl.DataFrame) -> PurgeResult:
 
 def _still_there(run: Run, erased: pl.DataFrame, live: pl.DataFrame) -> list[str]:
     unlabelled = replace(run.organization, sidecars=False)
-    files = list_files(unlabelled, run.partition.lake, live, missing_ok=True).files
+    files = list_files(unlabelled, run.partition.lake, missing_ok=True).files
     files = files.join(erased, on="document_id", how="semi").join(
         live, on="document_id", how="anti"
     )

@@ -36,9 +36,9 @@ class _File(NamedTuple):
     size: int
 
 
-def read_files(run: Run, files: pl.DataFrame) -> pl.DataFrame:
+def read_files(run: Run, files: pl.DataFrame, cached: pl.DataFrame) -> pl.DataFrame:
     """The files with their `file_hash`, and either the `READING` columns or an error."""
-    known = cached_readings(run).filter(
+    known = cached.filter(
         pl.lit(not run.request.rebuild), ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False)
     )
     hashes = load_hashes(run.partition).filter(not run.request.rebuild)

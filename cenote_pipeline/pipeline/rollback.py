@@ -32,7 +32,7 @@ def roll_back(run: Run, version: int) -> Manifest:
 def _relabelled(run: Run, target: Manifest) -> pl.DataFrame:
     entries = run.partition.scan(target, "catalogue").collect()
     labels = last_labels(run.partition, target, entries, LABEL_COLUMNS)
-    today = list_files(run.organization, run.partition.lake, run.previous, missing_ok=True).files
+    today = list_files(run.organization, run.partition.lake, missing_ok=True).files
     for key in ("last_id", "document_id"):
         listed = today.select(pl.col("document_id").alias(key), *LABEL_COLUMNS)
         labels = labels.update(listed, on=key, include_nulls=True)

@@ -1,6 +1,5 @@
 """What the stages of one run share: the organization, its settings, the lock and the workers."""
 
-import json
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 from uuid import uuid4
 
+import msgspec
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Changes, Manifest
@@ -78,6 +78,10 @@ class Run:
         return Recipes(self.settings, self.organization.plugins)
 
     @cached_property
+    def candidates(self) -> Packs:
+        return Packs(self.partition, "candidates", self.recipes.chunking)
+
+    @cached_property
     def previous(self) -> pl.DataFrame:
         """The catalogue of the version that the run started from."""
         return self.partition.scan(self.base, "catalogue").collect()
@@ -103,7 +107,7 @@ class Run:
 
     def log(self, event: str, **fields: object) -> None:
         """One JSON line in the run's log. Never pass a document's text."""
-        self._log.write(json.dumps({"event": event, **fields}) + "\n")
+        self._log.write(msgspec.json.encode({"event": event, **fields}) + b"\n")
 
     @contextmanager
     def timed(self, figure: str) -> Iterator[None]:
@@ -114,9 +118,9 @@ class Run:
             self.figures[figure] = round((time.perf_counter() - started) * 1000, 1)
 
     @cached_property
-    def _log(self) -> TextIO:
+    def _log(self) -> BinaryIO:
         self.log_path.parent.mkdir(exist_ok=True)
-        return self._resources.enter_context(self.log_path.open("a"))
+        return self._resources.enter_context(self.log_path.open("ab"))
 
 
 @contextmanager

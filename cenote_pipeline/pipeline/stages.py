@@ -1,16 +1,20 @@
 """The stages of a run, in order. Each is cheap where nothing has changed."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+import polars as pl
+
 from cenote_pipeline.lake.files import write_file
+from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.pipeline.catalogue import make_catalogue
 from cenote_pipeline.pipeline.cutting import cut_texts
 from cenote_pipeline.pipeline.listing import list_files
 from cenote_pipeline.pipeline.publishing import publish, validate
-from cenote_pipeline.pipeline.reading import read_files
+from cenote_pipeline.pipeline.reading import cached_readings, read_files
 from cenote_pipeline.pipeline.run import Run
 
 STAGES = (
@@ -30,12 +34,15 @@ def run_stages(run: Run) -> Iterator[tuple[str, Any]]:
     earlier run's listing or checks.
     """
     run.observer.progress("Listing", 0, 0)
-    listing = list_files(run.organization, run.partition.lake, run.previous)
+    # Listing is all Python and loading all Polars, so the two share the time.
+    with ThreadPoolExecutor(1) as thread:
+        loading = thread.submit(_load, run, run.candidates)
+        listing = list_files(run.organization, run.partition.lake)
     yield "source_files", listing
 
     with run.timed("extraction_ms"):
-        documents, digest = read_files(run, listing.files), listing.digest
-    del listing
+        documents, digest = read_files(run, listing.files, loading.result()), listing.digest
+    del listing, loading
     yield "extracted_documents", documents
 
     documents = make_catalogue(run, documents)
@@ -53,6 +60,12 @@ def run_stages(run: Run) -> Iterator[tuple[str, Any]]:
     if digest != published_digest(run.partition):
         write_file(run.partition.state / "listing.txt", b"%d" % digest, run.partition.scratch)
     yield "chunks", manifest
+
+
+def _load(run: Run, candidates: Packs) -> pl.DataFrame:
+    """The cached readings, after all else that a run needs from the lake."""
+    _ = run.previous, run.request.rebuild or candidates.index
+    return cached_readings(run)
 
 
 def published_digest(partition: Partition) -> int | None:

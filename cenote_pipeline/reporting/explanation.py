@@ -13,7 +13,12 @@ from cenote_pipeline.pipeline.listing import hint_of
 from cenote_pipeline.pipeline.recipes import Recipes
 from cenote_pipeline.pipeline.workers.pool import LocalPool
 from cenote_pipeline.pipeline.workers.process import Limits, Task
-from cenote_pipeline.pipeline.workers.tasks import chunk_document, decode_document, read_file
+from cenote_pipeline.pipeline.workers.tasks import (
+    CandidateRow,
+    chunk_document,
+    decode_document,
+    read_file,
+)
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline.settings import Settings
@@ -34,12 +39,12 @@ def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, 
         # In a worker, since the file in question is often the one that hangs or crashes.
         with closing(LocalPool(1, Limits(settings.max_seconds, settings.max_memory_mb))) as pool:
             text = _run(pool, partial(read_file, settings, plugins), (file.read_bytes(), hint))
-            lines = _run(pool, partial(chunk_document, settings, plugins), ("", text["document"]))
+            rows, _ = _run(pool, partial(chunk_document, settings, plugins), text["document"])
     except ReadError as error:
         status = "skipped" if error.code in SKIPPED_CODES else "failed"
         return outcome | {"status": status, "error_code": error.code, "error_message": error.cause}
     document = decode_document(text["document"])
-    pieces = lay_out(document.content, map(json.loads, lines.splitlines()))
+    pieces = lay_out(document.content, map(_named, rows))
     chunks = [piece for piece in pieces if piece["chunk_number"] is not None]
     _mark_repeats(chunks)
     return outcome | {
@@ -62,6 +67,11 @@ def _run(pool: LocalPool, task: Task, item: object) -> Any:
     if isinstance(result, ReadError):
         raise result
     return result
+
+
+def _named(values: tuple[Any, ...]) -> dict[str, Any]:
+    row = CandidateRow(*values)
+    return row._asdict() | {"heading_path": json.loads(row.heading_path)}
 
 
 def _mark_repeats(chunks: list[dict[str, Any]]) -> None:

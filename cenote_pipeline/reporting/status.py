@@ -50,7 +50,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     # Never started: it only says which cached results the next run would trust.
     run = Run(partition, organization, Request(), Observer(), ExitStack())
     try:
-        documents = _today(run, list_files(organization, project.lake, published).files, published)
+        documents = _today(run, list_files(organization, project.lake).files, published)
     except (RefusedError, ConfigurationError) as error:
         state["error"] = str(error)
         if not live and isinstance(error, RefusedError):

@@ -56,7 +56,7 @@ _EXTENSIONS = {
 _BY_EXTENSION = {
     extension: language for language, known in _EXTENSIONS.items() for extension in known.split()
 }
-_BY_NAME = {
+BY_NAME = {
     "cmakelists.txt": "cmake",
     "dockerfile": "dockerfile",
     "gemfile": "ruby",
@@ -68,7 +68,7 @@ _BY_NAME = {
 
 def language_of(path: str | os.PathLike[str]) -> str:
     """The lower-case name of a source file's language, or "" for any other file."""
-    return _BY_NAME.get(_name(path)) or _BY_EXTENSION.get(extension_of(path), "")
+    return BY_NAME.get(_name(path)) or _BY_EXTENSION.get(extension_of(path), "")
 
 
 def extension_of(path: str | os.PathLike[str]) -> str:

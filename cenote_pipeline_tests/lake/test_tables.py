@@ -10,7 +10,7 @@ import pytest
 
 from cenote_pipeline import ConfigurationError, RefusedError, read_document
 from cenote_pipeline.lake import buckets
-from cenote_pipeline.lake.ids import make_id
+from cenote_pipeline.lake.ids import make_id, make_ids
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import SCHEMAS, TABLES
 from cenote_pipeline_tests.sites import SAMPLES, Site, prose
@@ -68,8 +68,10 @@ def test_the_log_has_a_line_for_each_chunked_text_and_none_of_the_text(harbor):
 
 def test_ids_are_version_5_uuids():
     namespace = uuid.uuid5(uuid.NAMESPACE_URL, "cenote-pipeline")
-    for name in map(str, [*range(100), "ü/😀"]):
-        assert make_id("acme", name) == str(uuid.uuid5(namespace, f"acme/{name}"))
+    names = [*map(str, range(100)), "ü/😀"]
+    expected = [str(uuid.uuid5(namespace, f"acme/{name}")) for name in names]
+    assert [make_id("acme", name) for name in names] == expected
+    assert make_ids(pl.Series(["acme"]), pl.Series([*names, None])).to_list() == [*expected, None]
 
 
 def test_only_the_owner_may_enter_what_is_not_a_table(harbor):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from operator import attrgetter
 from typing import Protocol
 
 from cenote_pipeline.errors import ReadError
@@ -11,6 +12,8 @@ from cenote_pipeline.project.model import Source
 
 _CLOCK_STEP_NS = 2_000_000_000
 """Some file systems keep time so coarsely that two writes this close can share a signature."""
+_marks = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+"""The change time catches an edit that puts the modification time back, as `cp -p` does."""
 
 
 class Drive(Protocol):
@@ -33,34 +36,32 @@ class LocalDrive:
 
     def entries(self, folder: str) -> list[Entry]:
         settled = time.time_ns() - _CLOCK_STEP_NS
-        with os.scandir(self._root + folder) as found:
-            entries = [self._entry(entry, settled) for entry in found]
+        # By a descriptor, the system does not look up the whole path again for each file.
+        descriptor = os.open(self._root + folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            with os.scandir(descriptor) as found:
+                entries = [self._entry(folder, entry, settled) for entry in found]
+        finally:
+            os.close(descriptor)
         return [entry for entry in entries if entry]
 
     def read(self, path: str) -> bytes:
         for _ in range(3):
             with open(self._root + path, "rb", buffering=0) as file:
                 before, data = os.fstat(file.fileno()), file.readall()
-                if _signature(before) == _signature(os.fstat(file.fileno())):
+                if _marks(before) == _marks(os.fstat(file.fileno())):
                     return data
         raise ReadError("changing", "The file kept changing while it was read. Run again later.")
 
-    def _entry(self, entry: os.DirEntry[str], settled: int) -> Entry | None:
+    def _entry(self, folder: str, entry: os.DirEntry[str], settled: int) -> Entry | None:
         if entry.is_symlink():
-            target = os.path.realpath(entry.path)
+            target = os.path.realpath(self._root + folder + entry.name)
             if not target.startswith(self._root) or not os.path.isfile(target):
                 return Entry(entry.name, "link")
-        if entry.is_dir():
-            return Entry(entry.name, "folder")
         if not entry.is_file():
-            return Entry(entry.name, "special")
+            return Entry(entry.name, "folder" if entry.is_dir() else "special")
         try:
-            stat = entry.stat()
+            size, modified, changed = _marks(entry.stat())
         except FileNotFoundError:
             return None
-        return Entry(entry.name, "file", stat.st_size, _signature(stat), stat.st_ctime_ns < settled)
-
-
-def _signature(stat: os.stat_result) -> str:
-    # The change time catches an edit that puts the modification time back, as `cp -p` does.
-    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+        return Entry(entry.name, "file", size, f"{size}:{modified}:{changed}", changed < settled)

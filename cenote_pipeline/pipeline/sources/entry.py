@@ -1,9 +1,11 @@
 """One name in a folder, on any kind of drive."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, gc=False):
     name: str
     kind: Literal["file", "folder", "link", "special"]
     """A `link` is one that is not followed."""

@@ -53,6 +53,7 @@ class Selection:
 
     def __init__(self, organization: Organization, source: Source) -> None:
         self._includes_all = not organization.include
+        self.has_all = not organization.include and not organization.exclude
         self._include = Patterns(organization.include, organization, source)
         self._exclude = Patterns(organization.exclude, organization, source)
         self._exclude_folders = Patterns(

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from operator import attrgetter
 from pathlib import Path
 
 from cenote_pipeline.pipeline.sources.drive import open_drive
@@ -38,12 +39,11 @@ class Walk:
     def folder(self, path: str) -> Folder:
         """Raises `OSError` where the folder cannot be listed."""
         folder, prefix = Folder(), portable(path)
-        for entry in sorted(self.drive.entries(path)):
-            name = prefix + portable(entry.name)
+        for entry in sorted(self.drive.entries(path), key=attrgetter("name")):
             if entry.kind == "folder":
                 if path + entry.name + "/" == self._lake:
                     continue
-                if not self._selection.has_folder(name + "/"):
+                if not self._selection.has_folder(f"{prefix}{portable(entry.name)}/"):
                     folder.excluded.append(entry)
                 elif entry.name.startswith("."):
                     folder.files.append(entry)
@@ -51,16 +51,18 @@ class Walk:
                     folder.subfolders.append(f"{path}{entry.name}/")
             elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name):
                 folder.sidecars.append(entry)
+            elif self._selection.has_all or self._selection.has_file(prefix + portable(entry.name)):
+                folder.files.append(entry)
             else:
-                (folder.files if self._selection.has_file(name) else folder.excluded).append(entry)
-        marks = [(e.name, e.signature) for e in folder.files + folder.sidecars if _counts(e)]
-        folder.digest = digest_of((self.source.name, path, marks)) if marks else 0
+                folder.excluded.append(entry)
+        # Merely opening a folder or a document writes hidden files and lock files.
+        marks = [
+            f"{entry.name}/{entry.signature}"
+            for entry in folder.files + folder.sidecars
+            if not entry.name.startswith((".", "~$")) and entry.name not in _LEFT_BY_WINDOWS
+        ]
+        folder.digest = digest_of((self.source.name, path, "/".join(marks))) if marks else 0
         return folder
-
-
-def _counts(entry: Entry) -> bool:
-    """Merely opening a folder or a document writes hidden files and lock files."""
-    return not entry.name.startswith((".", "~$")) and entry.name not in _LEFT_BY_WINDOWS
 
 
 def digest_of(value: object) -> int:

@@ -4,12 +4,13 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any, Protocol, TypeVar
 
 from cenote_pipeline.pipeline.workers.process import Limits, Task, Worker
+from cenote_pipeline.pipeline.workers.tasks import load_libraries
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 
@@ -17,6 +18,9 @@ Tag = TypeVar("Tag")
 BATCH_BYTES = 800_000
 """With what is sent beside it, a batch then fits the pipe to a worker."""
 BATCH_ITEMS = 256
+_WARM_WORKERS = 2
+
+_warm: dict[Settings, "Pool"] = {}
 
 
 class Pool(Protocol):
@@ -63,7 +67,21 @@ def open_pool(settings: Settings, plugins: Plugins) -> Pool:
         from cenote_pipeline.pipeline.workers.cluster import ClusterPool
 
         return ClusterPool(settings.dask_scheduler, limits, settings.tokenizer, plugins)
-    return LocalPool(settings.workers or usable_cores(), limits)
+    return _warm.pop(settings, None) or LocalPool(settings.workers or usable_cores(), limits)
+
+
+@contextmanager
+def warming_up(settings: Settings, plugins: Plugins) -> Iterator[None]:
+    """Start some workers now, for the first pool that the block opens with these settings."""
+    if not settings.dask_scheduler:
+        pool = _warm[settings] = open_pool(settings, plugins)
+        for _ in range(min(pool.size, _WARM_WORKERS)):
+            pool.submit(load_libraries, [settings])
+    try:
+        yield
+    finally:
+        if unused := _warm.pop(settings, None):
+            unused.close()
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 from hashlib import sha256
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,11 +16,35 @@ from cenote_pipeline.model import Candidate, Document, Removal, hash_content
 from cenote_pipeline.pipeline.workers.plugins import run_chunker, run_reader, run_step
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.tokens import fast_counter
+from cenote_pipeline.tokens import exact_counter, fast_counter
 from cenote_pipeline.validation.rejections import mark_rejections
 
 decode_document = msgspec.msgpack.Decoder(Document).decode
-_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+class CandidateRow(NamedTuple):
+    """The columns of `candidates` that differ inside a document."""
+
+    content: str
+    content_hash: str
+    token_count: int
+    char_start: int
+    char_end: int
+    reason: str | None
+    page_start: int | None = None
+    page_end: int | None = None
+    ocr_confidence: float | None = None
+    chunk_number: int | None = None
+    heading_path: str = "[]"
+    """As JSON, from which Polars builds lists ten times as fast as from Python's."""
+    section_level: int | None = None
+    cut: str | None = None
+
+
+def load_libraries(settings: Settings) -> None:
+    """What every run's workers need, and takes them most of a second to load."""
+    fast_counter(settings.tokenizer)
+    exact_counter(settings.tokenizer)
 
 
 def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:
@@ -79,9 +103,11 @@ def cut_with_plugins(document: Document, settings: Settings, plugins: Plugins) -
     return mark_rejections(document, cut(document, settings), settings)
 
 
-def chunk_document(settings: Settings, plugins: Plugins, text: tuple[str, bytes]) -> bytes:
-    """A text's key and its document, as rows of `candidates` in JSON Lines."""
-    started, document = time.perf_counter(), decode_document(text[1])
+def chunk_document(
+    settings: Settings, plugins: Plugins, encoded: bytes
+) -> tuple[list[tuple[Any, ...]], float]:
+    """Each `CandidateRow` as a plain tuple, which is quickest to send, and the milliseconds."""
+    started, document = time.perf_counter(), decode_document(encoded)
     candidates = cut_with_plugins(document, settings, plugins)
     if not candidates and not document.removed:
         candidates = [Candidate("", 0, 0, 0, rejected="empty")]
@@ -89,46 +115,36 @@ def chunk_document(settings: Settings, plugins: Plugins, text: tuple[str, bytes]
     if document.removed:
         sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
         rows += map(_removal_row, document.removed, sizes)
-    shared = {"text_key": text[0], "chunk_ms": _milliseconds(started)}
-    for row in rows:
-        row |= shared
-    return _encode_lines(rows)
+    return list(map(tuple, rows)), _milliseconds(started)
 
 
-def _candidate_row(document: Document, number: int, candidate: Candidate) -> dict[str, Any]:
-    row: dict[str, Any] = {
-        "chunk_number": number,
-        "content": candidate.content,
-        "content_hash": hash_content(candidate.content),
-        "token_count": candidate.size,
-        "char_start": candidate.start,
-        "char_end": candidate.end,
-        "heading_path": candidate.headings,
-        "section_level": candidate.level,
-        "cut": candidate.cut,
-        "reason": candidate.rejected,
-    }
-    if (first := document.page_at(candidate.start)) and (
-        last := document.page_at(candidate.end - 1)
-    ):
-        scanned = [p.ocr_confidence for p in (first, last) if p.ocr_confidence is not None]
-        row |= {"page_start": first.number, "page_end": max(first.number, last.number)}
-        row["ocr_confidence"] = min(scanned, default=None)
-    return row
+def _candidate_row(document: Document, number: int, candidate: Candidate) -> CandidateRow:
+    return CandidateRow(
+        candidate.content,
+        hash_content(candidate.content),
+        candidate.size,
+        candidate.start,
+        candidate.end,
+        candidate.rejected,
+        *(_pages(document, candidate) if document.pages else (None, None, None)),
+        number,
+        msgspec.json.encode(candidate.headings).decode(),
+        candidate.level,
+        candidate.cut,
+    )
 
 
-def _removal_row(removal: Removal, size: int) -> dict[str, Any]:
-    return {
-        "content": removal.text,
-        "content_hash": hash_content(removal.text),
-        "token_count": size,
-        "char_start": removal.offset,
-        "char_end": removal.offset,
-        "page_start": removal.page,
-        "page_end": removal.page,
-        "heading_path": (),
-        "reason": removal.reason,
-    }
+def _pages(document: Document, candidate: Candidate) -> tuple[int, int, float | None]:
+    """The first and the last, and the lower of their OCR confidences."""
+    first, last = document.page_at(candidate.start), document.page_at(candidate.end - 1)
+    assert first and last
+    scanned = [p.ocr_confidence for p in (first, last) if p.ocr_confidence is not None]
+    return first.number, max(first.number, last.number), min(scanned, default=None)
+
+
+def _removal_row(removal: Removal, size: int) -> CandidateRow:
+    text, at, page = removal.text, removal.offset, removal.page
+    return CandidateRow(text, hash_content(text), size, at, at, removal.reason, page, page)
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:

@@ -12,8 +12,7 @@ ALL = {f"{source}/{path}" for source, paths in TREE.items() for path in paths}
 
 
 def listing(site):
-    previous = site.partition.scan(None, "catalogue").collect()
-    return list_files(site.project.organization("acme"), site.lake, previous)
+    return list_files(site.project.organization("acme"), site.lake)
 
 
 def listed(site, **entry):
@@ -59,10 +58,10 @@ def test_folders_that_are_ruled_out_are_counted_and_never_entered(site, monkeypa
     for path in ("Docs/a.md", "Docs/b.log", "Docs/Old/c.md", "Other/d.md", "Docs/.git/config"):
         site.write(path, "text")
     site.configure(include=["/Docs/"], exclude=["Old/", "*.log"])
-    project, entered, scandir = site.project, [], os.scandir
+    project, entered, enter = site.project, [], os.open
     organization = project.organization("acme")
-    monkeypatch.setattr(os, "scandir", lambda path: entered.append(path) or scandir(path))
-    found = list_files(organization, site.lake, site.partition.scan(None, "catalogue").collect())
+    monkeypatch.setattr(os, "open", lambda path, flags: entered.append(path) or enter(path, flags))
+    found = list_files(organization, site.lake)
     assert entered == [f"{site.source}/", f"{site.source}/Docs/"]
     assert (found.files.height, found.excluded_files, found.excluded_folders) == (1, 1, 3)
 

@@ -10,8 +10,7 @@ from cenote_pipeline_tests.sites import prose
 
 def labels(site):
     """Each listed file's row, by path."""
-    previous = site.partition.scan(None, "catalogue").collect()
-    files = list_files(site.project.organization("acme"), site.lake, previous).files
+    files = list_files(site.project.organization("acme"), site.lake).files
     return {row["source_path"]: row for row in files.to_dicts()}
 
 
