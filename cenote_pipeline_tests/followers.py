@@ -12,13 +12,13 @@ from cenote_pipeline.lake import buckets, pending
 from cenote_pipeline.lake.rows import to_json
 from cenote_pipeline.pipeline import run as runs
 from cenote_pipeline.pipeline.workers.pool import LocalPool
-from cenote_pipeline.pipeline.workers.process import Limits
+from cenote_pipeline.pipeline.workers.process import WorkerLimits
 
 
 @contextmanager
 def quick_lakes():
     """One worker for all runs, and parts and slices so small that a few documents fill several."""
-    pool = LocalPool(1, Limits(60, 4096))
+    pool = LocalPool(1, WorkerLimits(60, 4096))
     close, pool.close = pool.close, lambda: None
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(runs, "open_pool", lambda *_: pool)

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.chunks import chunks_of
-from cenote_pipeline.chunking.definitions import Outline, outline_of
 from cenote_pipeline.chunking.headings import path_of
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.packer import pack
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
+from cenote_pipeline.chunking.syntax import Outline, outline_of
 from cenote_pipeline.model import Candidate, Chunk, Document
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.structure.languages import language_of

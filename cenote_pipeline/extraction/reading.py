@@ -1,5 +1,6 @@
 """The one way in which bytes are read, for the library and the pipeline alike."""
 
+import errno
 from dataclasses import replace
 
 from cenote_pipeline.errors import ReadError
@@ -17,6 +18,8 @@ _TEXT_TYPES = {content_type.value: content_type for content_type in ContentType}
 _DELIMITED = ("csv", "tsv")
 _SHEETS = ("xls", "xlsx")
 _FEWEST_WORDS = 20
+_SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC)
+"""These are the machine's faults, as when Tesseract cannot start, and not the file's."""
 
 _Reading = tuple[Document, float, str]
 """A document, how sure its content type is, and why."""
@@ -32,6 +35,10 @@ def extract(data: bytes, hint: str, settings: Settings) -> Document:
     except (ReadError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no `Exception`.
+        if isinstance(error, OSError) and error.errno in _SHORTAGES:
+            raise ReadError(
+                "crashed", f"{error.strerror}. Run again when the machine is less busy."
+            ) from None
         # The parser's own message may quote the text, and this one is logged.
         cause = (
             f"The file is damaged: its reader stopped with {type(error).__name__}. Save it anew."

@@ -14,8 +14,8 @@ def last_labels(
     Where an id is gone, the document goes on as the entry that has its bytes. `columns` must
     include `acl`.
     """
-    last = pl.col("document_id").alias("last_id"), pl.col("text_hash").alias("last_hash")
-    found = entries.select("document_id", "text_hash", *last, *columns)
+    last = pl.col("document_id").alias("last_id"), pl.col("text_file_hash").alias("last_hash")
+    found = entries.select("document_id", "text_file_hash", *last, *columns)
     before = partition.scan(manifest, "catalogue").select(*last).collect()
     for version in (v for v in partition.versions() if v > manifest.version):
         later = partition.scan(partition.manifest(version), "catalogue")
@@ -24,7 +24,7 @@ def last_labels(
         arrived = rows.join(before, on="last_id", how="anti")
         # Each beats the one before. An old copy of a later edition says nothing of this one.
         for heirs in (
-            _with_bytes(gone, "text_hash", rows),
+            _with_bytes(gone, "text_file_hash", rows),
             _with_bytes(gone, "last_hash", arrived),
             rows.select("last_id", document_id="last_id"),
         ):

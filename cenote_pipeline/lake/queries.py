@@ -95,7 +95,9 @@ def _closed(
     """An old version must not open a document that has been closed since, in place or by a move."""
     today, then = (scan_document(partition, m, "catalogue", document_id) for m in (live, old))
     labels = today.select("document_id", "acl")
-    gone = then.join(today, on="document_id", how="anti").select("document_id", "text_hash", "acl")
+    gone = then.join(today, on="document_id", how="anti").select(
+        "document_id", "text_file_hash", "acl"
+    )
     if (entries := gone.collect()).height:
         last = last_labels(partition, old, entries, ["acl"])
         labels = pl.concat([labels, last.drop("last_id").lazy()])

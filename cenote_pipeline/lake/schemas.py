@@ -173,7 +173,7 @@ TABLES: dict[str, Columns] = {
 
 _READING: Columns = _PROPERTIES | {
     "text_key": (_TEXT, "Names the cleaned text in the lake's private state."),
-    "text_hash": (_TEXT, "SHA-256 of the file that gave the text."),
+    "text_file_hash": (_TEXT, "SHA-256 of the file that gave the text."),
     "own_metadata": (_TEXT, "The document's own metadata, as JSON."),
     "read_ms": (_FLOAT, "Time that it took to read."),
 }
@@ -196,7 +196,7 @@ PRIVATE: dict[str, Columns] = {
     "texts": {
         "file_hash": (_TEXT, "SHA-256 of the file."),
         "hint": (_TEXT, "What its name said about the reader."),
-        "recipe": (_TEXT, "Digest of the reader's version and settings."),
+        "recipe": (_TEXT, "Digest of the reader's version and settings, and its limits."),
         "error_code": _STATUS["error_code"],
         "cause": (_TEXT, "The error, without the file's name."),
         **_READING,

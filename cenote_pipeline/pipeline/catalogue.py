@@ -21,19 +21,21 @@ def make_catalogue(run: Run, files: pl.DataFrame) -> pl.DataFrame:
     stored = run.previous.filter(pl.col("source").is_null()).join(
         files, on="document_id", how="anti"
     )
-    entries = settle(run, files.with_columns(organization_id=pl.lit(run.organization.name)))
+    entries = complete_entries(
+        run, files.with_columns(organization_id=pl.lit(run.organization.name))
+    )
     return pl.concat([entries, carry_over(run, stored)]).sort("document_id")
 
 
 def carry_over(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
     """Entries of a kept version whose files are not read again, after any new step."""
-    refined = conform(_refine(run, entries.filter(HAS_TEXT)), "catalogue")
+    refined = conform(_apply_new_steps(run, entries.filter(HAS_TEXT)), "catalogue")
     if lost := sorted(set(entries.filter(HAS_TEXT)["source_path"]) - set(refined["source_path"])):
         raise RefusedError(f"A step fails on the kept text of {lost[0]}. Mend it, or purge that.")
     return pl.concat([refined, entries.filter(~HAS_TEXT)])
 
 
-def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFrame:
+def complete_entries(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFrame:
     """Complete entries that have either a reading, or an `error_code` and a `cause`."""
     code = pl.col("error_code")
     entries = entries.with_columns(
@@ -43,7 +45,7 @@ def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFr
     # A document without an access list must not stay live, open to all, as a stale one would.
     failed = entries.filter(pl.lit(keep_text), pl.col("status") == "failed", code != "no_acl")
     if failed.height:
-        last_good = _refine(run, _last_good(run.previous, failed))
+        last_good = _apply_new_steps(run, _last_good(run.previous, failed))
         entries = entries.update(last_good.select("document_id", *READING), on="document_id")
     entries = entries.with_columns(stale=HAS_TEXT & code.is_not_null())
     return conform(_with_version_ids(entries, run.previous), "catalogue")
@@ -51,7 +53,7 @@ def settle(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFr
 
 def _with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
     """Looking up the ids of unchanged documents is far quicker than making them again."""
-    key = [pl.col("document_id"), pl.coalesce("text_hash", "file_hash").alias("bytes")]
+    key = [pl.col("document_id"), pl.coalesce("text_file_hash", "file_hash").alias("bytes")]
     known = previous.select(*key, "document_version_id")
     rows = entries.select(key).join(known, ["document_id", "bytes"], "left", maintain_order="left")
     ids = rows["document_version_id"]
@@ -80,7 +82,7 @@ def encoded_texts(texts: Packs, entries: pl.DataFrame) -> Iterator[tuple[str, by
         yield from ((key, found[key]) for key in batch["text_key"] if key in found)
 
 
-def _refine(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+def _apply_new_steps(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
     """Kept texts after the steps, if any is new. One that a step fails on is not kept."""
     if entries.is_empty() or not run.base or set(run.recipes.steps) <= set(run.base.steps):
         return entries
@@ -92,6 +94,8 @@ def _refine(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
             done = [(key, row) for key, row in results if not isinstance(row, ReadError)]
             run.texts.add(rows := frame_of([row for _, row in done], "texts"))
             keys = pl.Series([key for key, _ in done], dtype=pl.String)
-            refined.append(rows.select(READING).drop("text_hash").with_columns(before=keys))
-    kept = entries.drop(set(READING) - {"text_hash", "text_key"}).rename({"text_key": "before"})
+            refined.append(rows.select(READING).drop("text_file_hash").with_columns(before=keys))
+    kept = entries.drop(set(READING) - {"text_file_hash", "text_key"}).rename(
+        {"text_key": "before"}
+    )
     return kept.join(pl.concat(refined), on="before") if refined else entries.clear()

@@ -8,7 +8,7 @@ import polars as pl
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.lake.schemas import READING, SCHEMAS, from_tuples
-from cenote_pipeline.pipeline.catalogue import encoded_texts, settle
+from cenote_pipeline.pipeline.catalogue import complete_entries, encoded_texts
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.workers.pool import work_through
 from cenote_pipeline.pipeline.workers.tasks import CandidateRow, chunk_document
@@ -31,7 +31,7 @@ def cut_texts(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
             pl.lit(None, SCHEMAS["catalogue"][c]).alias(c) for c in READING
         )
         rest = catalogue.join(failed, on="document_id", how="anti")
-        catalogue = pl.concat([rest, settle(run, failed, keep_text)]).sort("document_id")
+        catalogue = pl.concat([rest, complete_entries(run, failed, keep_text)]).sort("document_id")
     return catalogue
 
 

@@ -23,7 +23,8 @@ from cenote_pipeline.project.labels import merge_labels
 from cenote_pipeline.project.model import Labels, Organization, Plugins, Source
 
 _LABELS = {name: SCHEMAS["catalogue"][name] for name in LABEL_COLUMNS}
-_FOUND = dict.fromkeys(("source_path", "location", "hint", "error_code", "cause"), pl.String) | {
+_FOUND: dict[str, Any] = {
+    **dict.fromkeys(("source_path", "location", "hint", "error_code", "cause"), pl.String),
     "signature": pl.String,
     "size": pl.Int64,
     "is_settled": pl.Boolean,

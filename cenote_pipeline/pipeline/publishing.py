@@ -13,7 +13,7 @@ from cenote_pipeline.errors import CenoteError, RefusedError
 from cenote_pipeline.lake.draft import write_draft
 from cenote_pipeline.lake.manifest import Manifest, Pause
 from cenote_pipeline.lake.statistics import describe_version, record_run
-from cenote_pipeline.pipeline import guards
+from cenote_pipeline.pipeline import comparisons
 from cenote_pipeline.pipeline.checks import CHECKS, Faults, check_chunks
 from cenote_pipeline.pipeline.run import Run, repair
 
@@ -74,12 +74,12 @@ def validate(
         run.request.rebuild,
         progress,
     )
-    lost = [] if run.request.allow_deletes else guards.lost_documents(run.previous, catalogue)
+    lost = [] if run.request.allow_deletes else comparisons.lost_documents(run.previous, catalogue)
     faults = check_chunks(run, draft) | {
         "documents_kept": lost,
-        "no_failed_files": guards.failed_files(catalogue),
-        "access_not_widened": guards.widened_access(run.previous, catalogue),
-        "no_sharp_change": guards.sharp_changes(run.partition, base, draft.manifest),
+        "no_failed_files": comparisons.failed_files(catalogue),
+        "access_not_widened": comparisons.widened_access(run.previous, catalogue),
+        "no_sharp_change": comparisons.sharp_changes(run.partition, base, draft.manifest),
     }
     return Verdict(draft.manifest, faults)
 

@@ -69,12 +69,11 @@ def cached_readings(run: Run) -> pl.DataFrame:
     """The newest result for each file hash and hint that today's readers would give again."""
     rows = run.texts.scan().drop("document", "pack").drop_nulls("hint")
     rows = rows.with_columns(used_ocr=pl.col("ocr_confidence").is_not_null())
-    kind = ["hint", "content_type", "used_ocr"]
+    kind = ["recipe", "hint", "content_type", "used_ocr"]
     kinds = rows.select(kind).unique().collect()
-    recipes = [run.recipes.reading(*values) for values in kinds.rows()]
-    valid = kinds.with_columns(recipe=pl.Series(recipes, dtype=pl.String)).lazy()
+    holds = pl.Series([run.recipes.holds(*values) for values in kinds.rows()], dtype=pl.Boolean)
     rows = rows.join(
-        valid, on=[*kind, "recipe"], how="semi", nulls_equal=True, maintain_order="left"
+        kinds.filter(holds).lazy(), on=kind, how="semi", nulls_equal=True, maintain_order="left"
     )
     return rows.unique(_KEY, keep="last").select(_RESULT).collect()
 
@@ -149,7 +148,7 @@ class _Reader:
         if isinstance(result, ReadError):
             row: dict[str, Any] = {"error_code": result.code, "cause": result.cause}
         else:
-            row = result | {"text_hash": file_hash}
+            row = result | {"text_file_hash": file_hash}
         used_ocr = row.get("ocr_confidence") is not None
         recipe = self.run.recipes.reading(hint, row.get("content_type"), used_ocr)
         return row | {"file_hash": file_hash, "hint": hint, "recipe": recipe}

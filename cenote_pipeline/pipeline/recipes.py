@@ -34,15 +34,22 @@ class Recipes:
     def reading(self, hint: str, content_type: str | None, used_ocr: bool) -> str:
         """A failure has no `content_type`: any reader, limit or language may have caused it."""
         if (key := (hint, content_type, used_ocr)) not in self._readings:
-            has_failed = content_type is None
-            self._readings[key] = _digest(
+            digest = _digest(
                 reader_version(None if hint.startswith("plugin ") else content_type),
                 self._readers.get(hint),
                 self.steps,
-                (used_ocr or has_failed) and self._ocr,
-                has_failed and [getattr(self._settings, limit) for limit in _READ_LIMITS],
+                (used_ocr or content_type is None) and self._ocr,
             )
+            limits = (getattr(self._settings, limit) for limit in _READ_LIMITS)
+            self._readings[key] = " ".join([digest, *map(str, limits)])
         return self._readings[key]
+
+    def holds(self, recipe: str, hint: str, content_type: str | None, used_ocr: bool) -> bool:
+        """Whether reading again would give the same. A text does under any higher limits too."""
+        then, now = recipe.split(), self.reading(hint, content_type, used_ocr).split()
+        if content_type is None or then[0] != now[0]:
+            return then == now
+        return all(float(old) <= float(new) for old, new in zip(then[1:], now[1:], strict=False))
 
     @cached_property
     def _ocr(self) -> tuple[str, str]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.lake.files import write_file
+from cenote_pipeline.lake.hashes import save_digest
 from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.pipeline.catalogue import make_catalogue
 from cenote_pipeline.pipeline.cutting import cut_texts
 from cenote_pipeline.pipeline.listing import list_files
@@ -57,8 +55,7 @@ def run_stages(run: Run) -> Iterator[tuple[str, Any]]:
     yield "validated_chunks", verdict
 
     manifest = publish(run, verdict)
-    if digest != published_digest(run.partition):
-        write_file(run.partition.state / "listing.txt", b"%d" % digest, run.partition.scratch)
+    save_digest(run.partition, digest)
     yield "chunks", manifest
 
 
@@ -66,10 +63,3 @@ def _load(run: Run, candidates: Packs) -> pl.DataFrame:
     """The cached readings, after all else that a run needs from the lake."""
     _ = run.previous, run.request.rebuild or candidates.index
     return cached_readings(run)
-
-
-def published_digest(partition: Partition) -> int | None:
-    """The digest of the listing that the last whole run saw."""
-    with suppress(FileNotFoundError):
-        return int((partition.state / "listing.txt").read_text())
-    return None

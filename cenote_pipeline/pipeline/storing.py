@@ -101,7 +101,12 @@ def _read(run: Run, documents: dict[str, Document], labels: Labels) -> pl.DataFr
                     | labelling.columns(path, labels)
                     | {"organization_id": name, "source_path": path, "document_id": document_id}
                     | {"document_version_id": make_id(document_id, digest)}
-                    | {"file_hash": digest, "text_hash": digest, "status": "ready", "stale": False}
+                    | {
+                        "file_hash": digest,
+                        "text_file_hash": digest,
+                        "status": "ready",
+                        "stale": False,
+                    }
                 )
             new = [row for _, row in results if row["text_key"] not in known]
             run.texts.add(frame_of(new, "texts"))

@@ -8,9 +8,9 @@ from threading import Thread
 from msgspec import Struct
 
 from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.hashes import load_digest
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.pipeline.sources.walk import Walk, digest_of
-from cenote_pipeline.pipeline.stages import published_digest
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
 
@@ -49,7 +49,7 @@ class Watch(Struct, omit_defaults=True):
                 self.total = str(total)
                 return False
         is_settled, self.last = self.last == str(total), str(total)
-        if total == published_digest(partition):
+        if total == load_digest(partition):
             self.requested = ""
             return False
         if not is_settled or self.requested == self.last:

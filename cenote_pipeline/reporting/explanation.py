@@ -12,7 +12,7 @@ from cenote_pipeline.model import Document
 from cenote_pipeline.pipeline.listing import hint_of
 from cenote_pipeline.pipeline.recipes import Recipes
 from cenote_pipeline.pipeline.workers.pool import LocalPool
-from cenote_pipeline.pipeline.workers.process import Limits, Task
+from cenote_pipeline.pipeline.workers.process import Task, WorkerLimits
 from cenote_pipeline.pipeline.workers.tasks import (
     CandidateRow,
     chunk_document,
@@ -37,7 +37,9 @@ def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, 
         hint = hint_of(file.name, plugins)
         check_file_size(file.stat().st_size, settings)
         # In a worker, since the file in question is often the one that hangs or crashes.
-        with closing(LocalPool(1, Limits(settings.max_seconds, settings.max_memory_mb))) as pool:
+        with closing(
+            LocalPool(1, WorkerLimits(settings.max_seconds, settings.max_memory_mb))
+        ) as pool:
             text = _run(pool, partial(read_file, settings, plugins), (file.read_bytes(), hint))
             rows, _ = _run(pool, partial(chunk_document, settings, plugins), text["document"])
     except ReadError as error:

@@ -18,7 +18,7 @@ EXTENSIONS = {
 }
 
 
-class Verdict(NamedTuple):
+class Detection(NamedTuple):
     """A content type, how sure it is from 0 to 1, and why, in words that quote no text."""
 
     content_type: ContentType
@@ -87,31 +87,31 @@ def named_type(path: str | os.PathLike[str]) -> ContentType | None:
     return ContentType.CODE if language_of(path) else EXTENSIONS.get(extension_of(path))
 
 
-def judge(text: str, named: ContentType | None) -> Verdict:
+def judge(text: str, named: ContentType | None) -> Detection:
     """Weigh the markers at the start of a text against the type that its name claims."""
     sample = text[:_SAMPLE].lstrip("\ufeff")
     # Markdown may hold any HTML, so only a text that opens with a tag can be HTML instead.
     is_markdown = named is ContentType.MARKDOWN and not sample.lstrip().startswith("<")
     if named is not None and (named is ContentType.CODE or is_markdown):
-        return Verdict(named, 1.0, f"the file's name says {named}")
+        return Detection(named, 1.0, f"the file's name says {named}")
     found = _by_markers("\n" + sample.replace("\r\n", "\n").replace("\r", "\n") + "\n")
     if named is None:
         if found.confidence >= _BEATS_PLAIN:
             return found
-        return Verdict(ContentType.PLAIN, round(1 - found.confidence, 2), "no clear markup")
+        return Detection(ContentType.PLAIN, round(1 - found.confidence, 2), "no clear markup")
     if found.content_type is named:
-        return Verdict(named, 1.0, f"the file's name says {named}, and {found.reason}")
+        return Detection(named, 1.0, f"the file's name says {named}, and {found.reason}")
     if found.confidence >= _OVERRULES_THE_NAME:
         return found._replace(reason=f"{found.reason}, although the file's name says {named}")
     confidence = round(1 - found.confidence / 2, 2)
-    return Verdict(named, confidence, f"the file's name says {named}")
+    return Detection(named, confidence, f"the file's name says {named}")
 
 
-def _by_markers(sample: str) -> Verdict:
+def _by_markers(sample: str) -> Detection:
     if _PAGE_START.match(sample):
-        return Verdict(ContentType.HTML, 1.0, "it starts as an HTML page")
+        return Detection(ContentType.HTML, 1.0, "it starts as an HTML page")
     if _DECLARED_CODE.match(sample):
-        return Verdict(ContentType.CODE, 0.75, "it starts as a script, XML or JSON")
+        return Detection(ContentType.CODE, 0.75, "it starts as a script, XML or JSON")
     if "```" in sample or "~~~" in sample:
         sample = _FENCE.sub("\n```", sample)
     opens_with_tag = sample.lstrip().startswith("<")
@@ -119,7 +119,7 @@ def _by_markers(sample: str) -> Verdict:
     markdown = _score(ContentType.MARKDOWN, _MARKDOWN, prose)
     html = _score(ContentType.HTML, _HTML, _CODE_SPAN.sub("", sample) if "<" in sample else "")
     if not opens_with_tag and "\n```" not in sample and _is_program(sample):
-        return Verdict(ContentType.CODE, 0.7, "its lines are statements of a program")
+        return Detection(ContentType.CODE, 0.7, "its lines are statements of a program")
     if markdown.confidence >= _BEATS_PLAIN or markdown.confidence >= html.confidence:
         return markdown
     if not opens_with_tag and sample.count("<") * 2 < sample.count("\n"):
@@ -128,13 +128,13 @@ def _by_markers(sample: str) -> Verdict:
     return html
 
 
-def _score(content_type: ContentType, markers: Sequence[_Marker], sample: str) -> Verdict:
+def _score(content_type: ContentType, markers: Sequence[_Marker], sample: str) -> Detection:
     doubt, seen = 1.0, []
     for name, pattern, weights in markers:
         if hits := list(zip(weights, pattern.finditer(sample), strict=False)):
             doubt *= 1 - hits[-1][0]
             seen.append(name)
-    return Verdict(content_type, round(1 - doubt, 2), f"it has {', '.join(seen) or 'no markers'}")
+    return Detection(content_type, round(1 - doubt, 2), f"it has {', '.join(seen) or 'no markers'}")
 
 
 def _is_program(sample: str) -> bool:

@@ -20,6 +20,8 @@ _STIR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Recounter:
+    """Remembers a word in the one slot that its bytes select, so its memory is bounded."""
+
     def __init__(self, encode: Callable[[str], list[int]]) -> None:
         self._count = lru_cache(2**14)(
             lambda word: len(encode(word.decode(errors="surrogatepass")))
@@ -45,7 +47,8 @@ class Recounter:
         tails = eights[starts + 8] | _PADDING[1].take(lengths, mode="clip")
         slots = ((heads * _STIR ^ tails) * _STIR >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
         is_other = (self._words[0].take(slots) != heads) | (self._words[1].take(slots) != tails)
-        sizes, new = self._sizes.take(slots), np.flatnonzero(is_other | (lengths > _WIDTH))
+        new = np.flatnonzero(is_other | (lengths > _WIDTH))
+        sizes: np.ndarray = self._sizes.take(slots)
         spans = zip(cuts[new].tolist(), cuts[new + 1].tolist(), strict=True)
         sizes[new] = [self._count(data[start:end]) for start, end in spans]
         short = new[lengths[new] <= _WIDTH]

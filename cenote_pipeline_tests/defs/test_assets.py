@@ -102,8 +102,8 @@ def test_a_blocking_check_leaves_the_live_table_as_it_was(site, instance, monkey
     elif check == "documents_kept":
         (site.source / "a.md").unlink()
     else:
-        parse = cutting._parse
-        monkeypatch.setattr(cutting, "_parse", lambda lines: FAULTS[check](parse(lines)))
+        frame = cutting._frame
+        monkeypatch.setattr(cutting, "_frame", lambda rows: FAULTS[check](frame(rows)))
     before = site.table("chunks")
     result = materialize(site, instance, only)
     assert not result.success and "chunks" not in made(result)

@@ -1,3 +1,4 @@
+import errno
 import io
 import random
 import subprocess
@@ -132,6 +133,16 @@ def test_a_parser_that_breaks_gives_corrupt_and_quotes_nothing(monkeypatch):
         read("a.md", "secret")
     assert raised.value.code == "corrupt"
     assert "secret" not in str(raised.value)
+
+
+def test_a_shortage_of_the_machine_is_not_blamed_on_the_file(monkeypatch):
+    def parse(*_, **__):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr("cenote_pipeline.extraction.reading.parse_text", parse)
+    with pytest.raises(ReadError, match="Too many open files") as raised:
+        read("a.md", "text")
+    assert raised.value.code == "crashed"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from cenote_pipeline.pipeline import run as runs
 from cenote_pipeline.pipeline import stages
 from cenote_pipeline.pipeline.sources.drive import LocalDrive
 from cenote_pipeline.pipeline.workers.pool import LocalPool
-from cenote_pipeline.pipeline.workers.process import Limits
+from cenote_pipeline.pipeline.workers.process import WorkerLimits
 from cenote_pipeline_tests.servers import wait_until
 from cenote_pipeline_tests.sites import COMMAND, Site, prose
 
@@ -40,7 +40,7 @@ class Killed(BaseException):
 @pytest.fixture
 def one_pool(monkeypatch):
     """Starting workers would be most of the time of many small runs."""
-    pool = LocalPool(1, Limits(60, 4096))
+    pool = LocalPool(1, WorkerLimits(60, 4096))
     close, pool.close = pool.close, lambda: None
     monkeypatch.setattr(runs, "open_pool", lambda *_: pool)
     yield

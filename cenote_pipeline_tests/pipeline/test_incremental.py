@@ -193,3 +193,13 @@ def test_a_missing_folder_is_refused_even_with_consent(site):
     with pytest.raises(RefusedError, match="cannot be listed"):
         site.run(allow_deletes=True)
     assert site.table("statistics")["outcome"].to_list() == ["published", "refused"]
+
+
+def test_a_lower_limit_applies_to_known_bytes_and_a_higher_one_reads_no_text_again(site):
+    site.write("deep.md", prose("deep") + "\n\n- one\n  - two\n    - three\n")
+    site.run(max_depth=5)
+    site.run(max_depth=2)
+    assert site.document("deep.md")["error_code"] == "max_depth"
+    site.run(max_depth=6)
+    assert site.document("deep.md")["status"] == "ready"
+    assert site.table("statistics")["documents_extracted"].to_list()[-2:] == [6, 0]

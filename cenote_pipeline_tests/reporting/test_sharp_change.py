@@ -1,6 +1,6 @@
 import pytest
 
-from cenote_pipeline.pipeline.guards import sharp_changes
+from cenote_pipeline.pipeline.comparisons import sharp_changes
 from cenote_pipeline_tests.sites import prose
 
 

@@ -14,7 +14,7 @@ from cenote_pipeline.chunking import CHUNKER_VERSION
 from cenote_pipeline.errors import CenoteError, ConfigurationError, RefusedError, missing_extra
 from cenote_pipeline.extraction import reader_version
 from cenote_pipeline.pipeline.workers.plugins import versioned
-from cenote_pipeline.pipeline.workers.process import Limits, Task, Worker
+from cenote_pipeline.pipeline.workers.process import Task, Worker, WorkerLimits
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.tokens import tokenizer_fingerprint
 
@@ -29,7 +29,7 @@ _own = threading.local()
 class _Terms:
     """What a run asks of each worker. `versions` is what its cache keys will claim."""
 
-    limits: Limits
+    limits: WorkerLimits
     needs: tuple[str, Plugins]
     versions: dict[str, str]
 
@@ -37,7 +37,9 @@ class _Terms:
 class ClusterPool:
     """Bytes go to the workers and rows come back, so they need no disk and no credentials."""
 
-    def __init__(self, address: str, limits: Limits, tokenizer: str, plugins: Plugins) -> None:
+    def __init__(
+        self, address: str, limits: WorkerLimits, tokenizer: str, plugins: Plugins
+    ) -> None:
         self._terms = _Terms(limits, (tokenizer, plugins), _versions((tokenizer, plugins)))
         self._address, self._client = address, _connect(address)
         self._trouble = "went away"

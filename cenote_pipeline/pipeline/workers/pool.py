@@ -9,7 +9,7 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import Any, Protocol, TypeVar
 
-from cenote_pipeline.pipeline.workers.process import Limits, Task, Worker
+from cenote_pipeline.pipeline.workers.process import Task, Worker, WorkerLimits
 from cenote_pipeline.pipeline.workers.tasks import load_libraries
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
@@ -37,7 +37,7 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    def __init__(self, size: int, limits: Limits) -> None:
+    def __init__(self, size: int, limits: WorkerLimits) -> None:
         self.size, self._threads = size, ThreadPoolExecutor(size)
         self._workers = [Worker(limits) for _ in range(size)]
         # Last in, first out: little work never starts the other processes.
@@ -62,7 +62,7 @@ class LocalPool:
 
 
 def open_pool(settings: Settings, plugins: Plugins) -> Pool:
-    limits = Limits(settings.max_seconds, settings.max_memory_mb)
+    limits = WorkerLimits(settings.max_seconds, settings.max_memory_mb)
     if settings.dask_scheduler:
         from cenote_pipeline.pipeline.workers.cluster import ClusterPool
 

@@ -26,7 +26,7 @@ Task = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
-class Limits:
+class WorkerLimits:
     seconds: int
     memory_mb: int
 
@@ -34,7 +34,7 @@ class Limits:
 class Worker:
     """The parent's end. The process starts when it is first needed, and again after it dies."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: WorkerLimits) -> None:
         self._limits = limits
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False

@@ -126,7 +126,7 @@ def _candidate_row(document: Document, number: int, candidate: Candidate) -> Can
         candidate.start,
         candidate.end,
         candidate.rejected,
-        *(_pages(document, candidate) if document.pages else (None, None, None)),
+        *_pages(document, candidate),
         number,
         msgspec.json.encode(candidate.headings).decode(),
         candidate.level,
@@ -134,10 +134,11 @@ def _candidate_row(document: Document, number: int, candidate: Candidate) -> Can
     )
 
 
-def _pages(document: Document, candidate: Candidate) -> tuple[int, int, float | None]:
+def _pages(document: Document, candidate: Candidate) -> tuple[int | None, int | None, float | None]:
     """The first and the last, and the lower of their OCR confidences."""
     first, last = document.page_at(candidate.start), document.page_at(candidate.end - 1)
-    assert first and last
+    if not first or not last:
+        return None, None, None
     scanned = [p.ocr_confidence for p in (first, last) if p.ocr_confidence is not None]
     return first.number, max(first.number, last.number), min(scanned, default=None)
 

@@ -22,7 +22,7 @@ def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]
     for (source,), missing in gone.group_by("source"):
         # A copy that was always in another source does not make up for a dropped mount.
         present = pl.concat([arrived, catalogue.filter(source=source)["file_hash"]]).implode()
-        is_found = pl.col("file_hash").is_in(present) | pl.col("text_hash").is_in(present)
+        is_found = pl.col("file_hash").is_in(present) | pl.col("text_file_hash").is_in(present)
         lost, total = (
             missing.filter(~is_found.fill_null(False)).height,
             had.filter(source=source).height,
@@ -43,9 +43,9 @@ def failed_files(catalogue: pl.DataFrame) -> list[str]:
 def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
     """Documents that a group can read that could not before, moved ones included."""
     closed = previous.filter(HAS_TEXT, pl.col("acl").list.len() > 0)
-    closed = closed.select("document_id", "text_hash", before="acl")
-    today = catalogue.filter(HAS_TEXT).select("document_id", "text_hash", "source_path", "acl")
-    moved = today.join(previous, on="document_id", how="anti").join(closed, on="text_hash")
+    closed = closed.select("document_id", "text_file_hash", before="acl")
+    today = catalogue.filter(HAS_TEXT).select("document_id", "text_file_hash", "source_path", "acl")
+    moved = today.join(previous, on="document_id", how="anti").join(closed, on="text_file_hash")
     pairs = pl.concat([today.join(closed, on="document_id"), moved], how="diagonal")
     is_wider = (pl.col("acl").list.len() == 0) | (
         pl.col("acl").list.set_difference("before").list.len() > 0
