@@ -18,7 +18,7 @@ def merged(
     """
 
     def is_small(piece: Piece) -> bool:
-        return piece.size - limits.measure(piece.before) < below
+        return limits.exceeds(piece.before, piece.size - below)
 
     def distance(at: int) -> tuple[bool, int, int]:
         heading = owners[at].headings[-1].encode(errors="replace")

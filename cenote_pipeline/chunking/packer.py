@@ -6,7 +6,9 @@ only on the text around it, so an edit moves the cuts next to it and no others.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,6 +16,9 @@ from cenote_pipeline.chunking.boundaries import Finder, trim
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import GRAPHEME, LAST_RESORT, Rank, Region
 from cenote_pipeline.model import Candidate
+
+if TYPE_CHECKING:
+    from cenote_pipeline.chunking.merit import Merits
 
 _EVEN_SHARE = 1 / 3
 """Within a rank, cuts that leave this share of a chunk on both sides come first."""
@@ -45,7 +50,7 @@ class _Grid(Struct, gc=False):
     depth: int
     offsets: list[int]
     totals: list[int]
-    merits: list[int]
+    merits: list[int] | None = None
 
 
 class _Span(Struct, gc=False):
@@ -79,14 +84,8 @@ class _Packer:
     """Sums of counts only steer its search: a piece is measured whole before it goes out."""
 
     def __init__(self, text: str, region: Region, limits: Limits) -> None:
-        # Imported here, since a text that fits one chunk should not have to load NumPy.
-        from cenote_pipeline.chunking.merit import Merits
-
         self._text, self._region, self._limits = text, region, limits
-        self._ranks, self._merits = (
-            region.ranks(),
-            Merits(text, region.start, region.end, limits.reach),
-        )
+        self._ranks = region.ranks()
         self._room = limits.size - limits.special - region.context()
         self._reserve = min(limits.overlap, self._room // 2)
 
@@ -130,7 +129,7 @@ class _Packer:
             low = bisect_left(grid.totals, least, first + 1, last)
             high = bisect_right(grid.totals, most, low, last)
             if low < high:
-                at = _best(grid.merits, low, high)
+                at = _best(self._merits_of(grid), low, high) if high - low > 1 else low
                 return (
                     _Span(grid, at, last, grid.rank, span.closed_by),
                     _Span(grid, first, at, span.opened_by, grid.rank),
@@ -176,7 +175,18 @@ class _Packer:
             # A token spans several graphemes, so their own counts add up to far too much.
             whole, total = measure(text[start:end]) - special, max(totals[-1], 1)
             totals = [size * whole // total for size in totals]
-        return _Grid(rank, depth, offsets, totals, self._merits.at(offsets))
+        return _Grid(rank, depth, offsets, totals)
+
+    def _merits_of(self, grid: _Grid) -> list[int]:
+        grid.merits = grid.merits or self._merits.at(grid.offsets)
+        return grid.merits
+
+    @cached_property
+    def _merits(self) -> "Merits":
+        """Worked out only once there is a choice, which also spares short texts loading NumPy."""
+        from cenote_pipeline.chunking.merit import Merits
+
+        return Merits(self._text, self._region.start, self._region.end, self._limits.reach)
 
     def _piece(self, span: _Span, previous: int, start: int, end: int, spare: int) -> Piece | None:
         """The slice with its frame and as much overlap as fits; None if it is too large."""
