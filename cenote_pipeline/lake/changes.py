@@ -14,9 +14,8 @@ from cenote_pipeline.lake.schemas import SCHEMAS
 def differing(one: pl.DataFrame, other: pl.DataFrame, key: str) -> pl.Series:
     """The keys of the rows that only one of two frames has."""
     left, right = (f.select(key, row=pl.struct(pl.all()).hash()) for f in (one, other))
-    both = [key, "row"]
-    only = [left.join(right, on=both, how="anti"), right.join(left, on=both, how="anti")]
-    return pl.concat(only)[key].unique()
+    pairs = ((left, right), (right, left))
+    return pl.concat(a[key].filter(~a["row"].is_in(b["row"].implode())) for a, b in pairs).unique()
 
 
 def compare(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:

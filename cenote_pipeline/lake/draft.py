@@ -11,12 +11,14 @@ from msgspec.structs import replace
 from cenote_pipeline.lake.buckets import bucket_count, scan_bucket, split_buckets
 from cenote_pipeline.lake.changes import compare, differing, write_changes
 from cenote_pipeline.lake.duplicates import find_duplicates
+from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.rows import build_rows
 
 _THREADS = 2
+_PLACE = ["document_id", "chunk_number"]
 _TIMINGS = pl.exclude("read_ms", "duration_ms")
 
 
@@ -56,12 +58,17 @@ def write_draft(
         return Draft(base, touched)
 
     duplicates = find_duplicates(catalogue, candidates, scope)
-    earlier = partition.scan(base, "rejections").filter(reason="duplicate")
-    moved = differing(earlier.select(duplicates.columns).collect(), duplicates, "document_id")
+    rejected = partition.scan(base, "rejections").filter(reason="duplicate")
+    earlier = rejected.select(duplicates.columns).collect()
+    moved = differing(earlier.select(_PLACE), duplicates.select(_PLACE), "document_id")
     touched = pl.concat([touched, moved]).unique()
 
     writer = _Writer(partition, base, header, candidates, bucket_count(catalogue, base))
     parts = writer.write(catalogue, duplicates, touched, progress)
+    # An edit to a text that has many copies changes nothing of theirs but `duplicate_of`.
+    repointed = duplicates.join(earlier, on=duplicates.columns, how="anti")
+    repointed = repointed.filter(~pl.col("document_id").is_in(touched.implode()))
+    parts["rejections"] = _repoint(partition, parts["rejections"], repointed)
     if base and same_rules and all(parts[table] == base.parts[table] for table in BUCKETED):
         return Draft(base, touched)
     part, changes = write_changes(partition, base, header.version, sorted(writer.compared))
@@ -69,6 +76,19 @@ def write_draft(
     manifest = replace(header, parts=parts, changes=changes, documents=catalogue.height)
     chunks = partition.scan(manifest, "chunks").select(pl.len()).collect().item()
     return Draft(replace(manifest, chunks=chunks), touched)
+
+
+def _repoint(partition: Partition, names: list[str], duplicates: pl.DataFrame) -> list[str]:
+    """These parts of `rejections`, written anew where they have one of the duplicates."""
+
+    def rewrite(name: str, own: pl.DataFrame) -> str:
+        if own.is_empty():
+            return name
+        rows = scan([partition.part_path(name)], "rejections").collect()
+        return partition.write_part("rejections", rows.update(own, on=_PLACE))
+
+    with ThreadPoolExecutor(2 * _THREADS) as threads:
+        return list(threads.map(rewrite, names, split_buckets(duplicates, len(names))))
 
 
 class _Writer:

@@ -16,7 +16,8 @@ _SHARP_RISE = 0.15
 def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
     """The sources that would lose all their documents, or over half and at least three."""
     had = previous.filter(HAS_TEXT).drop_nulls("source")
-    gone = had.join(catalogue, on="document_id", how="anti")
+    if (gone := had.join(catalogue, on="document_id", how="anti")).is_empty():
+        return []
     arrived = catalogue.join(previous, on="document_id", how="anti")["file_hash"]
     faults = []
     for (source,), missing in gone.group_by("source"):
@@ -42,7 +43,8 @@ def failed_files(catalogue: pl.DataFrame) -> list[str]:
 
 def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
     """Documents that a group can read that could not before, moved ones included."""
-    closed = previous.filter(HAS_TEXT, pl.col("acl").list.len() > 0)
+    if (closed := previous.filter(HAS_TEXT, pl.col("acl").list.len() > 0)).is_empty():
+        return []
     closed = closed.select("document_id", "text_file_hash", before="acl")
     today = catalogue.filter(HAS_TEXT).select("document_id", "text_file_hash", "source_path", "acl")
     moved = today.join(previous, on="document_id", how="anti").join(closed, on="text_file_hash")

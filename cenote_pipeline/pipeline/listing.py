@@ -123,11 +123,8 @@ class _Lister:
         self._flush()
 
     def _add_file(self, folder: str, entry: Entry, labels: Labels) -> None:
-        location = path = folder + entry.name
-        if not location.isascii():
-            path = portable(location)
-        if entry.kind == "folder":
-            path += "/"
+        location = folder + entry.name
+        path = portable(location) + ("/" if entry.kind == "folder" else "")
         columns = self.labelling.columns(path, labels)
         if not location.isascii():
             # On Linux two names may differ only in how their accents are composed.

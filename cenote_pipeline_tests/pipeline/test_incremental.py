@@ -203,3 +203,16 @@ def test_a_lower_limit_applies_to_known_bytes_and_a_higher_one_reads_no_text_aga
     site.run(max_depth=6)
     assert site.document("deep.md")["status"] == "ready"
     assert site.table("statistics")["documents_extracted"].to_list()[-2:] == [6, 0]
+
+
+def test_the_other_copies_name_the_chunk_that_returns(site):
+    for name in ("x1.md", "x2.md", "x3.md"):
+        site.write(name, prose("copied"))
+    site.run()
+    site.write("x1.md", prose("edited"))
+    site.run()
+    rejections = site.table("rejections")
+    copies = rejections.filter(source_path="x3.md").sort("chunk_number")
+    assert copies["duplicate_of"].to_list() == site.chunks("x2.md")["id"].to_list() != []
+    site.run(rebuild=True)
+    assert site.table("rejections").equals(rejections)
