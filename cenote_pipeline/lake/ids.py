@@ -14,7 +14,7 @@ def make_id(parent: str, name: str) -> str:
 
 
 def make_ids(parents: pl.Series, names: pl.Series) -> pl.Series:
-    """`make_id` row by row, spelled out because that is ten times as fast. Null where one is."""
+    """`make_id` row by row, spelled out because `uuid5` is slow. Null where one is."""
     joined = parents.cast(pl.String) + "/" + names.cast(pl.String)
     space, texts = _NAMESPACE.bytes, joined.fill_null("").cast(pl.Binary).to_list()
     hashes = [sha1(space + text, usedforsecurity=False).digest() for text in texts]

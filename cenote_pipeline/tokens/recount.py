@@ -9,6 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
+_AT_ONCE = 500
+"""Texts. The arrays are many times their size, and one document may have a great many."""
 _SLOT_BITS = 19
 _WIDTH = 16
 """Bytes. A word up to this long is remembered in a table, as two numbers."""
@@ -30,6 +32,10 @@ class Recounter:
         self._sizes = np.zeros(2**_SLOT_BITS, np.int64)
 
     def __call__(self, texts: Sequence[str]) -> list[int]:
+        starts = range(0, len(texts), _AT_ONCE)
+        return [size for at in starts for size in self._count_all(texts[at : at + _AT_ONCE])]
+
+    def _count_all(self, texts: Sequence[str]) -> list[int]:
         encoded = [text.encode(errors="surrogatepass") for text in texts]
         data = b"\0".join([b"", *encoded, bytes(_WIDTH)])
         ends = np.cumsum([0] + [len(text) + 1 for text in encoded])
