@@ -1,12 +1,16 @@
 import os
 import signal
+import subprocess
 import sys
+import threading
+import time
 from contextlib import closing
 from operator import call
 
 import psutil
 import pytest
 
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.pipeline.workers.pool import open_pool, warming_up
 from cenote_pipeline.pipeline.workers.process import Worker, WorkerLimits
 from cenote_pipeline.project.model import Plugins
@@ -44,6 +48,23 @@ def test_a_worker_that_is_killed_while_idle_is_replaced(worker):
     os.kill(first, signal.SIGKILL)
     (second,) = worker.run(misbehave, ["well"])
     assert isinstance(second, int) and second != first
+
+
+def test_a_worker_that_is_closed_while_it_starts_leaves_no_process(worker, monkeypatch):
+    started, start = [], subprocess.Popen
+
+    def start_and_close(*arguments, **options):
+        started.append(start(*arguments, **options))
+        closer.start()
+        closer.join(0.2)
+        return started[0]
+
+    closer = threading.Thread(target=worker.close)
+    monkeypatch.setattr(subprocess, "Popen", start_and_close)
+    with pytest.raises(CenoteError, match="stopped"):
+        worker.run(time.sleep, [0.5])
+    closer.join()
+    assert started[0].returncode == -signal.SIGKILL
 
 
 def test_the_number_of_workers_changes_no_chunk(tmp_path):

@@ -38,6 +38,7 @@ class Worker:
         self._limits = limits
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
+        self._starting = threading.Lock()  # Or `close` could miss a process that is on its way.
         # The worker writes here which item it is at, which costs far less than a message.
         self._mark = tempfile.TemporaryFile()  # noqa: SIM115
 
@@ -61,14 +62,16 @@ class Worker:
 
     def close(self) -> None:
         """End the process now; a `run` in another thread raises."""
-        self._is_closed = True
+        with self._starting:
+            self._is_closed = True
         if process := self._process:
             _kill_group(process)
             process.wait()
 
     def _ask(self, task: Task, items: list[Any]) -> list[Any]:
         os.pwrite(self._mark.fileno(), bytes(4), 0)
-        process = self._process = self._process or self._start()
+        with self._starting:
+            process = self._process = self._process or self._start()
         assert process.stdin and process.stdout
         pickle.dump((task, items), process.stdin, pickle.HIGHEST_PROTOCOL)
         process.stdin.flush()
