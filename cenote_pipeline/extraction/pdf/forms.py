@@ -49,7 +49,13 @@ def _text(annotation: Any, form: pdfium.PdfFormEnv | None) -> str:
     is_secret = raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
     if kind not in _WRITTEN or is_secret:
         return ""
-    return _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, annotation))
+    # The value of a list is the code of its first choice, which the page does not show.
+    chosen = ", ".join(
+        _string(partial(raw.FPDFAnnot_GetOptionLabel, form, annotation, index))
+        for index in range(raw.FPDFAnnot_GetOptionCount(form, annotation))
+        if raw.FPDFAnnot_IsOptionSelected(form, annotation, index)
+    )
+    return chosen or _string(partial(raw.FPDFAnnot_GetFormFieldValue, form, annotation))
 
 
 def _string(fill: Callable[[Any, int], int]) -> str:

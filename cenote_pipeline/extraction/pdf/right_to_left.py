@@ -23,7 +23,7 @@ def read_right_to_left(data: bytes, heights: dict[int, float]) -> dict[int, list
         return {}
     pieces = defaultdict(list)
     for item in items:
-        if item.page in heights and item.item_type != "image" and item.item_type[:4] != "link":
+        if item.page in heights and item.item_type == "text":
             size, baseline = max(1, round(item.font_size, 1)), heights[item.page] - item.y
             box = item.x, baseline - 0.9 * size, item.x + item.width, baseline + 0.25 * size
             if text := _mended(item.text.strip()):

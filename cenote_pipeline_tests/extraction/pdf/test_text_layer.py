@@ -100,3 +100,17 @@ def test_form_values_stand_beside_their_labels_and_passwords_do_not():
         form.checkbox(checked=True, x=150, y=HEIGHT - 204, size=16)
 
     assert read(printed(draw)).content.split() == ["Vessel:", "Petrel", "Code:", "Cleared:", "☒"]
+
+
+def test_a_list_on_a_form_gives_the_words_of_each_choice_and_not_its_code():
+    def draw(sheet):
+        form, place = sheet.canvas.acroForm, {"x": 150, "width": 120, "height": 24}
+        for label in ("Port:", "Cargo:"):
+            sheet.line(label, after=26)
+        options = [("Oban", "1"), ("Wick", "2"), ("Coal", "3"), ("Salt", "4")]
+        form.choice(value="2", options=options, y=HEIGHT - 125, **place)
+        form.listbox(
+            value=["3", "4"], options=options, fieldFlags="multiSelect", y=HEIGHT - 165, **place
+        )
+
+    assert read(printed(draw)).content.split() == ["Port:", "Wick", "Cargo:", "Coal,", "Salt"]
