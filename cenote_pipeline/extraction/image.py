@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from io import BytesIO
+from threading import Lock
 from typing import Any
 
 from PIL import ExifTags, Image, ImageOps
@@ -21,11 +22,12 @@ from cenote_pipeline.structure.limits import check_pages
 # Named, because Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
+_PILLOW = Lock()  # Its limit is one for the whole process.
 
 
 def read(data: bytes, settings: Settings) -> Document:
     """The text in an image file."""
-    with _decoding():
+    with _PILLOW, _decoding():
         image = Image.open(BytesIO(data), formats=_FORMATS)
         # The further frames of other formats are an animation or a preview.
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
@@ -34,7 +36,7 @@ def read(data: bytes, settings: Settings) -> Document:
     check_pages(count, "pages", settings)
     pages = []
     for index in range(count):
-        with _decoding():
+        with _PILLOW, _decoding():
             image.seek(index)
             check_pixels(*image.size, settings)
             grey, dpi = _as_scan(image)
@@ -59,7 +61,9 @@ def _decoding() -> Iterator[None]:
 def _as_scan(image: Image.Image) -> tuple[Image.Image, float]:
     """The picture upright, grey, on white and with square pixels; and its resolution."""
     across, down = (float(dpi) for dpi in image.info.get("dpi", (0, 0)))
-    image = ImageOps.exif_transpose(image)
+    image.load()
+    with suppress(*_DAMAGE):  # After turning, Pillow writes the tags anew, and fails on odd ones.
+        ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):
         image = image.convert("I").point(lambda shade: shade * (1 / 257))
     elif image.has_transparency_data:

@@ -1,5 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from random import Random
+from struct import pack
 
 import pytest
 from PIL import ExifTags, Image, ImageOps
@@ -120,3 +122,24 @@ def test_a_damaged_copy_is_read_or_raises_a_read_error(format, monkeypatch):
             codes.add(error.code)
     assert "corrupt" in codes
     assert codes <= {"corrupt", "ocr_unavailable", "max_image_megapixels"}
+
+
+def test_a_photograph_with_a_malformed_exif_tag_is_still_turned_and_read(monkeypatch):
+    sizes, recognize = [], image.recognize
+    monkeypatch.setattr(
+        image, "recognize", lambda grey, *rest: sizes.append(grey.size) or recognize(grey, *rest)
+    )
+    turned = pack("<HHII", ExifTags.Base.Orientation, 3, 1, 6)
+    number_as_text = pack("<HHI4s", ExifTags.Base.XResolution, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + pack("<IH", 8, 2) + turned + number_as_text + bytes(4)
+    read_image(saved(Image.new("L", (80, 60), 255), "JPEG", exif=exif))
+    assert sizes == [(60, 80)]
+
+
+def test_reading_in_threads_leaves_pillow_s_own_limit_in_place(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1234)
+    data = saved(Image.new("L", (600, 800), 255))
+    for _ in range(5):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(read_image, [data] * 8))
+    assert Image.MAX_IMAGE_PIXELS == 1234
