@@ -44,8 +44,8 @@ _SHORT = 400
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def decode(data: bytes) -> str | None:
-    """The text, or None where the bytes are not text."""
+def decode(data: bytes, charset: str | None = None) -> str | None:
+    """The text, or None where the bytes are not text. `charset` is what a container declares."""
     has_controls = _controls_in(data[:_SAMPLE]) > 0
     if encoding := _marked_encoding(data) or (has_controls and _unmarked_encoding(data)):
         text = data.decode(encoding, "replace")
@@ -59,7 +59,7 @@ def decode(data: bytes) -> str | None:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return _nearly_utf8(data) or _as_declared(data) or _guessed(data)
+        return _nearly_utf8(data) or _as_declared(data, charset) or _guessed(data)
 
 
 def _marked_encoding(data: bytes) -> str | None:
@@ -118,11 +118,13 @@ def _nearly_utf8(data: bytes) -> str | None:
     )
 
 
-def _as_declared(data: bytes) -> str | None:
-    if not (declared := _DECLARATION.search(data, 0, 4096)):
-        return None
+def _as_declared(data: bytes, charset: str | None) -> str | None:
+    if not charset:
+        if not (declared := _DECLARATION.search(data, 0, 4096)):
+            return None
+        charset = declared[1].decode()
     try:
-        encoding = codecs.lookup(declared[1].decode().lower().removeprefix("x-")).name
+        encoding = codecs.lookup(charset.lower().removeprefix("x-")).name
         is_wide = encoding.startswith("utf")  # Then the declaration would not have been legible.
         return None if is_wide else data.decode(_WIDER.get(encoding, encoding))
     except (LookupError, ValueError):

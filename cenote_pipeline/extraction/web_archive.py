@@ -14,5 +14,5 @@ def read(data: bytes, settings: Settings) -> Document:
     for member in message_from_bytes(data).walk():
         body = member.get_payload(decode=True)
         if member.get_content_type() == "text/html" and isinstance(body, bytes):
-            return parse_html(decode(body) or "", settings.max_depth)
+            return parse_html(decode(body, member.get_content_charset()) or "", settings.max_depth)
     raise ReadError("blank", "The web archive holds no page.")

@@ -200,3 +200,12 @@ def test_a_web_archive_is_read_as_its_page(name):
         "<h1>Caf=C3=A9 ti=\nmes</h1>\n--b--\n"
     )
     assert read(name, archive).content == "Café times"
+
+
+def test_a_web_archive_is_decoded_by_the_charset_in_its_header():
+    archive = (
+        'MIME-Version: 1.0\nContent-Type: multipart/related; boundary="b"\n\n--b\n'
+        'Content-Type: text/html; charset="windows-1257"\n'
+        "Content-Transfer-Encoding: quoted-printable\n\n<p>R=EEga, =D0iauliai\n--b--\n"
+    )
+    assert read("page.mht", archive).content == "Rīga, Šiauliai"
