@@ -203,3 +203,15 @@ def test_a_role_makes_a_heading():
 def test_the_heading_that_is_the_pages_title_heads_the_sections_of_its_level(title, levels):
     page = parse(f"<title>{title}</title><h2>MOOR</h2><h2>Synopsis</h2><h2>Notes</h2><p>Text")
     assert [block.level for block in page.blocks if block.kind == "heading"] == levels
+
+
+def test_a_cell_spans_no_further_than_its_group_of_rows():
+    page = (
+        "<table><thead><tr><th rowspan=2>Port<th>Fee</thead>"
+        "<tbody><tr><td rowspan=0>Oban<td>4<tr><td>5</tbody><tbody><tr><td>Wick<td>6</table>"
+    )
+    assert parse(page).content.splitlines() == [
+        "Port: Oban | Fee: 4",
+        "Port: Oban | Fee: 5",
+        "Port: Wick | Fee: 6",
+    ]

@@ -56,6 +56,14 @@ def span(cell: LexborNode, attribute: str) -> int:
     return int(digits[1]) or (65_534 if attribute == "rowspan" else 1)
 
 
+def rows_spanned(cell: LexborNode) -> int:
+    """A cell ends with its `thead`, `tbody` or `tfoot`, whatever its `rowspan` says."""
+    wanted, count, row = span(cell, "rowspan"), 1, cell.parent
+    while count < wanted and row is not None and (row := row.next) is not None:
+        count += row.tag == "tr"
+    return count
+
+
 def _is_header(row: list[LexborNode]) -> bool:
     if row and (line := row[0].parent) and (group := line.parent) and group.tag == "thead":
         return True

@@ -229,7 +229,7 @@ class Walker:
         if node.mem_id in self._boilerplate or (row and row.mem_id in self._boilerplate):
             self._builder.remove(text)
             text = ""
-        return Cell(text, tables.span(node, "rowspan"), tables.span(node, "colspan"))
+        return Cell(text, tables.rows_spanned(node), tables.span(node, "colspan"))
 
     def _line_break(self, _: LexborNode) -> None:
         self._inline.append(_BREAK)
