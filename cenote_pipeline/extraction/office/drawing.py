@@ -71,7 +71,8 @@ def _run(run: Element) -> str:
     text = run.findtext("t", "")
     if font := attribute(run, "rPr/sym", "typeface"):
         text = "".join(in_font(c, font) if "\uf000" <= c <= "\uf0ff" else c for c in text)
-    return raised(text) if integer(attribute(run, "rPr", "baseline")) > 0 else text
+    baseline = (attribute(run, "rPr", "baseline") or "").removesuffix("%")  # in strict files
+    return raised(text) if integer(baseline) > 0 else text
 
 
 def _marker(bullet: Element, count: int) -> str:
@@ -104,7 +105,7 @@ def _chart(chart: Element) -> list[Item]:
     titles = [chart_title(chart), *map(_label, chart.iterfind("chart/plotArea/*/title"))]
     items: list[Item] = [Text(title) for title in titles]
     by_categories = defaultdict(list)
-    for series in chart.iter("ser"):
+    for series in chart.iterfind("chart/plotArea/*/ser"):  # Those filtered out lie deeper.
         categories = _points(series, "cat") or _points(series, "xVal")
         values = _points(series, "val") or _points(series, "yVal")
         by_categories[tuple(categories.items())].append((_label(series.find("tx")), values))

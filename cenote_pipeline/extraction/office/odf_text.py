@@ -28,6 +28,7 @@ class _Line:
     parts: list[str] = field(default_factory=list)
     looks: list[dict[str, str]] = field(default_factory=list)
     attached: list[Item] = field(default_factory=list)
+    is_hidden: bool = False
 
     def add(self, text: str | None, look: dict[str, str]) -> None:
         if text and look.get("display") != "none":
@@ -52,7 +53,7 @@ class TextReader:
         return [item for node in container for item in self.block(node)]
 
     def block(self, node: Element) -> list[Item]:
-        if node.tag in _UNSEEN or node.get("display") == "none":
+        if node.tag in _UNSEEN or node.get("display") == "none" or is_true(node.get("is-hidden")):
             return []
         if node.tag in _CONTENTS:
             lines = (flow.flatten(self._paragraph(line)) for line in within(node, "p", "h"))
@@ -93,7 +94,7 @@ class TextReader:
             size=integer(re.split(r"\D", (line.looks or [look])[0].get("font-size", ""))[0]),
         )
         flow.mark_code(text, names, [each.get("font-name", "") for each in line.looks or [look]])
-        return [text, *line.attached]
+        return [] if line.is_hidden else [text, *line.attached]
 
     def _inline(self, node: Element, look: dict[str, str], line: _Line) -> None:
         line.add(node.text, look)
@@ -102,6 +103,8 @@ class TextReader:
                 line.parts.append(" " * min(integer(child.get("c"), 1), _MOST_SPACES))
             elif child.tag in ("tab", "line-break"):
                 line.parts.append("\t" if child.tag == "tab" else "\n")
+            elif child.tag == "hidden-paragraph":
+                line.is_hidden |= is_true(child.get("is-hidden"))
             elif child.tag == "note":
                 mark = f"[{child.findtext('note-citation', '')}]"
                 line.parts.append(mark)

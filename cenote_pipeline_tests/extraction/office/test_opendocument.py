@@ -102,3 +102,13 @@ def test_a_file_with_a_password_says_so():
 def test_struck_text_is_marked():
     style = '<style name="S"><text-properties text-line-through-style="solid"/></style>'
     assert read("text", '<p><span style-name="S">90</span> 80</p>', style).content == "~~90~~ 80"
+
+
+def test_paragraphs_and_sections_that_a_condition_hides_stay_out():
+    body = (
+        '<p><hidden-paragraph is-hidden="false"/>Seen</p>'
+        '<p><span><hidden-paragraph is-hidden="true"/></span>Overdue</p>'
+        '<section display="condition" is-hidden="true"><p>Members only</p></section>'
+        '<section display="condition"><p>Also seen</p></section>'
+    )
+    assert lines(read("text", body)) == ["Seen", "Also seen"]

@@ -117,3 +117,27 @@ def test_too_many_slides_fail_with_the_name_of_the_limit(deck):
     with pytest.raises(ReadError, match="2 slides") as caught:
         pptx.read(saved(deck), Settings(max_pages=1))
     assert caught.value.code == "max_pages"
+
+
+def test_a_series_that_is_filtered_out_of_a_chart_is_not_read(deck):
+    values = CategoryChartData()
+    values.categories = ["May"]
+    values.add_series("Calls", (4,))
+    values.add_series("Margin", (9,))
+    chart = (
+        add_slide(deck, "Service").shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, values).chart
+    )
+    series = chart.series[1]._element
+    holder = series.getparent()
+    for name in ("extLst", "ext", "filteredLineSeries"):
+        holder.append(holder := holder.makeelement(name))
+    holder.append(series)
+    assert lines(read(deck))[1:] == ["May | Calls: 4"]
+
+
+@pytest.mark.parametrize("baseline", ["30000", "30%"], ids=["transitional", "strict"])
+def test_an_exponent_stays_raised(deck, baseline):
+    exponent = add_box(add_slide(deck, "Load"), "10").text_frame.paragraphs[0].add_run()
+    exponent.text = "3"
+    exponent.font._element.set("baseline", baseline)
+    assert lines(read(deck)) == ["# Load", "10³"]
