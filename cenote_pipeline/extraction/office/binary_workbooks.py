@@ -25,8 +25,12 @@ def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
             file_contents=_records(data), formatting_info=True, ragged_rows=True, logfile=StringIO()
         )
     check_pages(book.nsheets, "sheets", settings)
-    codes = {key: form.format_str or "" for key, form in book.format_map.items()}
-    codes |= {key: code for key, code in BUILT_IN.items() if key > 8}
+    # xlrd adds American codes for the built-in formats that the file does not spell out.
+    codes = BUILT_IN | {
+        key: form.format_str
+        for key, form in book.format_map.items()
+        if form.format_str not in (None, xlrd.formatting.std_format_strings.get(key))
+    }
     from_1904 = bool(book.datemode)
     formats = [formatter(codes.get(xf.format_key, ""), from_1904=from_1904) for xf in book.xf_list]
     for sheet in book.sheets():
@@ -37,7 +41,8 @@ def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
 def xls_properties(data: bytes) -> dict[str, Any]:
     with suppress(ReadError), _library_errors():
         found = OleFileIO(BytesIO(data)).get_metadata()
-        encoding = f"cp{(found.codepage or 1252) & 0xFFFF}"  # Stored as a signed number.
+        page = (found.codepage or 1252) & 0xFFFF  # Stored as a signed number.
+        encoding = xlrd.biffh.encoding_from_codepage.get(page, f"cp{page}")
         title, author = (
             text.decode(encoding, "replace") if isinstance(text, bytes) else text
             for text in (found.title, found.author)

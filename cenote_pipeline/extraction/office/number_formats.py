@@ -21,9 +21,9 @@ BUILT_IN = {
     **dict.fromkeys((37, 38, 41, 42), "#,##0;(#,##0)"),
     **dict.fromkeys((39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
     **dict.fromkeys((18, 20, 32), "h:mm"),
-    **dict.fromkeys((19, 21, 33, 45, 47), "h:mm:ss"),
+    **dict.fromkeys((19, 21, 33, 45), "h:mm:ss"),
     1: "0", 2: "0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "0.0E+0",
-    17: "yyyy-mm", 22: "yyyy-mm-dd h:mm", 46: "[h]:mm:ss",
+    17: "yyyy-mm", 22: "yyyy-mm-dd h:mm", 46: "[h]:mm:ss", 47: "h:mm:ss.0",
 }  # fmt: skip
 
 _TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]?|[\\_*].|general|e[+-]0+|am/pm|a/p|.', re.I | re.S)
@@ -53,21 +53,24 @@ def formatter(code: str, *, from_1904: bool = False) -> Formatter:
         else:
             sections[-1].append(token)
     letters = "".join(t for t in sections[0] if len(t) == 1 or _ELAPSED.fullmatch(t.lower()))
-    if re.search("[ymdhs]", letters := letters.lower()):
+    letters = letters.lower().replace("aaa", "ddd")  # The weekday in Japanese and Chinese Excel.
+    if re.search("[ymdhs]", letters):
         return partial(_moment, letters, from_1904)
     return partial(_number, sections[:3])
 
 
 def _moment(letters: str, from_1904: bool, days: float) -> str:
-    if not 0 <= days < 2_950_000:
-        return general(days)
-    seconds = round(days * 86_400)
     has_time = "h" in letters or "s" in letters or "[" in letters
     has_date = "y" in letters or "d" in letters or not has_time
+    if not abs(days) < 2_950_000 or (days < 0 and has_date):
+        return general(days)
+    places = letters.partition("s.")[2][:3].count("0")
+    seconds, fraction = divmod(round(abs(days) * 86_400 * 10**places), 10**places)
     hours = seconds // 3600 if "[" in letters else seconds // 3600 % 24
     time = f"{hours:02}:{seconds // 60 % 60:02}" + (f":{seconds % 60:02}" * ("s" in letters))
+    time += f".{fraction:0{places}}" if places else ""
     if not has_date:
-        return time
+        return f"-{time}" if days < 0 and (seconds or fraction) else time
     # Excel counts a 29 February 1900, which never was.
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if days < 60 else 30)
     date = (epoch + timedelta(seconds=seconds)).date().isoformat()
@@ -104,11 +107,15 @@ def _section(sections: list[list[str]], value: float) -> tuple[list[str], str]:
             bound = float(condition[2]) if condition else 0
             relation = "<" if value < bound else ">" if value > bound else "="
             if not condition or relation in condition[1]:
-                return section, sign
+                return section, sign and _minus(section)
     if value < 0 and len(sections) > 1:
-        # A colour alone may mark the loss, and text has none.
-        return sections[1], "" if re.search(r"[-−(▲△▼]|CR|DR", _worded(sections[1], 0)) else "-"
+        return sections[1], _minus(sections[1])
     return sections[2] if value == 0 and len(sections) > 2 else sections[0], sign
+
+
+def _minus(section: list[str]) -> str:
+    """A colour alone may mark a loss, and text has none."""
+    return "" if re.search(r"[-−–(▲△▼]|CR|DR", _worded(section, 0)) else "-"
 
 
 def _digits(tokens: list[str], amount: Decimal) -> str:

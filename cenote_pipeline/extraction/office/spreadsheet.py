@@ -19,7 +19,7 @@ def read(data: bytes, settings: Settings) -> Document:
             write_sheets(builder, binary_workbooks.xls_sheets(data, settings))
             return builder.build("xls", **binary_workbooks.xls_properties(data))
         package = Package(data, settings)
-        if "content.xml" in package:
+        if "content.xml" in package or "encrypted-package" in package:
             return opendocument.read(data, settings)
         part = package.main_part("xl/workbook.xml")
         if part.endswith(".bin"):

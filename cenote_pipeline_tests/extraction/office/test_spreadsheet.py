@@ -1,4 +1,5 @@
 from datetime import date
+from io import BytesIO
 from struct import pack
 
 import pytest
@@ -9,7 +10,7 @@ from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.extraction.office import spreadsheet
+from cenote_pipeline.extraction.office import binary_workbooks, spreadsheet
 from cenote_pipeline.settings import Settings
 from cenote_pipeline_tests.extraction.office.files import (
     OOXML,
@@ -164,3 +165,36 @@ def test_a_binary_workbook_is_read():
     )
     document = spreadsheet.read(data, Settings())
     assert (document.content_type, lines(document)) == ("xlsb", ["# Fees", "Port: Oban | Fee: 4"])
+
+
+def test_an_old_workbook_keeps_the_currency_of_its_accounting_format():
+    book, euros = xlwt.Workbook(), '#,##0.00 "EUR"'
+    number_44 = '_(* #,##0.00_);_(* (#,##0.00);_(* "-"??_);_(@_)'
+    sheet = book.add_sheet("Sheet1")
+    book.add_style(xlwt.easyxf(num_format_str=euros))
+    sheet.write(0, 0, 1200, xlwt.easyxf(num_format_str=number_44))
+    assert lines(read(book)) == ["1,200.00"]
+    # Excel stores the local currency under the built-in number 44, which xlwt cannot.
+    data = saved(book).replace(pack("<HH", 165, len(euros)), pack("<HH", 44, len(euros)))
+    assert lines(spreadsheet.read(data, Settings())) == ["1,200.00 EUR"]
+
+
+def test_an_old_workbook_from_a_mac_has_its_title():
+    values = pack("<II", 2, 10_000) + pack("<II8s", 30, 8, "Fähren".encode("mac-roman"))
+    section = pack("<6I", 48, 2, 1, 24, 2, 32) + values
+    header = pack("<H22xI16xI", 0xFFFE, 1, 48)
+    xlwt.CompoundDoc.XlsDoc().save(buffer := BytesIO(), header + section)
+    old, new = (
+        pack("<64sH", name.encode("utf-16-le"), 2 * len(name) + 2)
+        for name in ("Workbook", "\x05SummaryInformation")
+    )
+    assert binary_workbooks.xls_properties(buffer.getvalue().replace(old, new))["title"] == "Fähren"
+
+
+def test_an_opendocument_workbook_that_is_encrypted_as_a_whole_says_so():
+    manifest = "<manifest><file-entry><encryption-data/></file-entry></manifest>"
+    with pytest.raises(ReadError) as caught:
+        spreadsheet.read(
+            zipped({"encrypted-package": "?", "META-INF/manifest.xml": manifest}), Settings()
+        )
+    assert caught.value.code == "encrypted"
