@@ -25,6 +25,8 @@ def parse(text, **options):
         ('<head><script src="a.js"/><title/></head><p>XHTML</p>', "XHTML"),
         ("<p>H<sub>2</sub>O, 1<sup>st</sup>, 10<sup>-3</sup></p>", "H2O, 1st, 10^-3"),
         ("<p><del>9</del> 8</p>", "~~9~~ 8"),
+        ("<p>She said <q>go</q>.</p>", "She said “go”."),
+        ("Ports<search>Find one</search>Oban", "Ports\n\nFind one\n\nOban"),
         ('<img alt="A red buoy" src=a><img alt="b.png" src=b>', "A red buoy"),
         (
             "<dl><dt>Ebb<dt>Fall<dd><p>Going out.<p>Twice.<dt>Neap</dl>",
@@ -215,3 +217,18 @@ def test_a_cell_spans_no_further_than_its_group_of_rows():
         "Port: Oban | Fee: 5",
         "Port: Wick | Fee: 6",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("", "<td hidden>"),
+        ("", '<td style="display: none">'),
+        ("<th hidden>", "<td hidden>"),
+        ("<th>", '<td style="visibility: hidden">'),
+    ],
+)
+def test_a_hidden_cell_leaves_the_others_under_their_names(name, cell):
+    document = parse(f"<table><tr>{name}<th>Port<th>Fee<tr>{cell}17<td>Oban<td>4</table>")
+    assert document.content == "Port: Oban | Fee: 4"
+    assert [removal.text for removal in document.removed] == ["17"]

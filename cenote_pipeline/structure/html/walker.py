@@ -16,7 +16,8 @@ from cenote_pipeline.structure.tables import Cell
 _BLOCKS = frozenset({
     "address", "article", "aside", "blockquote", "caption", "center", "details", "dialog", "div",
     "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend",
-    "main", "nav", "option", "p", "section", "summary", "tbody", "td", "tfoot", "th", "thead", "tr",
+    "main", "nav", "option", "p", "search", "section", "summary", "tbody", "td", "tfoot", "th",
+    "thead", "tr",
 })  # fmt: skip
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
 # Stands for <br> while the whitespace of the source, line ends included, is still to be folded.
@@ -214,6 +215,7 @@ class Walker:
         for caption in node.iter():
             if caption.tag == "caption":
                 self._builder.paragraph(" ".join(self._text_of(caption).split()))
+        rows = [self._without_hidden(row) for row in rows]
         height = tables.header_height(rows)
         cells = [[self._cell(cell) for cell in row] for row in rows]
         for row, written in zip(rows, cells, strict=True):
@@ -223,6 +225,16 @@ class Walker:
                     for name, value in zip(written[::2], written[1::2], strict=True)
                 ]
         self._builder.spanned_table(cells, height)
+
+    def _without_hidden(self, row: list[LexborNode]) -> list[LexborNode]:
+        """A cell that is not displayed takes no column, so those after it move up."""
+        shown = []
+        for cell in row:
+            if cell.mem_id in self._boilerplate and _is_undisplayed(cell):
+                self._record(cell)
+            else:
+                shown.append(cell)
+        return shown
 
     def _cell(self, node: LexborNode) -> Cell:
         text, row = self._text_of(node), node.parent
@@ -251,6 +263,11 @@ class Walker:
         self._children(node)
         self._inline.append("~~")
 
+    def _quoted(self, node: LexborNode) -> None:
+        self._inline.append("“")
+        self._children(node)
+        self._inline.append("”")
+
     def _apart(self, node: LexborNode) -> None:
         self._inline.append(" ")
         self._children(node)
@@ -258,6 +275,11 @@ class Walker:
 
     def _reading(self, node: LexborNode) -> None:
         self._inline.append(f"({node.text()})")
+
+
+def _is_undisplayed(node: LexborNode) -> bool:
+    given = node.attributes
+    return "hidden" in given or bool(re.search(r"(?i)display\s*:\s*none", given.get("style") or ""))
 
 
 def _number(text: str | None, default: int) -> int:
@@ -276,6 +298,7 @@ _HANDLERS: dict[str, Callable[[Walker, LexborNode], None]] = {
     "dt": Walker._term,
     "img": Walker._image,
     "li": Walker._item,
+    "q": Walker._quoted,
     "rt": Walker._reading,
     "sup": Walker._superscript,
     "table": Walker._table,
