@@ -123,8 +123,9 @@ def _as_declared(data: bytes, charset: str | None) -> str | None:
         if not (declared := _DECLARATION.search(data, 0, 4096)):
             return None
         charset = declared[1].decode()
+    name = charset.lower().removeprefix("x-").removesuffix("-i")  # Hebrew in reading order
     try:
-        encoding = codecs.lookup(charset.lower().removeprefix("x-")).name
+        encoding = codecs.lookup(name).name
         is_wide = encoding.startswith("utf")  # Then the declaration would not have been legible.
         return None if is_wide else data.decode(_WIDER.get(encoding, encoding))
     except (LookupError, ValueError):

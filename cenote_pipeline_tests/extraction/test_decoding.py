@@ -49,6 +49,7 @@ def test_letters_far_into_a_file_still_settle_its_encoding():
     [
         ("windows-1250", "Dvořák", "cp1250"),
         ("iso-8859-1", "“Fähre”", "cp1252"),
+        ("iso-8859-8-i", "נמל", "iso8859-8"),
         ("iso-8859-1", GERMAN, "utf-8"),
         ("utf-8", GERMAN, "cp1252"),
         ("nonsense", GERMAN, "cp1252"),
