@@ -23,7 +23,8 @@ def open_pdf(data: bytes) -> pdfium.PdfDocument:
     try:
         pdf = pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+        # For a file without pages, the code is left over from an earlier file.
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY) and b"/Encrypt" in data:
             cause = "The PDF needs a password or a certificate. Save a copy that opens without."
             raise ReadError("encrypted", cause) from None
         raise corrupt() from None

@@ -113,3 +113,11 @@ def test_an_altered_copy_is_read_or_raises_a_read_error(seed, monkeypatch):
             assert all(0 <= b.start < b.end <= len(document.content) for b in document.blocks)
             read_count += 1
     assert read_count > 10
+
+
+def test_a_file_without_pages_is_corrupt_also_after_one_with_a_password():
+    empty = printed(Sheet.paragraph).replace(
+        b"/Count 1 /Kids [ 3 0 R ]", b"/Count 0 /Kids [       ]"
+    )
+    assert failure(printed(Sheet.paragraph, encrypt="key")).code == "encrypted"
+    assert failure(empty).code == "corrupt"
