@@ -45,7 +45,8 @@ def xls_properties(data: bytes) -> dict[str, Any]:
         encoding = xlrd.biffh.encoding_from_codepage.get(page, f"cp{page}")
         title, author = (
             text.decode(encoding, "replace") if isinstance(text, bytes) else text
-            for text in (found.title, found.author)
+            # olefile takes the zero bytes out of UTF-16, which leaves other letters.
+            for text in ((None, None) if page == 1200 else (found.title, found.author))
         )
         return package.properties(title, author, found.create_time, found.last_saved_time)
     return {}

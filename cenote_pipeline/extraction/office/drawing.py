@@ -11,7 +11,7 @@ from cenote_pipeline.extraction.office.markup import attribute, integer, is_true
 from cenote_pipeline.extraction.office.number_formats import formatter
 from cenote_pipeline.extraction.office.numerals import numeral
 from cenote_pipeline.extraction.office.package import Package
-from cenote_pipeline.extraction.office.symbols import in_font, raised
+from cenote_pipeline.extraction.office.symbols import in_font, joined, raised, struck
 
 _NUMERALS = {
     "alphaLc": "lowerLetter",
@@ -31,7 +31,7 @@ def paragraphs(body: Element | None, inherited: tuple[Element, ...] = ()) -> lis
     counters: dict[int, tuple[dict[str, str], int]] = {}
     texts = []
     for paragraph in body.iterfind("p"):
-        if not (text := "".join(map(_run, paragraph))).strip():
+        if not (text := joined([_run(run) for run in paragraph])).strip():
             continue
         depth = max(integer(attribute(paragraph, "pPr", "lvl")), 0) + 1
         sources = [paragraph.find("pPr"), *(style.find(f"lvl{depth}pPr") for style in styles)]
@@ -72,7 +72,8 @@ def _run(run: Element) -> str:
     if font := attribute(run, "rPr/sym", "typeface"):
         text = "".join(in_font(c, font) if "\uf000" <= c <= "\uf0ff" else c for c in text)
     baseline = (attribute(run, "rPr", "baseline") or "").removesuffix("%")  # in strict files
-    return raised(text) if integer(baseline) > 0 else text
+    text = raised(text) if integer(baseline) > 0 else text
+    return struck(text) if attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike") else text
 
 
 def _marker(bullet: Element, count: int) -> str:
@@ -105,9 +106,10 @@ def _chart(chart: Element) -> list[Item]:
     titles = [chart_title(chart), *map(_label, chart.iterfind("chart/plotArea/*/title"))]
     items: list[Item] = [Text(title) for title in titles]
     by_categories = defaultdict(list)
+    from_1904 = any(is_true(flag.get("val", "1")) for flag in chart.iterfind("date1904"))
     for series in chart.iterfind("chart/plotArea/*/ser"):  # Those filtered out lie deeper.
-        categories = _points(series, "cat") or _points(series, "xVal")
-        values = _points(series, "val") or _points(series, "yVal")
+        categories = _points(series, "cat", from_1904) or _points(series, "xVal", from_1904)
+        values = _points(series, "val", from_1904) or _points(series, "yVal", from_1904)
         by_categories[tuple(categories.items())].append((_label(series.find("tx")), values))
     for labels, columns in by_categories.items():
         categories = dict(labels)
@@ -125,9 +127,9 @@ def _label(holder: Element | None) -> str:
     return typed or " ".join(value.text or "" for value in holder.iter("v"))
 
 
-def _points(series: Element, name: str) -> dict[int, str]:
+def _points(series: Element, name: str, from_1904: bool) -> dict[int, str]:
     code = series.findtext(f"{name}//formatCode")
-    shown = formatter(code or "General")
+    shown = formatter(code or "General", from_1904=from_1904)
     points: dict[int, str] = {}
     for point in series.iterfind(f"{name}//pt"):
         index, text = integer(point.get("idx")), point.findtext("v", "")

@@ -13,9 +13,11 @@ from math import isfinite
 Formatter = Callable[[float], str]
 
 # A file names these by number alone. The currency of 5 to 8 and the look of the East Asian dates
-# depend on the reader's country.
+# depend on the reader's country, and 34, 35, 55 and 56 are times in China and dates elsewhere.
 BUILT_IN = {
-    **dict.fromkeys((14, 15, 16, *range(27, 32), 34, 35, 36, *range(50, 59)), "yyyy-mm-dd"),
+    **dict.fromkeys((14, 15, 16, *range(27, 32), 36, *range(50, 55), 57, 58), "yyyy-mm-dd"),
+    **dict.fromkeys((22, 34, 55), "yyyy-mm-dd h:mm"),
+    **dict.fromkeys((35, 56), "yyyy-mm-dd h:mm:ss"),
     **dict.fromkeys((3, 5, 6), "#,##0"),
     **dict.fromkeys((4, 7, 8), "#,##0.00"),
     **dict.fromkeys((37, 38, 41, 42), "#,##0;(#,##0)"),
@@ -23,7 +25,7 @@ BUILT_IN = {
     **dict.fromkeys((18, 20, 32), "h:mm"),
     **dict.fromkeys((19, 21, 33, 45), "h:mm:ss"),
     1: "0", 2: "0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "0.0E+0",
-    17: "yyyy-mm", 22: "yyyy-mm-dd h:mm", 46: "[h]:mm:ss", 47: "h:mm:ss.0",
+    17: "yyyy-mm", 46: "[h]:mm:ss", 47: "h:mm:ss.0",
 }  # fmt: skip
 
 _TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]?|[\\_*].|general|e[+-]0+|am/pm|a/p|.', re.I | re.S)
@@ -53,7 +55,8 @@ def formatter(code: str, *, from_1904: bool = False) -> Formatter:
         else:
             sections[-1].append(token)
     letters = "".join(t for t in sections[0] if len(t) == 1 or _ELAPSED.fullmatch(t.lower()))
-    letters = letters.lower().replace("aaa", "ddd")  # The weekday in Japanese and Chinese Excel.
+    # The weekday and the year of an era, in Japanese and Chinese Excel.
+    letters = letters.lower().replace("aaa", "ddd").replace("ge", "y")
     if re.search("[ymdhs]", letters):
         return partial(_moment, letters, from_1904)
     return partial(_number, sections[:3])
@@ -69,7 +72,7 @@ def _moment(letters: str, from_1904: bool, days: float) -> str:
     hours = seconds // 3600 if "[" in letters else seconds // 3600 % 24
     time = f"{hours:02}:{seconds // 60 % 60:02}" + (f":{seconds % 60:02}" * ("s" in letters))
     time += f".{fraction:0{places}}" if places else ""
-    if not has_date:
+    if not has_date or (has_time and days < 1):
         return f"-{time}" if days < 0 and (seconds or fraction) else time
     # Excel counts a 29 February 1900, which never was.
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if days < 60 else 30)
@@ -83,17 +86,22 @@ def _number(sections: list[list[str]], value: float) -> str:
     if not isfinite(value):
         return general(value)
     tokens, sign = _section(sections, value)
-    if "/" in tokens and "?" in tokens:
-        return general(value)
     places = [i for i, token in enumerate(tokens) if token in _PLACES]
-    if not places or any(token.lower().startswith(("e+", "e-")) for token in tokens):
-        shown = _scientific(tokens, abs(value)) if places else _worded(tokens, abs(value))
-        return sign + shown.strip() if shown.strip() else ""
+    if not places:
+        shown = _worded(tokens, abs(value)).strip()
+        return shown and sign + shown
     start, end = places[0] - (tokens[places[0] - 1 : places[0]] == ["."]), places[-1] + 1
     amount = Decimal(general(abs(value))).scaleb(2 * tokens.count("%"))
     while tokens[end : end + 1] == [","]:  # Each comma after the digits divides by a thousand.
         amount, end = amount.scaleb(-3), end + 1
-    digits = _digits(tokens[start : places[-1] + 1], amount)
+    if "/" in tokens and ("?" in tokens or "#/" in "".join(tokens)):
+        digits = general(abs(value))
+        while end < len(tokens) and tokens[end] in "/123456789":  # A fixed denominator.
+            end += 1
+    elif powers := [i for i, token in enumerate(tokens) if token.lower().startswith(("e+", "e-"))]:
+        digits, end = _scientific(tokens, abs(value)), max(end, powers[0] + 1)
+    else:
+        digits = _digits(tokens[start : places[-1] + 1], amount)
     before, after = ("".join(map(_literal, part)) for part in (tokens[:start], tokens[end:]))
     return (sign if digits.strip("0.,") else "") + (before + digits + after).strip()
 

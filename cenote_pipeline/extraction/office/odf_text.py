@@ -34,7 +34,7 @@ class _Line:
         if text and look.get("display") != "none":
             text = _WHITESPACE.sub(" ", text)
             text = raised(text) if _RAISED.match(look.get("text-position", "")) else text
-            is_struck = look.get("text-line-through-style", "none") != "none" and text.strip()
+            is_struck = look.get("text-line-through-style", "none") != "none"
             self.parts.append(struck(text) if is_struck else text)
             if text.strip():
                 self.looks.append(look)

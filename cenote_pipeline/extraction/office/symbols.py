@@ -32,7 +32,7 @@ def raised(text: str) -> str:
 
 def struck(text: str) -> str:
     """Text that is struck out must not read as if it still held."""
-    return f"~~{text}~~"
+    return f"~~{text}~~" if text.strip() else text
 
 
 def joined(runs: list[str]) -> str:

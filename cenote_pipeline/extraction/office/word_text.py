@@ -80,7 +80,7 @@ class Runs:
         if node.tag == "t":
             text = in_font(node.text or "", look.get("font", ""))
             text = raised(text) if _is_raised(look) else text
-            if text.strip() and (is_true(look.get("strike")) or is_true(look.get("dstrike"))):
+            if is_true(look.get("strike")) or is_true(look.get("dstrike")):
                 text = struck(text)
             line.pieces.append(text)
             if text.strip():

@@ -12,7 +12,7 @@ from cenote_pipeline.extraction.office.markup import attribute, integer, is_true
 from cenote_pipeline.extraction.office.number_formats import BUILT_IN, Formatter, formatter, general
 from cenote_pipeline.extraction.office.package import Package, corrupt
 from cenote_pipeline.extraction.office.sheets import Sheet
-from cenote_pipeline.extraction.office.symbols import raised
+from cenote_pipeline.extraction.office.symbols import joined, raised, struck
 from cenote_pipeline.structure.limits import check_pages
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -28,13 +28,17 @@ class Workbook:
         self._root = package.xml(part)
         if self._root.tag != "workbook":
             raise corrupt("workbook")
-        strings = package.related(part, "sharedStrings")
-        pieces = package.pieces(strings, "si") if strings and strings in package else ()
-        self._strings = [_string(piece) for piece in pieces if piece.tag == "si"]
         styles = package.optional_xml(package.related(part, "styles"))
         from_1904 = is_true(attribute(self._root, "workbookPr", "date1904"))
         self._formats = _formats(styles, from_1904)
-        self._bold = _bold_styles(styles)
+        self._bold, self._struck = _styles_with(styles, "b"), _styles_with(styles, "strike")
+        # Each string as it reads in a plain cell and, if the file has such, in a struck one.
+        self._strings: dict[bool, list[str]] = {False: [], bool(self._struck): []}
+        strings = package.related(part, "sharedStrings")
+        for piece in package.pieces(strings, "si") if strings and strings in package else ():
+            if piece.tag == "si":
+                for is_struck, texts in self._strings.items():
+                    texts.append(_string(piece, is_struck))
 
     def sheets(self) -> Iterator[Sheet]:
         listed = self._root.findall("sheets/sheet")
@@ -73,15 +77,20 @@ class Workbook:
                 grid.bold_rows.add(number)
 
     def _shown(self, cell: Element) -> str:
+        is_struck = cell.get("s") in self._struck
         kind, value = cell.get("t", "n"), cell.findtext("v")
         if (inline := cell.find("is")) is not None:
-            return _string(inline)
+            return _string(inline, is_struck)
+        if kind == "s" and value:
+            return self._strings[is_struck][int(value)]
+        text = self._value(cell, kind, value)
+        return struck(text) if is_struck else text
+
+    def _value(self, cell: Element, kind: str, value: str | None) -> str:
         if not value:
             # Only a spreadsheet program calculates. A file that none has saved holds no results.
             formula = cell.findtext("f") if kind == "n" else None
             return f"={formula}" if formula else ""
-        if kind == "s":
-            return self._strings[int(value)]
         if kind == "b":
             return "TRUE" if is_true(value) else "FALSE"
         if kind == "d":
@@ -120,12 +129,12 @@ def _formats(styles: Element, from_1904: bool) -> dict[str, Formatter]:
     }
 
 
-def _bold_styles(styles: Element) -> set[str]:
-    fonts = {
-        index
-        for index, font in enumerate(styles.iterfind("fonts/font"))
-        if any(is_true(bold.get("val", "1")) for bold in font.iterfind("b"))
-    }
+def _has(font: Element, look: str) -> bool:
+    return any(is_true(flag.get("val", "1")) for flag in font.iterfind(look))
+
+
+def _styles_with(styles: Element, look: str) -> set[str]:
+    fonts = {index for index, font in enumerate(styles.iterfind("fonts/font")) if _has(font, look)}
     cell_styles = enumerate(styles.iterfind("cellXfs/xf"))
     return {str(index) for index, style in cell_styles if integer(style.get("fontId")) in fonts}
 
@@ -139,13 +148,16 @@ def _spans(sheet: Element) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
                 yield (top, left), (height, width)
 
 
-def _string(item: Element) -> str:
+def _string(item: Element, in_struck_cell: bool = False) -> str:
     """Plain or formatted text, without the pronunciation that Japanese Excel stores beside it."""
     text = item.findtext("t", "")
+    parts = [struck(text) if in_struck_cell else text]
     for run in item.findall("r"):
-        part = run.findtext("t", "")
-        text += raised(part) if attribute(run, "rPr/vertAlign") == "superscript" else part
-    return _unescaped(text)
+        text, font = run.findtext("t", ""), run.find("rPr")
+        text = raised(text) if attribute(font, "vertAlign") == "superscript" else text
+        is_struck = in_struck_cell if font is None else _has(font, "strike")
+        parts.append(struck(text) if is_struck else text)
+    return _unescaped(joined(parts))
 
 
 def _unescaped(text: str) -> str:

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
@@ -141,3 +143,21 @@ def test_an_exponent_stays_raised(deck, baseline):
     exponent.text = "3"
     exponent.font._element.set("baseline", baseline)
     assert lines(read(deck)) == ["# Load", "10³"]
+
+
+def test_struck_text_is_marked(deck):
+    paragraph = add_box(add_slide(deck, "Fees"), "").text_frame.paragraphs[0]
+    for text, strike in (("4", "sngStrike"), ("0", "dblStrike"), (" 50", "noStrike")):
+        run = paragraph.add_run()
+        run.text = text
+        run.font._element.set("strike", strike)
+    assert lines(read(deck)) == ["# Fees", "~~40~~ 50"]
+
+
+def test_a_chart_may_count_its_days_from_1904(deck):
+    values = CategoryChartData()
+    values.categories = [date(2020, 2, 29)]
+    values.add_series("Calls", (4,))
+    frame = add_slide(deck, "Service").shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, values)
+    frame.chart._chartSpace.date1904.set("val", "1")
+    assert lines(read(deck))[1:] == ["2024-03-01 | Calls: 4"]

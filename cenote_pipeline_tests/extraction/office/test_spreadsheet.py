@@ -8,6 +8,7 @@ from openpyxl import Workbook
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from xlwt.CompoundDoc import XlsDoc
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.extraction.office import binary_workbooks, spreadsheet
@@ -18,6 +19,7 @@ from cenote_pipeline_tests.extraction.office.files import (
     links,
     removed,
     saved,
+    unzipped,
     zipped,
 )
 
@@ -179,16 +181,19 @@ def test_an_old_workbook_keeps_the_currency_of_its_accounting_format():
     assert lines(spreadsheet.read(data, Settings())) == ["1,200.00 EUR"]
 
 
-def test_an_old_workbook_from_a_mac_has_its_title():
-    values = pack("<II", 2, 10_000) + pack("<II8s", 30, 8, "Fähren".encode("mac-roman"))
-    section = pack("<6I", 48, 2, 1, 24, 2, 32) + values
+@pytest.mark.parametrize(
+    ("page", "encoding", "title"), [(10_000, "mac-roman", "Fähren"), (1200, "utf-16-le", None)]
+)
+def test_the_title_of_an_old_workbook_is_never_garbled(page, encoding, title):
+    values = pack("<II", 2, page) + pack("<II16s", 30, 16, "Fähren".encode(encoding))
+    section = pack("<6I", 56, 2, 1, 24, 2, 32) + values
     header = pack("<H22xI16xI", 0xFFFE, 1, 48)
-    xlwt.CompoundDoc.XlsDoc().save(buffer := BytesIO(), header + section)
+    XlsDoc().save(buffer := BytesIO(), header + section)
     old, new = (
         pack("<64sH", name.encode("utf-16-le"), 2 * len(name) + 2)
         for name in ("Workbook", "\x05SummaryInformation")
     )
-    assert binary_workbooks.xls_properties(buffer.getvalue().replace(old, new))["title"] == "Fähren"
+    assert binary_workbooks.xls_properties(buffer.getvalue().replace(old, new))["title"] == title
 
 
 def test_an_opendocument_workbook_that_is_encrypted_as_a_whole_says_so():
@@ -198,3 +203,50 @@ def test_an_opendocument_workbook_that_is_encrypted_as_a_whole_says_so():
             zipped({"encrypted-package": "?", "META-INF/manifest.xml": manifest}), Settings()
         )
     assert caught.value.code == "encrypted"
+
+
+@pytest.mark.parametrize("berth", ["East", 1])
+def test_struck_cells_are_marked_and_keep_their_labels(berth):
+    book = workbook(["Berth", "Fee"], [berth, 4], [berth, 5], [berth, 6])
+    for cell in book.active[2]:
+        cell.font = Font(strike=True)
+    assert lines(read(book))[:2] == [f"Berth: ~~{berth}~~ | Fee: ~~4~~", f"Berth: {berth} | Fee: 5"]
+
+
+@pytest.mark.parametrize(
+    ("is_cell_struck", "look", "shown"),
+    [
+        (False, "<strike/>", "Ayr~~Wick~~"),
+        (True, "<strike/>", "~~AyrWick~~"),
+        (True, '<strike val="0"/>', "~~Ayr~~Wick"),
+        (True, "<b/>", "~~Ayr~~Wick"),
+    ],
+)
+def test_a_run_is_struck_like_its_cell_unless_it_has_its_own_font(is_cell_struck, look, shown):
+    book = workbook(["Ayr"])
+    book.active["A1"].font = Font(strike=is_cell_struck)
+    runs = f"<r><t>Ayr</t></r><r><rPr>{look}</rPr><t>Wick</t></r>"
+    cell = '<c s="1" t="s"><v>0</v></c>'
+    parts = {
+        "xl/_rels/workbook.xml.rels": links(
+            worksheet="worksheets/sheet1.xml", styles="styles.xml", sharedStrings="strings.xml"
+        ).replace('Id="worksheet"', 'Id="rId1"'),
+        "xl/strings.xml": f"<sst><si>{runs}</si></sst>",
+        "xl/worksheets/sheet1.xml": f"<worksheet><row>{cell}</row></worksheet>",
+    }
+    data = zipped(unzipped(saved(book)) | parts)
+    assert lines(spreadsheet.read(data, Settings())) == [shown]
+
+
+@pytest.mark.parametrize(
+    ("number", "value", "shown"),
+    [(55, 0.5625, "13:30"), (56, 0.5625, "13:30:00"), (56, 45352, "2024-03-01")],
+)
+def test_a_format_that_is_a_time_in_china_and_a_date_in_japan_follows_its_value(
+    number, value, shown
+):
+    book = workbook([value])
+    book.active["A1"].number_format = "0.00"
+    parts = unzipped(saved(book))
+    styles = parts["xl/styles.xml"].replace(b'numFmtId="2"', b'numFmtId="%d"' % number)
+    assert lines(spreadsheet.read(zipped(parts | {"xl/styles.xml": styles}), Settings())) == [shown]
