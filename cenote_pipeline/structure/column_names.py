@@ -24,7 +24,7 @@ _NO_VALUE = re.compile(r"(?i)n[./]?a\.?|nan|none|null|nil|tb[acd]|unknown|missin
 
 
 def kind_of(cell: str) -> Kind:
-    if not cell:
+    if not (cell := cell.strip("~")):  # A figure that is struck out is still a figure.
         return "blank"
     return next((kind for kind, form in _KINDS.items() if form.fullmatch(cell)), "text")
 

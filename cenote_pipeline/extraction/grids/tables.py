@@ -154,9 +154,7 @@ class _Writer:
 
     def _header_height(self, rows: Rows) -> int:
         sample = top_rows(rows)
-        # Behind their marks, struck figures would pass for words, and so for names or units.
-        lines = [[cell.strip("~") for cell in row] for row in dense(sample, columns_of(sample))]
-        top = min(sample)
+        lines, top = dense(sample, columns_of(sample)), min(sample)
         if len(lines) == 1:  # A header may stand alone, with a blank row under it.
             is_alone = not self._header and top + 2 in self._grid.rows and not is_form(lines)
             is_full = len(sample[top]) >= len(self._grid.rows.get(top + 2, ()))
