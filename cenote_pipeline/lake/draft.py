@@ -17,7 +17,7 @@ from cenote_pipeline.lake.packs import Packs
 from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.rows import build_rows
 
-_THREADS = 2
+_THREADS = 3
 _PLACE = ["document_id", "chunk_number"]
 _TIMINGS = pl.exclude("read_ms", "duration_ms")
 

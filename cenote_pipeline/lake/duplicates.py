@@ -18,8 +18,9 @@ def short_hash(column: str = "content_hash") -> pl.Expr:
 
 def repeated(rows: pl.LazyFrame, column: str = "content_hash") -> pl.Expr:
     """A filter that keeps every value that `rows` has twice, and hardly any other."""
-    hashes = rows.select(short_hash(column)).collect(engine="streaming").to_series()
-    return short_hash(column).is_in(hashes.filter(hashes.is_duplicated()).unique().implode())
+    hashes = rows.select(short_hash(column)).collect(engine="streaming").to_series().sort()
+    twice = hashes.filter(hashes == hashes.shift()).unique()
+    return short_hash(column).is_in(twice.implode()) if twice.len() else pl.lit(False)
 
 
 def find_duplicates(catalogue: pl.DataFrame, candidates: Packs, scope: str) -> pl.DataFrame:

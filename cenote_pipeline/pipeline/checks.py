@@ -94,13 +94,11 @@ def _name(chunks: pl.LazyFrame, fault: str) -> list[str]:
 def _groups(run: Run, draft: Draft) -> Iterator[tuple[dict[str, str], Any, int]]:
     """Some touched documents' paths, and their texts and rows, bucket by bucket."""
     count = len(draft.manifest.parts["chunks"])
-    touched = run.partition.scan(draft.manifest, "catalogue").filter(
-        HAS_TEXT, pl.col("document_id").is_in(draft.touched.implode())
-    )
-    touched = touched.select("document_id", "source_path", "text_key", "characters")
-    buckets = {
-        n: own for n, own in enumerate(split_buckets(touched.collect(), count)) if own.height
-    }
+    catalogue = run.partition.scan(draft.manifest, "catalogue").filter(HAS_TEXT)
+    listed = catalogue.select("document_id", "source_path", "text_key", "characters").collect()
+    # Inside the scan, this filter would build its set anew for each part.
+    touched = listed.join(draft.touched.to_frame("document_id"), on="document_id", how="semi")
+    buckets = {n: own for n, own in enumerate(split_buckets(touched, count)) if own.height}
     for (bucket, entries), packed in zip(
         buckets.items(), run.texts.get_each([*buckets.values()]), strict=True
     ):
