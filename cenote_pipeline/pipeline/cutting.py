@@ -13,8 +13,8 @@ from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.workers.pool import work_through
 from cenote_pipeline.pipeline.workers.tasks import CandidateRow, chunk_document
 
-_NAMES = ("text_key", "chunk_ms", *CandidateRow._fields)
-_REASON = CandidateRow._fields.index("reason")
+_NAMES = ("text_key", "chunk_ms", *CandidateRow.__struct_fields__)
+_REASON = CandidateRow.__struct_fields__.index("reason")
 
 
 def cut_texts(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:

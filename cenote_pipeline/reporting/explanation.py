@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.extraction import check_file_size
 from cenote_pipeline.model import Document
@@ -73,7 +75,7 @@ def _run(pool: LocalPool, task: Task, item: object) -> Any:
 
 def _named(values: tuple[Any, ...]) -> dict[str, Any]:
     row = CandidateRow(*values)
-    return row._asdict() | {"heading_path": json.loads(row.heading_path)}
+    return asdict(row) | {"heading_path": json.loads(row.heading_path)}
 
 
 def _mark_repeats(chunks: list[dict[str, Any]]) -> None:

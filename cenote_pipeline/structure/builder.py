@@ -43,9 +43,10 @@ class DocumentBuilder:
     def list_item(self, text: str, marker: str = "-", depth: int = 1) -> None:
         """An item; with an empty marker, a further paragraph of the item before."""
         if text := self._clean(text).strip():
-            indent = "  " * (min(depth, _DEEPEST_INDENT) - 1)
-            marker = marker if marker.isascii() else clean_line(marker)
-            self._add("list_item", f"{indent}{marker or ' '} {text}", depth)
+            marker = (marker if marker.isascii() else clean_line(marker)) or " "
+            if depth > 1:
+                marker = "  " * (min(depth, _DEEPEST_INDENT) - 1) + marker
+            self._add("list_item", f"{marker} {text}", depth)
 
     def code(self, text: str, language: str = "", *, fenced: bool = True) -> None:
         """Code, given without a fence. It gets one here, unless it is a whole source file."""
@@ -60,7 +61,7 @@ class DocumentBuilder:
         """Body rows, each value behind its column's name. Call again to go on after a page."""
         is_continued = self._last_kind == "table_row" and self._last_names == tuple(names)
         self._last_names = tuple(names)
-        for line in labelled_rows(rows, names, is_continued=is_continued):
+        for line in labelled_rows(rows, names, self._clean, is_continued=is_continued):
             self._add("table_row", line)
 
     def spanned_table(self, rows: Sequence[Sequence[Cell]], header_rows: int = 1) -> None:

@@ -1,9 +1,9 @@
 """Tables as labelled rows: `Vessel: Petrel | Cargo: flour`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from cenote_pipeline.structure.cleaning import clean_line
+from cenote_pipeline.structure.cleaning import clean_line, clean_text
 
 # Names and row-spanning cells are repeated in every row, so prose must not pass for either.
 _LONGEST_NAME = 120
@@ -27,7 +27,11 @@ class _Placed(NamedTuple):
 
 
 def labelled_rows(
-    rows: Sequence[Sequence[str]], names: Sequence[str], *, is_continued: bool = False
+    rows: Sequence[Sequence[str]],
+    names: Sequence[str],
+    clean: Callable[[str], str] = clean_text,
+    *,
+    is_continued: bool = False,
 ) -> list[str]:
     """One line per row. The header is a line too where the labels would not show all of it."""
     names = [clean_line(name) for name in names]
@@ -35,7 +39,7 @@ def labelled_rows(
     unseen = {column for column, name in enumerate(names) if name}
     lines = []
     for row in rows:
-        cells = [clean_line(cell) if cell else "" for cell in row]
+        cells = [cell and " ".join(clean(cell).split()) for cell in row]
         labels += [""] * (len(cells) - len(labels))
         if unseen:
             unseen.difference_update(column for column, cell in enumerate(cells) if cell)

@@ -5,9 +5,10 @@ import time
 from datetime import UTC, datetime
 from hashlib import sha256
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from cenote_pipeline.chunking import candidates_of, cut
 from cenote_pipeline.errors import ReadError
@@ -22,7 +23,7 @@ from cenote_pipeline.validation.rejections import mark_rejections
 decode_document = msgspec.msgpack.Decoder(Document).decode
 
 
-class CandidateRow(NamedTuple):
+class CandidateRow(msgspec.Struct, gc=False):
     """The columns of `candidates` that differ inside a document."""
 
     content: str
@@ -115,7 +116,7 @@ def chunk_document(
     if document.removed:
         sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
         rows += map(_removal_row, document.removed, sizes)
-    return list(map(tuple, rows)), _milliseconds(started)
+    return list(map(astuple, rows)), _milliseconds(started)
 
 
 def _candidate_row(document: Document, number: int, candidate: Candidate) -> CandidateRow:
@@ -136,8 +137,8 @@ def _candidate_row(document: Document, number: int, candidate: Candidate) -> Can
 
 def _pages(document: Document, candidate: Candidate) -> tuple[int | None, int | None, float | None]:
     """The first and the last, and the lower of their OCR confidences."""
-    first, last = document.page_at(candidate.start), document.page_at(candidate.end - 1)
-    if not first or not last:
+    first = document.page_at(candidate.start)
+    if not first or not (last := document.page_at(candidate.end - 1)):
         return None, None, None
     scanned = [p.ocr_confidence for p in (first, last) if p.ocr_confidence is not None]
     return first.number, max(first.number, last.number), min(scanned, default=None)
@@ -156,4 +157,4 @@ def _in_utc(moment: datetime | None) -> datetime | None:
 
 
 def _milliseconds(started: float) -> float:
-    return round((time.perf_counter() - started) * 1000, 2)
+    return round((time.perf_counter() - started) * 100_000) / 100

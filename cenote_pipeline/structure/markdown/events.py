@@ -66,14 +66,18 @@ class EventWriter:
         # The hottest loop of a run: the commonest events come first, and make no call.
         has_formula = "$" in source and "$$" in source  # One character is far quicker to find.
         events: Iterator[Any] = (_MATH_PARSER if has_formula else _PARSER).events(source)
-        add = self._inline.append
+        add = (inline := self._inline).append
         for event in events:
             if "Text" in event:
                 add(event["Text"])
-            elif type(event) is str:
-                add(" " if event == "SoftBreak" else "\n")
             elif "End" in event:
-                if type(tag := event["End"]) is not str:
+                if (tag := event["End"]) == "Paragraph" or tag == "Item":
+                    if inline:
+                        self._flush()
+                elif tag == "TableCell":
+                    self._rows[-1].append("".join(inline))
+                    inline.clear()
+                elif type(tag) is not str:
                     tag, detail = tag.popitem()
                     _ENDS[tag](self, detail)
                 elif tag in _ENDS:
@@ -88,7 +92,9 @@ class EventWriter:
             elif "Code" in event:
                 add(event["Code"])
             elif "InlineHtml" in event:
-                add(self._html.inline_text(event["InlineHtml"], self._inline))
+                add(self._html.inline_text(event["InlineHtml"], inline))
+            elif type(event) is str:
+                add(" " if event == "SoftBreak" else "\n")
             else:
                 kind, value = event.popitem()
                 add(_WRAPPINGS[kind].format(value))
@@ -213,9 +219,6 @@ class EventWriter:
     def _start_row(self, _: object) -> None:
         self._rows.append([])
 
-    def _end_cell(self, _: object) -> None:
-        self._rows[-1].append(self._take())
-
     def _end_table(self, _: object) -> None:
         self._builder.table(self._rows[1:], self._rows[0])
         self.may_have_slips = True
@@ -268,7 +271,6 @@ _STARTS: _Handlers = {
     "TableRow": EventWriter._start_row,
 }
 _ENDS: _Handlers = {
-    **dict.fromkeys(["Paragraph", "Item"], EventWriter._flush),
     "BlockQuote": EventWriter._end_quote,
     "CodeBlock": EventWriter._end_code,
     "Emphasis": EventWriter._end_emphasis,
@@ -278,5 +280,4 @@ _ENDS: _Handlers = {
     "List": EventWriter._end_list,
     "Strong": EventWriter._end_strong,
     "Table": EventWriter._end_table,
-    "TableCell": EventWriter._end_cell,
 }
