@@ -90,8 +90,8 @@ def publish(
     """Make the draft live, or raise `RefusedError`. With no change, only amend the live version."""
     if verdict.refusal:
         raise RefusedError(verdict.refusal)
-    if erasing is None and not set(verdict.draft.steps) <= set(run.base.steps if run.base else []):
-        erasing = []  # Older texts and versions hold what the new step removes.
+    if erasing is None and verdict.draft.steps:
+        erasing = []  # Older versions, or a plan without a step, may have left what it removes.
     manifest = replace(
         verdict.draft,
         # A tokenizer's file may have moved, which makes no version, and a purge will need it.

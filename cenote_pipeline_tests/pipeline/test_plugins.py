@@ -6,6 +6,8 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from cenote_pipeline import ConfigurationError, RefusedError
+from cenote_pipeline.pipeline.run import Request
+from cenote_pipeline.reporting.planning import plan_run
 from cenote_pipeline_tests.doc_examples import examples, save_examples
 from cenote_pipeline_tests.sites import prose
 
@@ -91,6 +93,18 @@ def test_a_step_added_later_also_reaches_old_versions_and_stale_texts(site):
     assert site.partition.versions() == [3]
     assert site.document("c.pdf")["stale"]
     assert "[email]" in site.chunks("c.pdf")["content"][0]
+
+
+def test_a_step_that_is_put_back_erases_what_a_plan_read_without_it(site):
+    site.write("a.md", f"{prose('a')} {SECRET}")
+    site.configure(plugins=REDACTING)
+    site.run()
+    site.configure()
+    plan_run(site.project, "acme", Request({"workers": 1}))
+    assert site.files_holding(SECRET)
+    site.configure(plugins=REDACTING)
+    assert site.run()["outcome"] == "unchanged"
+    assert site.files_holding(SECRET) == []
 
 
 def test_a_document_that_a_new_step_fails_on_is_not_left_unredacted(site):
