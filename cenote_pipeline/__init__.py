@@ -15,15 +15,23 @@ if TYPE_CHECKING:
         RecursiveCharacterChunker,
         StructuredChunker,
     )
+    from cenote_pipeline.chunking.tokens import token_count
     from cenote_pipeline.defs import build_definitions
+    from cenote_pipeline.document.model import (
+        Block,
+        Chunk,
+        Chunker,
+        ContentType,
+        Document,
+        Page,
+        Removal,
+    )
     from cenote_pipeline.errors import CenoteError, ConfigurationError, ReadError, RefusedError
     from cenote_pipeline.lake.pending import PendingChanges
-    from cenote_pipeline.model import Block, Chunk, Chunker, ContentType, Document, Page, Removal
-    from cenote_pipeline.pipeline.purge import PurgeResult
+    from cenote_pipeline.pipeline.revisions.purge import PurgeResult
+    from cenote_pipeline.readers.text.detection import detect_content_type
     from cenote_pipeline.repository import Lake
     from cenote_pipeline.settings import Settings
-    from cenote_pipeline.structure.detection import detect_content_type
-    from cenote_pipeline.tokens import token_count
 
 __version__ = "0.1.0"
 
@@ -38,12 +46,12 @@ _MODULES = {
     "defs": ("build_definitions",),
     "errors": ("CenoteError", "ConfigurationError", "ReadError", "RefusedError"),
     "lake.pending": ("PendingChanges",),
-    "model": ("Block", "Chunk", "Chunker", "ContentType", "Document", "Page", "Removal"),
-    "pipeline.purge": ("PurgeResult",),
+    "document.model": ("Block", "Chunk", "Chunker", "ContentType", "Document", "Page", "Removal"),
+    "pipeline.revisions.purge": ("PurgeResult",),
     "repository": ("Lake",),
     "settings": ("Settings",),
-    "structure.detection": ("detect_content_type",),
-    "tokens": ("token_count",),
+    "readers.text.detection": ("detect_content_type",),
+    "chunking.tokens": ("token_count",),
 }
 
 __all__ = [

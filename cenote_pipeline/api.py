@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from cenote_pipeline.chunking import chunks_of, cut
+from cenote_pipeline.chunking.rejections import mark_rejections
+from cenote_pipeline.document.model import Chunk, ContentType, Document
 from cenote_pipeline.errors import ConfigurationError, ReadError
-from cenote_pipeline.extraction import check_file_size, extract, reader_hint
-from cenote_pipeline.model import Chunk, ContentType, Document
+from cenote_pipeline.readers import check_file_size, extract, reader_hint
+from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.structure.parsing import parse_text
-from cenote_pipeline.validation.rejections import mark_rejections
 
 
 def chunk_text(

@@ -5,17 +5,17 @@ from typing import Any
 
 import polars as pl
 
+from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake import consumers
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.pending import PendingChanges
 from cenote_pipeline.lake.queries import retrying, scan_chunks
 from cenote_pipeline.lake.schemas import SCHEMAS, frame_of
 from cenote_pipeline.lake.sql import sync_if_configured
-from cenote_pipeline.model import Document
-from cenote_pipeline.pipeline.purge import PurgeResult, purge_document_version
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.storing import by_path, store_documents
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import PurgeResult, purge_document_version
+from cenote_pipeline.pipeline.revisions.storing import by_path, store_documents
 from cenote_pipeline.project.discovery import PathLike, Project
 from cenote_pipeline.project.labels import clean_groups, clean_label
 
@@ -54,7 +54,7 @@ class Lake:
         `document_version_id`. `groups` are the reader's. A reader in no group, `groups=[]`,
         gets only what is open to the whole organization; None does not filter by access.
         """
-        partition, known = self._partition(organization), SCHEMAS["chunks"].names()
+        store, known = self._store(organization), SCHEMAS["chunks"].names()
         names = [columns] if isinstance(columns, str) else list(columns or known)
         if unknown := [name for name in names if name not in known]:
             raise ConfigurationError(
@@ -63,7 +63,7 @@ class Lake:
 
         def read() -> pl.DataFrame:
             rows = scan_chunks(
-                partition,
+                store,
                 document_id=document_id,
                 source_path=source_path,
                 document_version_id=document_version_id,
@@ -99,15 +99,15 @@ class Lake:
         `acl` has no default, so that nothing is opened by oversight: `[]` means everyone.
         All go into one version, or none does.
         """
-        partition = Partition(self._project.lake, organization)
+        store = OrganizationStore(self._project.lake, organization)
         wanted = by_path([documents] if isinstance(documents, Document) else documents)
         if not wanted:
             return frame_of([], "documents")
         given = {"department": department, "category": category, "url": url}
         labels = {key: clean_label(value) or None for key, value in given.items() if value}
-        with open_revision(self._project, partition.organization) as run:
+        with open_revision(self._project, store.organization) as run:
             stored = store_documents(run, wanted, labels | {"acl": clean_groups(acl)})
-        sync_if_configured(partition)
+        sync_if_configured(store)
         return stored
 
     def delete(self, organization: str, document_version_id: str) -> PurgeResult:
@@ -116,34 +116,34 @@ class Lake:
         The result has the new `version`, the paths `returning` with the next run because their
         files are still there, and live `copies` of the text.
         """
-        partition = self._partition(organization)
-        if not partition.versions():
-            raise ConfigurationError(f"{partition.lake} has no organization {organization}.")
-        with open_revision(self._project, partition.organization) as run:
+        store = self._store(organization)
+        if not store.versions():
+            raise ConfigurationError(f"{store.lake} has no organization {organization}.")
+        with open_revision(self._project, store.organization) as run:
             done = purge_document_version(run, document_version_id)
-        sync_if_configured(partition)
+        sync_if_configured(store)
         return done
 
     def changes(self, organization: str, consumer: str) -> PendingChanges:
         """The net change since the consumer's last `acknowledge`; everything for a new one."""
-        return consumers.offer(self._partition(organization), consumer)
+        return consumers.offer(self._store(organization), consumer)
 
     def acknowledge(self, organization: str, consumer: str, version: int) -> None:
         """Call it with the `version` of `changes`, once all its rows are safely applied."""
-        consumers.acknowledge(self._partition(organization), consumer, version)
+        consumers.acknowledge(self._store(organization), consumer, version)
 
     def reset_consumer(self, organization: str, consumer: str) -> None:
         """Have the consumer get every chunk again, as one that needs embedding."""
-        consumers.reset(self._partition(organization), consumer)
+        consumers.reset(self._store(organization), consumer)
 
     def forget_consumer(self, organization: str, consumer: str) -> None:
         """Drop a consumer that is no longer used."""
-        consumers.forget(self._partition(organization), consumer)
+        consumers.forget(self._store(organization), consumer)
 
-    def _partition(self, organization: str) -> Partition:
+    def _store(self, organization: str) -> OrganizationStore:
         if not (self._project.lake / "_state").is_dir():
             raise ConfigurationError(
                 f"There is no lake at {self._project.lake}. Name another, or make one with "
                 "`cenote-pipeline run` or `store`."
             )
-        return Partition(self._project.lake, organization)
+        return OrganizationStore(self._project.lake, organization)

@@ -11,8 +11,8 @@ from cenote_pipeline import Lake
 from cenote_pipeline.lake import buckets, pending
 from cenote_pipeline.lake.rows import to_json
 from cenote_pipeline.pipeline import run as runs
-from cenote_pipeline.pipeline.workers.pool import LocalPool
-from cenote_pipeline.pipeline.workers.process import WorkerLimits
+from cenote_pipeline.workers.pool import LocalPool
+from cenote_pipeline.workers.process import WorkerLimits
 
 
 @contextmanager

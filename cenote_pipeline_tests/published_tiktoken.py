@@ -6,7 +6,7 @@ from unittest.mock import patch
 import tiktoken
 from tiktoken_ext import openai_public
 
-from cenote_pipeline import tokens
+from cenote_pipeline.chunking import tokens
 
 
 @cache

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import polars as pl
 
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.statistics import read_runs
-from cenote_pipeline.pipeline.publishing import recorded
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.run import Request, open_run
-from cenote_pipeline.pipeline.stages import run_stages
+from cenote_pipeline.pipeline.sequence import run_stages
+from cenote_pipeline.pipeline.stages.chunks import recorded
 from cenote_pipeline.project.discovery import Project
 
 ROOT = Path(__file__).parents[1]
@@ -52,8 +52,8 @@ class Site:
         return Project(self.lake, self.home / "raw", config if config.exists() else None)
 
     @property
-    def partition(self):
-        return Partition(self.lake, self.organization)
+    def store(self):
+        return OrganizationStore(self.lake, self.organization)
 
     @property
     def environment(self):
@@ -78,7 +78,7 @@ class Site:
         with open_run(self.project, self.organization, request) as run, recorded(run):
             for _ in run_stages(run):
                 pass
-        return read_runs(self.partition).row(-1, named=True)
+        return read_runs(self.store).row(-1, named=True)
 
     def cli(self, *arguments, **environment):
         """The real command, in a process of its own."""

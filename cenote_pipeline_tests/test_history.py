@@ -16,9 +16,9 @@ from polars.testing import assert_frame_equal
 
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.sql.mirror import sync
-from cenote_pipeline.pipeline.purge import purge_document
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.rollback import roll_back
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_document
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.followers import Database, Index, quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -120,11 +120,11 @@ class History(RuleBasedStateMachine):
 
     def _gc(self):
         with open_revision(self.site.project, "acme") as run:
-            drop_versions(run.partition, 1)
+            drop_versions(run.store, 1)
 
     def _roll_back(self):
         with open_revision(self.site.project, "acme") as run:
-            roll_back(run, run.partition.versions()[-2:][0])
+            roll_back(run, run.store.versions()[-2:][0])
 
     def _purge(self):
         for path in self.site.table("documents")["source_path"].sort().head(1):
@@ -155,7 +155,7 @@ class History(RuleBasedStateMachine):
             self.index.follow(crash)
         if crash is None:
             self.index.check()
-            sync(self.site.partition, self.database.url)
+            sync(self.site.store, self.database.url)
             self.database.check(self.site)
 
     def _changes_replay_to_the_lake(self):

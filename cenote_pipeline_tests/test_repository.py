@@ -15,7 +15,7 @@ from cenote_pipeline import (
 )
 from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline_tests.followers import quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -110,7 +110,7 @@ def test_no_call_crosses_organizations(site, filled):
 
 
 def test_a_query_for_one_document_opens_only_its_part(site, filled):
-    parts = site.partition.part_paths(site.partition.live(), "chunks")
+    parts = site.store.part_paths(site.store.live(), "chunks")
     others = [part for part in parts if part not in site.files_holding("of open.md")]
     assert others
     for part in others:
@@ -127,12 +127,12 @@ def test_a_query_whose_version_is_dropped_under_it_reads_the_next(site, filled, 
         site.write("open.md", prose("new", 1))
         site.run()
         with open_revision(site.project, "acme") as run:
-            drop_versions(run.partition, 1)
+            drop_versions(run.store, 1)
         return rows
 
     monkeypatch.setattr(repository, "scan_chunks", overtaken)
     assert filled.query("acme").drop("created_at").equals(site.chunks())
-    assert site.partition.versions() == [2]
+    assert site.store.versions() == [2]
 
 
 def test_a_stored_document_is_chunked_as_its_file_would_be(site, lake):
@@ -153,7 +153,7 @@ def test_stored_documents_are_replaced_kept_by_runs_and_chunked_again(site, fill
     documents = [Document(f"tickets/{n}", prose(n), {"number": n}) for n in range(2)]
     assert filled.store("acme", documents, acl=[])["chunks"].to_list() == [3, 3]
     filled.store("acme", documents, acl=[])
-    assert site.run()["outcome"] == "unchanged" and site.partition.versions() == [1, 2]
+    assert site.run()["outcome"] == "unchanged" and site.store.versions() == [1, 2]
     filled.store("acme", Document("tickets/0", GERMAN + "\0\ud800"), acl="support")
     assert paths(filled, language="de", groups=["support"]) == ["hafen.txt", "tickets/0"]
     site.run(chunk_size=60)
@@ -188,7 +188,7 @@ def test_store_obeys_the_organizations_steps_chunker_and_require_acl(site):
     (site.home / "cenote.yaml").unlink()
     with pytest.raises(ConfigurationError, match="holds back text"):
         Lake(site.lake).store("acme", document, acl=[])
-    assert site.partition.live().version == 2
+    assert site.store.live().version == 2
 
 
 def test_one_bad_document_stops_the_whole_store(site, filled):
@@ -205,7 +205,7 @@ def test_one_bad_document_stops_the_whole_store(site, filled):
     ]:
         with pytest.raises(error, match=cause):
             filled.store("acme", [good, bad], acl=[])
-    assert site.partition.versions() == [1]
+    assert site.store.versions() == [1]
 
 
 def test_the_night_and_the_sensor_accept_an_organization_without_a_folder(site, lake):

@@ -6,9 +6,9 @@ from copy import deepcopy
 from difflib import SequenceMatcher
 from typing import Any
 
-from cenote_pipeline.model import Candidate, Chunk, Document, hash_content
+from cenote_pipeline.chunking.tokens import counter
+from cenote_pipeline.document.model import Candidate, Chunk, Document, hash_content
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.tokens import counter
 
 _WORD = re.compile(r"\S+")
 _FAR = 1_000_000

@@ -11,9 +11,9 @@ from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.packer import pack
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
 from cenote_pipeline.chunking.syntax import Outline, outline_of
-from cenote_pipeline.model import Candidate, Chunk, Document
+from cenote_pipeline.document.model import Candidate, Chunk, Document
+from cenote_pipeline.readers.text.code_languages import language_of
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.structure.languages import language_of
 
 
 class CodeChunker:

@@ -11,7 +11,7 @@ from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
-from cenote_pipeline.model import Block, Document
+from cenote_pipeline.document.model import Block, Document
 
 _START, _END = attrgetter("start"), attrgetter("end")
 _FENCE = re.compile(r"(`{3,99})[^\n`]{0,99}\n")

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.tokens import counter
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.structured import cut_sections, with_blocks
+from cenote_pipeline.document.model import Chunk, ContentType, Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.model import Chunk, ContentType, Document
 
 
 class MarkdownChunker:

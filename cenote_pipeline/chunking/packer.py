@@ -1,6 +1,6 @@
 """The one packer: it splits a span that is too large at its best boundary, then each half.
 
-Filling chunks from the left would move every cut after an edit. Here a boundary's merit depends
+Filling chunks from the left would move every cut after an edit. Here a boundary's score depends
 only on the text around it, so an edit moves the cuts next to it and no others.
 """
 
@@ -15,10 +15,10 @@ from msgspec import Struct
 from cenote_pipeline.chunking.boundaries import Finder, trim
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import GRAPHEME, LAST_RESORT, Rank, Region
-from cenote_pipeline.model import Candidate
+from cenote_pipeline.document.model import Candidate
 
 if TYPE_CHECKING:
-    from cenote_pipeline.chunking.merit import Merits
+    from cenote_pipeline.chunking.cut_scores import CutScores
 
 _EVEN_SHARE = 1 / 3
 """Within a rank, cuts that leave this share of a chunk on both sides come first."""
@@ -50,7 +50,7 @@ class _Grid(Struct, gc=False):
     depth: int
     offsets: list[int]
     totals: list[int]
-    merits: list[int] | None = None
+    scores: list[int] | None = None
 
 
 class _Span(Struct, gc=False):
@@ -129,7 +129,7 @@ class _Packer:
             low = bisect_left(grid.totals, least, first + 1, last)
             high = bisect_right(grid.totals, most, low, last)
             if low < high:
-                at = _best(self._merits_of(grid), low, high) if high - low > 1 else low
+                at = _best(self._scores_of(grid), low, high) if high - low > 1 else low
                 return (
                     _Span(grid, at, last, grid.rank, span.closed_by),
                     _Span(grid, first, at, span.opened_by, grid.rank),
@@ -177,16 +177,16 @@ class _Packer:
             totals = [size * whole // total for size in totals]
         return _Grid(rank, depth, offsets, totals)
 
-    def _merits_of(self, grid: _Grid) -> list[int]:
-        grid.merits = grid.merits or self._merits.at(grid.offsets)
-        return grid.merits
+    def _scores_of(self, grid: _Grid) -> list[int]:
+        grid.scores = grid.scores or self._scores.at(grid.offsets)
+        return grid.scores
 
     @cached_property
-    def _merits(self) -> "Merits":
+    def _scores(self) -> "CutScores":
         """Worked out only once there is a choice, which also spares short texts loading NumPy."""
-        from cenote_pipeline.chunking.merit import Merits
+        from cenote_pipeline.chunking.cut_scores import CutScores
 
-        return Merits(self._text, self._region.start, self._region.end, self._limits.reach)
+        return CutScores(self._text, self._region.start, self._region.end, self._limits.reach)
 
     def _piece(self, span: _Span, previous: int, start: int, end: int, spare: int) -> Piece | None:
         """The slice with its frame and as much overlap as fits; None if it is too large."""
@@ -216,11 +216,11 @@ class _Packer:
         yield start
 
 
-def _best(merits: list[int], low: int, high: int) -> int:
+def _best(scores: list[int], low: int, high: int) -> int:
     """Ties go to the middle, or text that repeats itself would take quadratic time."""
-    window = merits[low:high]
+    window = scores[low:high]
     best = max(window)
     if window.count(best) == 1:
         return low + window.index(best)
-    ties = [at for at in range(low, high) if merits[at] == best]
+    ties = [at for at in range(low, high) if scores[at] == best]
     return ties[len(ties) // 2]

@@ -9,8 +9,8 @@ from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.packer import pack
 from cenote_pipeline.chunking.ranks import GRAPHEMES, Rank
+from cenote_pipeline.document.model import Chunk, Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.model import Chunk, Document
 
 
 class RecursiveCharacterChunker:

@@ -6,7 +6,7 @@ from cenote_pipeline.chunking.headings import JOINT, heading_of, path_of
 from cenote_pipeline.chunking.layout import Layout
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import Rank
-from cenote_pipeline.model import Block, ContentType, Document
+from cenote_pipeline.document.model import Block, ContentType, Document
 
 
 class Section:

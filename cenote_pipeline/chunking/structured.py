@@ -9,9 +9,9 @@ from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.merging import merged
 from cenote_pipeline.chunking.packer import Piece, pack
 from cenote_pipeline.chunking.sections import Section, sections_of
-from cenote_pipeline.model import Candidate, Chunk, ContentType, Document
+from cenote_pipeline.document.model import Candidate, Chunk, ContentType, Document
+from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.structure.parsing import parse_text
 
 
 class StructuredChunker:

@@ -66,37 +66,37 @@ def changes(
 
 def _pending(project: "Project", name: str, consumer: str | None) -> "PendingChanges":
     from cenote_pipeline.lake.consumers import offer
-    from cenote_pipeline.lake.partition import Partition
     from cenote_pipeline.lake.pending import PendingChanges
     from cenote_pipeline.lake.queries import live_version
+    from cenote_pipeline.lake.store import OrganizationStore
 
-    partition = Partition(project.lake, name)
+    store = OrganizationStore(project.lake, name)
     if consumer is not None:
-        return offer(partition, consumer)
-    live = live_version(partition)
-    return PendingChanges(partition, live, [live.version - 1] if live else [])
+        return offer(store, consumer)
+    live = live_version(store)
+    return PendingChanges(store, live, [live.version - 1] if live else [])
 
 
 def _amend(project: "Project", consumer: str, ack: int | None, reset: bool) -> None:
     from cenote_pipeline.lake import consumers
     from cenote_pipeline.lake.names import check_name
-    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.store import OrganizationStore
 
     consumer = check_name(consumer, "a consumer")
     if ack is not None:
         name = one_organization(project)
-        consumers.acknowledge(Partition(project.lake, name), consumer, ack)
+        consumers.acknowledge(OrganizationStore(project.lake, name), consumer, ack)
         show(f"{name}: {consumer} has acknowledged version {ack}.")
         return
-    partitions = [Partition(project.lake, name) for name in lake_organizations(project)]
-    if not (own := [p for p in partitions if consumer in consumers.acknowledged(p)]):
-        known = sorted({name for p in partitions for name in consumers.acknowledged(p)})
+    stores = [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
+    if not (own := [p for p in stores if consumer in consumers.acknowledged(p)]):
+        known = sorted({name for p in stores for name in consumers.acknowledged(p)})
         raise ConfigurationError(
             f"There is no consumer {consumer}. Consumers: {', '.join(known) or 'none'}."
         )
-    for partition in own:
-        (consumers.reset if reset else consumers.forget)(partition, consumer)
-        show(f"{partition.organization}: {consumer} is {'reset' if reset else 'forgotten'}.")
+    for store in own:
+        (consumers.reset if reset else consumers.forget)(store, consumer)
+        show(f"{store.organization}: {consumer} is {'reset' if reset else 'forgotten'}.")
 
 
 def _show_totals(name: str, pending: "PendingChanges", consumer: str | None) -> None:

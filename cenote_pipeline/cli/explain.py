@@ -37,7 +37,7 @@ def explain(
     """
     from dataclasses import replace
 
-    from cenote_pipeline.lake.partition import organizations_in
+    from cenote_pipeline.lake.store import organizations_in
     from cenote_pipeline.reporting.explanation import explain_file
 
     if project.only:

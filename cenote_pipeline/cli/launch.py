@@ -10,10 +10,10 @@ from uuid import uuid4
 from cenote_pipeline.cli.progress import TerminalObserver
 from cenote_pipeline.errors import CenoteError, ConfigurationError, RefusedError
 from cenote_pipeline.lake.names import check_name
-from cenote_pipeline.lake.partition import Partition, check_format, organizations_in
-from cenote_pipeline.pipeline.recipes import Recipes
-from cenote_pipeline.pipeline.workers.pool import warming_up
+from cenote_pipeline.lake.store import OrganizationStore, check_format, organizations_in
+from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.workers.pool import warming_up
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
                 raise ConfigurationError(f"{source.location} is not a folder.")
     for name in names:
         entry = project.entry(name)
-        Recipes(entry.settings_with(overrides), entry.plugins)
+        CacheKeys(entry.settings_with(overrides), entry.plugins)
     return names
 
 
@@ -78,7 +78,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
         for name in names:
             run_id, error = str(uuid4()), None
             try:
-                Partition(project.lake, name).refuse_twin()
+                OrganizationStore(project.lake, name).refuse_twin()
                 instance.add_dynamic_partitions(ours.of("organizations"), [check_name(name)])
                 with observer.watching(name), kept_open(instance):
                     result = job.execute_in_process(

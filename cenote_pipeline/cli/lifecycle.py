@@ -18,7 +18,7 @@ from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.lake.manifest import Manifest
-    from cenote_pipeline.pipeline.purge import PurgeResult
+    from cenote_pipeline.pipeline.revisions.purge import PurgeResult
     from cenote_pipeline.project.discovery import Project
 
 
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
 @json_option
 def versions(project: "Project", as_json: bool) -> None:
     """List the versions that are kept, with their settings."""
-    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.store import OrganizationStore
 
     rows: list[dict[str, Any]] = []
     for name in lake_organizations(project):
-        partition = Partition(project.lake, name)
-        kept = partition.versions()
-        rows += [_describe(name, partition.manifest(n)) | {"live": n == kept[-1]} for n in kept]
+        store = OrganizationStore(project.lake, name)
+        kept = store.versions()
+        rows += [_describe(name, store.manifest(n)) | {"live": n == kept[-1]} for n in kept]
     if as_json:
         show_json(rows)
         return
@@ -82,8 +82,8 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     The schedule and the sensor then skip the organization until a manual run.
     """
     from cenote_pipeline.cli.progress import TerminalObserver
-    from cenote_pipeline.pipeline.revision import open_revision
-    from cenote_pipeline.pipeline.rollback import roll_back
+    from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+    from cenote_pipeline.pipeline.revisions.rollback import roll_back
 
     name = one_organization(project)
     with TerminalObserver().watching(name) as bar, open_revision(project, name, bar) as run:
@@ -104,13 +104,13 @@ def gc(project: "Project", overrides: dict[str, Any], as_json: bool) -> None:
     """Drop old versions, and the texts and caches that only they need."""
     from cenote_pipeline.cli.progress import TerminalObserver
     from cenote_pipeline.lake.retention import drop_versions
-    from cenote_pipeline.pipeline.revision import open_revision
+    from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 
     dropped = {}
     for name in lake_organizations(project):
         with open_revision(project, name, TerminalObserver()) as run:
             keep = overrides.get("keep_versions", run.settings.keep_versions)
-            dropped[name] = drop_versions(run.partition, keep)
+            dropped[name] = drop_versions(run.store, keep)
         if not as_json:
             show(f"{name}: dropped {count(len(dropped[name]), 'version')}.")
     if as_json:
@@ -128,8 +128,8 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
     PATH is its source_path, or the file itself. A purge cannot be undone.
     """
     from cenote_pipeline.cli.progress import TerminalObserver
-    from cenote_pipeline.pipeline.purge import purge_document, purge_organization
-    from cenote_pipeline.pipeline.revision import open_revision
+    from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+    from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 
     if bool(path) == everything or (everything and not project.only):
         raise ConfigurationError("Name a document, or give --all and --organization NAME.")

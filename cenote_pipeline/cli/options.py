@@ -64,7 +64,7 @@ def _flag(name: str) -> str:
 
 def lake_organizations(project: "Project") -> list[str]:
     """The organizations in the lake, or the one that `--organization` names."""
-    from cenote_pipeline.lake.partition import organizations_in
+    from cenote_pipeline.lake.store import organizations_in
 
     names = organizations_in(project.lake)
     if not names and (project.lake.is_file() or project.lake.suffix == ".html"):

@@ -49,11 +49,11 @@ def report(
 
     It opens offline. It holds document text whatever the access lists, so only you may read it.
     """
-    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.reporting.report import write_report
 
-    partitions = [Partition(project.lake, name) for name in lake_organizations(project)]
-    summaries = write_report(partitions, file, text_mb, first)
+    stores = [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
+    summaries = write_report(stores, file, text_mb, first)
     if as_json:
         show_json([{key: s[key] for key in _PRINTED} | {"file": str(file)} for s in summaries])
         return

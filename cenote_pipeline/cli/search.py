@@ -38,14 +38,14 @@ def search(
     as_json: bool,
 ) -> None:
     """Search the live chunks by keywords (BM25), in each organization apart."""
-    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.reporting.search import search_chunks
 
     text = " ".join(query).encode(errors="replace").decode()
     if not any(character.isalnum() for character in text):
         raise ConfigurationError("The query has no word to search for.")
     found = {
-        name: search_chunks(Partition(project.lake, name), text, limit, groups or None)
+        name: search_chunks(OrganizationStore(project.lake, name), text, limit, groups or None)
         for name in lake_organizations(project)
     }
     if as_json:

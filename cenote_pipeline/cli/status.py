@@ -45,7 +45,7 @@ def status(project: "Project", as_json: bool) -> None:
 
 def _organizations(project: "Project") -> list[str]:
     """Those in the lake, and those whose folders wait for a first run into it."""
-    from cenote_pipeline.lake.partition import organizations_in
+    from cenote_pipeline.lake.store import organizations_in
 
     if project.folder:
         return project.names()

@@ -11,8 +11,8 @@ import polars as pl
 from cenote_pipeline.cli.launch import Launch
 from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
 from cenote_pipeline.errors import CenoteError
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.statistics import read_runs
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.discovery import Project
 
 _COUNTS = ("documents_extracted", "documents_chunked", "chunks", "needs_embedding")
@@ -43,15 +43,15 @@ def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[s
     row: dict[str, Any] = {"version": None, **dict.fromkeys(_COUNTS, 0)}
     failed = []
     try:
-        partition = Partition(project.lake, launch.organization)
+        store = OrganizationStore(project.lake, launch.organization)
     except CenoteError:  # Its name, or the lake's format.
         pass
     else:
-        if live := partition.live():
+        if live := store.live():
             row |= {"version": live.version, "chunks": live.chunks}
-        for recorded in read_runs(partition).filter(run_id=launch.run_id).to_dicts():
+        for recorded in read_runs(store).filter(run_id=launch.run_id).to_dicts():
             row |= recorded
-        documents = partition.scan(live, "documents").filter(pl.col("status") == "failed")
+        documents = store.scan(live, "documents").filter(pl.col("status") == "failed")
         columns = documents.select("source_path", "error_code", "error_message", "stale")
         failed = [] if launch.error else columns.sort("source_path").collect().to_dicts()
     summary = {

@@ -25,8 +25,8 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
     It defaults to $CENOTE_SQL_URL, which keeps a password out of the shell's history.
     An organization that the database has from another lake is replaced.
     """
-    from cenote_pipeline.lake.partition import Partition
     from cenote_pipeline.lake.sql import URL_VARIABLE, Synced, configured_url, mirror
+    from cenote_pipeline.lake.store import OrganizationStore
 
     if not (url := url or configured_url()):
         raise ConfigurationError(f"Name a database: give its URL, or set {URL_VARIABLE}.")
@@ -34,7 +34,7 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
     for name in lake_organizations(project):
         synced, problem = Synced(None), None
         try:
-            synced = mirror.sync(Partition(project.lake, name), url, take_over=True)
+            synced = mirror.sync(OrganizationStore(project.lake, name), url, take_over=True)
         except ConfigurationError:
             raise
         except CenoteError as error:  # One organization's rows do not hold up the others'.
@@ -50,10 +50,10 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
 
 def sync_after(project: "Project", name: str) -> None:
     """For a command that publishes a version outside the job."""
-    from cenote_pipeline.lake.partition import Partition
     from cenote_pipeline.lake.sql import sync_if_configured
+    from cenote_pipeline.lake.store import OrganizationStore
 
-    if synced := sync_if_configured(Partition(project.lake, name)):
+    if synced := sync_if_configured(OrganizationStore(project.lake, name)):
         say(_describe(name, synced))
 
 

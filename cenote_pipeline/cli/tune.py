@@ -57,19 +57,19 @@ def tune(
     answers it, or both.
     """
     from cenote_pipeline.cli.progress import TerminalObserver
-    from cenote_pipeline.lake.partition import Partition
+    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.pipeline.run import last_set_up
     from cenote_pipeline.reporting.questions import read_questions
     from cenote_pipeline.reporting.ranking import embedding_ranker, rank_by_keywords
     from cenote_pipeline.reporting.tuning import Trial, tune_settings
 
-    partition = Partition(project.lake, name := one_organization(project))
-    if chunker := last_set_up(project, partition).plugins.chunker:
+    store = OrganizationStore(project.lake, name := one_organization(project))
+    if chunker := last_set_up(project, store).plugins.chunker:
         raise ConfigurationError(f"{name} is cut by {chunker}, which these settings do not steer.")
     asked = read_questions(questions)
     trial = Trial(**choices, ranker=embedding_ranker(model) if model else rank_by_keywords)
     with TerminalObserver().watching(name) as bar:
-        found = tune_settings(partition, asked, trial, bar.progress)
+        found = tune_settings(store, asked, trial, bar.progress)
     if as_json:
         show_json(found | {"model": model})
         return

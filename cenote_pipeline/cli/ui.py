@@ -26,7 +26,7 @@ def ui(project: "Project", host: str, port: int) -> None:
     from cenote_pipeline.defs.home import dagster_home, open_instance
     from cenote_pipeline.defs.names import Names
     from cenote_pipeline.defs.partitions import survey
-    from cenote_pipeline.lake.partition import create_state, organizations_in
+    from cenote_pipeline.lake.store import create_state, organizations_in
 
     _check_port(host, port)
     if project.only or not organizations_in(project.lake):

@@ -12,9 +12,9 @@ from cenote_pipeline.defs.statistics import statistics_metadata
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.publishing import recorded
 from cenote_pipeline.pipeline.run import Observer, Request, Run, open_run
-from cenote_pipeline.pipeline.stages import STAGES, run_stages
+from cenote_pipeline.pipeline.sequence import STAGES, run_stages
+from cenote_pipeline.pipeline.stages.chunks import recorded
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.settings import SETTINGS
 
@@ -72,7 +72,7 @@ def _materialize(context: dg.AssetExecutionContext, names: Names, run: Run) -> R
             if stage == "validated_chunks":
                 yield from check_results(names.key(stage), result, checks)
     if trigger == "schedule":
-        drop_versions(run.partition, run.settings.keep_versions)
+        drop_versions(run.store, run.settings.keep_versions)
     if "chunk_statistics" in selected:
-        metadata = statistics_metadata(run.partition)
+        metadata = statistics_metadata(run.store)
         yield dg.MaterializeResult(asset_key=names.key("chunk_statistics"), metadata=metadata)

@@ -11,7 +11,7 @@ import dagster as dg
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.files import exclusive, is_locked, write_file
-from cenote_pipeline.lake.partition import Partition, create_state
+from cenote_pipeline.lake.store import OrganizationStore, create_state
 
 STARTING_SECONDS = 120
 """A run has taken its lock by then."""
@@ -88,6 +88,6 @@ def end_killed_runs(lake: Path, instance: dg.DagsterInstance, job: str) -> None:
     for record in instance.get_run_records(started):
         run, age = record.dagster_run, time.time() - (record.start_time or 0)
         if age > STARTING_SECONDS and (name := run.tags.get("dagster/partition")):
-            locks = (Partition(lake, name).state / "lock", lake / "_state" / "sql.lock")
+            locks = (OrganizationStore(lake, name).state / "lock", lake / "_state" / "sql.lock")
             if not any(map(is_locked, locks)):
                 instance.report_run_failed(run, "Its process is gone; the next run repairs.")

@@ -8,9 +8,9 @@ import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline.checks import CHECKS
-from cenote_pipeline.pipeline.listing import Listing
-from cenote_pipeline.pipeline.publishing import Verdict
 from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.pipeline.stages.chunks import Verdict
+from cenote_pipeline.sources.listing import Listing
 
 Metadata = dict[str, Any]
 ROWS = "dagster/partition_row_count"
@@ -104,7 +104,7 @@ def _chunks(run: Run, manifest: Manifest) -> Metadata:
         "chunks_updated": changes.updated,
         "chunks_deleted": changes.deleted,
         "needs_embedding": changes.needs_embedding,
-        "path": dg.MetadataValue.path(run.partition.table_folder("chunks")),
+        "path": dg.MetadataValue.path(run.store.table_folder("chunks")),
     }
 
 

@@ -6,7 +6,7 @@ from cenote_pipeline.defs.home import end_killed_runs
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.manifest import PAUSES
-from cenote_pipeline.lake.partition import Partition, organizations_in
+from cenote_pipeline.lake.store import OrganizationStore, organizations_in
 from cenote_pipeline.project.discovery import Project
 
 
@@ -24,7 +24,7 @@ def survey(
         {*project.names(), *([] if project.only else organizations_in(project.lake))}
     ):
         try:
-            live = Partition(project.lake, name).live()
+            live = OrganizationStore(project.lake, name).live()
         except ConfigurationError as error:
             skipped.append(str(error))
             continue

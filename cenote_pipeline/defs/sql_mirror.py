@@ -6,8 +6,8 @@ import dagster as dg
 
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.errors import CenoteError, ConfigurationError
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.sql import URL_VARIABLE, configured_url, sync_if_configured
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import Project
 
@@ -27,7 +27,7 @@ def build_sql_mirror(
     )
     def sql_mirror(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         try:
-            synced = sync_if_configured(Partition(project.lake, context.partition_key))
+            synced = sync_if_configured(OrganizationStore(project.lake, context.partition_key))
             if synced is None:
                 raise ConfigurationError(f"{URL_VARIABLE} is not set where this run executes.")
         except CenoteError as error:

@@ -4,7 +4,7 @@ from typing import Any
 
 import dagster as dg
 
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.reporting.dashboard import dashboard
 from cenote_pipeline.reporting.figures import gather_figures
 
@@ -12,9 +12,9 @@ _RUNS_SHOWN = 10
 _OF_THE_RUN = ("extraction_ms", "chunking_ms", "validation_ms", "duration_ms")
 
 
-def statistics_metadata(partition: Partition) -> dict[str, Any]:
+def statistics_metadata(store: OrganizationStore) -> dict[str, Any]:
     """A page to read, and each figure as a number for alerts and for Dagster's API."""
-    figures = gather_figures(partition, partition.live(), _RUNS_SHOWN)
+    figures = gather_figures(store, store.live(), _RUNS_SHOWN)
     timings = {key: run[key] for run in figures["runs"][-1:] for key in _OF_THE_RUN}
     shares = {f"{key}_share": round(share, 4) for key, share in figures["shares"].items()}
     numbers = {

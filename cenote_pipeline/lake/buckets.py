@@ -4,7 +4,7 @@ import polars as pl
 
 from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 
 PART_CHARACTERS = 16_000_000
 """An edit rewrites the part that holds the document, so this bounds its cost."""
@@ -31,11 +31,11 @@ def split_buckets(frame: pl.DataFrame, count: int) -> list[pl.DataFrame]:
 
 
 def scan_bucket(
-    partition: Partition, manifest: Manifest | None, table: str, bucket: int, count: int
+    store: OrganizationStore, manifest: Manifest | None, table: str, bucket: int, count: int
 ) -> pl.LazyFrame:
     """One of `count` buckets of a version, whatever that version's own count."""
     names = manifest.parts[table] if manifest else []
     first = bucket * len(names) // count
     last = max(first + 1, (bucket + 1) * len(names) // count)
-    rows = scan([partition.part_path(name) for name in names[first:last]], table)
+    rows = scan([store.part_path(name) for name in names[first:last]], table)
     return rows.filter(bucket_of(count) == bucket) if len(names) < count else rows

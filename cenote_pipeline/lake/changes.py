@@ -7,8 +7,8 @@ import polars as pl
 from cenote_pipeline.lake.duplicates import short_hash
 from cenote_pipeline.lake.files import flush
 from cenote_pipeline.lake.manifest import Changes, Manifest
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import SCHEMAS
+from cenote_pipeline.lake.store import OrganizationStore
 
 
 def differing(one: pl.DataFrame, other: pl.DataFrame, key: str) -> pl.Series:
@@ -36,12 +36,12 @@ def compare(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_changes(
-    partition: Partition, base: Manifest | None, version: int, compared: list[Path]
+    store: OrganizationStore, base: Manifest | None, version: int, compared: list[Path]
 ) -> tuple[str, Changes]:
     """Join the buckets' `compare` files into the version's part; give its name and its totals."""
     operations = pl.scan_parquet(compared, glob=False, hive_partitioning=False)
     hashes = operations.filter(operation="add").select("content_hash")
-    before = partition.scan(base, "chunks").select("content_hash")
+    before = store.scan(base, "chunks").select("content_hash")
     suspects = hashes.select(short_hash()).collect(engine="streaming").to_series()
     known = before.filter(short_hash().is_in(suspects.implode()))
     known = known.join(hashes, on="content_hash", how="semi")
@@ -49,12 +49,12 @@ def write_changes(
         known.unique().collect(engine="streaming").to_series().implode()
     )
     rows = operations.with_columns(
-        organization_id=pl.lit(partition.organization),
+        organization_id=pl.lit(store.organization),
         version=pl.lit(version, pl.Int64),
         needs_embedding=(pl.col("operation") == "add") & ~is_known,
     )
     rows.select(SCHEMAS["changes"].names()).sink_parquet(
-        path := partition.new_part("changes"), compression_level=1
+        path := store.new_part("changes"), compression_level=1
     )
     flush(path)
     counts = dict(rows.group_by("operation").len().collect(engine="streaming").rows())

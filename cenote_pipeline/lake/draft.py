@@ -13,9 +13,9 @@ from cenote_pipeline.lake.changes import compare, differing, write_changes
 from cenote_pipeline.lake.duplicates import find_duplicates
 from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
-from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.rows import build_rows
+from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.store import OrganizationStore
 
 _THREADS = 3
 _PLACE = ["document_id", "chunk_number"]
@@ -32,12 +32,12 @@ class Draft:
 
 
 def write_draft(
-    partition: Partition,
+    store: OrganizationStore,
     base: Manifest | None,
     header: Manifest,
     previous: pl.DataFrame,
     catalogue: pl.DataFrame,
-    candidates: Packs,
+    candidates: RowsByText,
     rebuild: bool,
     progress: Callable[[int, int], object],
 ) -> Draft:
@@ -58,34 +58,34 @@ def write_draft(
         return Draft(base, touched)
 
     duplicates = find_duplicates(catalogue, candidates, scope)
-    rejected = partition.scan(base, "rejections").filter(reason="duplicate")
+    rejected = store.scan(base, "rejections").filter(reason="duplicate")
     earlier = rejected.select(duplicates.columns).collect()
     moved = differing(earlier.select(_PLACE), duplicates.select(_PLACE), "document_id")
     touched = pl.concat([touched, moved]).unique()
 
-    writer = _Writer(partition, base, header, candidates, bucket_count(catalogue, base))
+    writer = _Writer(store, base, header, candidates, bucket_count(catalogue, base))
     parts = writer.write(catalogue, duplicates, touched, progress)
     # An edit to a text that has many copies changes nothing of theirs but `duplicate_of`.
     repointed = duplicates.join(earlier, on=duplicates.columns, how="anti")
     repointed = repointed.filter(~pl.col("document_id").is_in(touched.implode()))
-    parts["rejections"] = _repoint(partition, parts["rejections"], repointed)
+    parts["rejections"] = _repoint(store, parts["rejections"], repointed)
     if base and same_rules and all(parts[table] == base.parts[table] for table in BUCKETED):
         return Draft(base, touched)
-    part, changes = write_changes(partition, base, header.version, sorted(writer.compared))
+    part, changes = write_changes(store, base, header.version, sorted(writer.compared))
     parts["changes"] = [*(base.parts["changes"] if base else []), part]
     manifest = replace(header, parts=parts, changes=changes, documents=catalogue.height)
-    chunks = partition.scan(manifest, "chunks").select(pl.len()).collect().item()
+    chunks = store.scan(manifest, "chunks").select(pl.len()).collect().item()
     return Draft(replace(manifest, chunks=chunks), touched)
 
 
-def _repoint(partition: Partition, names: list[str], duplicates: pl.DataFrame) -> list[str]:
+def _repoint(store: OrganizationStore, names: list[str], duplicates: pl.DataFrame) -> list[str]:
     """These parts of `rejections`, written anew where they have one of the duplicates."""
 
     def rewrite(name: str, own: pl.DataFrame) -> str:
         if own.is_empty():
             return name
-        rows = scan([partition.part_path(name)], "rejections").collect()
-        return partition.write_part("rejections", rows.update(own, on=_PLACE))
+        rows = scan([store.part_path(name)], "rejections").collect()
+        return store.write_part("rejections", rows.update(own, on=_PLACE))
 
     with ThreadPoolExecutor(2 * _THREADS) as threads:
         return list(threads.map(rewrite, names, split_buckets(duplicates, len(names))))
@@ -96,13 +96,13 @@ class _Writer:
 
     def __init__(
         self,
-        partition: Partition,
+        store: OrganizationStore,
         base: Manifest | None,
         header: Manifest,
-        candidates: Packs,
+        candidates: RowsByText,
         count: int,
     ) -> None:
-        self.partition, self.base, self.header = partition, base, header
+        self.store, self.base, self.header = store, base, header
         self.candidates, self.count = candidates, count
         self.reusable = base.parts if base and len(base.parts["chunks"]) == count else None
         self.compared: list[Path] = []
@@ -151,15 +151,15 @@ class _Writer:
         is_touched = pl.col("document_id").is_in(ids["document_id"].implode())
         names = {}
         for table, new in build_rows(entries, candidates, twins, size, now).items():
-            old = scan_bucket(self.partition, self.base, table, bucket, self.count).collect()
+            old = scan_bucket(self.store, self.base, table, bucket, self.count).collect()
             if table == "chunks":
                 new = new.update(old.select("id", "created_at"), on="id")
-                self.compared.append(path := self.partition.scratch / f"{bucket:05}.parquet")
+                self.compared.append(path := self.store.scratch / f"{bucket:05}.parquet")
                 compare(old.filter(is_touched), new).write_parquet(path, compression="lz4")
             rows = pl.concat([old.filter(~is_touched), new])
             rows = rows.sort("document_id", maintain_order=True)
             if self.reusable and rows.select(_TIMINGS).equals(old.select(_TIMINGS)):
                 names[table] = self.reusable[table][bucket]
             else:
-                names[table] = self.partition.write_part(table, rows)
+                names[table] = self.store.write_part(table, rows)
         return names

@@ -3,7 +3,7 @@
 import polars as pl
 
 from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.packs import Packs
+from cenote_pipeline.lake.rows_by_text import RowsByText
 
 
 def twin_columns(scope: str) -> list[str]:
@@ -23,7 +23,7 @@ def repeated(rows: pl.LazyFrame, column: str = "content_hash") -> pl.Expr:
     return short_hash(column).is_in(twice.implode()) if twice.len() else pl.lit(False)
 
 
-def find_duplicates(catalogue: pl.DataFrame, candidates: Packs, scope: str) -> pl.DataFrame:
+def find_duplicates(catalogue: pl.DataFrame, candidates: RowsByText, scope: str) -> pl.DataFrame:
     """`document_id`, `chunk_number` and `duplicate_of` of each chunk that must go."""
     documents = (
         catalogue.lazy()

@@ -8,27 +8,27 @@ from contextlib import suppress
 import polars as pl
 
 from cenote_pipeline.lake.files import write_file, write_frame
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 
 HASHES = dict.fromkeys(("document_id", "signature", "file_hash"), pl.String)
 
 
-def load_hashes(partition: Partition) -> pl.DataFrame:
+def load_hashes(store: OrganizationStore) -> pl.DataFrame:
     with suppress(FileNotFoundError, pl.exceptions.PolarsError):
-        return pl.read_parquet((partition.state / "hashes.parquet").read_bytes())
+        return pl.read_parquet((store.state / "hashes.parquet").read_bytes())
     return pl.DataFrame(schema=HASHES)
 
 
-def save_hashes(partition: Partition, hashes: pl.DataFrame) -> None:
-    write_frame(partition.state / "hashes.parquet", hashes, partition.scratch, read_whole=True)
+def save_hashes(store: OrganizationStore, hashes: pl.DataFrame) -> None:
+    write_frame(store.state / "hashes.parquet", hashes, store.scratch, read_whole=True)
 
 
-def load_digest(partition: Partition) -> int | None:
+def load_digest(store: OrganizationStore) -> int | None:
     with suppress(FileNotFoundError):
-        return int((partition.state / "listing.txt").read_text())
+        return int((store.state / "listing.txt").read_text())
     return None
 
 
-def save_digest(partition: Partition, digest: int) -> None:
-    if digest != load_digest(partition):
-        write_file(partition.state / "listing.txt", b"%d" % digest, partition.scratch)
+def save_digest(store: OrganizationStore, digest: int) -> None:
+    if digest != load_digest(store):
+        write_file(store.state / "listing.txt", b"%d" % digest, store.scratch)

@@ -3,11 +3,11 @@
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 
 
 def last_labels(
-    partition: Partition, manifest: Manifest, entries: pl.DataFrame, columns: list[str]
+    store: OrganizationStore, manifest: Manifest, entries: pl.DataFrame, columns: list[str]
 ) -> pl.DataFrame:
     """For these entries of that version: `document_id`, `last_id` and its last `columns`.
 
@@ -16,9 +16,9 @@ def last_labels(
     """
     last = pl.col("document_id").alias("last_id"), pl.col("text_file_hash").alias("last_hash")
     found = entries.select("document_id", "text_file_hash", *last, *columns)
-    before = partition.scan(manifest, "catalogue").select(*last).collect()
-    for version in (v for v in partition.versions() if v > manifest.version):
-        later = partition.scan(partition.manifest(version), "catalogue")
+    before = store.scan(manifest, "catalogue").select(*last).collect()
+    for version in (v for v in store.versions() if v > manifest.version):
+        later = store.scan(store.manifest(version), "catalogue")
         rows = later.select(*last, *columns).collect()
         gone = found.join(rows, on="last_id", how="anti")
         arrived = rows.join(before, on="last_id", how="anti")

@@ -9,8 +9,8 @@ import polars as pl
 from cenote_pipeline.errors import ConfigurationError, RefusedError
 from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import SCHEMAS
+from cenote_pipeline.lake.store import OrganizationStore
 
 SLICE_ROWS = 250_000
 """About the most changes that are netted at once, which bounds the memory."""
@@ -30,10 +30,12 @@ class PendingChanges:
     and updates come before the first delete. A delete has only the ids and `content_hash`.
     """
 
-    def __init__(self, partition: Partition, live: Manifest | None, held: Iterable[int]) -> None:
+    def __init__(
+        self, store: OrganizationStore, live: Manifest | None, held: Iterable[int]
+    ) -> None:
         """The consumer has each row as it was in one of the versions `held`, 0 being none."""
         self.version = live.version if live else 0
-        self._partition, self._live = partition, live
+        self._store, self._live = store, live
         self._held = sorted(version for version in held if version < self.version)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
@@ -55,7 +57,7 @@ class PendingChanges:
         """The changes, each with its `span`: how many of the held versions lie before it."""
         spans = {v: bisect_left(self._held, v) for v in range(1, self.version + 1)}
         span = pl.col("version").replace_strict(spans, return_dtype=pl.Int32)
-        return self._partition.scan(self._live, "changes").with_columns(span=span)
+        return self._store.scan(self._live, "changes").with_columns(span=span)
 
     def _whole_rows(self, net: pl.DataFrame) -> Iterator[pl.DataFrame]:
         assert self._live
@@ -68,7 +70,7 @@ class PendingChanges:
                 rows = self._read(self._live, bucket, own)
             except FileNotFoundError:
                 raise RefusedError(
-                    f"gc or purge took version {self.version} of {self._partition.organization} "
+                    f"gc or purge took version {self.version} of {self._store.organization} "
                     "away while it was being read. Read the changes again: nothing is lost."
                 ) from None
             if (rows := self._without_undone(rows, bucket, own)).height:
@@ -98,20 +100,20 @@ class PendingChanges:
         updates = net.filter(operation="update")
         if updates.height and len(self._held) == 1 and self._held[0] < self.version - 1:
             with suppress(ConfigurationError, FileNotFoundError):
-                before = self._read(self._partition.manifest(self._held[0]), bucket, updates)
+                before = self._read(self._store.manifest(self._held[0]), bucket, updates)
                 return rows.filter(pl.concat([rows, before]).is_unique().head(rows.height))
         return rows
 
     def _read(self, manifest: Manifest, bucket: int, net: pl.DataFrame) -> pl.DataFrame:
         assert self._live
         count = len(self._live.parts["chunks"])
-        rows = scan_bucket(self._partition, manifest, "chunks", bucket, count)
+        rows = scan_bucket(self._store, manifest, "chunks", bucket, count)
         return rows.filter(pl.col("id").is_in(net["id"].implode())).collect()
 
     def _conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         given = {
             "version": self.version,
-            "organization_id": self._partition.organization,
+            "organization_id": self._store.organization,
             "needs_embedding": False,
         }
         return rows.select(

@@ -13,7 +13,7 @@ from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.moves import last_labels
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 
 Result = TypeVar("Result")
 _ATTEMPTS = 10
@@ -30,12 +30,12 @@ def retrying(read: Callable[[], Result]) -> Result:
     return read()
 
 
-def live_version(partition: Partition) -> Manifest | None:
-    return retrying(partition.live)
+def live_version(store: OrganizationStore) -> Manifest | None:
+    return retrying(store.live)
 
 
 def scan_chunks(
-    partition: Partition,
+    store: OrganizationStore,
     *,
     document_id: str | None = None,
     source_path: str | None = None,
@@ -47,14 +47,14 @@ def scan_chunks(
     groups: list[str] | None = None,
 ) -> pl.LazyFrame:
     """The chunks that pass every filter that is given. Collect them inside `retrying`."""
-    live = partition.live()
-    manifest = live if version is None else partition.manifest(version)
+    live = store.live()
+    manifest = live if version is None else store.manifest(version)
     if source_path is not None:
         source_path = unicodedata.normalize("NFC", source_path)
-        document_id = document_id or make_id(partition.organization, source_path)
+        document_id = document_id or make_id(store.organization, source_path)
     if document_version_id is not None:
-        versions = partition.versions() if version is None else [version]
-        manifest, owner = _last_with(partition, versions, document_version_id)
+        versions = store.versions() if version is None else [version]
+        manifest, owner = _last_with(store, versions, document_version_id)
         document_id = owner if document_id is None else document_id
     wanted = {
         "document_id": document_id,
@@ -64,42 +64,46 @@ def scan_chunks(
         "department": department,
         "category": category,
     }
-    rows = scan_document(partition, manifest, "chunks", document_id).filter(
+    rows = scan_document(store, manifest, "chunks", document_id).filter(
         True, *(pl.col(name) == value for name, value in wanted.items() if value is not None)
     )
     if groups is None:
         return rows
     may_read = _may_read(groups)
     if manifest and live and manifest.version != live.version:
-        closed = _closed(partition, manifest, live, document_id, may_read)
+        closed = _closed(store, manifest, live, document_id, may_read)
         rows = rows.join(closed, on="document_id", how="anti")
     return rows.filter(may_read)
 
 
 def scan_document(
-    partition: Partition, manifest: Manifest | None, table: str, document_id: str | None
+    store: OrganizationStore, manifest: Manifest | None, table: str, document_id: str | None
 ) -> pl.LazyFrame:
     """Only the part that holds the document; every part where none is named."""
     if manifest is None or document_id is None:
-        return partition.scan(manifest, table)
+        return store.scan(manifest, table)
     if not re.match("[0-9a-f]{4}", document_id):
-        return partition.scan(None, table)
+        return store.scan(None, table)
     count = len(manifest.parts[table])
     bucket = pl.DataFrame({"document_id": [document_id]}).select(bucket_of(count)).item()
-    return scan_bucket(partition, manifest, table, bucket, count)
+    return scan_bucket(store, manifest, table, bucket, count)
 
 
 def _closed(
-    partition: Partition, old: Manifest, live: Manifest, document_id: str | None, may_read: pl.Expr
+    store: OrganizationStore,
+    old: Manifest,
+    live: Manifest,
+    document_id: str | None,
+    may_read: pl.Expr,
 ) -> pl.LazyFrame:
     """An old version must not open a document that has been closed since, in place or by a move."""
-    today, then = (scan_document(partition, m, "catalogue", document_id) for m in (live, old))
+    today, then = (scan_document(store, m, "catalogue", document_id) for m in (live, old))
     labels = today.select("document_id", "acl")
     gone = then.join(today, on="document_id", how="anti").select(
         "document_id", "text_file_hash", "acl"
     )
     if (entries := gone.collect()).height:
-        last = last_labels(partition, old, entries, ["acl"])
+        last = last_labels(store, old, entries, ["acl"])
         labels = pl.concat([labels, last.drop("last_id").lazy()])
     return labels.filter(~may_read)
 
@@ -110,11 +114,11 @@ def _may_read(groups: list[str]) -> pl.Expr:
 
 
 def _last_with(
-    partition: Partition, versions: list[int], document_version_id: str
+    store: OrganizationStore, versions: list[int], document_version_id: str
 ) -> tuple[Manifest | None, str | None]:
     """The newest of these versions that has the document version, and the document's id."""
-    for manifest in map(partition.manifest, reversed(versions)):
-        entries = partition.scan(manifest, "catalogue")
+    for manifest in map(store.manifest, reversed(versions)):
+        entries = store.scan(manifest, "catalogue")
         found = entries.filter(document_version_id=document_version_id).select("document_id")
         for (document_id,) in found.collect().rows():
             return manifest, document_id

@@ -6,26 +6,24 @@ import polars as pl
 
 from cenote_pipeline.lake.files import scan, write_frame
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import QUALITY, frame_of
+from cenote_pipeline.lake.store import OrganizationStore
 
 
-def read_runs(partition: Partition) -> pl.DataFrame:
+def read_runs(store: OrganizationStore) -> pl.DataFrame:
     """The organization's runs, oldest first."""
-    parts = sorted(partition.table_folder("statistics").glob("*.parquet"))
+    parts = sorted(store.table_folder("statistics").glob("*.parquet"))
     return scan(parts, "statistics").collect()
 
 
-def record_run(partition: Partition, row: dict[str, Any]) -> None:
-    rows = pl.concat([read_runs(partition), frame_of([row], "statistics")])
-    write_frame(
-        partition.table_folder("statistics") / "part-00000.parquet", rows, partition.scratch
-    )
+def record_run(store: OrganizationStore, row: dict[str, Any]) -> None:
+    rows = pl.concat([read_runs(store), frame_of([row], "statistics")])
+    write_frame(store.table_folder("statistics") / "part-00000.parquet", rows, store.scratch)
 
 
-def describe_version(partition: Partition, manifest: Manifest | None) -> dict[str, Any]:
+def describe_version(store: OrganizationStore, manifest: Manifest | None) -> dict[str, Any]:
     """The columns of a run's row that follow from a version's tables."""
-    documents = partition.scan(manifest, "documents")
+    documents = store.scan(manifest, "documents")
     totals = documents.select(
         *(
             (pl.col("status") == status).sum().alias(f"documents_{status}")
@@ -33,7 +31,7 @@ def describe_version(partition: Partition, manifest: Manifest | None) -> dict[st
         ),
         pl.col("pages", "chunks", "tokens", "duplicates", "rejected", *QUALITY).sum(),
     )
-    sizes = partition.scan(manifest, "chunks").select(
+    sizes = store.scan(manifest, "chunks").select(
         figure.alias(f"{name}_{unit}")
         for unit, size in (
             ("tokens", pl.col("token_count")),
@@ -46,10 +44,10 @@ def describe_version(partition: Partition, manifest: Manifest | None) -> dict[st
         )
     )
     failures = _count(documents.filter(status="failed"), "error_code")
-    rejections = _count(partition.scan(manifest, "rejections"), "reason")
+    rejections = _count(store.scan(manifest, "rejections"), "reason")
     frames = pl.collect_all([totals, sizes, failures, rejections])
     return {
-        "organization_id": partition.organization,
+        "organization_id": store.organization,
         "version": manifest.version if manifest else None,
         **frames[0].row(0, named=True),
         **frames[1].row(0, named=True),

@@ -14,10 +14,10 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.lake.buckets import scan_bucket, split_buckets
 from cenote_pipeline.lake.draft import Draft
 from cenote_pipeline.lake.duplicates import repeated, twin_columns
-from cenote_pipeline.pipeline.catalogue import HAS_TEXT
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.workers.audit import Row, audit_documents
-from cenote_pipeline.pipeline.workers.pool import work_through
+from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
+from cenote_pipeline.workers.audit import Row, audit_documents
+from cenote_pipeline.workers.pool import work_through
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def check_chunks(run: Run, draft: Draft) -> Faults:
 
 def _scan(run: Run, draft: Draft) -> Faults:
     """What the columns of the whole table show."""
-    chunks = run.partition.scan(draft.manifest, "chunks")
+    chunks = run.store.scan(draft.manifest, "chunks")
     twins = ["content_hash", *twin_columns(run.settings.dedup_scope)]
     too_large = chunks.filter(pl.col("token_count") > run.settings.chunk_size)
     return {
@@ -94,7 +94,7 @@ def _name(chunks: pl.LazyFrame, fault: str) -> list[str]:
 def _groups(run: Run, draft: Draft) -> Iterator[tuple[dict[str, str], Any, int]]:
     """Some touched documents' paths, and their texts and rows, bucket by bucket."""
     count = len(draft.manifest.parts["chunks"])
-    catalogue = run.partition.scan(draft.manifest, "catalogue").filter(HAS_TEXT)
+    catalogue = run.store.scan(draft.manifest, "catalogue").filter(HAS_TEXT)
     listed = catalogue.select("document_id", "source_path", "text_key", "characters").collect()
     # Inside the scan, this filter would build its set anew for each part.
     touched = listed.join(draft.touched.to_frame("document_id"), on="document_id", how="semi")
@@ -123,7 +123,7 @@ def _rows(run: Run, draft: Draft, bucket: int, ids: pl.Series) -> pl.DataFrame:
     count, base = len(draft.manifest.parts["chunks"]), run.base
     is_counted = base and base.recipe == draft.manifest.recipe and not run.request.rebuild
     counted, chunks, rejections = (
-        scan_bucket(run.partition, manifest, table, bucket, count).filter(
+        scan_bucket(run.store, manifest, table, bucket, count).filter(
             pl.col("document_id").is_in(ids.implode())
         )
         for manifest, table in (

@@ -3,9 +3,9 @@
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import QUALITY
-from cenote_pipeline.pipeline.catalogue import HAS_TEXT
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
 
 SHARP_CHANGE = 0.3
 _ENOUGH_CHUNKS = 20
@@ -59,7 +59,7 @@ def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]
     ]
 
 
-def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) -> list[str]:
+def sharp_changes(store: OrganizationStore, base: Manifest | None, draft: Manifest) -> list[str]:
     """Figures that moved by over `SHARP_CHANGE`, a drop in quality, and a large embedding bill."""
     if base is None or draft is base or base.chunks < _ENOUGH_CHUNKS:
         return []
@@ -69,7 +69,7 @@ def sharp_changes(partition: Partition, base: Manifest | None, draft: Manifest) 
         "tokens per chunk": pl.col("tokens").sum() // pl.col("chunks").sum().clip(1),
     }
     old, new = (
-        partition.scan(manifest, "documents")
+        store.scan(manifest, "documents")
         .select(pl.col(*QUALITY).sum(), **figures)
         .collect()
         .row(0, named=True)

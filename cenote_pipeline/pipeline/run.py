@@ -14,16 +14,16 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Changes, Manifest
-from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
+from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.lake.view import link_tables
-from cenote_pipeline.pipeline.recipes import Recipes
-from cenote_pipeline.pipeline.workers.pool import Pool, open_pool
+from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.locations import anchor_tokenizer
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import Settings
+from cenote_pipeline.workers.pool import Pool, open_pool
 
 
 class Observer:
@@ -53,15 +53,15 @@ class Request:
 class Run:
     def __init__(
         self,
-        partition: Partition,
+        store: OrganizationStore,
         organization: Organization,
         request: Request,
         observer: Observer,
         resources: ExitStack,
     ) -> None:
-        self.partition, self.organization = partition, organization
+        self.store, self.organization = store, organization
         self.request, self.observer, self._resources = request, observer, resources
-        self.base: Manifest | None = partition.live()
+        self.base: Manifest | None = store.live()
         """The version that was live when the run began."""
         repeated = self.base.overrides if self.base else {}
         given = request.overrides
@@ -70,26 +70,26 @@ class Run:
         self.started_at = datetime.now(UTC)
         self.figures: dict[str, float] = {"documents_extracted": 0, "documents_chunked": 0}
         """Columns of the run's row in `statistics`."""
-        self.texts = Packs(partition, "texts")
+        self.texts = RowsByText(store, "texts")
         self._pool: Pool | None = None
 
     @cached_property
-    def recipes(self) -> Recipes:
-        return Recipes(self.settings, self.organization.plugins)
+    def cache_keys(self) -> CacheKeys:
+        return CacheKeys(self.settings, self.organization.plugins)
 
     @cached_property
-    def candidates(self) -> Packs:
-        return Packs(self.partition, "candidates", self.recipes.chunking)
+    def candidates(self) -> RowsByText:
+        return RowsByText(self.store, "candidates", self.cache_keys.chunking)
 
     @cached_property
     def previous(self) -> pl.DataFrame:
         """The catalogue of the version that the run started from."""
-        return self.partition.scan(self.base, "catalogue").collect()
+        return self.store.scan(self.base, "catalogue").collect()
 
     @property
     def log_path(self) -> Path:
         name = f"{self.started_at:%Y%m%dT%H%M%S}-{self.request.run_id[:8]}.jsonl"
-        return self.partition.state / "logs" / name
+        return self.store.state / "logs" / name
 
     def changes_made(self, live: Manifest | None) -> Changes:
         """What this run changed, given the version that is live after it."""
@@ -128,38 +128,38 @@ def open_run(
     project: Project, name: str, request: Request, observer: Observer | None = None
 ) -> Iterator[Run]:
     """Take the organization's lock, and repair whatever an interrupted run left."""
-    observer, partition = observer or Observer(), Partition(project.lake, name)
-    organization = set_up(project, partition)
-    with partition.lock(observer.notice), ExitStack() as resources:
-        repair(partition)
-        resources.callback(drop_drafts, partition)
-        yield Run(partition, organization, request, observer, resources)
+    observer, store = observer or Observer(), OrganizationStore(project.lake, name)
+    organization = set_up(project, store)
+    with store.lock(observer.notice), ExitStack() as resources:
+        repair(store)
+        resources.callback(drop_drafts, store)
+        yield Run(store, organization, request, observer, resources)
 
 
-def set_up(project: Project, partition: Partition) -> Organization:
+def set_up(project: Project, store: OrganizationStore) -> Organization:
     """The organization's set-up, with the folder of its last run where it has no other."""
-    live = partition.live()
+    live = store.live()
     if live and live.restricted:
-        project.check_config_kept(partition.organization, live.config)
-    return project.organization(partition.organization, live.folder if live else None)
+        project.check_config_kept(store.organization, live.config)
+    return project.organization(store.organization, live.folder if live else None)
 
 
-def last_set_up(project: Project, partition: Partition) -> Organization:
+def last_set_up(project: Project, store: OrganizationStore) -> Organization:
     """For a command that only looks, and so can do without a `cenote.yaml` that is gone."""
-    live, project = partition.live(), as_last_run(project, partition)
-    return project.organization(partition.organization, live.folder if live else None)
+    live, project = store.live(), as_last_run(project, store)
+    return project.organization(store.organization, live.folder if live else None)
 
 
-def as_last_run(project: Project, partition: Partition) -> Project:
+def as_last_run(project: Project, store: OrganizationStore) -> Project:
     """The project with the `cenote.yaml` of the last run, where it has none."""
-    live = partition.live()
+    live = store.live()
     if live and live.config and not project.config and Path(live.config).exists():
         return replace(project, config=Path(live.config))
     return project
 
 
-def repair(partition: Partition) -> Manifest | None:
+def repair(store: OrganizationStore) -> Manifest | None:
     """Finish all that follows a commit, and give the live version. Needs the lock."""
-    live = partition.live()
-    link_tables(partition, live)
-    return finish_erasing(partition, live) if live else None
+    live = store.live()
+    link_tables(store, live)
+    return finish_erasing(store, live) if live else None

@@ -9,15 +9,15 @@ from msgspec import Struct
 
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.hashes import load_digest
-from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.pipeline.sources.walk import Walk, digest_of
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
+from cenote_pipeline.sources.walk import Walk, digest_of
 
 GRACE_SECONDS = 20
 """How long after the deadline one folder's listing may still take."""
 
-_threads: dict[Partition, Thread] = {}
+_threads: dict[OrganizationStore, Thread] = {}
 
 
 class Watch(Struct, omit_defaults=True):
@@ -30,9 +30,11 @@ class Watch(Struct, omit_defaults=True):
     """The digest of the last whole pass."""
     requested: str = ""
 
-    def advance(self, organization: Organization, partition: Partition, deadline: float) -> bool:
+    def advance(
+        self, organization: Organization, store: OrganizationStore, deadline: float
+    ) -> bool:
         """List folders until the deadline, and say whether a run is due."""
-        walks = [Walk(organization, source, partition.lake) for source in organization.sources]
+        walks = [Walk(organization, source, store.lake) for source in organization.sources]
         if not self.pending or any(number >= len(walks) for number, _ in self.pending):
             self.pending = [(number, "") for number in range(len(walks))]
             self.total = str(digest_of(organization))
@@ -49,7 +51,7 @@ class Watch(Struct, omit_defaults=True):
                 self.total = str(total)
                 return False
         is_settled, self.last = self.last == str(total), str(total)
-        if total == load_digest(partition):
+        if total == load_digest(store):
             self.requested = ""
             return False
         if not is_settled or self.requested == self.last:
@@ -60,22 +62,22 @@ class Watch(Struct, omit_defaults=True):
 
 def look(project: Project, name: str, watch: Watch, deadline: float) -> tuple[Watch, bool]:
     """The watch after `advance`, and whether a run is due. It ends even if the source hangs."""
-    partition, watch = Partition(project.lake, name), deepcopy(watch)
+    store, watch = OrganizationStore(project.lake, name), deepcopy(watch)
     is_due: Future[bool] = Future()
 
     def advance() -> None:
         try:
-            live = partition.live()
+            live = store.live()
             organization = project.organization(name, live.folder if live else None)
-            is_due.set_result(watch.advance(organization, partition, deadline))
+            is_due.set_result(watch.advance(organization, store, deadline))
         except BaseException as error:
             is_due.set_exception(error)
 
     # A call on a dead mount cannot be interrupted, so its thread is left behind: one at most.
-    if partition not in _threads or not _threads[partition].is_alive():
-        _threads[partition] = Thread(target=advance, daemon=True)
-        _threads[partition].start()
-        _threads[partition].join(deadline + GRACE_SECONDS - time.monotonic())
+    if store not in _threads or not _threads[store].is_alive():
+        _threads[store] = Thread(target=advance, daemon=True)
+        _threads[store].start()
+        _threads[store].join(deadline + GRACE_SECONDS - time.monotonic())
     if not is_due.done():
         raise CenoteError("A source is too slow to watch. The schedule still runs it.")
     return watch, is_due.result()

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.extraction.decoding import decode
+from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.settings import SETTINGS
 
 _TAG = "tag:yaml.org,2002:"

@@ -8,22 +8,22 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
-from cenote_pipeline.extraction import check_file_size
-from cenote_pipeline.model import Document
-from cenote_pipeline.pipeline.listing import hint_of
-from cenote_pipeline.pipeline.recipes import Recipes
-from cenote_pipeline.pipeline.workers.pool import LocalPool
-from cenote_pipeline.pipeline.workers.process import Task, WorkerLimits
-from cenote_pipeline.pipeline.workers.tasks import (
+from cenote_pipeline.pipeline.cache_keys import CacheKeys
+from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.readers import check_file_size
+from cenote_pipeline.reporting.pieces import lay_out
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.sources.listing import hint_of
+from cenote_pipeline.workers.pool import LocalPool
+from cenote_pipeline.workers.process import Task, WorkerLimits
+from cenote_pipeline.workers.tasks import (
     CandidateRow,
     chunk_document,
     decode_document,
     read_file,
 )
-from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.reporting.pieces import lay_out
-from cenote_pipeline.settings import Settings
 
 _FOUND = (
     *("content_type", "type_confidence", "language", "title"),
@@ -33,7 +33,7 @@ _FOUND = (
 
 def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, Any]:
     """The file's `status`, with its cause or else with its type, headings, chunks and removals."""
-    Recipes(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
+    CacheKeys(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
     outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
     try:
         hint = hint_of(file.name, plugins)

@@ -5,30 +5,32 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import QUALITY
 from cenote_pipeline.lake.statistics import describe_version, read_runs
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.reporting.concerns import most_in_need
 
 SHARES = {name: measure.title for name, measure in QUALITY.items()}
 _BARS = 20
 
 
-def gather_figures(partition: Partition, live: Manifest | None, runs_shown: int) -> dict[str, Any]:
+def gather_figures(
+    store: OrganizationStore, live: Manifest | None, runs_shown: int
+) -> dict[str, Any]:
     """The live version's figures, and the last runs, oldest first.
 
     The figures come from the tables and not from the last run's row, since a rollback or a purge
     makes a version without a run.
     """
-    totals, runs = describe_version(partition, live), read_runs(partition)
+    totals, runs = describe_version(store, live), read_runs(store)
     return {
         "organization": totals.pop("organization_id"),
         **totals,
         "published_at": live.created_at if live else None,
         "tokens_to_embed": _tokens_to_embed(live, runs),
         "shares": {name: totals[name] / max(1, totals["chunks"]) for name in SHARES},
-        "histogram": size_histogram(partition, live),
-        "needs_a_look": most_in_need(partition.scan(live, "documents")),
+        "histogram": size_histogram(store, live),
+        "needs_a_look": most_in_need(store.scan(live, "documents")),
         "run_count": runs.height,
         "average_duration_ms": runs["duration_ms"].mean(),
         "runs": runs.tail(runs_shown).to_dicts(),
@@ -43,13 +45,13 @@ def _tokens_to_embed(live: Manifest | None, runs: pl.DataFrame) -> int:
     return int(of_live[-1]) if of_live.len() else live.changes.tokens_to_embed
 
 
-def size_histogram(partition: Partition, live: Manifest | None) -> list[dict[str, int]]:
+def size_histogram(store: OrganizationStore, live: Manifest | None) -> list[dict[str, int]]:
     """Chunks by tokens, in bars of equal width from 1 to the chunk size. Both ends count."""
     if live is None:
         return []
     size = live.settings["chunk_size"]
     width = -(-size // _BARS)
-    bars = partition.scan(live, "chunks").group_by((pl.col("token_count") - 1).clip(0) // width)
+    bars = store.scan(live, "chunks").group_by((pl.col("token_count") - 1).clip(0) // width)
     counts = dict(bars.len().collect().rows())
     return [
         {"from": start + 1, "to": min(start + width, size), "chunks": counts.get(bar, 0)}

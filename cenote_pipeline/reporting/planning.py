@@ -10,13 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
-from cenote_pipeline.pipeline.catalogue import HAS_TEXT
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.checks import CHECKS
-from cenote_pipeline.pipeline.publishing import Verdict
 from cenote_pipeline.pipeline.run import Observer, Request, Run, set_up
-from cenote_pipeline.pipeline.stages import STAGES, run_stages
+from cenote_pipeline.pipeline.sequence import STAGES, run_stages
+from cenote_pipeline.pipeline.stages.chunks import Verdict
+from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
 from cenote_pipeline.project.discovery import Project
 
 _NOT_PLANNED = ("workers", "dask_scheduler", "keep_versions")
@@ -55,7 +55,7 @@ def plan_run(
 
 
 @dataclass(frozen=True)
-class _Rehearsal(Partition):
+class _Rehearsal(OrganizationStore):
     """An organization that the lake lacks. State in the lake would put it on the schedule."""
 
     folder: Path
@@ -70,20 +70,20 @@ def _open_dry_run(
     project: Project, name: str, request: Request, observer: Observer
 ) -> Iterator[Run]:
     """As `open_run`, but without the repair, which writes to the table folders, and with no log."""
-    partition = Partition(project.lake, name)
-    partition.refuse_twin()
-    live, organization = partition.live(), set_up(project, partition)
+    store = OrganizationStore(project.lake, name)
+    store.refuse_twin()
+    live, organization = store.live(), set_up(project, store)
     with ExitStack() as resources:
-        if partition.state.exists():
-            resources.enter_context(partition.lock(observer.notice))
+        if store.state.exists():
+            resources.enter_context(store.lock(observer.notice))
         else:
             folder = Path(resources.enter_context(TemporaryDirectory(prefix="cenote-plan-")))
-            partition = _Rehearsal(project.lake, name, folder)
-            partition.scratch.mkdir()
-        run = Run(partition, organization, request, observer, resources)
-        resources.callback(drop_drafts, partition)
+            store = _Rehearsal(project.lake, name, folder)
+            store.scratch.mkdir()
+        run = Run(store, organization, request, observer, resources)
+        resources.callback(drop_drafts, store)
         if live and live.purged:  # Keeps every version, and erases the texts that were just read.
-            resources.callback(drop_versions, partition, live.version)
+            resources.callback(drop_versions, store, live.version)
         resources.callback(run.log_path.unlink, missing_ok=True)
         yield run
 

@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.extraction.decoding import decode
+from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.reporting.terms import words_of
 
 _PHRASE_WORDS = 3

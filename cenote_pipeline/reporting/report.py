@@ -18,8 +18,8 @@ import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.manifest import PAUSES
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.queries import retrying
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.reporting.concerns import with_concerns
 from cenote_pipeline.reporting.figures import SHARES, gather_figures
 from cenote_pipeline.reporting.pieces import CUTS
@@ -38,16 +38,16 @@ _LISTED = (
 
 
 def write_report(
-    partitions: Sequence[Partition], file: Path, text_mb: float = 8, first: Sequence[str] = ()
+    stores: Sequence[OrganizationStore], file: Path, text_mb: float = 8, first: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
     """Write the file, and give each organization's figures.
 
     It holds about `text_mb` million characters of text: first of the documents whose paths
     contain one of `first`, then of those most in need of a look.
     """
-    summaries, blocks, characters = [], [], int(text_mb * 1e6 / len(partitions))
-    for number, partition in enumerate(partitions):
-        summary, documents, texts = retrying(partial(_gather, partition, characters, first))
+    summaries, blocks, characters = [], [], int(text_mb * 1e6 / len(stores))
+    for number, store in enumerate(stores):
+        summary, documents, texts = retrying(partial(_gather, store, characters, first))
         summaries.append(summary)
         blocks.append(_data(f"documents-{number}", documents))
         blocks += [_data(f"text-{number}-{row}", text) for row, text in texts.items()]
@@ -58,18 +58,18 @@ def write_report(
 
 
 def _gather(
-    partition: Partition, characters: int, first: Sequence[str]
+    store: OrganizationStore, characters: int, first: Sequence[str]
 ) -> tuple[dict[str, Any], list[Any], dict[int, Any]]:
     """The figures, the rows of the list, and the texts by their rows."""
-    live = partition.live()
-    documents = with_concerns(partition.scan(live, "documents")).collect()
+    live = store.live()
+    documents = with_concerns(store.scan(live, "documents")).collect()
     patterns = pl.lit([normalize("NFC", text) for text in first], pl.List(pl.String))
     is_asked_for = pl.col("source_path").str.contains_any(patterns)
     ordered = documents.sort(~is_asked_for, maintain_order=True)
     wanted = ordered["document_id"].head(DOCUMENTS_LISTED)
     listed = documents.filter(pl.col("document_id").is_in(wanted.implode()))
-    texts = gather_texts(partition, live, wanted, characters) if live and characters else {}
-    summary = gather_figures(partition, live, RUNS_SHOWN) | {
+    texts = gather_texts(store, live, wanted, characters) if live and characters else {}
+    summary = gather_figures(store, live, RUNS_SHOWN) | {
         "settings": {k: live.settings[k] for k in ("chunk_size", "chunk_overlap", "tokenizer")}
         if live
         else None,

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.queries import retrying, scan_chunks
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.labels import clean_groups
 from cenote_pipeline.reporting.ranking import rank_by_keywords
 
@@ -19,11 +19,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
 def search_chunks(
-    partition: Partition, query: str, limit: int, groups: Sequence[str] | None = None
+    store: OrganizationStore, query: str, limit: int, groups: Sequence[str] | None = None
 ) -> list[dict[str, Any]]:
     """The best chunks among those that a member of `groups` may read; with None, among all."""
     readers = None if groups is None else clean_groups(groups)
-    hits = retrying(lambda: _search(scan_chunks(partition, groups=readers), query, limit))
+    hits = retrying(lambda: _search(scan_chunks(store, groups=readers), query, limit))
     return [hit | {"best_sentence": _best_sentence(hit, query)} for hit in hits]
 
 

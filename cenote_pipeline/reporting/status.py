@@ -11,17 +11,17 @@ from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.hashes import load_hashes
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.statistics import read_runs
-from cenote_pipeline.pipeline.listing import list_files
-from cenote_pipeline.pipeline.reading import TRIED_AGAIN, cached_readings
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up
-from cenote_pipeline.pipeline.sources.drive import open_drive
+from cenote_pipeline.pipeline.stages.extracted_documents import TRIED_AGAIN, cached_readings
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline.sources.drive import open_drive
+from cenote_pipeline.sources.listing import list_files
 
 DOCUMENT_STAGES = ("uploaded", "extracted", "chunking", "embedding", "ready", "failed", "skipped")
 _LAST_RUN = ("run_id", "started_at", "outcome", "message", "version", "duration_ms")
@@ -40,15 +40,15 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
         "error": None,
     }
     try:
-        partition = Partition(project.lake, name)
+        store = OrganizationStore(project.lake, name)
     except ConfigurationError as bad_name:
         return state | {"error": str(bad_name)}
-    live = partition.live()
-    consumers = acknowledged(partition)
-    documents = published = _published(partition, live, consumers)
-    organization = last_set_up(project, partition)
+    live = store.live()
+    consumers = acknowledged(store)
+    documents = published = _published(store, live, consumers)
+    organization = last_set_up(project, store)
     # Never started: it only says which cached results the next run would trust.
-    run = Run(partition, organization, Request(), Observer(), ExitStack())
+    run = Run(store, organization, Request(), Observer(), ExitStack())
     try:
         documents = _today(run, list_files(organization, project.lake).files, published)
     except (RefusedError, ConfigurationError) as error:
@@ -61,7 +61,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     return state | {
         "version": live.version if live else None,
         "paused": live.paused if live else None,
-        "last_run": next(iter(read_runs(partition).select(_LAST_RUN).tail(1).to_dicts()), None),
+        "last_run": next(iter(read_runs(store).select(_LAST_RUN).tail(1).to_dicts()), None),
         "documents_gone": gone.height,
         "consumers": consumers,
         "failed": [_failure(row) for row in failed.iter_rows(named=True)],
@@ -69,14 +69,14 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
 
 
 def _published(
-    partition: Partition, live: Manifest | None, consumers: dict[str, int]
+    store: OrganizationStore, live: Manifest | None, consumers: dict[str, int]
 ) -> pl.DataFrame:
     """The live catalogue with each entry's `stage` and `cause`."""
     slowest = min(consumers.values(), default=live.version if live else 0)
-    unseen = partition.scan(live, "changes").filter(pl.col("version") > slowest)
+    unseen = store.scan(live, "changes").filter(pl.col("version") > slowest)
     waiting = unseen.select("document_id").unique().collect().to_series()
     is_waiting = (pl.col("status") == "ready") & pl.col("document_id").is_in(waiting.implode())
-    entries = partition.scan(live, "catalogue").with_columns(
+    entries = store.scan(live, "catalogue").with_columns(
         stage=pl.when(is_waiting).then(pl.lit("embedding")).otherwise("status"),
         cause=pl.col("error_message").str.strip_prefix(pl.col("source_path") + ": "),
     )
@@ -85,7 +85,7 @@ def _published(
 
 def _today(run: Run, files: pl.DataFrame, published: pl.DataFrame) -> pl.DataFrame:
     """Today's files and the stored documents. One that is live as it is keeps that stage."""
-    files = files.join(load_hashes(run.partition), on=["document_id", "signature"], how="left")
+    files = files.join(load_hashes(run.store), on=["document_id", "signature"], how="left")
     readings = _readings(run)
     if run.base or readings.height:
         files = _with_new_hashes(run.organization, files, run.settings.max_file_mb * 1_000_000)
@@ -129,10 +129,10 @@ def _read_so_far(run: Run) -> pl.DataFrame:
 
 def _readings(run: Run) -> pl.DataFrame:
     """What the next run would not read again, and whether it has been cut under any settings."""
-    partition = run.partition
-    recipes = (folder.name for folder in (partition.state / "candidates").glob("*"))
+    store = run.store
+    recipes = (folder.name for folder in (store.state / "candidates").glob("*"))
     cut = [
-        key for name in recipes for key in Packs(partition, "candidates", name).index["text_key"]
+        key for name in recipes for key in RowsByText(store, "candidates", name).index["text_key"]
     ]
     rows = cached_readings(run).filter(~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False))
     return rows.select(

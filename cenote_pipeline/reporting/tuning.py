@@ -8,17 +8,17 @@ from typing import Any
 
 import polars as pl
 
+from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.packs import Packs
-from cenote_pipeline.lake.partition import Partition
-from cenote_pipeline.model import Document
-from cenote_pipeline.pipeline.catalogue import HAS_TEXT, encoded_texts
-from cenote_pipeline.pipeline.workers.tasks import cut_with_plugins, decode_document
+from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, encoded_texts
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.reporting.questions import Question, locate, spell
 from cenote_pipeline.reporting.ranking import Ranker, rank_by_keywords
 from cenote_pipeline.reporting.recall import Retrieved, compare_recalls, recall_within
 from cenote_pipeline.settings import SETTINGS, Settings
+from cenote_pipeline.workers.tasks import cut_with_plugins, decode_document
 
 ENOUGH_QUESTIONS = 20
 """With fewer, a bootstrap interval is too narrow to be trusted."""
@@ -38,25 +38,25 @@ class Trial:
 
 
 def tune_settings(
-    partition: Partition,
+    store: OrganizationStore,
     questions: list[Question],
     trial: Trial,
     progress: Callable[[str, int, int], object] = lambda *_: None,
 ) -> dict[str, Any]:
     """Each setting's recall, the live one first, and the one to move to, if any."""
-    if (live := partition.live()) is None:
-        raise ConfigurationError(f"{partition.organization} has no version yet. Run it first.")
+    if (live := store.live()) is None:
+        raise ConfigurationError(f"{store.organization} has no version yet. Run it first.")
     grid = _grid(Settings(**{k: v for k, v in live.settings.items() if k in SETTINGS}), trial)
-    entries = partition.scan(live, "catalogue").filter(HAS_TEXT).collect()
-    texts = ((key, document.content) for key, document in _documents(partition, entries))
+    entries = store.scan(live, "catalogue").filter(HAS_TEXT).collect()
+    texts = ((key, document.content) for key, document in _documents(store, entries))
     questions, left_out = locate(questions, entries, texts)
     if not questions:
         raise ConfigurationError(
-            f"{partition.organization} answers none of the questions. "
+            f"{store.organization} answers none of the questions. "
             f"Line {left_out[0]['line']}: {left_out[0]['reason']}"
         )
     sample = _sample(entries, questions, trial.sample_mb)
-    documents = dict(_documents(partition, sample))
+    documents = dict(_documents(store, sample))
     rows, recalls = [], []
     for done, settings in enumerate(grid):
         progress("Comparing", done, len(grid))
@@ -67,7 +67,7 @@ def tune_settings(
         recalls.append(recall)
     results = [row | more for row, more in zip(rows, compare_recalls(recalls), strict=True)]
     return {
-        "organization": partition.organization,
+        "organization": store.organization,
         "questions": len(questions),
         "questions_left_out": left_out,
         "documents": sample.height,
@@ -90,8 +90,8 @@ def _grid(live: Settings, trial: Trial) -> list[Settings]:
     return list(grid.values())
 
 
-def _documents(partition: Partition, entries: pl.DataFrame) -> Iterator[tuple[str, Document]]:
-    for key, encoded in encoded_texts(Packs(partition, "texts"), entries):
+def _documents(store: OrganizationStore, entries: pl.DataFrame) -> Iterator[tuple[str, Document]]:
+    for key, encoded in encoded_texts(RowsByText(store, "texts"), entries):
         yield key, decode_document(encoded)
 
 

@@ -13,7 +13,7 @@ from time import process_time
 from liteparse import LiteParse
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.extraction import pdf
+from cenote_pipeline.readers import pdf
 from cenote_pipeline.settings import Settings
 
 ROUNDS = 3

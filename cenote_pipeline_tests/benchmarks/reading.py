@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from cenote_pipeline import ReadError, Settings
-from cenote_pipeline.extraction import extract, reader_hint
+from cenote_pipeline.readers import extract, reader_hint
 
 SHAPES = {
     "50 MB of Markdown": (

@@ -1,9 +1,9 @@
 import pytest
 
 from cenote_pipeline.chunking import candidates_of, chunks_of
-from cenote_pipeline.model import Candidate, Chunk, Document, hash_content
+from cenote_pipeline.chunking.coverage import lost_spans
+from cenote_pipeline.document.model import Candidate, Chunk, Document, hash_content
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.validation.coverage import lost_spans
 
 DOCUMENT = Document("doc", "All aboard.\n\nAll aboard.\n\nMind the\ngap, please.")
 SPANS = [(0, 11), (13, 24), (26, 47)]

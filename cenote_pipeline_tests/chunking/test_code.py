@@ -1,9 +1,9 @@
 import pytest
 
 from cenote_pipeline.chunking import CodeChunker, cut
-from cenote_pipeline.model import Document
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.structure.parsing import parse_text
 
 SMALL = Settings(chunk_size=120)
 BRACES = "  // Fare N.\n  SIGNATURE {\n    log(N);\n\n    log(N + 1);\n  }"

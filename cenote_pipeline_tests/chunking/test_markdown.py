@@ -1,8 +1,8 @@
 import pytest
 
 from cenote_pipeline.chunking import MarkdownChunker
+from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.model import Document
 from cenote_pipeline_tests.chunking import texts
 
 GUIDE = Document("doc", "Hello.\n\n# Guide\n\nOne.\n\n## Fares\n\nTwo.\n\n#### Dogs\n\nThree.")

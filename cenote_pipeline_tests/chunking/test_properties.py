@@ -12,10 +12,10 @@ from cenote_pipeline.chunking import (
     RecursiveCharacterChunker,
     StructuredChunker,
 )
-from cenote_pipeline.model import Chunk, Document, hash_content
+from cenote_pipeline.chunking.tokens import exact_counter
+from cenote_pipeline.document.model import Chunk, Document, hash_content
+from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.structure.parsing import parse_text
-from cenote_pipeline.tokens import exact_counter
 from cenote_pipeline_tests.chunking import texts
 
 SEEDS = range(60)

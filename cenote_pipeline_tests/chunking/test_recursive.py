@@ -4,8 +4,8 @@ from random import Random
 import pytest
 
 from cenote_pipeline.chunking import RecursiveCharacterChunker
+from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.model import Document
 from cenote_pipeline_tests.chunking import texts
 
 

@@ -4,11 +4,11 @@ from random import Random
 import pytest
 
 from cenote_pipeline.chunking import StructuredChunker, cut
-from cenote_pipeline.model import Document
+from cenote_pipeline.chunking.tokens import token_count
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.structure.builder import DocumentBuilder
-from cenote_pipeline.structure.parsing import parse_text
-from cenote_pipeline.tokens import token_count
 from cenote_pipeline_tests.chunking import texts
 
 

@@ -5,11 +5,11 @@ import pytest
 from cenote_pipeline import build_definitions
 from cenote_pipeline.definitions import defs
 from cenote_pipeline.defs.names import TRIGGER
+from cenote_pipeline.document.model import hash_content
 from cenote_pipeline.lake import draft, rows
-from cenote_pipeline.model import hash_content
-from cenote_pipeline.pipeline import cutting
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.rollback import roll_back
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline.pipeline.stages import candidate_chunks
 from cenote_pipeline_tests.sites import Site, prose
 
 ASSETS = [
@@ -102,13 +102,13 @@ def test_a_blocking_check_leaves_the_live_table_as_it_was(site, instance, monkey
     elif check == "documents_kept":
         (site.source / "a.md").unlink()
     else:
-        frame = cutting._frame
-        monkeypatch.setattr(cutting, "_frame", lambda rows: FAULTS[check](frame(rows)))
+        frame = candidate_chunks._frame
+        monkeypatch.setattr(candidate_chunks, "_frame", lambda rows: FAULTS[check](frame(rows)))
     before = site.table("chunks")
     result = materialize(site, instance, only)
     assert not result.success and "chunks" not in made(result)
     assert failed_checks(result) == (set() if only else {check})
-    assert site.table("chunks").equals(before) and site.partition.versions() == [1]
+    assert site.table("chunks").equals(before) and site.store.versions() == [1]
     assert site.table("statistics")["message"][-1].startswith(f"{check} failed")
 
 
@@ -127,14 +127,14 @@ def test_a_failed_file_warns_and_the_rest_is_published(site, instance):
 @pytest.mark.parametrize("asset", ASSETS)
 def test_only_the_chunks_asset_publishes(site, instance, asset):
     assert made(materialize(site, instance, [asset])) == [asset]
-    assert site.partition.live().version == (2 if asset == "chunks" else 1)
+    assert site.store.live().version == (2 if asset == "chunks" else 1)
 
 
 def test_the_night_repeats_the_days_settings_and_a_manual_run_sets_them_anew(site, instance):
     materialize(site, instance, chunk_size=60, keep_versions=1)
     site.write("c.md", prose("c"))
     materialize(site, instance, trigger="schedule")
-    assert site.chunks("c.md")["token_count"].max() <= 60 and site.partition.versions() == [3]
+    assert site.chunks("c.md")["token_count"].max() <= 60 and site.store.versions() == [3]
     materialize(site, instance)
     assert site.chunks("c.md")["token_count"].max() > 60
 

@@ -18,7 +18,7 @@ def test_a_killed_run_gives_up_its_place_in_the_queue_and_a_live_one_does_not(si
         instance.report_dagster_event(dg.DagsterEvent("PIPELINE_START", job.name), run.run_id)
         assert status() == dg.DagsterRunStatus.STARTED  # It may be about to take the lock.
         monkeypatch.setattr(home, "STARTING_SECONDS", -1)
-        with site.partition.lock():
+        with site.store.lock():
             assert status() == dg.DagsterRunStatus.STARTED
         assert status() == dg.DagsterRunStatus.FAILURE
 

@@ -6,9 +6,9 @@ import pytest
 
 from cenote_pipeline.defs import assemble, sensors
 from cenote_pipeline.pipeline import watching
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.rollback import roll_back
-from cenote_pipeline.pipeline.sources.drive import LocalDrive
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline.sources.drive import LocalDrive
 from cenote_pipeline_tests.sites import Site, prose
 
 

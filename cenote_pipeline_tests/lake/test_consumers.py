@@ -8,9 +8,9 @@ from cenote_pipeline import ConfigurationError, Lake, RefusedError
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.purge import purge_document, purge_organization
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.rollback import roll_back
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.followers import Index, quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -57,7 +57,7 @@ def test_what_came_and_went_or_was_taken_back_is_not_given(site, index):
         file.unlink()
     assert site.run()["version"] == 3
     assert index.follow() == []
-    assert acknowledged(site.partition) == {"index": 3}
+    assert acknowledged(site.store) == {"index": 3}
 
 
 def test_needs_embedding_is_relative_to_each_consumers_acknowledgement(site, index):
@@ -84,7 +84,7 @@ def test_a_consumer_that_is_behind_every_kept_version_gets_only_the_difference(s
     for name in "de":
         site.write(f"{name}.md", prose(name))
         site.run()
-    revise(site, lambda run: drop_versions(run.partition, 1))
+    revise(site, lambda run: drop_versions(run.store, 1))
     assert tally(index.follow()) == {("add", True): 6}
     index.check()
 
@@ -136,7 +136,7 @@ def test_consumers_belong_to_one_organization(site, index):
     other.run()
     assert tally(Index(other).follow()) == {("add", True): 3}
     assert list(Lake(site.lake).changes("nobody", "index")) == []
-    assert not Site(site.home, "nobody").partition.state.exists()
+    assert not Site(site.home, "nobody").store.state.exists()
     with pytest.raises(ConfigurationError, match="name of a consumer"):
         Lake(site.lake).changes("acme", "../index")
 
@@ -156,7 +156,7 @@ def test_the_command_reads_acknowledges_resets_and_removes(site, index):
     changes("--consumer", "cli", "--ack", "2")
     assert json.loads(changes("--consumer", "cli", "--json"))[0]["changes"] == []
     changes("--consumer", "cli", "--reset")
-    assert acknowledged(site.partition) == {"cli": 0, "index": 1}
+    assert acknowledged(site.store) == {"cli": 0, "index": 1}
     changes("--consumer", "cli", "--forget")
     with pytest.raises(ConfigurationError, match=r"no consumer cli\. Consumers: index"):
         changes("--consumer", "cli", "--reset")

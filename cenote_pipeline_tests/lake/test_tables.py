@@ -11,8 +11,8 @@ import pytest
 from cenote_pipeline import ConfigurationError, RefusedError, read_document
 from cenote_pipeline.lake import buckets
 from cenote_pipeline.lake.ids import make_id, make_ids
-from cenote_pipeline.lake.partition import Partition
 from cenote_pipeline.lake.schemas import SCHEMAS, TABLES
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline_tests.sites import SAMPLES, Site, prose
 
 
@@ -57,7 +57,7 @@ def test_running_headers_and_duplicates_are_recorded_with_their_access_list(harb
 
 
 def test_the_log_has_a_line_for_each_chunked_text_and_none_of_the_text(harbor):
-    (log,) = (harbor.partition.state / "logs").iterdir()
+    (log,) = (harbor.store.state / "logs").iterdir()
     lines = [json.loads(line) for line in log.read_text().splitlines()]
     chunked = {x["document"]: x for x in lines if x["event"] == "chunk_generation_completed"}
     assert len(chunked) == harbor.table("statistics")["documents_chunked"].item() == 5
@@ -97,7 +97,7 @@ def test_organizations_share_no_cache_and_no_duplicate(site):
 @pytest.mark.parametrize("name", ["", ".", "..", "../x", "a/b", "a\\b", "/etc", "a=b", "a*", "a\n"])
 def test_a_name_cannot_leave_the_lake_or_break_a_glob(tmp_path, name):
     with pytest.raises(ConfigurationError, match="cannot be the name"):
-        Partition(tmp_path, name)
+        OrganizationStore(tmp_path, name)
 
 
 def test_names_that_differ_only_in_case_are_refused(site):
@@ -115,7 +115,7 @@ def test_a_lake_of_a_newer_format_is_refused(site):
 
 def test_an_edit_rewrites_one_part_and_growth_splits_them_all(site, monkeypatch):
     def parts():
-        return {p.stat().st_ino for p in site.partition.table_folder("chunks").iterdir()}
+        return {p.stat().st_ino for p in site.store.table_folder("chunks").iterdir()}
 
     monkeypatch.setattr(buckets, "PART_CHARACTERS", 8000)
     for count in (4, 30):

@@ -12,10 +12,10 @@ import pytest
 from cenote_pipeline import Lake, RefusedError
 from cenote_pipeline.lake import buckets, files
 from cenote_pipeline.pipeline import run as runs
-from cenote_pipeline.pipeline import stages
-from cenote_pipeline.pipeline.sources.drive import LocalDrive
-from cenote_pipeline.pipeline.workers.pool import LocalPool
-from cenote_pipeline.pipeline.workers.process import WorkerLimits
+from cenote_pipeline.pipeline import sequence
+from cenote_pipeline.sources.drive import LocalDrive
+from cenote_pipeline.workers.pool import LocalPool
+from cenote_pipeline.workers.process import WorkerLimits
 from cenote_pipeline_tests.servers import wait_until
 from cenote_pipeline_tests.sites import COMMAND, Site, prose
 
@@ -102,7 +102,7 @@ def test_a_failure_at_each_write_leaves_whole_documents(
 def test_a_run_with_nothing_to_do_repairs_the_tables(site):
     site.write("a.md", prose("a"))
     site.run()
-    whole, folder = site.chunks(), site.partition.table_folder("chunks")
+    whole, folder = site.chunks(), site.store.table_folder("chunks")
     (folder / "part-00000.parquet").rename(folder / "part-00007.parquet")
     shutil.rmtree(site.lake / "documents")
     assert site.run()["outcome"] == "unchanged"
@@ -128,10 +128,10 @@ def test_a_file_that_vanishes_or_changes_after_the_listing_is_taken_as_it_is(sit
         site.write("b.md", prose("later"))
         return listing
 
-    gone, list_files = site.write("a.md", prose("a")), stages.list_files
+    gone, list_files = site.write("a.md", prose("a")), sequence.list_files
     site.write("b.md", prose("b"))
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "list_files", list_then_change)
+        patch.setattr(sequence, "list_files", list_then_change)
         site.run()
     assert site.table("documents")["source_path"].to_list() == ["b.md"]
     assert "later" in site.chunks()["content"][0] and site.run()["outcome"] == "unchanged"
@@ -185,7 +185,7 @@ def test_a_second_run_waits_for_the_first_and_says_so(site):
     with runs.open_run(site.project, "acme", runs.Request()) as first:
         (thread := threading.Thread(target=second)).start()
         wait_until(lambda: notices)
-        assert len(list(stages.run_stages(first))) == 6 and not seen
+        assert len(list(sequence.run_stages(first))) == 6 and not seen
     thread.join()
     assert seen == [1] and "waiting" in notices[0]
 
@@ -203,7 +203,7 @@ def test_an_interrupted_run_leaves_no_worker_and_keeps_what_it_had_read(tmp_path
         command, cwd=tmp_path, env=site.environment, stderr=subprocess.PIPE
     ) as process:
         wait_until(lambda: (tmp_path / "waiting").exists())
-        wait_until(lambda: list(site.partition.state.glob("texts/*.parquet")))
+        wait_until(lambda: list(site.store.state.glob("texts/*.parquet")))
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
         assert b"Traceback" not in process.communicate()[1]
@@ -223,13 +223,13 @@ def _is_alive(process):
 def test_a_table_is_read_only_and_a_part_that_is_altered_anyway_is_named(site):
     site.write("a.md", prose("a"))
     site.run()
-    whole, file = site.chunks(), site.partition.table_folder("chunks") / "part-00000.parquet"
+    whole, file = site.chunks(), site.store.table_folder("chunks") / "part-00000.parquet"
     assert not file.stat().st_mode & 0o222
-    (part,), saved = site.partition.part_paths(site.partition.live(), "chunks"), file.read_bytes()
+    (part,), saved = site.store.part_paths(site.store.live(), "chunks"), file.read_bytes()
     file.chmod(0o644)
     for way_out in (
         lambda: part.write_bytes(saved),
-        lambda: site.partition.state.rename(site.home / "aside"),
+        lambda: site.store.state.rename(site.home / "aside"),
     ):
         whole.head(1).write_parquet(part)
         for use in (site.run, lambda: Lake(site.lake).query("acme")):
@@ -251,5 +251,5 @@ def test_a_commit_empties_the_drives_cache_where_the_system_can(site, monkeypatc
     asked = []
     monkeypatch.setattr(files.fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(files.fcntl, "fcntl", unsupported)
-    site.partition.commit(site.partition.live())
+    site.store.commit(site.store.live())
     assert asked == [51, 51]

@@ -5,8 +5,8 @@ import unicodedata
 import pytest
 
 from cenote_pipeline import RefusedError
-from cenote_pipeline.pipeline import recipes
-from cenote_pipeline.pipeline.sources import drive
+from cenote_pipeline.pipeline import cache_keys
+from cenote_pipeline.sources import drive
 from cenote_pipeline_tests.sites import SAMPLES, prose
 
 MANUAL = (SAMPLES / "harbor-freightways" / "policies" / "safety-manual.pdf").read_bytes()
@@ -62,15 +62,17 @@ def test_an_untouched_chunk_keeps_its_id_and_its_birth(site):
 
 def test_a_new_size_or_chunker_chunks_again_and_reads_nothing(site, monkeypatch):
     assert work(site.run(chunk_size=60))[:2] == (0, 5)
-    monkeypatch.setattr(recipes, "CHUNKER_VERSION", "next")
+    monkeypatch.setattr(cache_keys, "CHUNKER_VERSION", "next")
     assert work(site.run(chunk_size=60)) == (0, 5, 0)
 
 
 def test_a_new_reader_reads_only_its_own_format_again(site, monkeypatch):
     site.write("manual.pdf", MANUAL)
     site.run()
-    today = recipes.reader_version
-    monkeypatch.setattr(recipes, "reader_version", lambda kind: today(kind) + "!" * (kind == "pdf"))
+    today = cache_keys.reader_version
+    monkeypatch.setattr(
+        cache_keys, "reader_version", lambda kind: today(kind) + "!" * (kind == "pdf")
+    )
     assert work(site.run()) == (1, 0, 0)
 
 

@@ -13,9 +13,9 @@ import polars as pl
 import pytest
 
 from cenote_pipeline import Document, Lake
-from cenote_pipeline.lake.partition import FORMAT
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.rollback import roll_back
+from cenote_pipeline.lake.store import FORMAT
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.sites import SAMPLES, Site
 
 NAME, MANUAL = "harbor-freightways", "policies/safety-manual.pdf"
@@ -37,7 +37,7 @@ def test_every_version_is_read_whole(site):
     lake, shown = Lake(site.lake), site.chunks()
     assert lake.query(NAME).select(shown.columns).equals(shown)
     for version in (1, 2, 3):
-        assert lake.count(NAME, version=version) == site.partition.manifest(version).chunks > 0
+        assert lake.count(NAME, version=version) == site.store.manifest(version).chunks > 0
 
 
 def test_a_consumer_goes_on_from_where_it_was(site):

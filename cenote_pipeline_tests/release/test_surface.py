@@ -25,10 +25,10 @@ from sqlalchemy.dialects import postgresql
 import cenote_pipeline
 from cenote_pipeline.cli import command
 from cenote_pipeline.defs.specs import launchpad_fields
+from cenote_pipeline.document.model import Reason
 from cenote_pipeline.errors import SKIPPED_CODES, ConfigurationError
 from cenote_pipeline.lake.schemas import SCHEMAS, TABLES
-from cenote_pipeline.lake.sql.tables import METADATA
-from cenote_pipeline.model import Reason
+from cenote_pipeline.lake.sql.schema import METADATA
 from cenote_pipeline.project.config_file import read_config
 from cenote_pipeline.project.labels import LABEL_KEYS
 from cenote_pipeline.project.strict_yaml import Node

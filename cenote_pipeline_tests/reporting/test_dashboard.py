@@ -10,7 +10,7 @@ from cenote_pipeline_tests.sites import prose
 
 
 def rendered(site):
-    markdown = statistics_metadata(site.partition)["dashboard"].value
+    markdown = statistics_metadata(site.store)["dashboard"].value
     return LexborHTMLParser(pyromark.html(markdown, options=pyromark.Options.ENABLE_TABLES))
 
 
@@ -18,7 +18,7 @@ def test_dagster_gets_the_figures_and_no_text(site):
     site.write("a.md", prose("secret"))
     tokens = site.run()["tokens"]
     site.run()
-    metadata, page = statistics_metadata(site.partition), rendered(site)
+    metadata, page = statistics_metadata(site.store), rendered(site)
 
     assert (metadata["chunks"], metadata["tokens"], metadata["tokens_to_embed"]) == (3, tokens, 0)
     assert metadata["duration_ms"] == site.table("statistics")["duration_ms"][-1]

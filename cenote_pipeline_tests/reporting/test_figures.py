@@ -6,8 +6,8 @@ import pytest
 
 from cenote_pipeline import token_count
 from cenote_pipeline.errors import RefusedError
-from cenote_pipeline.pipeline.revision import open_revision
-from cenote_pipeline.pipeline.rollback import roll_back
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.figures import gather_figures
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -21,7 +21,7 @@ SIZES = [token_count(text) for text in TEXTS]
 
 
 def figures_of(site, runs=10):
-    return gather_figures(site.partition, site.partition.live(), runs)
+    return gather_figures(site.store, site.store.live(), runs)
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ def test_the_histogram_has_each_chunk_in_its_bar_up_to_an_odd_size(site):
 def test_pages_and_doubtful_ocr_follow_the_documents_pages(site):
     (site.home / "scanned.py").write_text(
         "from dataclasses import replace\n"
-        "from cenote_pipeline.model import Page\n"
+        "from cenote_pipeline.document.model import Page\n"
         "def scan(document):\n"
         "    second = document.content.find('Part 2')\n"
         "    return replace(document, pages=(Page(1, 0, 0.95), Page(2, second, 0.6)))\n"

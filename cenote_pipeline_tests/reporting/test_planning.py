@@ -1,7 +1,7 @@
 import pytest
 
-from cenote_pipeline.pipeline.purge import purge_organization
-from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
 from cenote_pipeline_tests.sites import prose

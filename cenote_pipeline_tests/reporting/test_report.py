@@ -3,7 +3,7 @@
 import pytest
 
 from cenote_pipeline.errors import RefusedError
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.reporting import report
 from cenote_pipeline.reporting.report import write_report
 from cenote_pipeline_tests.browser import open_page
@@ -46,7 +46,7 @@ def show(browser, lake, tmp_path):
         requests.append(request.url)
 
     def write_and_open(*partitions, **options):
-        write_report(partitions or [lake.partition], file := tmp_path / "report.html", **options)
+        write_report(partitions or [lake.store], file := tmp_path / "report.html", **options)
         browser.goto(file.as_uri())
         return browser
 
@@ -144,7 +144,7 @@ def test_it_says_what_it_left_out_and_keeps_what_was_asked_for(show, monkeypatch
 def test_a_long_document_comes_in_portions_and_says_where_it_stops(show, site):
     site.write("book.md", prose(1, sections=300, sentences=1) + "\n\n" + prose(2, 1, 1500))
     chunks = site.run(chunk_size=30, merge_below=0)["chunks"]
-    open_document(page := show(site.partition, text_mb=0.12), "book")
+    open_document(page := show(site.store, text_mb=0.12), "book")
     assert page.locator(".piece").count() == 200
     page.get_by_role("button", name="Show more").click()
     left_out = chunks - page.locator(".piece").count()
@@ -155,7 +155,7 @@ def test_a_refused_first_run_is_shown_for_its_organization_only(show, site):
     site.write("_meta.yaml", "unknown: key")
     with pytest.raises(RefusedError):
         site.run()
-    page = show(site.partition, Partition(site.lake, "other"))
+    page = show(site.store, OrganizationStore(site.lake, "other"))
     assert "The last run published nothing." in page.locator(".notice.bad").inner_text()
     page.get_by_label("Organization").select_option("other")
     page.get_by_role("heading", name="other").wait_for()
@@ -179,11 +179,11 @@ def test_it_follows_the_dark_setting_and_can_be_switched(show):
 
 def test_only_its_owner_may_read_it_even_over_an_open_file(lake, tmp_path):
     (file := tmp_path / "report.html").touch(0o644)
-    write_report([lake.partition], file)
+    write_report([lake.store], file)
     assert file.stat().st_mode & 0o777 == 0o600
     assert list(tmp_path.iterdir()) == [file]
 
 
 def test_without_text_it_holds_no_chunk(lake, tmp_path):
-    write_report([lake.partition], file := tmp_path / "report.html", text_mb=0)
+    write_report([lake.store], file := tmp_path / "report.html", text_mb=0)
     assert "Tides turn" not in file.read_text()

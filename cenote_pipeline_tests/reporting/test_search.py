@@ -24,15 +24,15 @@ def partition(tmp_path_factory):
     for path, text in FILES.items():
         site.write(path, text)
     site.run()
-    return site.partition
+    return site.store
 
 
-def paths(partition, query, groups=None):
-    return [hit["source_path"] for hit in search_chunks(partition, query, 5, groups)]
+def paths(store, query, groups=None):
+    return [hit["source_path"] for hit in search_chunks(store, query, 5, groups)]
 
 
-def test_a_hit_has_its_place_and_its_best_sentence(partition):
-    (hit,) = search_chunks(partition, "cancelling a crossing", 5)
+def test_a_hit_has_its_place_and_its_best_sentence(store):
+    (hit,) = search_chunks(store, "cancelling a crossing", 5)
     assert (hit["source_path"], hit["heading_path"][0]) == ("ferry.md", "Ferries")
     assert hit["best_sentence"] == "Crossings are cancelled in a storm."
 
@@ -48,23 +48,23 @@ def test_a_hit_has_its_place_and_its_best_sentence(partition):
         ("iso", "ja.txt"),
     ],
 )
-def test_other_languages_and_scripts_are_found(partition, query, best):
-    assert paths(partition, query)[0] == best
+def test_other_languages_and_scripts_are_found(store, query, best):
+    assert paths(store, query)[0] == best
 
 
-def test_groups_see_open_documents_and_their_own(partition):
-    assert paths(partition, "storm", ["crew"]) == ["ferry.md"]
-    assert set(paths(partition, "storm", ["crew", "board"])) == {"ferry.md", "pay/bonus.txt"}
-    assert paths(partition, "bonus") == ["pay/bonus.txt"]
+def test_groups_see_open_documents_and_their_own(store):
+    assert paths(store, "storm", ["crew"]) == ["ferry.md"]
+    assert set(paths(store, "storm", ["crew", "board"])) == {"ferry.md", "pay/bonus.txt"}
+    assert paths(store, "bonus") == ["pay/bonus.txt"]
 
 
 @pytest.mark.parametrize("query", ["zeppelin", "(.*)[", ""])
-def test_a_query_that_matches_nothing_has_no_hits(partition, query):
-    assert paths(partition, query) == []
+def test_a_query_that_matches_nothing_has_no_hits(store, query):
+    assert paths(store, query) == []
 
 
 def test_an_organization_without_a_version_has_no_hits(site):
-    assert paths(site.partition, "storm") == []
+    assert paths(site.store, "storm") == []
 
 
 def test_scores_are_those_of_a_full_index():

@@ -12,9 +12,9 @@ def warnings_after_a_run(site):
     site.run()
 
     def run():
-        before = site.partition.live()
+        before = site.store.live()
         assert site.run()["outcome"] == "published"
-        return sharp_changes(site.partition, before, site.partition.live())
+        return sharp_changes(site.store, before, site.store.live())
 
     return run
 

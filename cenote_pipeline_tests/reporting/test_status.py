@@ -2,7 +2,7 @@ import shutil
 
 from cenote_pipeline.lake.consumers import acknowledge, offer
 from cenote_pipeline.pipeline.run import Request, open_run
-from cenote_pipeline.pipeline.stages import run_stages
+from cenote_pipeline.pipeline.sequence import run_stages
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline_tests.sites import prose
@@ -60,12 +60,12 @@ def test_a_touched_file_stays_ready_and_a_deleted_one_is_gone(site):
 
 def test_a_document_is_embedding_until_every_consumer_has_acknowledged_it(site):
     def catch_up(consumer):
-        offer(site.partition, consumer)
-        acknowledge(site.partition, consumer, site.partition.live().version)
+        offer(site.store, consumer)
+        acknowledge(site.store, consumer, site.store.live().version)
 
     site.write("a.md", prose(1))
     site.run()
-    offer(site.partition, "slow")
+    offer(site.store, "slow")
     assert stages_of(site) == {"embedding": 1}
     catch_up("slow")
     site.write("b.md", prose(2))

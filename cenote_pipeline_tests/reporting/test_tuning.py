@@ -31,7 +31,7 @@ def asked(tmp_path_factory):
 def test_a_clearly_better_size_is_recommended_and_the_lake_is_only_read(asked):
     site, questions = asked
     before = {file: file.stat().st_mtime_ns for file in site.lake.rglob("*")}
-    found = tune_settings(site.partition, questions, Trial([40, 300], [0], [300]))
+    found = tune_settings(site.store, questions, Trial([40, 300], [0], [300]))
     live, large = found["results"]
 
     assert (live["chunk_size"], live["chunks"]) == (40, site.chunks().height)
@@ -44,19 +44,19 @@ def test_a_clearly_better_size_is_recommended_and_the_lake_is_only_read(asked):
 def test_equal_recall_is_no_clear_difference(asked):
     site, _ = asked
     rows = [{"question": f"vessel{n}", "document": f"{n}.txt"} for n in range(24)]
-    found = tune_settings(site.partition, questions_in(site.home, rows), Trial([300], [0], [300]))
+    found = tune_settings(site.store, questions_in(site.home, rows), Trial([300], [0], [300]))
     assert [row["recall"] for row in found["results"]] == [1, 1]
     assert (found["verdict"], found["recommended"]) == ("no_clear_difference", None)
 
 
 def test_live_settings_that_beat_all_others_are_kept(asked):
     site, questions = asked
-    assert tune_settings(site.partition, questions, Trial([12], [0], [300]))["verdict"] == "keep"
+    assert tune_settings(site.store, questions, Trial([12], [0], [300]))["verdict"] == "keep"
 
 
 def test_a_few_questions_recommend_nothing_and_a_sample_keeps_their_answers(asked):
     site, questions = asked
-    found = tune_settings(site.partition, questions[:3], Trial([300], [0], [300], sample_mb=0))
+    found = tune_settings(site.store, questions[:3], Trial([300], [0], [300], sample_mb=0))
     assert (found["verdict"], found["recommended"]) == ("too_few_questions", None)
     assert (found["documents"], found["documents_left_out"]) == (3, 21)
     assert found["results"][1]["recall"] == 1
@@ -66,7 +66,7 @@ def test_questions_about_other_documents_are_refused(asked):
     site, _ = asked
     questions = questions_in(site.home, [{"question": "Why?", "document": "other.md"}])
     with pytest.raises(ConfigurationError, match="answers none of the questions"):
-        tune_settings(site.partition, questions, Trial([300], [0], [300]))
+        tune_settings(site.store, questions, Trial([300], [0], [300]))
 
 
 def test_a_model_without_the_extra_names_the_extra(monkeypatch):
@@ -84,7 +84,7 @@ def test_a_model_finds_an_answer_that_shares_no_word_with_its_question(site):
 
     def recall(**ranker):
         trial = Trial([400], [0], [5], **ranker)
-        return tune_settings(site.partition, questions, trial)["results"][0]["recall"]
+        return tune_settings(site.store, questions, trial)["results"][0]["recall"]
 
     assert recall() == 0
     assert recall(ranker=embedding_ranker("sentence-transformers/all-MiniLM-L6-v2")) == 1

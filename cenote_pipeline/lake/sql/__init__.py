@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from cenote_pipeline.lake.partition import Partition
+from cenote_pipeline.lake.store import OrganizationStore
 
 URL_VARIABLE = "CENOTE_SQL_URL"
 
@@ -24,9 +24,9 @@ def configured_url() -> str | None:
     return os.environ.get(URL_VARIABLE) or None
 
 
-def sync_if_configured(partition: Partition) -> Synced | None:
+def sync_if_configured(store: OrganizationStore) -> Synced | None:
     if (url := configured_url()) is None:
         return None
     from cenote_pipeline.lake.sql.mirror import sync
 
-    return sync(partition, url)
+    return sync(store, url)

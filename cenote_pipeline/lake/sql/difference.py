@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 import sqlalchemy as sa
 
-from cenote_pipeline.lake.sql.tables import HEADING_CHARACTERS
+from cenote_pipeline.lake.sql.schema import HEADING_CHARACTERS
 
 _BATCH = 500
 """Rows or ids to a statement; old versions of SQLite take 999 parameters."""

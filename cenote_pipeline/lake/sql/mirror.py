@@ -13,28 +13,28 @@ from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.lake.buckets import scan_bucket
 from cenote_pipeline.lake.files import exclusive
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.partition import Partition, create_state, lake_id
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.sql import URL_VARIABLE, Synced
 from cenote_pipeline.lake.sql.connection import open_database
 from cenote_pipeline.lake.sql.difference import delete_rows, write_difference
-from cenote_pipeline.lake.sql.tables import (
+from cenote_pipeline.lake.sql.schema import (
     CHUNKS,
     DOCUMENT_VERSIONS,
     DOCUMENTS,
     METADATA,
     ORGANIZATIONS,
 )
+from cenote_pipeline.lake.store import OrganizationStore, create_state, lake_id
 
 
-def sync(partition: Partition, url: str, take_over: bool = False) -> Synced:
+def sync(store: OrganizationStore, url: str, take_over: bool = False) -> Synced:
     """Write the organization's difference in one transaction. Runs need not wait for it."""
     # One at a time: two would both create the tables, and an older version could land last.
-    lock = create_state(partition.lake) / "sql.lock"
-    with open_database(url, partition.organization) as engine, exclusive(lock):
+    lock = create_state(store.lake) / "sql.lock"
+    with open_database(url, store.organization) as engine, exclusive(lock):
         with engine.begin() as connection:
             _create_tables(connection)
-        return retrying(partial(_mirror, engine, partition, take_over))
+        return retrying(partial(_mirror, engine, store, take_over))
 
 
 def _create_tables(connection: sa.Connection) -> None:
@@ -50,8 +50,8 @@ def _create_tables(connection: sa.Connection) -> None:
     METADATA.create_all(connection)
 
 
-def _mirror(engine: sa.Engine, partition: Partition, take_over: bool) -> Synced:
-    live, name = partition.live(), partition.organization
+def _mirror(engine: sa.Engine, store: OrganizationStore, take_over: bool) -> Synced:
+    live, name = store.live(), store.organization
     if live is None:
         return Synced(None)
     with engine.begin() as connection:
@@ -60,7 +60,7 @@ def _mirror(engine: sa.Engine, partition: Partition, take_over: bool) -> Synced:
             connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
             # A scan that cannot be avoided then looks so costly that each would be compiled.
             connection.execute(sa.text("SET LOCAL jit = off"))
-        was_anothers = _claim_organization(connection, partition, live.version)
+        was_anothers = _claim_organization(connection, store, live.version)
         if was_anothers and not take_over:
             raise CenoteError(
                 f"The database has {name} from another lake, and is left as it is. This lake is up "
@@ -70,19 +70,19 @@ def _mirror(engine: sa.Engine, partition: Partition, take_over: bool) -> Synced:
         if live.purged:
             totals = Counter(chunks_deleted=_delete_organization(connection, name))
         else:
-            totals = Counter(chunks_deleted=_delete_vanished(connection, partition, live))
+            totals = Counter(chunks_deleted=_delete_vanished(connection, store, live))
             for bucket in range(len(live.parts["chunks"])):
-                totals.update(_write_bucket(connection, partition, live, bucket))
+                totals.update(_write_bucket(connection, store, live, bucket))
     return Synced(live.version, **totals, taken_over=was_anothers)
 
 
-def _claim_organization(connection: sa.Connection, partition: Partition, version: int) -> bool:
+def _claim_organization(connection: sa.Connection, store: OrganizationStore, version: int) -> bool:
     """Write its row, and say whether that named another lake."""
-    own, lake = ORGANIZATIONS.c.id == partition.organization, lake_id(partition.lake)
+    own, lake = ORGANIZATIONS.c.id == store.organization, lake_id(store.lake)
     values = {"version": version, "lake_id": lake}
     row = connection.execute(sa.select(ORGANIZATIONS).where(own)).first()
     if row is None:
-        connection.execute(ORGANIZATIONS.insert().values(id=partition.organization, **values))
+        connection.execute(ORGANIZATIONS.insert().values(id=store.organization, **values))
     elif (row.version, row.lake_id) != (version, lake):
         connection.execute(ORGANIZATIONS.update().where(own).values(values))
     return row is not None and row.lake_id not in (None, lake)
@@ -97,29 +97,27 @@ def _delete_organization(connection: sa.Connection, name: str) -> int:
     return chunks
 
 
-def _delete_vanished(connection: sa.Connection, partition: Partition, live: Manifest) -> int:
+def _delete_vanished(connection: sa.Connection, store: OrganizationStore, live: Manifest) -> int:
     """Delete all rows of the documents that the lake no longer has; give the number of chunks."""
-    documents = set(partition.scan(live, "documents").select("document_id").collect().to_series())
+    documents = set(store.scan(live, "documents").select("document_id").collect().to_series())
     deleted = []
     for key in (CHUNKS.c.document_id, DOCUMENT_VERSIONS.c.document_id, DOCUMENTS.c.id):
-        held = (
-            sa.select(key).distinct().where(key.table.c.organization_id == partition.organization)
-        )
+        held = sa.select(key).distinct().where(key.table.c.organization_id == store.organization)
         gone = [found for found in connection.scalars(held) if found not in documents]
         deleted.append(delete_rows(connection, key, gone))
     return deleted[0]
 
 
 def _write_bucket(
-    connection: sa.Connection, partition: Partition, live: Manifest, bucket: int
+    connection: sa.Connection, store: OrganizationStore, live: Manifest, bucket: int
 ) -> dict[str, int]:
     """Chunks move to their new document version before the old one goes, and so keep their rows."""
     count = len(live.parts["chunks"])
-    documents = scan_bucket(partition, live, "documents", bucket, count).collect()
+    documents = scan_bucket(store, live, "documents", bucket, count).collect()
     ids = documents["document_id"].to_list()
     entries = documents.lazy().with_columns(id="document_id")
     versions = documents.lazy().with_columns(id="document_version_id").drop_nulls("id")
-    rows = scan_bucket(partition, live, "chunks", bucket, count)
+    rows = scan_bucket(store, live, "chunks", bucket, count)
     write_difference(connection, DOCUMENTS.c.id, ids, entries)
     old = write_difference(connection, DOCUMENT_VERSIONS.c.document_id, ids, versions).surplus
     chunks = write_difference(connection, CHUNKS.c.document_id, ids, rows)

@@ -10,8 +10,8 @@ from cenote_pipeline import CenoteError, ConfigurationError, Document, Lake
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.sql import Synced, mirror
 from cenote_pipeline.lake.sql.mirror import sync
-from cenote_pipeline.pipeline.purge import purge_document, purge_organization
-from cenote_pipeline.pipeline.revision import open_revision
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline_tests.followers import Database, quick_lakes
 from cenote_pipeline_tests.postgres import PASSWORD, running_postgres
 from cenote_pipeline_tests.sites import Site, prose
@@ -86,10 +86,10 @@ def cli(site, *arguments, **environment):
 
 
 def test_the_mirror_equals_the_lake_and_a_second_sync_writes_nothing(site, database, writes):
-    assert sync(site.partition, database.url) == Synced(1, chunks_added=9)
+    assert sync(site.store, database.url) == Synced(1, chunks_added=9)
     database.check(site)
     writes.clear()
-    assert sync(site.partition, database.url) == Synced(1)
+    assert sync(site.store, database.url) == Synced(1)
     assert writes == []
     inspector = sa.inspect(database.engine)
     keys = inspector.get_foreign_keys("knowledge_chunks")
@@ -103,7 +103,7 @@ def test_the_mirror_equals_the_lake_and_a_second_sync_writes_nothing(site, datab
 
 
 def test_users_columns_keep_their_values_through_edits_and_a_rebuilt_lake(site, database):
-    sync(site.partition, database.url)
+    sync(site.store, database.url)
     database.execute(
         "ALTER TABLE knowledge_chunks ADD embedding text",
         "UPDATE knowledge_chunks SET embedding = content_hash",
@@ -111,14 +111,14 @@ def test_users_columns_keep_their_values_through_edits_and_a_rebuilt_lake(site, 
     site.write("a.md", prose("new", 1) + "\n\n" + prose("a", 2))
     (site.source / "b.md").unlink()
     site.run()
-    assert sync(site.partition, database.url) == Synced(
+    assert sync(site.store, database.url) == Synced(
         2, chunks_added=1, chunks_updated=2, chunks_deleted=4
     )
     database.check(site)
     shutil.rmtree(site.lake)
     site.write("d.md", prose("d"))
     site.run()
-    assert sync(site.partition, database.url, take_over=True) == Synced(1, 3, 6, taken_over=True)
+    assert sync(site.store, database.url, take_over=True) == Synced(1, 3, 6, taken_over=True)
     database.check(site)
     kept = "SELECT count(*) FROM knowledge_chunks WHERE embedding = content_hash"
     assert database.execute(kept) == [(5,)]
@@ -126,9 +126,9 @@ def test_users_columns_keep_their_values_through_edits_and_a_rebuilt_lake(site, 
 
 @pytest.mark.parametrize("damage", ["DELETE FROM organizations", "DROP TABLE knowledge_chunks"])
 def test_an_emptied_database_is_filled_again(site, database, damage):
-    sync(site.partition, database.url)
+    sync(site.store, database.url)
     database.execute("DELETE FROM knowledge_chunks", damage)
-    assert sync(site.partition, database.url).chunks_added == 9
+    assert sync(site.store, database.url).chunks_added == 9
     database.check(site)
 
 
@@ -138,13 +138,13 @@ def test_nul_characters_long_headings_and_quotes_arrive(site, database):
     document = Document("it's; --.md", "A text.", {"k\0": ["v\0"]}, title="t\0")
     lake = Lake(site.lake, config=site.home / "cenote.yaml")
     lake.store("acme", document, acl=['a,"b}'], category="c\0")
-    sync(site.partition, database.url)
+    sync(site.store, database.url)
     rows = database.rows("knowledge_chunks", "acme").values()
     (row,) = (row for row in rows if row["source_path"] == document.id)
     assert row["heading_path"] == ["é" * 400] and row["heading"] == "é" * 300
     assert (row["title"], row["category"], row["acl"]) == ("t\ufffd", "c\ufffd", ['a,"b}'])
     assert json.loads(row["metadata"]) == {"k\ufffd": ["v\ufffd"]}
-    assert sync(site.partition, database.url) == Synced(2)
+    assert sync(site.store, database.url) == Synced(2)
 
 
 def test_a_purged_organization_goes_and_the_other_stays(site, database):
@@ -164,14 +164,14 @@ def test_a_purged_organization_goes_and_the_other_stays(site, database):
 
 
 def test_a_failed_sync_changes_nothing_and_quotes_no_text(site, database):
-    sync(site.partition, database.url)
+    sync(site.store, database.url)
     before = database.rows("knowledge_chunks", "acme")
     database.execute("ALTER TABLE knowledge_chunks ADD rule text CHECK (source_path <> 'z.md')")
     (site.source / "b.md").unlink()
     site.write("z.md", prose("ZEBRA"))
     site.run()
     with pytest.raises(CenoteError, match=r"(?i)check constraint") as failure:
-        sync(site.partition, database.url)
+        sync(site.store, database.url)
     assert "ZEBRA" not in str(failure.value) and PASSWORD not in str(failure.value)
     assert database.rows("knowledge_chunks", "acme").keys() == before.keys()
     assert database.execute("SELECT version FROM organizations") == [(1,)]
@@ -185,7 +185,7 @@ def test_a_purge_during_the_sync_makes_it_start_again(site, database, monkeypatc
         return mirror._write_bucket(*arguments)
 
     monkeypatch.setattr(mirror, "_write_bucket", purge_first)
-    assert sync(site.partition, database.url) == Synced(2, chunks_added=6)
+    assert sync(site.store, database.url) == Synced(2, chunks_added=6)
     database.check(site)
 
 
@@ -207,7 +207,7 @@ def test_purge_rollback_delete_and_store_reach_the_database_at_once(site, sqlite
 
 
 def test_only_the_sync_command_replaces_another_lakes_rows(site, database, monkeypatch):
-    sync(site.partition, database.url)
+    sync(site.store, database.url)
     monkeypatch.setenv("CENOTE_SQL_URL", database.url)
     trial = Site(site.home / "trial")
     with pytest.raises(CenoteError, match="from another lake"):
@@ -215,7 +215,7 @@ def test_only_the_sync_command_replaces_another_lakes_rows(site, database, monke
     database.check(site)
     assert "another lake's" in cli(trial, "sync").stdout
     database.check(trial)
-    assert sync(trial.partition, database.url) == Synced(1)
+    assert sync(trial.store, database.url) == Synced(1)
 
 
 def test_a_long_heading_fits_a_database_that_counts_bytes(site, postgres):
@@ -225,19 +225,19 @@ def test_a_long_heading_fits_a_database_that_counts_bytes(site, postgres):
     site.configure(plugins={"chunker": "long_headings:Whole"})
     site.write("a.md.meta.yaml", "")
     site.run(chunk_size=1000)
-    assert sync(site.partition, postgres.url.removesuffix("postgres") + "bytes").chunks_added == 3
+    assert sync(site.store, postgres.url.removesuffix("postgres") + "bytes").chunks_added == 3
 
 
 def test_another_programs_table_is_left_alone(site, database):
     database.execute("CREATE TABLE organizations (id integer PRIMARY KEY, name text)")
     with pytest.raises(ConfigurationError, match="organizations without the column version"):
-        sync(site.partition, database.url)
+        sync(site.store, database.url)
     assert sa.inspect(database.engine).get_table_names() == ["organizations"]
 
 
 def test_the_mirror_can_have_a_schema_of_its_own(site, postgres):
     postgres.execute("CREATE TABLE organizations (name text)", "CREATE SCHEMA cenote")
-    sync(site.partition, postgres.url + "?options=-csearch_path%3Dcenote")
+    sync(site.store, postgres.url + "?options=-csearch_path%3Dcenote")
     assert postgres.execute("SELECT count(*) FROM cenote.knowledge_chunks") == [(9,)]
 
 
@@ -256,7 +256,7 @@ def test_no_error_holds_the_password(site, postgres):
         }
         for url, problem in problems.items():
             with pytest.raises(CenoteError, match=problem) as failure:
-                sync(site.partition, url)
+                sync(site.store, url)
             assert "HIDDEN" not in str(failure.value)
 
 
@@ -272,10 +272,10 @@ def test_a_run_syncs_and_says_so_if_it_cannot(site, postgres):
 
 def test_postgresql_compiles_no_query_during_a_sync(site, postgres):
     """Compiling each cascade over a user's unindexed key makes deletions many times slower."""
-    sync(site.partition, postgres.url)
+    sync(site.store, postgres.url)
     postgres.execute(
         "DELETE FROM organizations",
         "ALTER TABLE organizations ADD jit text DEFAULT current_setting('jit')",
     )
-    sync(site.partition, postgres.url)
+    sync(site.store, postgres.url)
     assert postgres.execute("SELECT jit FROM organizations") == [("off",)]

@@ -1,0 +1,62 @@
+"""Which chunks are not worth embedding, and why."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+
+from cenote_pipeline.chunking.tokens import counter
+from cenote_pipeline.document.model import Candidate, Document, Reason
+from cenote_pipeline.settings import Settings
+
+_DAMAGE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufffd]")
+_HARMLESS_BYTES = bytes({*range(9, 14), *range(32, 256)} - {0x7F, 0xC2, 0xEF})
+"""No damaged character's UTF-8 begins with one of these, which spares clean text the search."""
+_MOST_DAMAGE = 0.1
+_LEAST_OCR_CONFIDENCE = 0.5
+
+
+def mark_rejections(
+    document: Document, candidates: list[Candidate], settings: Settings
+) -> list[Candidate]:
+    """The same candidates, with `rejected` set on those that are to be left out."""
+    count = counter(settings.tokenizer)
+    least = settings.min_chunk_size if len(candidates) > 1 else 0
+    is_scanned = any(page.ocr_confidence is not None for page in document.pages)
+    for candidate in candidates:
+        reason: Reason | None = None
+        if not candidate.content or candidate.content.isspace():
+            reason = "empty"
+        elif candidate.size > settings.chunk_size:
+            reason = "too_large"
+        elif _is_damaged(candidate.content) or (is_scanned and _is_misread(document, candidate)):
+            reason = "unreadable"
+        elif least and _is_short(document, candidate, least, count):
+            reason = "too_short"
+        candidate.rejected = reason
+    return candidates
+
+
+def _is_damaged(content: str) -> bool:
+    """A stray replacement character leaves a text readable; a tenth of them does not."""
+    if not content.encode(errors="replace").translate(None, _HARMLESS_BYTES):
+        return False
+    return len(_DAMAGE.findall(content)) > _MOST_DAMAGE * len("".join(content.split()))
+
+
+def _is_misread(document: Document, candidate: Candidate) -> bool:
+    """Whether all of the chunk comes from pages that OCR could hardly read."""
+    pages = document.pages
+    first = max(0, bisect_right(pages, candidate.start, key=lambda page: page.start) - 1)
+    last = max(first + 1, bisect_left(pages, candidate.end, key=lambda page: page.start))
+    return all(
+        page.ocr_confidence is not None and page.ocr_confidence < _LEAST_OCR_CONFIDENCE
+        for page in pages[first:last]
+    )
+
+
+def _is_short(
+    document: Document, candidate: Candidate, least: int, count: Callable[[str], int]
+) -> bool:
+    body = document.content[candidate.start : candidate.end] or candidate.content
+    # Each word is a token at least, so most bodies need no counting.
+    return len(body.split(maxsplit=least)) < least and count(body) - count("") < least

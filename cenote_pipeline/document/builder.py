@@ -1,0 +1,125 @@
+"""What every reader writes into: text goes in block by block, and a `Document` comes out."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from cenote_pipeline.document.cleaning import clean_line, clean_text
+from cenote_pipeline.document.labelled_rows import Cell, labelled_rows, spanned_rows
+from cenote_pipeline.document.model import Block, BlockKind, Document, Page, Reason, Removal
+
+_RUNS = frozenset({"list_item", "table_row"})
+_DEEPEST_INDENT = 12
+_BACKTICKS = re.compile("`{3,}")
+_WORD = re.compile(r"[\w+#-]{1,30}")
+
+
+class DocumentBuilder:
+    """Cleans each block's text, joins the blocks into one string and keeps their offsets.
+
+    Blank text is ignored, so callers need not check for it. `is_clean` saves time where all the
+    text has been through `clean_text` already.
+    """
+
+    def __init__(self, *, is_clean: bool = False) -> None:
+        self._clean: Callable[[str], str] = str if is_clean else clean_text
+        self._parts: list[str] = []
+        self._length = 0
+        self._blocks: list[Block] = []
+        self._last_kind: BlockKind | None = None
+        self._last_names: tuple[str, ...] = ()
+        self._pages: list[Page] = []
+        self._empty_pages = 0
+        self._removed: list[Removal] = []
+
+    def heading(self, text: str, level: int) -> None:
+        self._add("heading", " ".join(self._clean(text).split()), level)
+
+    def paragraph(self, text: str) -> None:
+        self._add("paragraph", self._clean(text).strip())
+
+    def list_item(self, text: str, marker: str = "-", depth: int = 1) -> None:
+        """An item; with an empty marker, a further paragraph of the item before."""
+        if text := self._clean(text).strip():
+            marker = (marker if marker.isascii() else clean_line(marker)) or " "
+            if depth > 1:
+                marker = "  " * (min(depth, _DEEPEST_INDENT) - 1) + marker
+            self._add("list_item", f"{marker} {text}", depth)
+
+    def code(self, text: str, language: str = "", *, fenced: bool = True) -> None:
+        """Code, given without a fence. It gets one here, unless it is a whole source file."""
+        text = self._clean(text).rstrip()
+        text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+        if text and fenced:
+            fence = "`" + max(_BACKTICKS.findall(text), default="``") if "```" in text else "```"
+            text = f"{fence}{language if _WORD.fullmatch(language) else ''}\n{text}\n{fence}"
+        self._add("code", text, 0, language)
+
+    def table(self, rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> None:
+        """Body rows, each value behind its column's name. Call again to go on after a page."""
+        is_continued = self._last_kind == "table_row" and self._last_names == tuple(names)
+        self._last_names = tuple(names)
+        for line in labelled_rows(rows, names, self._clean, is_continued=is_continued):
+            self._add("table_row", line)
+
+    def spanned_table(self, rows: Sequence[Sequence[Cell]], header_rows: int = 1) -> None:
+        """A whole table, header included. As in HTML, a row leaves out what a span covers."""
+        self._last_names = ()
+        for line in spanned_rows(rows, header_rows):
+            self._add("table_row", line)
+
+    def extend(self, text: str, joint: str = " ") -> None:
+        """Go on with the last block, as a paragraph does after a page break."""
+        if not self._blocks:
+            self.paragraph(text)
+        elif text := self._clean(text).strip():
+            self._start_pages(self._length + len(joint))
+            self._parts += joint, text
+            self._length += len(joint) + len(text)
+            self._blocks[-1] = replace(self._blocks[-1], end=self._length)
+
+    def page(self, number: int, ocr_confidence: float | None = None) -> None:
+        """What follows is on this page. Confidence runs from 0 to 1."""
+        self._pages.append(Page(number, self._length, ocr_confidence))
+        self._empty_pages += 1
+
+    def remove(self, text: str, reason: Reason = "boilerplate") -> None:
+        """Record text that is left out here, such as a running header."""
+        if text := self._clean(text).strip():
+            page = self._pages[-1].number if self._pages else None
+            self._removed.append(Removal(text, reason, self._length, page))
+
+    def build(self, content_type: str, **properties: Any) -> Document:
+        """The document; `properties` are its title, author, created, modified and metadata."""
+        for name in ("title", "author"):
+            if (stated := properties.get(name)) is not None:
+                properties[name] = clean_line(stated) or None
+        return Document(
+            id="",
+            content="".join(self._parts),
+            blocks=tuple(self._blocks),
+            pages=tuple(self._pages),
+            removed=tuple(self._removed),
+            content_type=content_type,
+            **properties,
+        )
+
+    def _add(self, kind: BlockKind, text: str, level: int = 0, language: str = "") -> None:
+        if not text:
+            return
+        last, self._last_kind = self._last_kind, kind
+        joint = "\n" if kind == last and kind in _RUNS else "\n\n" if last else ""
+        start = self._length + len(joint)
+        self._length = end = start + len(text)
+        self._parts += joint, text
+        self._blocks.append(Block(kind, start, end, level, language))
+        if self._empty_pages:
+            self._start_pages(start)
+
+    def _start_pages(self, start: int) -> None:
+        """A page starts at its first character, which is known only once it is written."""
+        first = len(self._pages) - self._empty_pages
+        self._pages[first:] = [replace(page, start=start) for page in self._pages[first:]]
+        self._empty_pages = 0

@@ -1,7 +1,0 @@
-"""From a file's bytes to a `Document`: pick the reader by content, read, describe the result."""
-
-from cenote_pipeline.extraction.formats import reader_version
-from cenote_pipeline.extraction.names import check_file_size, reader_hint
-from cenote_pipeline.extraction.reading import extract
-
-__all__ = ["check_file_size", "extract", "reader_hint", "reader_version"]

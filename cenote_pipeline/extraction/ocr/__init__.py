@@ -1,5 +1,0 @@
-"""Reading pictures of text with Tesseract. `recognition` does it; this module stays light."""
-
-from cenote_pipeline.extraction.ocr.tesseract import ocr_fingerprint
-
-__all__ = ["ocr_fingerprint"]

@@ -1,0 +1,123 @@
+"""Cleaned texts and their candidate chunks, kept by `text_key` in immutable Parquet files."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate, groupby
+from pathlib import Path
+
+import polars as pl
+
+from cenote_pipeline.lake.files import scan, write_frame
+from cenote_pipeline.lake.store import OrganizationStore
+
+PACK_BYTES = 8_000_000
+READ_CHARACTERS = 64_000_000
+"""Renames and edits scatter a part's texts over all packs, so many parts' are read in one go."""
+SMALL_PACKS = 20
+"""Each night adds a small pack. Past this many, gc merges them."""
+PACK_SECONDS = 2
+"""The most finished work that a kill can cost."""
+
+
+class RowsByText:
+    """A folder of packs. Work arrives in the order of the parts, so most of a part is in few."""
+
+    def __init__(self, store: OrganizationStore, table: str, recipe: str = "") -> None:
+        self._table, self._scratch = table, store.scratch
+        self._folder = store.state / table / recipe
+        self._waiting: list[pl.DataFrame] = []
+        self._index: list[pl.DataFrame] | None = None
+        """Once it is read: what was on disk, and what each pack since has added."""
+        self._written_at = time.monotonic()
+
+    def paths(self) -> list[Path]:
+        """Oldest first."""
+        return sorted(self._folder.glob("*.parquet"))
+
+    def scan(self) -> pl.LazyFrame:
+        """Every row, with its file as `pack`. A key may be in several packs."""
+        return scan(self.paths(), self._table, "pack")
+
+    @property
+    def index(self) -> pl.DataFrame:
+        """The newest `pack` for each `text_key`."""
+        if self._index is None:
+            rows = self.scan().select("text_key", pl.col("pack").cast(pl.Categorical)).drop_nulls()
+            self._index = [rows.unique("text_key", keep="last").collect(engine="streaming")]
+        if len(self._index) > 1:
+            self._index = [pl.concat(self._index).unique("text_key", keep="last")]
+        return self._index[0]
+
+    def get(self, keys: pl.Series) -> pl.DataFrame:
+        wanted = self.index.filter(pl.col("text_key").is_in(keys.implode()))
+        packs = [
+            scan([Path(str(pack))], self._table).filter(
+                pl.col("text_key").is_in(group["text_key"].implode())
+            )
+            for (pack,), group in wanted.group_by("pack")
+        ]
+        return pl.concat(packs or [scan([], self._table)]).collect()
+
+    def get_each(self, groups: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The rows for each group of catalogue entries."""
+        if not groups:
+            return
+        # A copy's text lies among those of another part, so such texts are read once and held.
+        entries = pl.concat(group.select("text_key", "characters") for group in groups)
+        copied = entries.filter(pl.col("text_key").is_duplicated()).unique().sort("characters")
+        held = copied.filter(pl.col("characters").cum_sum() < 2 * READ_CHARACTERS)
+        shared = self.get(held["text_key"])
+        ends = accumulate(int(group["characters"].sum()) for group in groups)
+        for _, near in groupby(groups, lambda _: next(ends) // READ_CHARACTERS):
+            wanted = [group["text_key"] for group in near]
+            keys = pl.concat(wanted)
+            rows = pl.concat(
+                [shared, self.get(keys.filter(~keys.is_in(shared["text_key"].implode())))]
+            )
+            yield from (rows.filter(pl.col("text_key").is_in(own.implode())) for own in wanted)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """What was added is kept, even when the work is interrupted."""
+        try:
+            yield
+        finally:
+            self._flush()
+
+    def add(self, rows: pl.DataFrame) -> None:
+        """Add all the rows of some keys, inside `writing`."""
+        if rows.height:
+            self._waiting.append(rows)
+        is_due = time.monotonic() - self._written_at > PACK_SECONDS
+        if is_due or sum(frame.estimated_size() for frame in self._waiting) > PACK_BYTES:
+            self._flush()
+
+    def keep_only(self, wanted: pl.Expr) -> None:
+        """Erase all other rows, and merge small packs."""
+        columns = {"text_key", *wanted.meta.root_names()}
+        packs = self.scan().select(*columns, "pack").with_columns(wanted=wanted.fill_null(False))
+        whole = dict(packs.group_by("pack").agg(pl.col("wanted").all()).collect().rows())
+        small = [path for path in self.paths() if path.stat().st_size < PACK_BYTES / 50]
+        merged = small if len(small) > SMALL_PACKS else []
+        redone = [path for path in self.paths() if not whole[str(path)] or path in merged]
+        index = self.index
+        with self.writing():
+            for path in redone:
+                rows = scan([path], self._table).filter(wanted).collect()
+                if self._table == "candidates":
+                    # A merge that was interrupted leaves a text's candidates in two packs.
+                    rows = rows.join(index.filter(pack=str(path)), on="text_key", how="semi")
+                self.add(rows)
+        for path in redone:
+            path.unlink()
+        self._index = None
+
+    def _flush(self) -> None:
+        waiting, self._waiting, self._written_at = self._waiting, [], time.monotonic()
+        if waiting:
+            rows, path = pl.concat(waiting), self._folder / f"{time.time_ns():020}.parquet"
+            write_frame(path, rows, self._scratch, read_whole=True)
+            if self._index is not None:
+                pack = pl.lit(str(path), pl.Categorical)
+                self._index += [rows.select("text_key", pack=pack).drop_nulls().unique()]

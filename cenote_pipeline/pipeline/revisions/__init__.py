@@ -1,0 +1,1 @@
+"""Versions that are made from kept texts, and not from the sources."""

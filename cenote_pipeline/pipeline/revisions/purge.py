@@ -1,0 +1,91 @@
+"""Deleting a document or an organization, and erasing its text from every version and cache."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.retention import scan_history
+from cenote_pipeline.pipeline.revisions.kept_texts import publish_entries
+from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.pipeline.stages.chunks import publish, validate
+from cenote_pipeline.pipeline.stages.typed_documents import carry_over
+from cenote_pipeline.sources.listing import list_files
+
+
+@dataclass(frozen=True)
+class PurgeResult:
+    """What a purge did, and where the text still is."""
+
+    version: int
+    returning: list[str]
+    """Purged paths that are still in a source, so that the next run brings them back."""
+    copies: list[str]
+    """Other live documents that have the same text."""
+
+
+def purge_document(run: Run, path: str) -> PurgeResult:
+    """Delete the document, and erase its text from every version and cache."""
+    history = scan_history(run.store)
+    history = history.select("document_id", "document_version_id", "source_path", "text_key")
+    entries = history.unique().collect()
+    own = entries.filter(source_path=_source_path(run, path, entries["source_path"]))
+    if own.is_empty():
+        raise ConfigurationError(
+            f"No kept version of {run.organization.name} has a document {path}. "
+            "Give its source_path, as the documents table has it."
+        )
+    live = run.previous.join(own, on="document_id", how="anti")
+    # The same text under a name that is gone is this document before a rename.
+    gone = entries.join(live, on="document_id", how="anti")
+    while True:
+        ids = gone.join(own, on="text_key", how="semi")["document_id"].append(own["document_id"])
+        if (wider := gone.filter(pl.col("document_id").is_in(ids.implode()))).height == own.height:
+            break
+        own = wider
+    return _purge(run, live, own)
+
+
+def purge_document_version(run: Run, document_version_id: str) -> PurgeResult:
+    """As `purge_document`, for one version of a document, whether or not it is the live one."""
+    own = scan_history(run.store).filter(document_version_id=document_version_id).collect()
+    if own.is_empty():
+        name = run.organization.name
+        raise ConfigurationError(f"{name} has no document version {document_version_id}.")
+    return _purge(run, run.previous.join(own, on="document_version_id", how="anti"), own)
+
+
+def purge_organization(run: Run) -> PurgeResult:
+    """Delete every document and erase every text. Only `changes` stays, for the consumers."""
+    verdict = validate(run, run.previous.clear(), "purge", purged=True)
+    manifest = publish(run, verdict, "purge", erasing=[])
+    return PurgeResult(manifest.version, [], [])
+
+
+def _purge(run: Run, live: pl.DataFrame, erased: pl.DataFrame) -> PurgeResult:
+    versions = erased["document_version_id"].drop_nulls().unique().sort().to_list()
+    manifest = publish_entries(run, carry_over(run, live), "purge", versions)
+    copies = live.join(erased, on="text_key", how="semi")["source_path"]
+    return PurgeResult(manifest.version, _still_there(run, erased, live), sorted(copies))
+
+
+def _still_there(run: Run, erased: pl.DataFrame, live: pl.DataFrame) -> list[str]:
+    unlabelled = replace(run.organization, sidecars=False)
+    files = list_files(unlabelled, run.store.lake, missing_ok=True).files
+    files = files.join(erased, on="document_id", how="semi").join(
+        live, on="document_id", how="anti"
+    )
+    return sorted(files["source_path"])
+
+
+def _source_path(run: Run, path: str, known: pl.Series) -> str:
+    """The path as it is given, or else as the path of a file in a source."""
+    file = Path(path).resolve()
+    forms = [path] + [
+        source.source_path(file.relative_to(source.location).as_posix())
+        for source in run.organization.sources
+        if file.is_relative_to(source.location)
+    ]
+    return next((p for form in forms if (p := unicodedata.normalize("NFC", form)) in known), path)

@@ -1,0 +1,1 @@
+"""One file for each asset, in the order that `pipeline/sequence.py` gives."""

@@ -1,0 +1,123 @@
+"""CSV and TSV, with whatever delimiter they really have."""
+
+import csv
+import re
+from collections.abc import Iterator
+from io import StringIO
+
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.column_names import are_units, could_be_names
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.grids.cells import Grid, columns_of, dense, top_rows
+from cenote_pipeline.readers.grids.regions import write_grid
+from cenote_pipeline.settings import Settings
+
+# The first that fits is taken: a comma is the likeliest of these to be part of a value.
+_DELIMITERS = "\t;|,"
+_SAMPLE_CHARACTERS = 1 << 16
+_QUOTED = re.compile(r'(?<![^\t;|, \n])"[^"]*+(?>(?:""[^"]*+)*)"')
+_DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
+_COMMENTS = re.compile(r"(?:#.*\n)*(#.*\n)(.*)")
+_LONGEST_FIELD = 2**31 - 1
+# How a spreadsheet is told to keep a number's leading zeros.
+_AS_TEXT = re.compile(r'="([^"]*)"')
+
+
+def read_delimited(text: str, content_type: str, settings: Settings) -> Document:
+    """Decoded CSV or TSV as labelled rows, under any title that stands above the header."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
+    text = re.sub("\r\r\n|\r\n?", "\n", text.removeprefix("\ufeff"))
+    if declared := _DECLARATION.match(text):
+        delimiter, text = declared[1], text[declared.end() :]
+    else:
+        delimiter = _delimiter(text, "\t" if content_type == "tsv" else ",")
+    builder, grid = DocumentBuilder(), Grid()
+    comments, text = _split_comments(text, delimiter)
+    builder.paragraph(comments)
+    for number, record in enumerate(_records(text, delimiter)):
+        grid.add_row(number, map(_value, record) if '="' in "".join(record) else record)
+    if _is_one_table(grid):
+        names, *body = dense(grid.rows, columns_of(grid.rows))
+        builder.table(body, names)
+    else:
+        write_grid(builder, grid, title_level=1)
+    return builder.build(content_type)
+
+
+def _split_comments(text: str, delimiter: str) -> tuple[str, str]:
+    """The opening lines that start with `#`, and the rest. The last of them may be the header."""
+    if not (found := _COMMENTS.match(text)):
+        return "", text
+    is_header = 0 < found[1].count(delimiter) == found[2].count(delimiter)
+    end = found.start(1 if is_header else 2)
+    return text[:end], text[end:]
+
+
+def _is_one_table(grid: Grid) -> bool:
+    """Whether it is records under distinct names, as programs export them, and no free layout."""
+    numbers, columns = list(grid.rows), columns_of(grid.rows)
+    if len(numbers) < 2 or len(columns) < 2 or numbers[-1] - numbers[0] >= len(numbers):
+        return False
+    names, *body = dense(top_rows(grid.rows), columns)
+    return (
+        len(set(names) - {""}) == len(names)
+        and not names[0].endswith(":")
+        and could_be_names(names, body[0])
+        and not are_units(body[0], body[1:])
+    )
+
+
+def _delimiter(text: str, usual: str) -> str:
+    sample = _QUOTED.sub("q", text[:_SAMPLE_CHARACTERS])
+    lines = [line for line in sample.split("\n") if line.strip()]
+    if _is_one_column(lines):
+        return "\t"
+    for mark in _DELIMITERS:
+        if _delimits(mark, lines):
+            return mark
+    in_header = [mark for mark in _DELIMITERS if lines and mark in lines[0]]
+    return in_header[0] if in_header and usual not in sample else usual
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether one name stands over values whose only marks are the commas of ordinary writing."""
+    has_name = bool(lines) and "," not in lines[0] and len(lines[0].split()) < 3
+    return has_name and not any(re.search(r"[\t;|]|,(?! )", line) for line in lines)
+
+
+def _delimits(mark: str, lines: list[str]) -> bool:
+    """Whether the mark cuts a header and most lines under it, and is not part of one column."""
+    cut = [index for index, line in enumerate(lines) if mark in line]
+    if len(cut) < 2 or len(cut) * 2 <= len(lines) - cut[0]:
+        return False
+    above, first = lines[cut[0] - 1] if cut[0] else "", lines[cut[0]]
+    return not any(other in above and other in first for other in _DELIMITERS)
+
+
+def _records(text: str, delimiter: str) -> Iterator[list[str]]:
+    """The records. A quote that is never closed costs its own line, not the rest of the file."""
+    lines, start = StringIO(text).readlines(), 0
+    while start < len(lines):
+        rest = (lines[index] for index in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        done = 0
+        try:
+            for record in reader:
+                done = reader.line_num
+                yield record
+            return
+        except csv.Error:
+            yield _loose_record(lines[start + done].rstrip("\n"), delimiter)
+            start += done + 1
+
+
+def _loose_record(line: str, delimiter: str) -> list[str]:
+    """A line whose quotes break the rules. Those around a whole field count, and `\\"` is one."""
+    mark = re.escape(delimiter)
+    pattern = f'{mark} *(?:"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))'
+    fields = re.finditer(pattern, delimiter + line.replace('\\"', '""'))
+    return [field[2] if field[1] is None else field[1].replace('""', '"') for field in fields]
+
+
+def _value(cell: str) -> str:
+    return kept[1] if (kept := _AS_TEXT.fullmatch(cell)) else cell

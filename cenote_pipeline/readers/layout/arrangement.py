@@ -1,0 +1,68 @@
+"""From loose pieces of text and the rules among them to lines and tables in reading order."""
+
+from collections.abc import Iterable, Sequence
+
+from cenote_pipeline.readers.layout.columns import in_columns
+from cenote_pipeline.readers.layout.page import Box, Line, Part, Table, around
+from cenote_pipeline.readers.layout.rows import as_line, in_rows
+from cenote_pipeline.readers.layout.tables.aligned import find_aligned, find_between_rules
+from cenote_pipeline.readers.layout.tables.grids import find_grids
+from cenote_pipeline.readers.layout.tables.wrapped import find_wrapped
+
+
+def arrange(
+    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box], page_height: float
+) -> list[Part]:
+    """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
+    pieces = _without_initials(pieces)
+    tables: list[Table] = []
+    pieces = _take(find_grids(pieces, rules), pieces, tables)
+    pieces = _take(find_between_rules(pieces, rules), pieces, tables)
+    if shade_edges:
+        # One shaded row, such as a header or a stripe, is only a part of its table.
+        grids = (grid for grid in find_grids(pieces, [*rules, *shade_edges]) if len(grid.rows) > 2)
+        pieces = _take(grids, pieces, tables)
+        pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
+    pieces = _take(find_wrapped(pieces), pieces, tables)
+    columns = in_columns([*pieces, *tables], page_height)
+    return [part for column in columns for part in _read_down(column)]
+
+
+def _without_initials(pieces: list[Line]) -> list[Line]:
+    """A large initial, which stands beside several lines, joins the first of them."""
+    for initial in [piece for piece in pieces if len(piece.text) == 1 and piece.text.isupper()]:
+        beside = [
+            piece
+            for piece in pieces
+            if piece.size < initial.size / 2
+            and initial.top < piece.y < initial.bottom
+            and abs(piece.left - initial.right) < 1.5 * piece.size
+        ]
+        if len(beside) > 1:
+            first = min(beside, key=lambda piece: piece.top)
+            first.text, first.left = initial.text + first.text, initial.left
+            pieces = [piece for piece in pieces if piece is not initial]
+    return pieces
+
+
+def _take(found: Iterable[Table], pieces: list[Line], tables: list[Table]) -> list[Line]:
+    """Add to `tables` those that share no piece with another, and give the pieces that are left."""
+    free = set(pieces)
+    for table in found:
+        if table.pieces <= free:
+            free -= table.pieces
+            tables.append(table)
+    return [piece for piece in pieces if piece in free]
+
+
+def _read_down(parts: list[Part]) -> list[Part]:
+    column = Box(*around(parts))
+    tables = [part for part in parts if isinstance(part, Table)]
+    pieces = [part for part in parts if isinstance(part, Line)]
+    lines = [as_line(row) for row in in_rows(_take(find_aligned(pieces), pieces, tables))]
+    for line in lines:
+        line.column = column
+    ordered: list[Part] = [*lines]
+    for table in tables:
+        ordered.insert(sum(part.top <= table.top for part in ordered), table)
+    return ordered

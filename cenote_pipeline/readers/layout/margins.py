@@ -1,0 +1,160 @@
+"""Running headers, footers, page numbers and notices: what repeats at the edges of pages."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, around
+from cenote_pipeline.readers.layout.rows import in_rows
+from cenote_pipeline.readers.layout.scripts import bare
+
+_MARGIN = 0.16  # of the page's height
+_MOST_ROWS = 12
+_ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
+_NUMBER = re.compile(rf"(?<!\d)\d{{1,6}}(?!\d)|^{_ROMAN}\b(?<=\w)|\b{_ROMAN}$")
+_PAGE_WORD = r"(?:page|seite|página|pagina|sida|side|strona|стр|страница|p|s)\b\.?"
+_PAGE_NUMBER = re.compile(
+    rf"(?i)[-–—\[( ]*(?:{_PAGE_WORD} ?\d+(?: ?\S{{1,3}} ?\d+)?"
+    rf"|\d{{1,3}}(?: (?:/|of) \d+)?|{_ROMAN})"
+    r"[-–—\]) ]*"
+)
+
+
+@dataclass(slots=True, eq=False)
+class _Row:
+    """A row near the top or foot of a page, `depth` rows and `inset` points from that edge."""
+
+    page: PageLayout
+    parts: list[Part]
+    text: str
+    at_top: bool
+    depth: int
+    inset: float
+    size: float
+    is_apart: bool
+    is_last: bool
+    runs: bool = False
+
+    @property
+    def in_margin(self) -> bool:
+        return self.inset < _MARGIN * self.page.height
+
+
+def remove_running_text(pages: Sequence[PageLayout], body_size: float) -> None:
+    """Take off each page what only repeats, or only counts the pages."""
+    edges = [list(_edge(page, at_top)) for page in pages for at_top in (True, False)]
+    rows = [row for edge in edges for row in edge]
+    count = sum(bool(page.parts) for page in pages)
+    groups: defaultdict[Hashable, list[_Row]] = defaultdict(list)
+    for row in rows:
+        for likeness in _likenesses(row, body_size):
+            groups[row.at_top, likeness].append(row)
+    for group in groups.values():
+        if len(group) > 1:
+            _mark_repeats(group, count, body_size)
+    for row in rows:
+        if row.depth == 0 and row.in_margin and row.is_apart and row.size < 1.3 * body_size:
+            row.runs |= bool(_PAGE_NUMBER.fullmatch(row.text)) and not (row.is_last and count == 1)
+        if row.at_top and row.depth == 0 and row.inset < 0.07 * row.page.height:
+            for part in row.parts:  # Too near the edge for a heading, even if it is seen only once.
+                if isinstance(part, Line) and row.size < 1.3 * body_size and row.is_apart:
+                    part.plain = True
+    _mark_same_place([row for row in rows if row.in_margin and row.is_apart])
+    for edge in edges:
+        if running := _running(edge):
+            page = running[0].page
+            page.remove({part for row in running for part in row.parts}.intersection(page.parts))
+
+
+def settle_asides(pages: Sequence[PageLayout]) -> None:
+    """A stamp that repeats is removed. Other text at an angle goes to the end of its page."""
+    counts = Counter(text for page in pages for text in {part.text for part in page.asides})
+    for page in pages:
+        page.parts += page.asides
+        page.remove(part for part in page.asides if counts[part.text] >= max(2, len(pages) / 2))
+        for line in page.asides:
+            if isinstance(line, Line):
+                line.plain = True
+
+
+def _edge(page: PageLayout, at_top: bool) -> Iterator[_Row]:
+    rows = in_rows(page.parts)[:: 1 if at_top else -1]
+    boxes = [Box(*around(row)) for row in rows[: _MOST_ROWS + 1]]
+    for depth, (parts, box) in enumerate(zip(rows[:_MOST_ROWS], boxes, strict=False)):
+        size = max((part.size for part in parts if isinstance(part, Line)), default=8)
+        is_last = depth + 1 == len(rows)
+        inner = box if is_last else boxes[depth + 1]
+        is_apart = is_last or max(inner.top - box.bottom, box.top - inner.bottom) > 0.7 * size
+        inset = box.top if at_top else page.height - box.bottom
+        text = " ".join(word for part in parts for word in part.text.split())
+        yield _Row(page, parts, text, at_top, depth, inset, size, is_apart, is_last)
+
+
+def _likenesses(row: _Row, body_size: float) -> Iterator[Hashable]:
+    """What the row has in common with its fellows on other pages, if it is running text."""
+    yield bare(row.text)
+    if not row.in_margin or row.size > 1.15 * body_size:
+        return
+    first = row.parts[0]
+    is_tabbed = len(row.parts) > 1 or (isinstance(first, Line) and first.tabbed)
+    for match in _NUMBER.finditer(row.text):
+        before, after = row.text[: match.start()], row.text[match.end() :]
+        offset = int(match[0]) - row.page.number if match[0].isdecimal() else None
+        # "Article 3" in bold, at the top of page 3, is a heading.
+        if is_tabbed or not (row.at_top and isinstance(first, Line) and first.bold):
+            yield bare(before), offset, bare(after)
+        if is_tabbed and row.is_apart and row.depth == 0 and not (before and after):
+            yield offset
+
+
+def _mark_repeats(group: list[_Row], page_count: int, body_size: float) -> None:
+    if all(row.is_last for row in group):
+        return
+    is_on_most = len({row.page.number for row in group}) > max(2, 0.6 * page_count)
+    if is_on_most and len(group[0].text) >= 40 and all(not row.at_top for row in group):
+        for row in group:  # A notice may follow the text, wherever that ends.
+            row.runs = True
+    for fellows in _by_place([row for row in group if row.in_margin]):
+        numbers = sorted({row.page.number for row in fellows})
+        is_dense = 2 * sum(b - a <= 2 for a, b in pairwise(numbers)) >= len(numbers) - 1
+        if fellows[0].size > 1.3 * body_size:
+            # Large type is a title, which slides repeat now and then; the first one stays.
+            fellows = fellows[1:] if is_on_most else []
+        elif len(numbers) < (2 if page_count <= 4 else 3) or not is_dense:
+            fellows = []
+        for row in fellows:
+            row.runs = True
+
+
+def _by_place(rows: list[_Row]) -> list[list[_Row]]:
+    """Rows that stand equally far from their edge. Scanned pages shift more than printed ones."""
+    places: list[list[_Row]] = []
+    for row in sorted(rows, key=lambda row: row.inset):
+        slack = 3 if row.page.ocr_confidence is None else 15
+        if not places or row.inset - places[-1][0].inset > slack:
+            places.append([])
+        places[-1].append(row)
+    return [sorted(place, key=lambda row: row.page.number) for place in places]
+
+
+def _mark_same_place(rows: list[_Row]) -> None:
+    """Where most pages have running text, the rest have it too: a short chapter's header."""
+    for at_top in (True, False):
+        for fellows in _by_place([row for row in rows if row.at_top == at_top]):
+            running = [row for row in fellows if row.runs]
+            if len(running) >= max(3, 0.6 * len(fellows)):
+                sizes = {row.size for row in running}
+                for row in fellows:
+                    row.runs |= row.size in sizes and row.depth == 0 and len(row.text) < 120
+
+
+def _running(edge: list[_Row]) -> list[_Row]:
+    """The running rows from the edge inwards, as far as a space that parts them from the text."""
+    count = next((row.depth for row in edge if not row.runs), len(edge))
+    if count >= max(2, len(edge) - 1):  # All of it repeats: this is a copy of another page.
+        count = sum(row.inset < 0.09 * row.page.height for row in edge[:count])
+    while count and not (edge[count - 1].is_apart or edge[count - 1].inset < 45):
+        count -= 1
+    return edge[:count]

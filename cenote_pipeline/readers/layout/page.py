@@ -1,0 +1,128 @@
+"""What stands where on a page. Lengths are in points, from the top left corner."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from operator import attrgetter
+from statistics import median
+
+from cenote_pipeline.document.model import Reason
+
+_SIDES = attrgetter("left", "top", "right", "bottom")
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def holds(self, other: "Box") -> bool:
+        """Whether the middle of the other box lies in this one."""
+        return self.top <= other.y <= self.bottom and self.left <= other.x <= self.right
+
+
+@dataclass(slots=True, eq=False)
+class Line(Box):
+    """A line of text, or a piece of one.
+
+    `tabbed` says that it has a gap too wide for a space. `opens` says that a paragraph is known
+    to start here. `plain` says that it is no heading, however it looks. `level` is set where the
+    file's outline names the line as a heading.
+    """
+
+    text: str
+    size: float
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+    color: str = ""
+    tabbed: bool = False
+    opens: bool = False
+    plain: bool = False
+    level: int = 0
+    column: Box | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Table(Box):
+    """Rows of equal length. `marked_head` says that the first row is set apart by its type."""
+
+    rows: list[list[str]]
+    pieces: frozenset[Line]
+    marked_head: bool
+
+    @property
+    def text(self) -> str:
+        return "\n".join(" ".join(filter(None, row)) for row in self.rows)
+
+
+Part = Line | Table
+
+
+@dataclass(slots=True)
+class PageLayout:
+    """A page's lines and tables in reading order, and the text that was taken off it.
+
+    `asides` run at an angle to the rest: stamps, watermarks and the labels of axes.
+    """
+
+    number: int
+    width: float
+    height: float
+    parts: list[Part] = field(default_factory=list)
+    asides: list[Part] = field(default_factory=list)
+    removed: list[tuple[str, Reason]] = field(default_factory=list)
+    ocr_confidence: float | None = None
+    has_pictures: bool = False
+
+    @property
+    def lines(self) -> list[Line]:
+        return [part for part in self.parts if isinstance(part, Line)]
+
+    @property
+    def pieces(self) -> list[Line]:
+        """The lines, and the text in the tables."""
+        tables = [part for part in self.parts if isinstance(part, Table)]
+        return [*self.lines, *(piece for table in tables for piece in table.pieces)]
+
+    def remove(self, parts: Iterable[Part]) -> None:
+        """Take the parts off the page, and record them as one piece of boilerplate."""
+        if gone := set(parts):
+            text = "\n".join(part.text for part in self.parts if part in gone)
+            self.removed.append((text, "boilerplate"))
+            self.parts = [part for part in self.parts if part not in gone]
+
+
+def around(boxes: Iterable[Box]) -> tuple[float, float, float, float]:
+    """The sides of the smallest box that holds them all."""
+    lefts, tops, rights, bottoms = zip(*map(_SIDES, boxes), strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def usual_size(lines: Iterable[Line]) -> float:
+    """The size of type in which most of the text is set."""
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    return max(sizes, key=lambda size: (sizes[size], size), default=10.0)
+
+
+def even_out(lines: list[Line]) -> None:
+    """Sizes that OCR measured scatter. Those near the usual one become it."""
+    usual = median([line.size for line in lines for _ in range(len(line.text) // 10 + 1)] or [1])
+    for line in lines:
+        line.size = max(1, round(usual if 0.75 < line.size / usual < 1.22 else line.size))

@@ -1,0 +1,102 @@
+"""Pieces of text that stand side by side become rows, and a row becomes one line."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TypeVar
+
+from cenote_pipeline.readers.layout.page import Box, Line, around
+from cenote_pipeline.readers.layout.scripts import (
+    RIGHT_TO_LEFT,
+    is_right_to_left,
+    space_between,
+)
+
+AnyBox = TypeVar("AnyBox", bound=Box)
+
+
+def in_rows(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
+    """The boxes by row from the top, each row from the left."""
+    rows: list[list[AnyBox]] = []
+    top = bottom = width = 0.0
+    for box in sorted(boxes, key=lambda box: box.top + box.bottom):
+        shared = min(bottom, box.bottom) - max(top, box.top)
+        if rows and shared > 0.45 * min(bottom - top, box.bottom - box.top):
+            rows[-1].append(box)
+        else:
+            rows.append([box])
+            width = -1
+        # The widest piece speaks for the row, so that a large initial does not tie rows together.
+        if box.right - box.left > width:
+            top, bottom, width = box.top, box.bottom, box.right - box.left
+    for row in rows:
+        row.sort(key=lambda box: box.left)
+    return rows
+
+
+def in_bands(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
+    """The boxes in strips across the page, with nothing reaching from one into the next."""
+    bands: list[list[AnyBox]] = []
+    reach = 0.0
+    for box in sorted(boxes, key=lambda box: box.top):
+        slack = min(box.bottom - box.top, 12) / 4
+        if not bands or box.top + slack >= reach:
+            bands.append([])
+            reach = box.top
+        bands[-1].append(box)
+        reach = max(reach, box.bottom - slack)
+    return bands
+
+
+def as_line(row: Sequence[Line]) -> Line:
+    """One line from the pieces of a row, in the type of most of its text."""
+    if len(row) == 1:
+        return row[0]
+    if row[0].text == "o" and row[0].mono and not row[1].mono:  # Word's hollow bullet
+        row = [replace(row[0], text="◦"), *row[1:]]
+    main = max(row, key=lambda piece: len(piece.text))
+    worded = [piece for piece in row if any(map(str.isalpha, piece.text))] or row
+    mono = all(piece.mono for piece in row)
+    left, _, right, _ = around(row)
+    return Line(
+        left,
+        main.top,
+        right,
+        main.bottom,
+        _text(row, mono),
+        main.size,
+        bold=all(piece.bold or piece.mono for piece in worded) and any(p.bold for p in worded),
+        italic=all(piece.italic for piece in worded),
+        mono=mono,
+        color=main.color,
+        tabbed=any(b.left - a.right > 2 * main.size for a, b in pairwise(row)),
+    )
+
+
+def _text(row: Sequence[Line], mono: bool) -> str:
+    if is_right_to_left("".join(piece.text for piece in row)):
+        row = _from_the_right(row)
+    text = row[0].text
+    for before, piece in pairwise(row):
+        gap = max(piece.left - before.right, before.left - piece.right)
+        if mono and gap > 0.2 * piece.size:
+            text += " " * max(1, round(gap / (0.56 * piece.size)))
+        elif gap > 0.6 * piece.size:
+            text += " "
+        elif gap > 0.1 * min(piece.size, before.size) or gap < -piece.size:
+            text += space_between(text, piece.text)
+        text += piece.text
+    return text
+
+
+def _from_the_right(row: Sequence[Line]) -> list[Line]:
+    """The pieces from the right, except that Latin words in a run keep their own order."""
+    ordered: list[Line] = []
+    run_start = 0
+    for piece in reversed(row):
+        if RIGHT_TO_LEFT.search(piece.text) or not any(map(str.isalpha, piece.text)):
+            ordered.append(piece)
+            run_start = len(ordered)
+        else:
+            ordered.insert(run_start, piece)
+    return ordered

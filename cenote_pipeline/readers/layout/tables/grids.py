@@ -1,0 +1,152 @@
+"""Tables with rules between their columns. A missing rule joins two cells."""
+
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, product
+
+from cenote_pipeline.readers.layout.page import Box, Line, Table, around
+from cenote_pipeline.readers.layout.rows import in_rows
+from cenote_pipeline.readers.layout.tables.cells import (
+    MARKER,
+    WORD,
+    Row,
+    gaps_in,
+    make_table,
+    split_slabs,
+)
+
+_NEAR = 3.0
+_MOST_RULES = 1500  # More make a drawing, and comparing them all would be slow.
+
+
+def find_grids(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
+    """The tables that the rules draw around the pieces."""
+    if len(rules) > _MOST_RULES:
+        return
+    for across, down in _networks(rules):
+        frame = Box(*around([*across, *down]))
+        xs = _places([frame.left, frame.right, *(rule.x for rule in down)])
+        ys = _places([frame.top, frame.bottom, *(rule.y for rule in across)])
+        inside = [piece for piece in pieces if frame.holds(piece)]
+        if len(xs) < 3 or len(ys) < 2 or len(xs) * len(ys) > 20 * len(inside):
+            continue
+        wholes = {part: piece for piece in inside for part in _cut_at_rules(piece, down)}
+        xs = sorted([*xs, *_unruled_borders(list(wholes), xs)])
+        slabs = _without_empty(_fill(list(wholes), xs, ys, across, down))
+        while slabs and all(cell is slabs[0][0] for cell in slabs[0]):
+            del slabs[0]  # A title across the top is no header, and stays ordinary text.
+        is_topmost = sum(piece.bottom < frame.top for piece in pieces) < 5
+        if slabs and _is_table(rows := split_slabs(slabs), is_topmost and frame.top < 130):
+            table = make_table(rows)
+            yield replace(table, pieces=frozenset(wholes[part] for part in table.pieces))
+
+
+def _networks(rules: Sequence[Box]) -> list[tuple[list[Box], list[Box]]]:
+    """The rules across and down, in groups that touch."""
+    across = [rule for rule in rules if rule.width > rule.bottom - rule.top]
+    networks: list[tuple[set[Box], list[Box]]] = []
+    for rule in (rule for rule in rules if rule.width < rule.bottom - rule.top):
+        x, top, bottom = rule.x, rule.top - _NEAR, rule.bottom + _NEAR
+        met = {
+            a for a in across if top <= a.top <= bottom and a.left - _NEAR <= x <= a.right + _NEAR
+        }
+        down = [rule]
+        for network in [network for network in networks if not met.isdisjoint(network[0])]:
+            networks.remove(network)
+            met |= network[0]
+            down += network[1]
+        if met:
+            networks.append((met, down))
+    return [(list(met), down) for met, down in networks]
+
+
+def _places(values: list[float]) -> list[float]:
+    places: list[float] = []
+    for value in sorted(values):
+        if not places or value - places[-1] > _NEAR:
+            places.append(value)
+    return places
+
+
+def _cut_at_rules(piece: Line, down: list[Box]) -> list[Line]:
+    """The texts of two narrow cells can come as one piece. It parts at the space by the rule."""
+    letter = piece.width / len(piece.text)
+    for rule in down:
+        if piece.left + 4 < rule.x < piece.right - 4 and rule.top < piece.y < rule.bottom:
+            at = round((rule.x - piece.left) / letter)
+            for index in (at, at - 1, at + 1, at - 2, at + 2):
+                if index > 0 and piece.text[index : index + 1] == " ":
+                    head = replace(piece, right=rule.x - 1, text=piece.text[:index].strip())
+                    tail = replace(piece, left=rule.x + 1, text=piece.text[index:].strip())
+                    return [*_cut_at_rules(head, down), *_cut_at_rules(tail, down)]
+    return [piece]
+
+
+def _unruled_borders(pieces: list[Line], xs: list[float]) -> Iterator[float]:
+    """Where the space between two rules holds two columns, as white space in most rows shows."""
+    for left, right in pairwise(xs):
+        rows = in_rows(piece for piece in pieces if left <= piece.x < right)
+        parted = [row for row in rows if gaps_in(row) and not MARKER.fullmatch(row[0].text)]
+        if len(parted) >= max(3, 0.5 * len(rows)):
+            body = [piece for row in rows[rows.index(parted[0]) :] for piece in row]
+            yield from ((a + b) / 2 for a, b in gaps_in(body))
+
+
+def _fill(
+    pieces: list[Line], xs: list[float], ys: list[float], across: list[Box], down: list[Box]
+) -> list[Row]:
+    slabs: list[Row] = [[[] for _ in xs[1:]] for _ in ys[1:]]
+    for piece in pieces:
+        row, column = bisect(ys, piece.y, 1, len(slabs)), bisect(xs, piece.x, 1, len(xs) - 1)
+        slabs[row - 1][column - 1].append(piece)
+    walls = [[rule for rule in down if 0 <= rule.x - x <= _NEAR] for x in xs]
+    floors = [[rule for rule in across if 0 <= rule.y - y <= _NEAR] for y in ys]
+    for (r, (top, bottom)), (c, (left, right)) in product(
+        enumerate(pairwise(ys)), enumerate(pairwise(xs))
+    ):
+        x, y = (left + right) / 2, (top + bottom) / 2
+        if c and not any(rule.top <= y <= rule.bottom for rule in walls[c]):
+            # Shaded rows have edges and the rows between them none, yet their text keeps apart.
+            beside, cell = slabs[r][c - 1], slabs[r][c]
+            is_ruled = r == 0 or any(w.top <= y <= w.bottom for wall in walls[1:-1] for w in wall)
+            is_crossed = any(p.left < left - 1 and p.right > left + 1 for p in [*beside, *cell])
+            if is_crossed or (walls[c] and is_ruled and not (beside and cell)):
+                _join(slabs, beside, cell)
+        if r and not any(rule.left <= x <= rule.right for rule in floors[r]):
+            _join(slabs, slabs[r - 1][c], slabs[r][c])
+    return slabs
+
+
+def _join(slabs: list[Row], kept: list[Line], other: list[Line]) -> None:
+    if kept is not other:
+        kept += other
+        for slab in slabs:
+            slab[:] = [kept if cell is other else cell for cell in slab]
+
+
+def _without_empty(slabs: list[Row]) -> list[Row]:
+    """Without the rows and columns that add no cell: padding, and the gaps in double rules."""
+    for _ in range(2):
+        kept: list[Row] = []
+        for slab in slabs:
+            if kept and all(not a or a is b for a, b in zip(kept[-1], slab, strict=True)):
+                kept[-1] = slab
+            elif any(cell and (not kept or cell is not kept[-1][i]) for i, cell in enumerate(slab)):
+                kept.append(slab)
+        slabs = [list(column) for column in zip(*kept, strict=True)]
+    return slabs
+
+
+def _is_table(rows: list[Row], is_topmost: bool) -> bool:
+    """A chart's grid is mostly empty, and a frame around a page's columns has few, huge cells."""
+    counts = [len({id(cell) for cell in row if cell}) for row in rows]
+    if len(rows) == 1:  # the last row of a table, alone on its page
+        is_short = all(len(in_rows(cell)) < 8 for cell in rows[0])
+        return is_topmost and is_short and counts[0] == len(rows[0]) > 1
+    if sum(count > 1 for count in counts) < 2 or sum(counts) < 0.3 * len(rows) * len(rows[0]):
+        return False
+    pieces = [piece for row in rows for cell in row for piece in cell]
+    if sum(bool(WORD.search(piece.text)) for piece in set(pieces)) < max(2, 0.03 * len(pieces)):
+        return sum(counts) > 0.85 * len(rows) * len(rows[0]) and len(rows) > 2
+    return len(rows) > 3 or all(len(in_rows(cell)) < 25 for row in rows for cell in row)

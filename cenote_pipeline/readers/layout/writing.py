@@ -1,0 +1,147 @@
+"""Paragraphs and tables go into the document, joined again where a page or column cut them."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.column_names import is_form
+from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
+from cenote_pipeline.readers.layout.paragraphs import (
+    Paragraph,
+    Passage,
+    is_full,
+    same_type,
+    split_marker,
+)
+from cenote_pipeline.readers.layout.scripts import SENTENCE_END, bare
+from cenote_pipeline.readers.layout.tables.cells import FIGURE
+from cenote_pipeline.readers.layout.wrapping import Unwrapper
+
+
+class Writer:
+    """Writes pages one after the other, and remembers what the last one left unfinished."""
+
+    def __init__(self, unwrapper: Unwrapper, passages: Sequence[Passage]) -> None:
+        self.builder = DocumentBuilder()
+        self._unwrapper = unwrapper
+        self._sequels = {
+            a: b for a, b in pairwise(passages) if isinstance(b, Paragraph) and _is_cut(a, b)
+        }
+        self._joint: str | None = None
+        self._indents: list[float] = []
+        self._table: Table | None = None
+        self._names: list[str] = []
+
+    def write(self, page: PageLayout, passages: Sequence[Passage]) -> None:
+        self.builder.page(page.number, page.ocr_confidence)
+        for text, reason in page.removed:
+            self.builder.remove(text, reason)
+        for passage in passages:
+            if isinstance(passage, Table):
+                self._write_table(passage, opens_page=passage is passages[0])
+                if passage.bottom < 0.6 * page.height:
+                    self._table = None  # It had room to go on, so it has ended.
+            else:
+                self._write_paragraph(passage)
+
+    def _write_paragraph(self, paragraph: Paragraph) -> None:
+        self._table = None
+        joint, self._joint = self._joint, None
+        if paragraph.kind == "code" and not paragraph.level:
+            self.builder.code(_code(paragraph.lines))
+            return
+        text = self._unwrapper.join(paragraph.lines)
+        if sequel := self._sequels.get(paragraph):
+            text, self._joint = self._unwrapper.mend(text, sequel.lines[0].text)
+        if joint is not None:
+            self.builder.extend(text, joint)
+        elif paragraph.level:
+            self._indents = []
+            self.builder.heading(text, paragraph.level)
+        elif paragraph.kind == "item":
+            marker, text = split_marker(text)
+            self.builder.list_item(text, marker or "-", self._depth(paragraph.lines[0]))
+        else:
+            self._indents = [x for x in self._indents if x < _indent(paragraph.lines[0]) - 3]
+            self.builder.paragraph(text)
+
+    def _depth(self, line: Line) -> int:
+        indent = _indent(line)
+        self._indents = [*(x for x in self._indents if x < indent - 0.7 * line.size), indent]
+        return len(self._indents)
+
+    def _write_table(self, table: Table, opens_page: bool) -> None:
+        rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
+        before, self._table = self._table, table
+        goes_on = opens_page and before is not None and len(before.rows[0]) == len(rows[0])
+        if goes_on and list(map(bare, rows[0])) == list(map(bare, self._names)) and rows[1:]:
+            rows = rows[1:]
+        elif not goes_on or table.marked_head:
+            self._names = rows.pop(0) if _has_head(table) else []
+        self.builder.table(rows, self._names)
+
+    def _unwrap(self, cell: str) -> str:
+        text, *lines = cell.split("\n")
+        for line in lines:
+            text = "".join(self._unwrapper.mend(text, line)) + line
+        return text
+
+
+def lift_footnotes(pages: Sequence[list[Passage]], body_size: float) -> None:
+    """Where a paragraph or a table runs on to the next page, the footnotes go before it."""
+    for page, following in pairwise(pages):
+        end = len(page)
+        while end and _is_small(page[end - 1], body_size):
+            end -= 1
+        if 0 < end < len(page) and following:
+            cut, sequel = page[end - 1], following[0]
+            if _is_cut(cut, sequel) or (isinstance(cut, Table) and isinstance(sequel, Table)):
+                page.append(page.pop(end - 1))
+
+
+def _is_small(passage: Passage, body_size: float) -> bool:
+    return isinstance(passage, Paragraph) and passage.lines[0].size < 0.93 * body_size
+
+
+def _indent(line: Line) -> float:
+    return line.left - line.column.left if line.column else line.left
+
+
+def _has_head(table: Table) -> bool:
+    """Whether the first row names the columns. In a form, the first column names the rows."""
+    first = table.rows[0]
+    if len(table.rows) < 2 or (len(first) == 2 and first[0].endswith(":")):
+        return False
+    if not table.marked_head and len(first) == 2 and is_form(table.rows):
+        return False
+    has_value = any(FIGURE.fullmatch(name) and not re.match(r"(19|20)\d\d", name) for name in first)
+    return table.marked_head or (max(map(len, first)) <= 80 and not (has_value and first[0]))
+
+
+def _is_cut(a: Passage, b: Passage) -> bool:
+    """Whether `b` finishes the sentence that `a` was in when its page or column ended."""
+    if isinstance(a, Table) or isinstance(b, Table):
+        return False
+    last, first = a.lines[-1], b.lines[0]
+    if a.level or b.level or a.kind == "code" or b.kind != "text" or not same_type(last, first):
+        return False
+    if SENTENCE_END.search(last.text) or last.tabbed or last.bold != first.bold:
+        return False
+    if last.column is first.column:
+        return first.text[0].islower() and is_full(last, first)
+    is_higher = first.top < last.top and len(a.lines) + len(b.lines) > 2
+    return len(last.text) > 15 and (first.text[0].islower() or (is_higher and is_full(last, first)))
+
+
+def _code(lines: list[Line]) -> str:
+    """The lines with their indents and blank lines, which a page has only as distances."""
+    margin = min(line.left for line in lines)
+    longest = max(lines, key=lambda line: len(line.text))
+    letter = max(longest.width / len(longest.text), 0.4 * longest.size)
+    texts = []
+    for above, line in zip([lines[0], *lines], lines, strict=False):
+        if line.top - above.bottom > 0.9 * line.size:
+            texts.append("")
+        texts.append(" " * round((line.left - margin) / letter) + line.text)
+    return "\n".join(texts)

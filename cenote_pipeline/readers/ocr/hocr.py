@@ -1,0 +1,102 @@
+"""Tesseract's hOCR output as lines on a page."""
+
+from itertools import pairwise
+from statistics import fmean, median
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from cenote_pipeline.readers.layout.page import Box, Line, around, even_out
+from cenote_pipeline.readers.layout.scripts import space_between
+
+_XHTML = "{http://www.w3.org/1999/xhtml}"
+# What Tesseract makes of a bullet, which most of its languages have no letter for.
+_BULLETS = frozenset("¢«»°*®©+e。・")
+
+
+class Reading(NamedTuple):
+    """A line, its pieces between wide gaps, and how sure Tesseract is of it from 0 to 1."""
+
+    line: Line
+    pieces: list[Line]
+    confidence: float
+    is_sideways: bool
+
+
+def parse_hocr(hocr: bytes, dpi: float) -> list[Reading]:
+    """The lines in Tesseract's reading order, measured in points as if the page lay straight."""
+    areas = ElementTree.fromstring(hocr).findall(f".//{_XHTML}div[@class='ocr_carea']")
+    baselines = [_numbers(line, "baseline") for area in areas for par in area for line in par]
+    slope = median([baseline[0] for baseline in baselines if baseline] or [0])
+    readings = []
+    for area in areas:
+        found = [
+            reading
+            for paragraph in area
+            for index, element in enumerate(paragraph)
+            if (reading := _reading(element, 72 / dpi, slope, opens=index == 0))
+        ]
+        column = Box(*around(reading.line for reading in found)) if found else None
+        for reading in found:
+            reading.line.column = column
+        readings += found
+    even_out([line for reading in readings for line in (reading.line, *reading.pieces)])
+    return readings
+
+
+def _numbers(element: ElementTree.Element, name: str) -> list[float]:
+    for field in element.get("title", "").split(";"):
+        key, _, values = field.strip().partition(" ")
+        if key == name:
+            return [float(value) for value in values.split()]
+    return []
+
+
+def _reading(
+    element: ElementTree.Element, scale: float, slope: float, opens: bool
+) -> Reading | None:
+    texts = {word: text for word in element if (text := "".join(word.itertext()).strip())}
+    if not texts:
+        return None
+    left, top, right, bottom = (side * scale for side in _numbers(element, "bbox"))
+    size = max(1, scale * (_numbers(element, "x_size") or [0])[0])
+    is_sideways = bottom - top > 2 * (right - left) and len("".join(texts.values())) > 3
+    # The box of a slanting line is too tall, and that of "as" is lower than that of "Ty".
+    level = bottom + (_numbers(element, "baseline") or [0, 0])[1] * scale - slope * left
+    words = []
+    for word, text in texts.items():
+        start, _, end, _ = (side * scale + slope * level for side in _numbers(word, "bbox"))
+        words.append(Line(start, level - 0.8 * size, end, level + 0.2 * size, text, size))
+    scores = [_numbers(word, "x_wconf")[0] / 100 for word in texts]
+    real = [
+        word for word, score in zip(words, scores, strict=True) if not _is_rule(word.text, score)
+    ]
+    line, pieces = _joined(words), _pieces(real)
+    line.opens, line.tabbed = opens, any(b.left - a.right > 2 * size for a, b in pairwise(words))
+    # A word scores as its worst letter, so a long address must not outweigh its line.
+    weights = [min(len(text), 4) for text in texts.values()]
+    return Reading(line, pieces, fmean(scores, weights), is_sideways)
+
+
+def _is_rule(word: str, confidence: float) -> bool:
+    """Whether the word is what Tesseract made of a bit of a table's rules."""
+    is_speck = len(word) <= 2 and confidence < 0.5 and not any(map(str.isdigit, word))
+    return is_speck or not word.strip("|_—~;")
+
+
+def _pieces(words: list[Line]) -> list[Line]:
+    runs: list[list[Line]] = []
+    for word in words:
+        if not runs or word.left - runs[-1][-1].right > word.size:
+            runs.append([])
+        runs[-1].append(word)
+    return [_joined(run) for run in runs]
+
+
+def _joined(words: list[Line]) -> Line:
+    return Line(*around(words), _text([word.text for word in words]), words[0].size)
+
+
+def _text(words: list[str]) -> str:
+    if len(words) > 1 and words[0] in _BULLETS and not (words[0] == "e" and words[1].islower()):
+        words = ["•", *words[1:]]
+    return words[0] + "".join(space_between(a, b) + b for a, b in pairwise(words))

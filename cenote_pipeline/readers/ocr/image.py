@@ -1,0 +1,94 @@
+"""Pictures of pages, read by OCR: PNG, JPEG, WebP, BMP, GIF, and TIFF with all its pages."""
+
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from io import BytesIO
+from threading import Lock
+from typing import Any
+
+from PIL import ExifTags, Image, ImageOps
+
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.layout import compose
+from cenote_pipeline.readers.limits import check_pages
+from cenote_pipeline.readers.ocr.pictures import check_pixels
+from cenote_pipeline.readers.ocr.recognition import recognize
+from cenote_pipeline.settings import Settings
+
+# Named, because Pillow would hand some other formats to outside programs.
+_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000")
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
+_PILLOW = Lock()  # Its limit is one for the whole process.
+
+
+def read(data: bytes, settings: Settings) -> Document:
+    """The text in an image file."""
+    with _PILLOW, _decoding():
+        image = Image.open(BytesIO(data), formats=_FORMATS)
+        # The further frames of other formats are an animation or a preview.
+        count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        check_pixels(*image.size, settings)
+        properties = _properties(image)
+    check_pages(count, "pages", settings)
+    pages = []
+    for index in range(count):
+        with _PILLOW, _decoding():
+            image.seek(index)
+            check_pixels(*image.size, settings)
+            grey, dpi = _as_scan(image)
+        pages.append(recognize(grey, dpi, index + 1, settings))
+    return compose(pages).build("image", **properties)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """Pillow with `max_image_megapixels` in place of its own limit, and one error for damage."""
+    own_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (*_DAMAGE, OverflowError):
+        cause = "The image is damaged or cut short. Scan or export it again."
+        raise ReadError("corrupt", cause) from None
+    finally:
+        Image.MAX_IMAGE_PIXELS = own_limit
+
+
+def _as_scan(image: Image.Image) -> tuple[Image.Image, float]:
+    """The picture upright, grey, on white and with square pixels; and its resolution."""
+    across, down = (float(dpi) for dpi in image.info.get("dpi", (0, 0)))
+    image.load()
+    with suppress(*_DAMAGE):  # After turning, Pillow writes the tags anew, and fails on odd ones.
+        ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I;16"):
+        image = image.convert("I").point(lambda shade: shade * (1 / 257))
+    elif image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    grey = image.getchannel("L") if image.mode == "LAB" else image.convert("L")
+    if down > 0 and 1.5 < across / down < 2.5:  # a fax
+        grey = grey.resize((grey.width, round(grey.height * across / down)))
+    # Cameras and screens claim 72 or 96 dpi whatever they show, so take those for a sheet of paper.
+    return grey, across if 150 <= across <= 1200 else min(600, max(100, max(grey.size) / 11))
+
+
+def _properties(image: Image.Image) -> dict[str, Any]:
+    exif = image.getexif()
+    texts = {
+        "title": image.info.get("Title") or exif.get(ExifTags.Base.DocumentName),
+        "author": image.info.get("Author") or exif.get(ExifTags.Base.Artist),
+    }
+    properties: dict[str, Any] = {
+        name: text.strip("\0 ") or None for name, text in texts.items() if isinstance(text, str)
+    }
+    dates = {
+        "created": exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal),
+        "modified": exif.get(ExifTags.Base.DateTime),
+    }
+    for name, date in dates.items():
+        with suppress(ValueError):
+            properties[name] = datetime.strptime(str(date), "%Y:%m:%d %H:%M:%S").replace(tzinfo=UTC)
+    return properties

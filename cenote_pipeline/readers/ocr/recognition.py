@@ -1,0 +1,108 @@
+"""One picture of a page becomes lines: turned upright, read, and rid of noise."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from statistics import median
+from xml.etree.ElementTree import ParseError
+
+from PIL import Image
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.layout.page import PageLayout
+from cenote_pipeline.readers.ocr.hocr import Reading, parse_hocr
+from cenote_pipeline.readers.ocr.pictures import encoded, ink, scaled, straightened
+from cenote_pipeline.readers.ocr.scanned_tables import with_tables
+from cenote_pipeline.readers.ocr.tesseract import require_tesseract, run_tesseract
+from cenote_pipeline.settings import Settings
+
+_SURE = 0.75
+_NOISE = 0.5
+_SMALLEST_TYPE = 20  # pixels; smaller type reads better when enlarged
+_NOTHING_LEGIBLE = "[a picture with no legible text]"
+
+
+def recognize(image: Image.Image, dpi: float, number: int, settings: Settings) -> PageLayout:
+    """The text in a greyscale picture of page `number`. What is illegible is recorded."""
+    page = PageLayout(number, image.width * 72 / dpi, image.height * 72 / dpi)
+    if not ink(image, 20):
+        return page
+    require_tesseract(settings)
+    image, dpi = scaled(image, dpi, 1)
+    try:
+        image, readings = _read_upright(image, dpi, settings.ocr_languages)
+        page.width, page.height = image.width * 72 / dpi, image.height * 72 / dpi
+        if readings and median(r.line.size for r in readings) * dpi / 72 < _SMALLEST_TYPE:
+            enlarged = _read(*scaled(image, dpi, 2), settings.ocr_languages)
+            readings = max(readings, enlarged, key=_worth)
+    except subprocess.TimeoutExpired:
+        page.removed.append(("[a picture that Tesseract did not finish reading]", "unreadable"))
+        page.ocr_confidence = 0.0
+        return page
+    page.ocr_confidence = round(_confidence(readings), 3)
+    page.parts = with_tables([r for r in readings if not _is_noise(r, page.ocr_confidence)])
+    noise = [r.line.text for r in readings if _is_noise(r, page.ocr_confidence)]
+    if noise or (not readings and ink(image, 48) > 0.005):
+        page.removed.append(("\n".join(noise) or _NOTHING_LEGIBLE, "unreadable"))
+    return page
+
+
+def _is_noise(reading: Reading, page_confidence: float) -> bool:
+    """A line is judged with its page.
+
+    Tesseract doubts addresses and code that it reads well, and on a page of noise a few short
+    strings pass for words by chance.
+    """
+    if page_confidence >= _NOISE:
+        return reading.confidence < (0.4 if len(reading.line.text) < 12 else 0.25)
+    return reading.confidence < _SURE or len(reading.line.text) < 12
+
+
+def _read_upright(
+    image: Image.Image, dpi: float, languages: str
+) -> tuple[Image.Image, list[Reading]]:
+    """Most pages are upright, so the others pay for a second reading and these for none."""
+    straight = straightened(image)
+    best = straight, _read(straight, dpi, languages)
+    turns = _likely_turns(image, dpi)
+    while best[1] and not _is_good(best[1]) and (turn := next(turns, None)):
+        turned = straightened(image.rotate(-turn, expand=True))
+        best = max(best, (turned, _read(turned, dpi, languages)), key=lambda pair: _worth(pair[1]))
+    return best
+
+
+def _likely_turns(image: Image.Image, dpi: float) -> Iterator[int]:
+    """Clockwise degrees. Tesseract's detector needs a few lines, and its own data file."""
+    answer = run_tesseract(encoded(image), "--psm", "0", "--dpi", f"{dpi:.0f}").stdout
+    found = re.search(rb"Rotate: (\d+)\s+Orientation confidence: ([\d.]+)", answer)
+    if found and float(found[2]) >= 2:
+        yield int(found[1])
+    else:
+        yield from (90, 270, 180)
+
+
+def _read(image: Image.Image, dpi: float, languages: str) -> list[Reading]:
+    options = "-l", languages, "--dpi", f"{dpi:.0f}", "-c", "tessedit_create_hocr=1"
+    done = run_tesseract(encoded(image), *options)
+    try:
+        done.check_returncode()
+        return parse_hocr(done.stdout, dpi)
+    except (subprocess.CalledProcessError, ParseError):
+        cause = f"Tesseract failed with exit code {done.returncode}. Check its installation."
+        raise ReadError("ocr_unavailable", cause) from None
+
+
+def _confidence(readings: list[Reading]) -> float:
+    letters = sum(len(reading.line.text) for reading in readings)
+    return sum(r.confidence * len(r.line.text) for r in readings) / max(1, letters)
+
+
+def _is_good(readings: list[Reading]) -> bool:
+    return _confidence([r for r in readings if not r.is_sideways]) >= _SURE and (
+        2 * sum(reading.is_sideways for reading in readings) < len(readings)
+    )
+
+
+def _worth(readings: list[Reading]) -> float:
+    """Grows with the amount of text, and much faster with the confidence in it."""
+    return sum(r.confidence**4 * len(r.line.text) / (1 + r.is_sideways) for r in readings)

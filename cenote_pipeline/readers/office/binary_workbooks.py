@@ -1,0 +1,113 @@
+"""Excel's two binary formats: .xls through xlrd, which keeps number formats, and .xlsb."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from io import BytesIO, StringIO
+from typing import Any
+
+import xlrd
+from olefile import OleFileIO
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.grids.cells import Grid
+from cenote_pipeline.readers.limits import check_pages
+from cenote_pipeline.readers.office import package
+from cenote_pipeline.readers.office.number_formats import BUILT_IN, Formatter, formatter, general
+from cenote_pipeline.readers.office.sheets import Sheet
+from cenote_pipeline.settings import Settings
+
+
+def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
+    with _library_errors():
+        book = xlrd.open_workbook(
+            file_contents=_records(data), formatting_info=True, ragged_rows=True, logfile=StringIO()
+        )
+    check_pages(book.nsheets, "sheets", settings)
+    # xlrd adds American codes for the built-in formats that the file does not spell out.
+    codes = BUILT_IN | {
+        key: form.format_str
+        for key, form in book.format_map.items()
+        if form.format_str not in (None, xlrd.formatting.std_format_strings.get(key))
+    }
+    from_1904 = bool(book.datemode)
+    formats = [formatter(codes.get(xf.format_key, ""), from_1904=from_1904) for xf in book.xf_list]
+    for sheet in book.sheets():
+        is_hidden = bool(sheet.visibility)
+        yield Sheet(sheet.name, is_hidden, Grid() if is_hidden else _xls_grid(sheet, formats))
+
+
+def xls_properties(data: bytes) -> dict[str, Any]:
+    with suppress(ReadError), _library_errors():
+        found = OleFileIO(BytesIO(data)).get_metadata()
+        page = (found.codepage or 1252) & 0xFFFF  # Stored as a signed number.
+        encoding = xlrd.biffh.encoding_from_codepage.get(page, f"cp{page}")
+        title, author = (
+            text.decode(encoding, "replace") if isinstance(text, bytes) else text
+            # olefile takes the zero bytes out of UTF-16, which leaves other letters.
+            for text in ((None, None) if page == 1200 else (found.title, found.author))
+        )
+        return package.properties(title, author, found.create_time, found.last_saved_time)
+    return {}
+
+
+def xlsb_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
+    with _library_errors():
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+    check_pages(len(book.sheet_names), "sheets", settings)
+    for entry in book.sheets_metadata:
+        sheet = Sheet(entry.name, entry.visible != SheetVisibleEnum.Visible)
+        if not sheet.is_hidden and entry.typ == SheetTypeEnum.WorkSheet:
+            with _library_errors():
+                rows = book.get_sheet_by_name(entry.name).to_python()
+            for number, row in enumerate(rows):
+                sheet.grid.add_row(number, map(_unformatted, row))
+        yield sheet
+
+
+def _records(data: bytes) -> bytes:
+    """The workbook inside its container. xlrd's own way in never ends on some damaged files."""
+    container = OleFileIO(BytesIO(data))
+    return bytes(
+        container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    )
+
+
+def _xls_grid(sheet: Any, formats: list[Formatter]) -> Grid:
+    grid = Grid()
+    for number, row in enumerate(sheet.get_rows()):
+        grid.add_row(number, (_xls_cell(cell, formats) for cell in row))
+    for top, bottom, left, right in sheet.merged_cells:
+        if bottom > top and right > left:
+            grid.spans[top, left] = bottom - top, right - left
+    return grid
+
+
+def _xls_cell(cell: Any, formats: list[Formatter]) -> str:
+    if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
+        return formats[int(cell.xf_index)](cell.value)
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return str(xlrd.error_text_from_code.get(cell.value, ""))
+    return _unformatted(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
+
+
+def _unformatted(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, timedelta):
+        return formatter("[h]:mm:ss")(value / timedelta(days=1))
+    return general(value) if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def _library_errors() -> Iterator[None]:
+    """On a damaged file xlrd raises anything, and a panic in calamine is not even an Exception."""
+    try:
+        yield
+    except (MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        if str(error) in ("Workbook is encrypted", "Workbook is password protected"):
+            raise package.encrypted() from error
+        raise package.corrupt("workbook") from error

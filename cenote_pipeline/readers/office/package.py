@@ -1,0 +1,166 @@
+"""The zip archive around an OOXML or OpenDocument file: its parts, links, properties and limits."""
+
+import posixpath
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from io import BytesIO
+from lzma import LZMAError
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile, ZipFile
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.office import markup
+from cenote_pipeline.readers.sniffing import OLE_SIGNATURE
+from cenote_pipeline.settings import Settings
+
+_ARCHIVE_ERRORS = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, NotImplementedError)
+_CONTENT_ERRORS = (ExpatError, ValueError, LookupError, ArithmeticError)
+
+
+class Link(NamedTuple):
+    """A relationship to another part. `kind` is the last word of its type, such as `styles`."""
+
+    kind: str
+    part: str
+
+
+class Package:
+    """An open archive. Part names ignore case, as they do in Office."""
+
+    def __init__(self, data: bytes, settings: Settings) -> None:
+        if is_locked(data):
+            raise encrypted()
+        self.settings = settings
+        self._archive = ZipFile(BytesIO(data))
+        members = self._archive.infolist()
+        self._members = {_key(member.filename): member for member in members}
+        self._links: dict[str, dict[str, Link]] = {}
+        self._unpacked = 0
+        self._check_size(sum(member.file_size for member in members))
+
+    def __contains__(self, part: str) -> bool:
+        return _key(part) in self._members
+
+    def open(self, part: str) -> IO[bytes]:
+        member = self._members.get(_key(part))
+        if member is None:
+            raise ReadError("corrupt", "A part of it is missing. Open it and save it anew.")
+        if member.flag_bits & 1:
+            raise encrypted()
+        self.count_unpacked(member.file_size)
+        return self._archive.open(member)
+
+    def count_unpacked(self, size: int) -> None:
+        """Count bytes against the limit. A small file can ask for the same ones again and again."""
+        self._unpacked += size
+        self._check_size(self._unpacked)
+
+    def xml(self, part: str) -> Element:
+        return next(self.pieces(part, ""))
+
+    def optional_xml(self, part: str | None) -> Element:
+        """A part's root, or an empty element where the file does without that part."""
+        return self.xml(part) if part and part in self else Element("missing")
+
+    def pieces(self, part: str, name: str) -> Iterator[Element]:
+        """The elements of one name and then the root, for a part too large to hold whole."""
+        with self.open(part) as stream:
+            yield from markup.parse(stream, self.settings.max_depth, name)
+
+    def links(self, part: str) -> dict[str, Link]:
+        """A part's relationships by id. Those that leave the archive are never followed."""
+        if part not in self._links:
+            folder, name = posixpath.split(part)
+            self._links[part] = {
+                link.get("Id", ""): Link(
+                    link.get("Type", "").rpartition("/")[2],
+                    posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))),
+                )
+                for link in self.optional_xml(f"{folder}/_rels/{name}.rels")
+                if link.get("TargetMode") != "External"
+            }
+        return self._links[part]
+
+    def target(self, part: str, link_id: str | None) -> str | None:
+        link = self.links(part).get(link_id or "")
+        return link.part if link else None
+
+    def related(self, part: str, kind: str) -> str | None:
+        return next((link.part for link in self.links(part).values() if link.kind == kind), None)
+
+    def main_part(self, usual: str) -> str:
+        return self.related("", "officeDocument") or usual
+
+    def properties(self) -> dict[str, Any]:
+        """Title, author and dates, as `DocumentBuilder.build` takes them."""
+        if "meta.xml" in self:
+            root = self.xml("meta.xml")
+            names = ("initial-creator", "creation-date", "date")
+        else:
+            root = self.optional_xml(self.related("", "core-properties") or "docProps/core.xml")
+            names = ("creator", "created", "modified")
+        author, created, modified = (root.findtext(f".//{name}", "") for name in names)
+        author = author or root.findtext(".//creator", "")
+        return properties(root.findtext(".//title"), author, _date(created), _date(modified))
+
+    def _check_size(self, size: int) -> None:
+        if size > (limit := self.settings.max_unpacked_mb) * 1_000_000:
+            raise ReadError("max_unpacked_mb", f"It unpacks to over max_unpacked_mb ({limit}).")
+
+
+@contextmanager
+def damage_reported(kind: str) -> Iterator[None]:
+    """Turn what a damaged file raises into `ReadError`. The original message may quote the file."""
+    try:
+        yield
+    except RecursionError:
+        raise ReadError("max_depth", "Its elements nest too deeply to be read.") from None
+    except (*_ARCHIVE_ERRORS, *_CONTENT_ERRORS) as error:
+        raise corrupt(kind) from error
+
+
+def is_locked(data: bytes) -> bool:
+    """Whether this is an OOXML file with a password, which Office wraps in its old container."""
+    return data.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data
+
+
+def corrupt(kind: str) -> ReadError:
+    return ReadError("corrupt", f"The {kind} is damaged or cut short. Open it and save it anew.")
+
+
+def encrypted() -> ReadError:
+    return ReadError("encrypted", "It needs a password. Save a copy without one.")
+
+
+def properties(
+    title: str | None, author: str | None, created: datetime | None, modified: datetime | None
+) -> dict[str, Any]:
+    """Tidied properties. A time without a zone is taken as UTC, to be the same on any machine."""
+    return {
+        "title": " ".join((title or "").split()) or None,
+        "author": " ".join((author or "").split()) or None,
+        "created": _in_utc(created),
+        "modified": _in_utc(modified),
+    }
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    if moment is None or not 1900 < moment.year < 9999:  # Windows writes 1601 for "never".
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+
+
+def _key(part: str) -> str:
+    return unquote(part).replace("\\", "/").lstrip("/").lower()

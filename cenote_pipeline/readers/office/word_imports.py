@@ -1,0 +1,28 @@
+"""Web pages and documents that a report generator puts into a Word file for Word to convert."""
+
+from cenote_pipeline import readers
+from cenote_pipeline.document.model import Block
+from cenote_pipeline.errors import SKIPPED_CODES, ReadError
+from cenote_pipeline.readers.office.flow import Item, Omitted, Text
+from cenote_pipeline.readers.office.package import Package
+
+
+def imported(package: Package, part: str) -> list[Item]:
+    """The blocks of the file in an `altChunk` element's part, by that format's own reader."""
+    with package.open(part) as stream:
+        data = stream.read()
+    try:
+        document = readers.extract(data, readers.reader_hint(part), package.settings)
+    except ReadError as error:
+        if error.code not in SKIPPED_CODES:
+            raise
+        return [] if error.code == "blank" else [Omitted(f"Inserted file: {error}", "unreadable")]
+    items = [_item(block, document.content[block.start : block.end]) for block in document.blocks]
+    return [*items, *(Omitted(removal.text, removal.reason) for removal in document.removed)]
+
+
+def _item(block: Block, text: str) -> Text:
+    if block.kind == "list_item":
+        marker, _, rest = text.lstrip().partition(" ")
+        return Text(rest, marker=marker, depth=block.level) if rest else Text(marker)
+    return Text(text, heading=block.level)

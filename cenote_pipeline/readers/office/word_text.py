@@ -1,0 +1,126 @@
+"""The text of one Word paragraph as it is shown, with tracked changes accepted."""
+
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+from cenote_pipeline.readers.office.equations import office_math
+from cenote_pipeline.readers.office.markup import attribute, integer, is_true
+from cenote_pipeline.readers.office.symbols import in_font, raised, struck
+from cenote_pipeline.readers.office.word_styles import Formatting, Styles, formatting
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# `rt` is a pronunciation guide over a word, which would split the word if it were kept.
+_UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt"}
+_RAISED_BY = 6  # half points
+_DRAWINGS = {"drawing", "pict", "object"}
+_NOTE_MARKS = {"footnoteReference", "endnoteReference"}
+
+
+@dataclass
+class ParagraphText:
+    """A paragraph's pieces in order: text, and the elements of note marks and drawings.
+
+    `looks` has the formatting of each run that shows something.
+    """
+
+    pieces: list[str | Element] = field(default_factory=list)
+    looks: list[Formatting] = field(default_factory=list)
+
+
+@dataclass
+class _Field:
+    instruction: str = ""
+    has_result: bool = False
+
+
+class Runs:
+    """Reads the paragraphs of one story in order, since a field may span several."""
+
+    def __init__(self, styles: Styles) -> None:
+        self._styles = styles
+        self._fields: list[_Field] = []
+
+    @property
+    def in_contents(self) -> bool:
+        """Whether a table of contents has begun and not ended."""
+        return any(each.instruction.lstrip().startswith("TOC") for each in self._fields)
+
+    def read(self, paragraph: Element, look: Formatting, line: ParagraphText) -> None:
+        self._children(paragraph, look, line)
+        for unfinished in self._fields:
+            unfinished.has_result = True  # A field that never ends must not hide all that follows.
+
+    def _children(self, parent: Element, look: Formatting, line: ParagraphText) -> None:
+        for node in parent:
+            if node.tag == "r":
+                self._run(node, look, line)
+            elif node.tag in ("oMath", "oMathPara"):
+                line.pieces.append(office_math(node))
+                line.looks.append({})
+            elif node.tag not in _UNSEEN:
+                self._children(node, look, line)
+
+    def _run(self, run: Element, inherited: Formatting, line: ParagraphText) -> None:
+        own = formatting(run.find("rPr"))
+        look = inherited | self._styles[own.get("rStyle", "")].run | own
+        is_hidden = is_true(look.get("vanish"))
+        for node in run:
+            if node.tag == "fldChar":
+                self._mark_field(node)
+            elif node.tag == "instrText" and self._fields:
+                self._fields[-1].instruction += node.text or ""
+            if is_hidden or not all(each.has_result for each in self._fields[:-1]):
+                continue
+            if node.tag == "fldChar":
+                line.pieces.append(_form_answer(node))
+            elif not self._fields or self._fields[-1].has_result:
+                self._content(node, look, line)
+
+    def _content(self, node: Element, look: Formatting, line: ParagraphText) -> None:
+        if node.tag == "t":
+            text = in_font(node.text or "", look.get("font", ""))
+            text = raised(text) if _is_raised(look) else text
+            if is_true(look.get("strike")) or is_true(look.get("dstrike")):
+                text = struck(text)
+            line.pieces.append(text)
+            if text.strip():
+                line.looks.append(look)
+        elif node.tag in _CHARACTERS:
+            line.pieces.append(_CHARACTERS[node.tag])
+        elif node.tag in ("sym", "symEx"):
+            line.pieces.append(_symbol(node))
+        elif node.tag in _DRAWINGS or node.tag in _NOTE_MARKS:
+            line.pieces.append(node)
+        elif node.tag == "ruby":
+            self._children(node, look, line)
+
+    def _mark_field(self, mark: Element) -> None:
+        kind = mark.get("fldCharType")
+        if kind == "begin":
+            self._fields.append(_Field())
+        elif kind == "separate" and self._fields:
+            self._fields[-1].has_result = True
+        elif self._fields:
+            self._fields.pop()
+
+
+def _is_raised(look: Formatting) -> bool:
+    return look.get("vertAlign") == "superscript" or integer(look.get("position")) >= _RAISED_BY
+
+
+def _symbol(node: Element) -> str:
+    try:
+        character = chr(int(node.get("char", ""), 16))
+    except ValueError:
+        return ""
+    return in_font(character, node.get("font", ""))
+
+
+def _form_answer(mark: Element) -> str:
+    """The state of a form's check box or drop-down list, which is stored as no text."""
+    if (box := mark.find("ffData/checkBox")) is not None:
+        state = formatting(box)
+        return "☒" if is_true(state.get("checked", state.get("default"))) else "☐"
+    choices = [entry.get("val", "") for entry in mark.iterfind("ffData/ddList/listEntry")]
+    chosen = integer(attribute(mark, "ffData/ddList/result"))
+    return choices[chosen] if 0 <= chosen < len(choices) else ""

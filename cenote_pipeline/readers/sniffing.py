@@ -1,0 +1,122 @@
+"""The format of a file by its bytes, whatever its name claims."""
+
+import csv
+import io
+import re
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.formats import FORMATS
+
+_SIGNATURES = {
+    name: re.compile(known.signature, re.DOTALL)
+    for name, known in FORMATS.items()
+    if known.signature
+}
+_OTHER = re.compile(
+    rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\x7fELF|MZ\x90\x00|SQLite format 3\x00|%!PS"
+)
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_OLE_STREAMS = {
+    "encrypted": ("EncryptedPackage",),
+    "ppt": ("PowerPoint Document",),
+    "doc": ("WordDocument",),
+    "xls": ("Workbook", "Book"),
+}
+_ZIP_PARTS = {
+    "docx": r"word/document\d*\.xml",
+    "pptx": r"ppt/presentation\.xml",
+    "xlsx": r"xl/workbook\.xml",
+    "xlsb": r"xl/workbook\.bin",
+}
+_OPENDOCUMENT = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp"}
+_TABLE_SAMPLE = 8192
+# In prose a space follows the comma, and a numbered line starts with a digit.
+_COLUMN_NAME = re.compile(r"[^\W\d].{0,50}(?<![.:])|#|\d{4}")
+_ZIPPED = frozenset([*_ZIP_PARTS, *_OPENDOCUMENT.values()])
+
+
+def sniff(data: bytes, hint: str) -> str | None:
+    """A key of `FORMATS`, or None where the bytes may be text.
+
+    Raises `ReadError` for a format that is recognized but cannot be read.
+    """
+    for content_type, signature in _SIGNATURES.items():
+        if signature.match(data):
+            return content_type
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _zipped_format(data, hint)
+    if data.startswith(OLE_SIGNATURE):
+        return _ole_format(data, hint)
+    if hint == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data):
+        return "pdf"  # Viewers forgive what stands before the signature.
+    if hint == "mhtml" and b"text/html" in data:
+        return hint
+    if data.startswith(b"{\\rtf"):
+        raise ReadError("unsupported", "Rich Text Format is not read. Save it anew as .docx.")
+    if _PRIVATE_KEY.match(data):
+        raise ReadError("unsupported", "Private keys are not read.")
+    if _OTHER.match(data):
+        raise ReadError("unsupported", "It is an archive, a program or other data, not a document.")
+    return None
+
+
+def sniff_table(text: str, fewest_rows: int) -> str | None:
+    """ "csv" or "tsv" where the text opens with short names above rows of the same length."""
+    lines = text[:_TABLE_SAMPLE].strip().splitlines()
+    lines = lines[:-1] if len(text) > _TABLE_SAMPLE else lines
+    for delimiter in "\t;,":
+        if len(lines) < fewest_rows or delimiter not in lines[0]:
+            continue
+        names, *rows = csv.reader(lines, delimiter=delimiter)
+        are_names = len(set(names)) == len(names) > 1 and all(map(_COLUMN_NAME.fullmatch, names))
+        if are_names and rows and all(len(row) == len(names) for row in rows):
+            return "tsv" if delimiter == "\t" else "csv"
+    return None
+
+
+def _zipped_format(data: bytes, hint: str) -> str:
+    import zipfile  # Slow to import, and a folder of text never needs it.
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = archive.namelist()
+            media_type = archive.open("mimetype").read(100) if "mimetype" in names else b""
+    except zipfile.BadZipFile:
+        cause = "The file is damaged or cut short: its zip container does not open. Copy it again."
+        raise ReadError("corrupt", cause) from None
+    if (kind := re.search(rb"opendocument\.([a-z]+)", media_type)) and kind[1] in _OPENDOCUMENT:
+        return _OPENDOCUMENT[kind[1]]
+    for content_type, part in _ZIP_PARTS.items():
+        if any(re.fullmatch(part, name.replace("\\", "/").lower()) for name in names):
+            return content_type
+    if hint in _ZIPPED:
+        return hint  # Its main part may lie elsewhere, which the reader can find out.
+    raise ReadError(
+        "unsupported", "It is a zip archive, not a document. Unpack it into the folder."
+    )
+
+
+def _ole_format(data: bytes, hint: str) -> str:
+    held = [
+        kind for kind, names in _OLE_STREAMS.items() if any(_has_stream(data, n) for n in names)
+    ]
+    # A file may embed one of another kind, so the name settles a tie.
+    kind = hint if hint in held else next(iter(held), None)
+    if kind == "xls":
+        return kind
+    if kind == "encrypted":
+        raise ReadError("encrypted", "It needs a password to open. Save a copy without one.")
+    if kind:
+        cause = f"The old binary .{kind} format is not read. Save it anew as .{kind}x."
+        raise ReadError("unsupported", cause)
+    if hint in FORMATS:
+        raise ReadError("corrupt", "The file is damaged: its container holds no document.")
+    cause = "This old binary Office format is not read. Save it anew as .docx, .pptx or PDF."
+    raise ReadError("unsupported", cause)
+
+
+def _has_stream(data: bytes, name: str) -> bool:
+    """Directory entries are 128 bytes long and start with their name."""
+    entry = re.compile(re.escape(f"{name}\0".encode("utf-16-le")))
+    return any(found.start() % 128 == 0 for found in entry.finditer(data))

@@ -1,0 +1,1 @@
+"""Readers of text: plain, Markdown, HTML and source code."""

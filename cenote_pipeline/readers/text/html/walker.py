@@ -1,0 +1,305 @@
+"""The walk over an HTML tree, which gathers inline text and writes a block at each block's edge."""
+
+import re
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborNode
+
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.labelled_rows import Cell
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.limits import too_deep
+from cenote_pipeline.readers.text.html import data_tables
+from cenote_pipeline.readers.text.html.boilerplate import is_in_callout
+from cenote_pipeline.readers.text.inline import image_text, list_marker
+
+_BLOCKS = frozenset({
+    "address", "article", "aside", "blockquote", "caption", "center", "details", "dialog", "div",
+    "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend",
+    "main", "nav", "option", "p", "search", "section", "summary", "tbody", "td", "tfoot", "th",
+    "thead", "tr",
+})  # fmt: skip
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
+# Stands for <br> while the whitespace of the source, line ends included, is still to be folded.
+_BREAK = "\x00"
+_LONGEST_TERMS = 100
+
+
+class Walker:
+    """Writes the elements under a node into a builder, and records those in `boilerplate`."""
+
+    def __init__(
+        self,
+        builder: DocumentBuilder,
+        max_depth: int,
+        boilerplate: frozenset[int] = frozenset(),
+        depth: int = 0,
+    ) -> None:
+        self._builder = builder
+        self._max_depth = max_depth
+        self._boilerplate = boilerplate
+        self._depth = depth
+        self._is_inner = depth > 0
+        self._inline: list[str] = []
+        self._list_depth = 0
+        self._marker = ""
+        self._term_waiting = ""
+        self._opening = ""
+        self._numbering = ("-", 1, 1)
+
+    def write(self, node: LexborNode) -> None:
+        try:
+            self._definitions(node)
+        except RecursionError:
+            raise ReadError("max_depth", "Elements are nested too deeply to be read.") from None
+
+    def _block(self, node: LexborNode) -> None:
+        self._flush()
+        self._children(node)
+        self._flush()
+
+    def _children(self, node: LexborNode) -> None:
+        # Plain elements go on a stack of our own, so that Python's does not limit the depth.
+        # Inline ones add none: old pages leave hundreds of them open.
+        self._descend()
+        open_elements = [(node.iter(include_text=True), False)]
+        while open_elements:
+            for child in open_elements[-1][0]:
+                tag = child.tag or ""
+                if tag == "-text":
+                    self._inline.append(child.text_content or "")
+                elif child.mem_id in self._boilerplate:
+                    self._record(child)
+                elif handle := _HANDLERS.get(tag):
+                    handle(self, child)
+                elif tag == "div" and child.attrs.get("role") == "heading":
+                    self._heading(child)
+                else:
+                    if "-" in tag[1:] and child.prev and child.prev.tag == tag:
+                        self._inline.append(" ")  # Custom elements in a row are cards or items.
+                    if is_block := tag in _BLOCKS:
+                        self._flush()
+                        self._descend()
+                    open_elements.append((child.iter(include_text=True), is_block))
+                    break
+            else:
+                if open_elements.pop()[1]:
+                    self._flush()
+                    self._depth -= 1
+        self._depth -= 1
+
+    def _descend(self) -> None:
+        if self._depth > self._max_depth:
+            raise too_deep(self._max_depth)
+        self._depth += 1
+
+    def _flush(self) -> None:
+        if not self._inline:
+            return
+        if not (text := self._take()):
+            return
+        text, self._opening = self._opening + text, ""
+        for paragraph in text.split("\n\n"):
+            if self._list_depth:
+                self._builder.list_item(paragraph, self._marker, self._list_depth)
+                self._marker = ""
+            else:
+                self._builder.paragraph(paragraph)
+
+    def _take(self) -> str:
+        lines = "".join(self._inline).split(_BREAK)
+        self._inline.clear()
+        return "\n".join([" ".join(line.split()) for line in lines]).strip()
+
+    def _text_of(self, node: LexborNode) -> str:
+        """All under a node as one string, with whatever blocks it holds."""
+        only = node.first_child
+        if only is None or (only.is_text_node and only.next is None):
+            return node.text()
+        inner = DocumentBuilder()
+        Walker(inner, self._max_depth, self._boilerplate, self._depth)._definitions(node)
+        document = inner.build("")
+        for removal in document.removed:
+            self._builder.remove(removal.text)
+        return document.content
+
+    def _record(self, node: LexborNode) -> None:
+        if node.tag in _BLOCKS:
+            self._flush()
+        self._builder.remove(" ".join(node.text(separator=" ").split()))
+
+    def _heading(self, node: LexborNode) -> None:
+        self._settle()
+        if node.css_first("p ~ p, table, ul, ol") is not None:  # The heading was never closed.
+            self._block(node)
+            return
+        text = self._text_of(node)
+        if is_in_callout(node):  # It heads its box only, not the text after it.
+            self._builder.paragraph(text)
+        else:
+            level = node.attrs.get("aria-level") or (node.tag or "")[1:]
+            self._builder.heading(text, max(1, _number(level, 2)))
+
+    def _list(self, node: LexborNode) -> None:
+        self._settle()
+        outer, given = self._numbering, node.attributes
+        if node.tag != "ol":
+            self._numbering = ("-", 1, 1)
+        elif "reversed" in given:
+            count = sum(child.tag == "li" for child in node.iter())
+            self._numbering = (given.get("type") or "1", _number(given.get("start"), count), -1)
+        else:
+            self._numbering = (given.get("type") or "1", _number(given.get("start"), 1), 1)
+        self._list_depth += 1
+        self._block(node)
+        self._list_depth -= 1
+        self._numbering = outer
+
+    def _item(self, node: LexborNode) -> None:
+        self._flush()
+        style, number, step = self._numbering
+        number = _number(node.attrs.get("value"), number)
+        self._numbering = (style, number + step, step)
+        self._marker = list_marker(style, number)
+        depth, self._list_depth = self._list_depth, max(self._list_depth, 1)
+        self._block(node)
+        self._list_depth, self._marker = depth, ""
+
+    def _term(self, node: LexborNode) -> None:
+        self._flush()
+        if len(self._term_waiting) > _LONGEST_TERMS:
+            self._settle()
+        elif self._term_waiting:
+            self._term_waiting += "; "
+        self._term_waiting += " ".join(self._text_of(node).split())
+
+    def _definition(self, node: LexborNode) -> None:
+        """The term opens the definition's first paragraph, so that no cut can part them."""
+        term, self._term_waiting = self._term_waiting, ""
+        self._flush()
+        self._opening = f"{term.removesuffix(':')}: " if term else ""
+        self._block(node)
+        self._settle()
+
+    def _definitions(self, node: LexborNode) -> None:
+        self._block(node)
+        self._settle()
+
+    def _settle(self) -> None:
+        """End the running text, and write a term that found no paragraph to open."""
+        self._flush()
+        if term := self._opening + self._term_waiting:
+            self._builder.paragraph(term)
+            self._opening = self._term_waiting = ""
+
+    def _code(self, node: LexborNode) -> None:
+        self._settle()
+        names = [node.attrs.get("class")]
+        names += [near.attrs.get("class") for near in (node.css_first("code"), node.parent) if near]
+        language = _LANGUAGE.search(" ".join(filter(None, names)))
+        for line_end in node.css("br"):
+            line_end.replace_with("\n")
+        for line in node.css("div + div"):
+            if line.prev is not None and not line.prev.text().endswith("\n"):
+                line.insert_before("\n")
+        self._builder.code(
+            node.text(), language[1].lower() if language else "", fenced=not self._is_inner
+        )
+
+    def _table(self, node: LexborNode) -> None:
+        rows = data_tables.rows_of(node)
+        if data_tables.is_layout(node, rows):
+            self._block(node)
+            return
+        self._settle()
+        for caption in node.iter():
+            if caption.tag == "caption":
+                self._builder.paragraph(" ".join(self._text_of(caption).split()))
+        rows = [self._without_hidden(row) for row in rows]
+        height = data_tables.header_height(rows)
+        cells = [[self._cell(cell) for cell in row] for row in rows]
+        for row, written in zip(rows, cells, strict=True):
+            if not height and data_tables.is_pairs(row) and all(name.text for name in written[::2]):
+                written[:] = [
+                    Cell(f"{name.text.strip().removesuffix(':')}: {value.text}", columns=2)
+                    for name, value in zip(written[::2], written[1::2], strict=True)
+                ]
+        self._builder.spanned_table(cells, height)
+
+    def _without_hidden(self, row: list[LexborNode]) -> list[LexborNode]:
+        """A cell that is not displayed takes no column, so those after it move up."""
+        shown = []
+        for cell in row:
+            if cell.mem_id in self._boilerplate and _is_undisplayed(cell):
+                self._record(cell)
+            else:
+                shown.append(cell)
+        return shown
+
+    def _cell(self, node: LexborNode) -> Cell:
+        text, row = self._text_of(node), node.parent
+        if node.mem_id in self._boilerplate or (row and row.mem_id in self._boilerplate):
+            self._builder.remove(text)
+            text = ""
+        return Cell(text, data_tables.rows_spanned(node), data_tables.span(node, "colspan"))
+
+    def _line_break(self, _: LexborNode) -> None:
+        self._inline.append(_BREAK)
+
+    def _image(self, node: LexborNode) -> None:
+        if text := image_text(node.attrs.get("alt") or node.attrs.get("title") or ""):
+            self._inline.append(f" {text} ")
+
+    def _superscript(self, node: LexborNode) -> None:
+        """Ten to the third must not read as 103."""
+        after_digit = self._inline and self._inline[-1][-1:].isdigit()
+        if after_digit and re.match(r"[-−+]?\d", node.text()):
+            self._inline.append("^")
+        self._children(node)
+
+    def _struck(self, node: LexborNode) -> None:
+        """Text that is struck out must not read as if it still held."""
+        self._inline.append("~~")
+        self._children(node)
+        self._inline.append("~~")
+
+    def _quoted(self, node: LexborNode) -> None:
+        self._inline.append("“")
+        self._children(node)
+        self._inline.append("”")
+
+    def _apart(self, node: LexborNode) -> None:
+        self._inline.append(" ")
+        self._children(node)
+        self._inline.append(" ")
+
+    def _reading(self, node: LexborNode) -> None:
+        self._inline.append(f"({node.text()})")
+
+
+def _is_undisplayed(node: LexborNode) -> bool:
+    given = node.attributes
+    return "hidden" in given or bool(re.search(r"(?i)display\s*:\s*none", given.get("style") or ""))
+
+
+def _number(text: str | None, default: int) -> int:
+    return int(text) if text and re.fullmatch(r"\s*-?[0-9]{1,9}\s*", text) else default
+
+
+_HANDLERS: dict[str, Callable[[Walker, LexborNode], None]] = {
+    **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6"], Walker._heading),
+    **dict.fromkeys(["ul", "ol", "menu", "dir"], Walker._list),
+    **dict.fromkeys(["pre", "xmp"], Walker._code),
+    **dict.fromkeys(["del", "s", "strike"], Walker._struck),
+    **dict.fromkeys(["button", "label", "text", "textarea"], Walker._apart),
+    "br": Walker._line_break,
+    "dd": Walker._definition,
+    "dl": Walker._definitions,
+    "dt": Walker._term,
+    "img": Walker._image,
+    "li": Walker._item,
+    "q": Walker._quoted,
+    "rt": Walker._reading,
+    "sup": Walker._superscript,
+    "table": Walker._table,
+}

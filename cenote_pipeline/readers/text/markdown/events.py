@@ -1,0 +1,283 @@
+"""From the parser's stream of events to blocks."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+from pyromark import Markdown, Options
+
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.readers.limits import too_deep
+from cenote_pipeline.readers.text.inline import image_text
+from cenote_pipeline.readers.text.markdown import dialects
+from cenote_pipeline.readers.text.markdown.raw_html import RawHtml, with_markdown_apart
+
+# Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_GFM
+_PARSER = Markdown(options=_OPTIONS)
+# Only for texts with a display formula: elsewhere two dollar signs are more often two prices.
+_MATH_PARSER = Markdown(options=_OPTIONS | Options.ENABLE_MATH)
+_HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
+_LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
+_PYTHON_NAMES = frozenset(["init", "main", "name", "file", "repr", "str", "dict", "pycache"])
+_WRAPPINGS = {
+    "Html": "{}",
+    "FootnoteReference": "[{}]",
+    "InlineMath": "${}$",
+    "DisplayMath": "$${}$$",
+}
+
+
+class EventWriter:
+    """Gathers inline text, and writes a block wherever one starts or ends."""
+
+    def __init__(self, builder: DocumentBuilder, source: str, max_depth: int) -> None:
+        self._builder = self._document = builder
+        self.may_have_mistakes = False
+        self._source = source
+        self._max_depth = max_depth
+        self._html = RawHtml(source)
+        self._inline: list[str] = []
+        self._next_numbers: list[int | None] = []
+        self._marker = ""
+        self._opening = ""
+        self._quote_depth = 0
+        self._nesting = 0
+        self._in_callout = False
+        self._in_product = False
+        self._language = ""
+        self._image_starts: list[int] = []
+        self._rows: list[list[str]] = []
+        self._open_table: list[str] = []
+        self._open_tables = 0
+
+    def write(self) -> None:
+        try:
+            self._consume(self._source)
+        except RecursionError:
+            raise too_deep(self._max_depth) from None
+        self._flush()
+        if self._open_table:
+            self._write_html("")
+
+    def _consume(self, source: str) -> None:
+        # The hottest loop of a run: the commonest events come first, and make no call.
+        has_formula = "$" in source and "$$" in source  # One character is far quicker to find.
+        events: Iterator[Any] = (_MATH_PARSER if has_formula else _PARSER).events(source)
+        add = (inline := self._inline).append
+        for event in events:
+            if "Text" in event:
+                add(event["Text"])
+            elif "End" in event:
+                if (tag := event["End"]) == "Paragraph" or tag == "Item":
+                    if inline:
+                        self._flush()
+                elif tag == "TableCell":
+                    self._rows[-1].append("".join(inline))
+                    inline.clear()
+                elif type(tag) is not str:
+                    tag, detail = tag.popitem()
+                    _ENDS[tag](self, detail)
+                elif tag in _ENDS:
+                    _ENDS[tag](self, None)
+            elif "Start" in event:
+                if type(tag := event["Start"]) is str:
+                    if tag in _STARTS:
+                        _STARTS[tag](self, None)
+                elif "Link" not in tag:
+                    tag, detail = tag.popitem()
+                    _STARTS[tag](self, detail)
+            elif "Code" in event:
+                add(event["Code"])
+            elif "InlineHtml" in event:
+                add(self._html.inline_text(event["InlineHtml"], inline))
+            elif type(event) is str:
+                add(" " if event == "SoftBreak" else "\n")
+            else:
+                kind, value = event.popitem()
+                add(_WRAPPINGS[kind].format(value))
+
+    def _take(self) -> str:
+        text = "".join(self._inline)
+        self._inline.clear()
+        return text
+
+    def _flush(self, _: object = None) -> None:
+        if not (inline := self._inline):
+            return
+        text = "".join(inline)
+        inline.clear()
+        if text[:2] in dialects.OPENINGS or text[-3:] == ":::":
+            text = self._plain(text)
+        if self._opening:
+            text, self._opening = self._opening + text, ""
+        if self._next_numbers:
+            self._builder.list_item(text, self._marker, len(self._next_numbers))
+            self._marker = ""
+        else:
+            self._builder.paragraph(text)
+
+    def _plain(self, paragraph: str) -> str:
+        self.may_have_mistakes |= paragraph[0] in "#|"
+        if dialects.is_directive(paragraph):
+            self._builder.remove(paragraph)
+            return ""
+        self._in_callout = paragraph.startswith(("!!!", "???"))
+        return dialects.rewritten(paragraph)
+
+    def _end_heading(self, level: str) -> None:
+        text, self._in_callout = self._take(), False
+        if "{" in text:
+            text = _HEADING_ID.sub("", text)
+        if self._quote_depth:  # It heads the quotation only, not the text after it.
+            self._builder.paragraph(text)
+        else:
+            self._builder.heading(text, int(level[1]))
+
+    def _start_list(self, first_number: int | None) -> None:
+        self._flush()
+        self._next_numbers.append(first_number)
+        self._check_depth()
+
+    def _end_list(self, _: object) -> None:
+        self._next_numbers.pop()
+
+    def _start_item(self, _: object) -> None:
+        if (number := self._next_numbers[-1]) is None:
+            self._marker = "-"
+        else:
+            self._marker, self._next_numbers[-1] = f"{number}.", number + 1
+
+    def _start_quote(self, alert: str | None) -> None:
+        self._flush()
+        self._quote_depth += 1
+        self._check_depth()
+        if alert:
+            self._opening = f"{alert}: "
+
+    def _end_quote(self, _: object) -> None:
+        self._quote_depth -= 1
+        self._opening = ""
+
+    def _check_depth(self) -> None:
+        if self._quote_depth + self._nesting + len(self._next_numbers) > self._max_depth:
+            raise too_deep(self._max_depth)
+
+    def _start_footnote(self, label: str) -> None:
+        self._flush()
+        self._opening = f"[{label}] "
+
+    def _start_code(self, style: str | dict[str, str]) -> None:
+        self._flush()
+        named = _LANGUAGE.match(style["Fenced"]) if isinstance(style, dict) else None
+        self._language = named[1].lower() if named else ""
+        self._in_callout &= named is None
+
+    def _end_code(self, _: object) -> None:
+        if self._in_callout:  # The body of `!!! note` is indented, and is no code.
+            self._in_callout = False
+            self._consume_nested(self._take())
+        else:
+            self._builder.code(self._take(), self._language)
+
+    def _consume_nested(self, source: str) -> None:
+        self._nesting += 1
+        self._check_depth()
+        self._consume(source)
+        self._nesting -= 1
+
+    def _start_emphasis(self, _: object) -> None:
+        """The stars in `2*3*4` multiply, and without them it would read as 234."""
+        if self._inline and self._inline[-1][-1:].isdigit():
+            self._inline.append("*")
+            self._in_product = True
+
+    def _end_emphasis(self, _: object) -> None:
+        if self._in_product:
+            self._inline.append("*")
+            self._in_product = False
+
+    def _end_strong(self, _: object) -> None:
+        if self._inline and (word := self._inline[-1]) in _PYTHON_NAMES:
+            self._inline[-1] = word if word in self._starred else f"__{word}__"
+
+    @cached_property
+    def _starred(self) -> frozenset[str]:
+        """Those of Python's special names that the source does not write as `__init__`."""
+        source = self._source
+        return frozenset(n for n in _PYTHON_NAMES if f"__{n}__" not in source or f"{n}**" in source)
+
+    def _start_image(self, _: object) -> None:
+        self._image_starts.append(len(self._inline))
+
+    def _end_image(self, _: object) -> None:
+        start = self._image_starts.pop()
+        self._inline[start:] = [image_text("".join(self._inline[start:]))]
+
+    def _start_row(self, _: object) -> None:
+        self._rows.append([])
+
+    def _end_table(self, _: object) -> None:
+        self._builder.table(self._rows[1:], self._rows[0])
+        self.may_have_mistakes = True
+        self._rows = []
+
+    def _end_html(self, _: object) -> None:
+        block = self._take()
+        if block.startswith("<!--") and block.find("-->") == len(block.rstrip()) - 3:
+            return
+        if block.startswith("<!--") and "-->" not in block:  # It would hide the rest of the file.
+            self._consume_nested(block.replace("<!--", "&lt;!--"))
+            return
+        if not self._html.is_html(block):
+            if inner := self._html.without_components(block):
+                self._consume_nested(inner)
+            return
+        if (apart := with_markdown_apart(block)) != block:
+            self._consume_nested(apart)
+            return
+        self._open_tables += self._html.tables_opened(block)
+        if self._open_tables > 0:
+            # A blank line ends an HTML block but not its table, whose cells may hold Markdown.
+            self._open_table += self._cell_text(), block
+            self._builder = DocumentBuilder()
+        else:
+            self._write_html(block)
+
+    def _cell_text(self) -> str:
+        return html.escape(self._builder.build("").content) if self._open_table else ""
+
+    def _write_html(self, block: str) -> None:
+        from cenote_pipeline.readers.text.html import write_fragment  # Most Markdown has none.
+
+        markup = "".join([*self._open_table, self._cell_text(), block])
+        self._builder, self._open_table, self._open_tables = self._document, [], 0
+        write_fragment(self._builder, markup, self._max_depth)
+
+
+_Handlers = dict[str, Callable[[EventWriter, Any], None]]
+_STARTS: _Handlers = {
+    **dict.fromkeys(["Heading", "Table", "HtmlBlock"], EventWriter._flush),
+    "BlockQuote": EventWriter._start_quote,
+    "CodeBlock": EventWriter._start_code,
+    "Emphasis": EventWriter._start_emphasis,
+    "FootnoteDefinition": EventWriter._start_footnote,
+    "Image": EventWriter._start_image,
+    "Item": EventWriter._start_item,
+    "List": EventWriter._start_list,
+    "TableHead": EventWriter._start_row,
+    "TableRow": EventWriter._start_row,
+}
+_ENDS: _Handlers = {
+    "BlockQuote": EventWriter._end_quote,
+    "CodeBlock": EventWriter._end_code,
+    "Emphasis": EventWriter._end_emphasis,
+    "Heading": EventWriter._end_heading,
+    "HtmlBlock": EventWriter._end_html,
+    "Image": EventWriter._end_image,
+    "List": EventWriter._end_list,
+    "Strong": EventWriter._end_strong,
+    "Table": EventWriter._end_table,
+}

@@ -1,0 +1,186 @@
+"""The first stage: every file of an organization's sources, with its labels. None is opened."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from cenote_pipeline.errors import ReadError, RefusedError
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.project.labels import merge_labels
+from cenote_pipeline.project.model import Labels, Organization, Plugins, Source
+from cenote_pipeline.readers import reader_hint
+from cenote_pipeline.sources.entry import Entry
+from cenote_pipeline.sources.labelling import LABEL_COLUMNS, Labelling
+from cenote_pipeline.sources.sidecars import read_sidecars
+from cenote_pipeline.sources.walk import Walk, digest_of, portable
+
+_LABELS = {name: SCHEMAS["catalogue"][name] for name in LABEL_COLUMNS}
+_FOUND: dict[str, Any] = {
+    **dict.fromkeys(("source_path", "location", "hint", "error_code", "cause"), pl.String),
+    "signature": pl.String,
+    "size": pl.Int64,
+    "is_settled": pl.Boolean,
+}
+FILES = pl.Schema({"document_id": pl.String, "source": pl.String, **_FOUND, **_LABELS})
+"""`location` is the path that the drive knows, as JSON, where it differs from `source_path`."""
+
+_NOT_READ = {
+    "folder": ("hidden", "The folder is hidden, so it is not entered."),
+    "link": ("link", "This link leaves the source, or leads to no file, so it is not followed."),
+    "special": ("unsupported", "This is a pipe, a socket or a device, not a file."),
+}
+
+
+@dataclass
+class Listing:
+    files: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=FILES))
+    excluded_files: int = 0
+    excluded_folders: int = 0
+    digest: int = 0
+    """What the sensor compares."""
+
+
+def list_files(organization: Organization, lake: Path, missing_ok: bool = False) -> Listing:
+    listing = Listing(digest=digest_of(organization))
+    for source in organization.sources:
+        try:
+            _Lister(organization, source, lake, listing).run()
+        except OSError as error:
+            is_absent = isinstance(error, FileNotFoundError)
+            if not missing_ok and not (is_absent and _needs_no_folder(organization, lake)):
+                raise RefusedError(
+                    f"The source {source.location} cannot be listed: {error.strerror}. "
+                    "Check that it exists, is mounted and may be read."
+                ) from None
+    listing.files = listing.files.sort("document_id")
+    return listing
+
+
+def hint_of(name: str, plugins: Plugins) -> str:
+    """What a file's name says about its reader. Raises `ReadError` if it says to skip the file."""
+    for suffix, reader in plugins.readers.items():
+        if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
+            return f"plugin {reader}"
+    return reader_hint(name)
+
+
+def _needs_no_folder(organization: Organization, lake: Path) -> bool:
+    """Whether nobody named a source, and all its documents were stored through the library."""
+    store = OrganizationStore(lake, organization.name)
+    live = store.live()
+    if not live or live.purged or organization.folder or organization.sources[0].name:
+        return False
+    return store.scan(live, "catalogue").select("source").drop_nulls().collect().is_empty()
+
+
+class _Lister:
+    def __init__(
+        self, organization: Organization, source: Source, lake: Path, listing: Listing
+    ) -> None:
+        self.organization, self.source = organization, source
+        self.store, self.listing = OrganizationStore(lake, organization.name), listing
+        self.walk = Walk(organization, source, lake)
+        self.labelling = Labelling(organization, source)
+        self.rows: list[tuple[Any, ...]] = []
+        """The columns of `_FOUND`, and a place in `labels`, which most files share."""
+        self.labels: list[dict[str, Any]] = []
+        self.taken: set[str] = set()
+
+    @cached_property
+    def previous(self) -> pl.DataFrame:
+        """The live catalogue, which stands in for a folder that cannot be listed."""
+        return self.store.scan(self.store.live(), "catalogue").collect()
+
+    def run(self) -> None:
+        pending: list[tuple[str, Labels]] = [("", {})]
+        while pending:
+            path, labels = pending.pop()
+            try:
+                folder = self.walk.folder(path)
+            except OSError as error:
+                if not path or self.source.is_remote:
+                    raise
+                self._add_unlisted(portable(path), labels, error)
+                continue
+            own = read_sidecars(self.walk, path, folder) if self.organization.sidecars else {}
+            labels = merge_labels(labels, own.get("", {}))
+            for entry in folder.files:
+                near = own and own.get(portable(entry.name))
+                self._add_file(path, entry, merge_labels(labels, near) if near else labels)
+            pending += [(subfolder, labels) for subfolder in folder.subfolders]
+            folders = sum(entry.kind == "folder" for entry in folder.excluded)
+            self.listing.excluded_folders += folders
+            self.listing.excluded_files += len(folder.excluded) - folders
+            self.listing.digest += folder.digest
+        self._flush()
+
+    def _add_file(self, folder: str, entry: Entry, labels: Labels) -> None:
+        location = folder + entry.name
+        path = portable(location) + ("/" if entry.kind == "folder" else "")
+        columns = self.labelling.columns(path, labels)
+        if not location.isascii():
+            # On Linux two names may differ only in how their accents are composed.
+            if path in self.taken:
+                path = os.fsencode(location).decode("ascii", "backslashreplace")
+            self.taken.add(path)
+        known_as = json.dumps(location) if location != path or self.source.name else None
+        hint = code = cause = None
+        try:
+            if entry.kind != "file":
+                raise ReadError(*_NOT_READ[entry.kind])
+            hint = hint_of(entry.name, self.organization.plugins)
+            if self.organization.require_acl and not columns["acl"]:
+                raise ReadError(
+                    "no_acl", "It has no access list. Give it one in a rule or sidecar."
+                )
+        except ReadError as error:
+            code, cause = error.code, error.cause
+        row = path, known_as, hint, code, cause, entry.signature, entry.size, entry.is_settled
+        self._add(row, columns)
+
+    def _add_unlisted(self, folder: str, inherited: Labels, error: OSError) -> None:
+        """A folder that cannot be listed has lost no document: each is kept, as failed."""
+        cause = f"The folder cannot be listed: {error.strerror}. Check its permissions."
+        failure = None, None, "inaccessible", cause, None, None, None
+        self._add((folder, *failure), self.labelling.columns(folder, inherited))
+        prefix = self.source.source_path(folder)
+        below = self.previous.filter(pl.col("source_path").str.starts_with(prefix))
+        for old in below.drop_nulls(["text_key", "source"]).iter_rows(named=True):
+            kept = {key: old[key] for key in ("department", "category")}
+            kept["metadata"] = json.loads(old["metadata"])
+            kept["url"] = None if old["cites_pages"] else old["url"]
+            # A sidecar in there may still say so, and a rule that has gone may have hidden one.
+            if old["acl_origin"] == "cenote.yaml" or (old["acl_origin"] or "").startswith(prefix):
+                kept |= {"acl": old["acl"], "acl_origin": old["acl_origin"]}
+            path = folder + old["source_path"].removeprefix(prefix)
+            self._add((path, *failure), self.labelling.columns(path, inherited | kept))
+
+    def _add(self, found: tuple[Any, ...], columns: dict[str, Any]) -> None:
+        if not self.labels or self.labels[-1] is not columns:
+            self.labels.append(columns)
+        self.rows.append((*found, len(self.labels) - 1))
+        if len(self.rows) == 20_000:
+            self._flush()
+
+    def _flush(self) -> None:
+        if not self.rows:
+            return
+        found = from_tuples(self.rows, _FOUND | {"place": pl.UInt32})
+        # By way of JSON, Polars builds the list column ten times as fast as from Python's lists.
+        labels = pl.read_ndjson(msgspec.json.Encoder().encode_lines(self.labels), schema=_LABELS)
+        paths = self.source.source_path("") + found["source_path"]
+        files = found.hstack(labels[found["place"]]).with_columns(
+            document_id=make_ids(pl.Series([self.organization.name]), paths),
+            source=pl.lit(self.source.name),
+            source_path=paths,
+        )
+        self.listing.files = pl.concat([self.listing.files, files.select(FILES.names())])
+        self.rows, self.labels = [], []

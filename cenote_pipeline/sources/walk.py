@@ -1,0 +1,76 @@
+"""Going through a source folder by folder. The run and the sensor see the same files by it."""
+
+import os
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from operator import attrgetter
+from pathlib import Path
+
+from cenote_pipeline.project.model import Organization, Source
+from cenote_pipeline.sources.drive import open_drive
+from cenote_pipeline.sources.entry import Entry
+from cenote_pipeline.sources.patterns import Selection
+
+# Notepad adds .txt unseen, and an access list that is overlooked would publish a private text.
+SIDECAR = re.compile(r"(?is)(?:_meta|(?!\.[_#])(?P<file>.+)\.meta)\.ya?ml(?:\.txt)?")
+_LEFT_BY_WINDOWS = ("Thumbs.db", "desktop.ini")
+
+
+@dataclass
+class Folder:
+    """What one folder holds, after the patterns."""
+
+    files: list[Entry] = field(default_factory=list)
+    sidecars: list[Entry] = field(default_factory=list)
+    subfolders: list[str] = field(default_factory=list)
+    excluded: list[Entry] = field(default_factory=list)
+    digest: int = 0
+    """Of its files and sidecars. The folders' digests add up to the source's, in any order."""
+
+
+class Walk:
+    def __init__(self, organization: Organization, source: Source, lake: Path) -> None:
+        self.source, self.drive = source, open_drive(source)
+        self._selection = Selection(organization, source)
+        self._lake = os.path.relpath(lake, source.location) + "/"
+
+    def folder(self, path: str) -> Folder:
+        """Raises `OSError` where the folder cannot be listed."""
+        folder, prefix = Folder(), portable(path)
+        for entry in sorted(self.drive.entries(path), key=attrgetter("name")):
+            if entry.kind == "folder":
+                if path + entry.name + "/" == self._lake:
+                    continue
+                if not self._selection.has_folder(f"{prefix}{portable(entry.name)}/"):
+                    folder.excluded.append(entry)
+                elif entry.name.startswith("."):
+                    folder.files.append(entry)
+                else:
+                    folder.subfolders.append(f"{path}{entry.name}/")
+            elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name):
+                folder.sidecars.append(entry)
+            elif self._selection.has_all or self._selection.has_file(prefix + portable(entry.name)):
+                folder.files.append(entry)
+            else:
+                folder.excluded.append(entry)
+        # Merely opening a folder or a document writes hidden files and lock files.
+        marks = [
+            f"{entry.name}/{entry.signature}"
+            for entry in folder.files + folder.sidecars
+            if not entry.name.startswith((".", "~$")) and entry.name not in _LEFT_BY_WINDOWS
+        ]
+        folder.digest = digest_of((self.source.name, path, "/".join(marks))) if marks else 0
+        return folder
+
+
+def digest_of(value: object) -> int:
+    return int.from_bytes(blake2b(ascii(value).encode(), digest_size=12).digest())
+
+
+def portable(name: str) -> str:
+    """A name in NFC, with escapes for bytes that are not UTF-8."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))

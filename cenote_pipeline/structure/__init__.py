@@ -1,1 +1,0 @@
-"""Finding headings, lists, tables and code in marked-up and plain text."""

@@ -1,1 +1,0 @@
-"""Decides which chunks are kept, and checks that no text is lost."""

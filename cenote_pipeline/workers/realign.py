@@ -1,0 +1,81 @@
+"""Moving a document's offsets after a step has changed its content and nothing else."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+from msgspec import structs
+
+from cenote_pipeline.document.model import Block, Document
+
+_LEVELS = [re.compile(cut) for cut in (r"(?<=\n\n)(?!\n)", r"(?<=\n)(?!\n)", r"(?<=\s)|(?=\n)")]
+"""Paragraphs are compared first, then the lines of those that differ, then their words."""
+_MOST_PIECES = 5000
+"""Comparing more words than this at once takes too long."""
+
+
+def realign(old: Document, new: Document) -> Document:
+    """`new`, with the blocks, pages and removals that it took over from `old` at their places."""
+    if new.content == old.content or new.blocks != old.blocks:
+        return new
+    moves = _Moves(old.content, new.content)
+    return replace(
+        new,
+        blocks=tuple(_moved_blocks(new, moves)),
+        pages=tuple(structs.replace(page, start=moves.start(page.start)) for page in new.pages),
+        removed=tuple(structs.replace(r, offset=moves.start(r.offset)) for r in new.removed),
+    )
+
+
+class _Moves:
+    """Where the old text's offsets are in the new one."""
+
+    def __init__(self, old: str, new: str) -> None:
+        lengths = list(_pair(old, new, 0))
+        self._old = [0, *accumulate(length for length, _ in lengths)]
+        self._new = [0, *accumulate(length for _, length in lengths)]
+
+    def start(self, offset: int) -> int:
+        piece = bisect_right(self._old, offset) - 1
+        if piece + 1 == len(self._old):
+            return self._new[-1]
+        return min(self._new[piece] + offset - self._old[piece], self._new[piece + 1])
+
+    def end(self, offset: int) -> int:
+        """As `start`, but before any text that was inserted there."""
+        piece = bisect_right(self._old, offset - 1)
+        is_at_cut = piece < len(self._old) and self._old[piece] == offset
+        return self._new[piece] if is_at_cut else self.start(offset)
+
+
+def _pair(old: str, new: str, level: int) -> Iterator[tuple[int, int]]:
+    """The lengths of the pieces of the two texts that stand for each other, in order."""
+    if old == new or not old or not new or level == len(_LEVELS):
+        yield len(old), len(new)
+        return
+    before, after = _LEVELS[level].split(old), _LEVELS[level].split(new)
+    if level == len(_LEVELS) - 1 and max(len(before), len(after)) > _MOST_PIECES:
+        yield len(old), len(new)
+        return
+    for _, first, last, new_first, new_last in SequenceMatcher(None, before, after).get_opcodes():
+        ours, theirs = before[first:last], after[new_first:new_last]
+        if len(ours) != len(theirs):
+            ours, theirs = ["".join(ours)], ["".join(theirs)]
+        for one, other in zip(ours, theirs, strict=True):
+            yield from _pair(one, other, level + 1)
+
+
+def _moved_blocks(new: Document, moves: _Moves) -> Iterator[Block]:
+    """Blocks are whole lines. Where a step has joined two, the first takes the line."""
+    text, reached = new.content, 0
+    for block in new.blocks:
+        start, end = max(reached, moves.start(block.start)), moves.end(block.end)
+        if (body := text[start:end]).strip():
+            start += len(body) - len(body.lstrip("\n"))
+            end -= len(body) - len(body.rstrip("\n"))
+            start = max(reached, text.rfind("\n", 0, start) + 1)
+            reached = line_end if (line_end := text.find("\n", end)) >= 0 else len(text)
+            yield structs.replace(block, start=start, end=reached)

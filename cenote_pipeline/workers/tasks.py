@@ -1,0 +1,160 @@
+"""What a worker does with one document. Each result is ready to be stored."""
+
+import json
+import time
+from datetime import UTC, datetime
+from hashlib import sha256
+from statistics import fmean
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple
+
+from cenote_pipeline.chunking import candidates_of, cut
+from cenote_pipeline.chunking.rejections import mark_rejections
+from cenote_pipeline.chunking.tokens import exact_counter, fast_counter
+from cenote_pipeline.document.model import Candidate, Document, Removal, hash_content
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.readers import extract
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.workers.plugins import run_chunker, run_reader, run_step
+
+decode_document = msgspec.msgpack.Decoder(Document).decode
+
+
+class CandidateRow(msgspec.Struct, gc=False):
+    """The columns of `candidates` that differ inside a document."""
+
+    content: str
+    content_hash: str
+    token_count: int
+    char_start: int
+    char_end: int
+    reason: str | None
+    page_start: int | None = None
+    page_end: int | None = None
+    ocr_confidence: float | None = None
+    chunk_number: int | None = None
+    heading_path: str = "[]"
+    """As JSON, from which Polars builds lists ten times as fast as from Python's."""
+    section_level: int | None = None
+    cut: str | None = None
+
+
+def load_libraries(settings: Settings) -> None:
+    """What every run's workers need, and takes them most of a second to load."""
+    fast_counter(settings.tokenizer)
+    exact_counter(settings.tokenizer)
+
+
+def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:
+    """A file's bytes and its hint, as a row of `texts`."""
+    started = time.perf_counter()
+    return text_row(read_with_plugins(*file, settings, plugins), started)
+
+
+def read_with_plugins(data: bytes, hint: str, settings: Settings, plugins: Plugins) -> Document:
+    if hint.startswith("plugin "):
+        document = run_reader(hint.removeprefix("plugin "), plugins, data, settings)
+    else:
+        document = extract(data, hint, settings)
+    return _run_steps(plugins, document)
+
+
+def refine_text(plugins: Plugins, encoded: bytes) -> dict[str, Any]:
+    """A text whose file cannot be read again, after the steps, as a row of `texts`."""
+    return text_row(_run_steps(plugins, decode_document(encoded)), time.perf_counter())
+
+
+def _run_steps(plugins: Plugins, document: Document) -> Document:
+    for step in plugins.steps:
+        document = run_step(step, plugins, document)
+    if not document.content.strip() and not document.removed:
+        raise ReadError("blank", "No text is left of it.")
+    return document
+
+
+def text_row(document: Document, started: float) -> dict[str, Any]:
+    encoded = msgspec.msgpack.encode(document)
+    scanned = [page.ocr_confidence for page in document.pages if page.ocr_confidence is not None]
+    metadata = document.metadata and json.loads(msgspec.json.encode(document.metadata))
+    return {
+        "text_key": sha256(encoded).hexdigest()[:32],
+        "document": encoded,
+        "content_type": document.content_type,
+        "type_confidence": document.type_confidence,
+        "language": document.language,
+        "title": document.title,
+        "author": document.author,
+        "created": _in_utc(document.created),
+        "modified": _in_utc(document.modified),
+        "pages": max((page.number for page in document.pages), default=None),
+        "characters": len(document.content),
+        "ocr_confidence": fmean(scanned) if scanned else None,
+        "own_metadata": json.dumps(metadata) if metadata else None,
+        "read_ms": _milliseconds(started),
+    }
+
+
+def cut_with_plugins(document: Document, settings: Settings, plugins: Plugins) -> list[Candidate]:
+    if plugins.chunker:
+        chunks = run_chunker(plugins.chunker, plugins, document)
+        return mark_rejections(document, candidates_of(document, chunks, settings), settings)
+    return mark_rejections(document, cut(document, settings), settings)
+
+
+def chunk_document(
+    settings: Settings, plugins: Plugins, encoded: bytes
+) -> tuple[list[tuple[Any, ...]], float]:
+    """Each `CandidateRow` as a plain tuple, which is quickest to send, and the milliseconds."""
+    started, document = time.perf_counter(), decode_document(encoded)
+    candidates = cut_with_plugins(document, settings, plugins)
+    if not candidates and not document.removed:
+        candidates = [Candidate("", 0, 0, 0, rejected="empty")]
+    rows = [_candidate_row(document, *numbered) for numbered in enumerate(candidates)]
+    if document.removed:
+        sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
+        rows += map(_removal_row, document.removed, sizes)
+    return list(map(astuple, rows)), _milliseconds(started)
+
+
+def _candidate_row(document: Document, number: int, candidate: Candidate) -> CandidateRow:
+    return CandidateRow(
+        candidate.content,
+        hash_content(candidate.content),
+        candidate.size,
+        candidate.start,
+        candidate.end,
+        candidate.rejected,
+        *_pages(document, candidate),
+        number,
+        msgspec.json.encode(candidate.headings).decode(),
+        candidate.level,
+        candidate.cut,
+    )
+
+
+def _pages(document: Document, candidate: Candidate) -> tuple[int | None, int | None, float | None]:
+    """The first and the last, and the lower of their OCR confidences."""
+    first = document.page_at(candidate.start)
+    if not first or not (last := document.page_at(candidate.end - 1)):
+        return None, None, None
+    scanned = [p.ocr_confidence for p in (first, last) if p.ocr_confidence is not None]
+    return first.number, max(first.number, last.number), min(scanned, default=None)
+
+
+def _removal_row(removal: Removal, size: int) -> CandidateRow:
+    text, at, page = removal.text, removal.offset, removal.page
+    return CandidateRow(text, hash_content(text), size, at, at, removal.reason, page, page)
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    """A time without a zone is taken as UTC, so that every machine gives the same row."""
+    if moment is None or not 1 < moment.year < 9999:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _milliseconds(started: float) -> float:
+    return round((time.perf_counter() - started) * 100_000) / 100

@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cenote_pipeline.readers.grids.delimited import read_delimited
+from cenote_pipeline.settings import Settings
+
+
+def rows(text, content_type="csv"):
+    return read_delimited(text, content_type, Settings()).content.splitlines()
+
+
+@pytest.mark.parametrize("content_type", ["csv", "tsv"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\r\r\n", "\n\n"])
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|", ", "])
+def test_any_delimiter_and_line_ending_gives_the_same_rows(delimiter, ending, content_type):
+    text = 'Port~Fee\nOban~"4,50"\nWick~6\n'.replace("~", delimiter).replace("\n", ending)
+    assert rows(text, content_type) == ["Port: Oban | Fee: 4,50", "Port: Wick | Fee: 6"]
+
+
+def test_commas_in_values_do_not_outvote_semicolons():
+    assert rows("Port, pier;Fee, net\nOban, north;4,50\n") == [
+        "Port, pier: Oban, north | Fee, net: 4,50"
+    ]
+
+
+def test_semicolons_in_every_value_of_one_column_are_no_delimiter():
+    assert rows("Port,Tags,Fee\nOban,a;b\nWick,c;d,4\n")[0] == "Port: Oban | Tags: a;b"
+
+
+def test_commas_in_title_rows_are_no_delimiter():
+    assert rows("Fees, net\nMay, 2024\nPort;Fee\nOban;4,5\n")[-1] == "Port: Oban | Fee: 4,5"
+
+
+def test_a_declared_delimiter_is_used_and_not_shown():
+    assert rows("\ufeffsep=^\r\nPort^Fee\r\nOban^4,5\r\n") == ["Port: Oban | Fee: 4,5"]
+
+
+def test_quotes_hold_delimiters_line_breaks_and_quotes():
+    assert rows('Port,Note\nOban,"calm,\n""mostly"""\n') == ['Port: Oban | Note: calm, "mostly"']
+
+
+def test_a_quote_that_is_never_closed_costs_only_its_own_line():
+    assert rows('Part,Note\nPipe,"bent\nBolt,"M8, long"\nNut,3" wide\n') == [
+        'Part: Pipe | Note: "bent',
+        "Part: Bolt | Note: M8, long",
+        'Part: Nut | Note: 3" wide',
+    ]
+
+
+def test_ragged_rows_lose_nothing():
+    assert rows("Port,Fee\nOban,4,cash\nWick\n") == ["Port: Oban | Fee: 4 | cash", "Port: Wick"]
+
+
+def test_values_stay_as_typed():
+    assert rows('Code,Zip,State\n007,="00501",NA\n') == ["Code: 007 | Zip: 00501 | State: NA"]
+
+
+def test_a_huge_field_is_read():
+    assert rows(f"Id,Text\n1,{'a' * 300_000}\n") == [f"Id: 1 | Text: {'a' * 300_000}"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=500)
+@given(st.lists(st.sampled_from([*',,,;\t"\n\n\n\r ', "word", "7", "2024", "label:"]), max_size=50))
+def test_no_word_is_lost_whatever_the_layout(pieces):
+    text = "".join(f"w{i}x" if piece == "word" else piece for i, piece in enumerate(pieces))
+    content = "\n".join(rows(text))
+    assert all(f"w{i}x" in content for i, piece in enumerate(pieces) if piece == "word")
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("Time,Depth\ns,m\n0,1.5\n", "Time / s: 0 | Depth / m: 1.5"),
+        ("Time,Depth\nNA,NA\n0,1.5\n", "Time: 0 | Depth: 1.5"),
+        ("Port,2023,,2024,\n,a,b,a,b\nOban,,,,4\nWick,1,2,3,\n", "2024 / a: 3"),
+        ("# made, by hand\n# in May\nId,Port\n1,Oban\n", "Id: 1 | Port: Oban"),
+        ("Name\nLee, Ann\nEk, Bo\n", "Name: Ek, Bo"),
+        ('Id,Note\n1,"a \\"b\\", c"\n', 'Id: 1 | Note: a "b", c'),
+        ("Id,Port\n1,Oban,a,b,c\n2,Wick,d,e,f\n", "Id: 2 | Port: Wick | d | e | f"),
+        ("Ask,Reply\nWho:,Ann\nWhy:,Fog\n", "Ask: Why: | Reply: Fog"),
+        ("Ann,ann@example.org\nBo,bo@example.org\n", "Bo | bo@example.org"),
+        ("1,2,3\n4,5,6\n", "4 | 5 | 6"),
+    ],
+)
+def test_values_get_their_true_names_or_none(text, last):
+    assert rows(text)[-1].endswith(last)

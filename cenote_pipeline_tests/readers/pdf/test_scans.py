@@ -1,0 +1,87 @@
+from string import ascii_lowercase
+
+import pytest
+from PIL import Image
+from reportlab.lib.utils import simpleSplit
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline_tests.readers.pdf.printing import (
+    HEIGHT,
+    PROSE,
+    handmade,
+    needs_tesseract,
+    page_of,
+    printed,
+    read,
+    removed,
+    scanned,
+)
+
+
+def scan_page(sheet):
+    sheet.picture(scanned())
+
+
+def typed_page(sheet):
+    sheet.paragraph("Dues are paid at the harbour office before a ship may leave its berth.")
+
+
+@needs_tesseract
+def test_only_the_scanned_page_of_a_mixed_file_goes_through_ocr():
+    document = read(printed(typed_page, scan_page))
+    assert document.pages[0].ocr_confidence is None
+    assert document.pages[1].ocr_confidence > 0.85
+    assert page_of(document, PROSE) == 2
+
+
+@needs_tesseract
+def test_a_stamp_does_not_hide_that_a_page_is_a_scan():
+    data = printed(lambda s: (scan_page(s), s.put(72, 30, "Received by the registry, copy 0041")))
+    assert PROSE in read(data).content
+
+
+@needs_tesseract
+@pytest.mark.parametrize("first", [0xE000, ord("d")], ids=["private codes", "other letters"])
+def test_a_page_whose_font_lies_about_its_letters_is_read_by_ocr(first):
+    meanings = {letter: chr(first + index) for index, letter in enumerate(ascii_lowercase)}
+    data = handmade(simpleSplit(f"{PROSE} {PROSE}", "Helvetica", 12, 450), meanings)
+    assert PROSE in read(data).content
+
+
+def test_a_scan_with_hidden_text_needs_no_tesseract(monkeypatch):
+    def draw(sheet):
+        scan_page(sheet)
+        text = sheet.canvas.beginText(72, HEIGHT - 120)
+        text.setTextRenderMode(3)
+        text.textLines(simpleSplit(PROSE, "Helvetica", 12, 450))
+        sheet.canvas.drawText(text)
+
+    monkeypatch.setenv("PATH", "")
+    assert read(printed(draw)).content == PROSE
+
+
+def test_without_tesseract_a_scanned_page_fails_the_file(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(ReadError, match="apt-get install tesseract-ocr") as caught:
+        read(printed(typed_page, scan_page))
+    assert caught.value.code == "ocr_unavailable"
+
+
+def test_without_tesseract_a_cover_picture_is_recorded_and_the_book_is_read(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    document = read(printed(scan_page, *[typed_page] * 10))
+    assert "Dues are paid" in document.content
+    assert document.pages[0].ocr_confidence == 0
+    assert "apt-get install tesseract-ocr" in removed(document, "unreadable")[0]
+
+
+def test_blank_pages_need_no_tesseract(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    document = read(printed(lambda s: None, lambda s: s.picture(Image.new("L", (60, 80), 250))))
+    assert (document.content, document.removed) == ("", ())
+
+
+def test_too_large_a_scan_names_the_limit():
+    with pytest.raises(ReadError) as caught:
+        read(printed(scan_page), max_image_megapixels=1)
+    assert caught.value.code == "max_image_megapixels"

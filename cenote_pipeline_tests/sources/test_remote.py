@@ -1,0 +1,231 @@
+"""Sources on a real S3 server, seen through a relay that records requests and can fail them."""
+
+import json
+import shutil
+import sys
+import threading
+from contextlib import suppress
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
+
+import pytest
+
+from cenote_pipeline import ConfigurationError, RefusedError
+from cenote_pipeline.project.model import Source
+from cenote_pipeline.sources.remote import RemoteDrive
+from cenote_pipeline_tests.doc_examples import examples
+from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
+from cenote_pipeline_tests.sites import Site, prose
+
+s3fs = pytest.importorskip("s3fs", reason="The s3 extra is not installed.")
+
+KEYS = {name: (f"{name}-key-4821", f"{name}/secret+9377") for name in ("admin", "acme", "globex")}
+
+
+def seaweed_command(folder, port):
+    """Each tenant may only list and read its own bucket."""
+    identities = [
+        {
+            "name": name,
+            "credentials": [{"accessKey": key, "secretKey": secret}],
+            "actions": ["Admin", "Read", "List", "Write"]
+            if name == "admin"
+            else [f"Read:{name}-documents", f"List:{name}-documents"],
+        }
+        for name, (key, secret) in KEYS.items()
+    ]
+    (folder / "s3.json").write_text(json.dumps({"identities": identities}))
+    names = ["s3.port.grpc"]
+    names += [f"{p}.port{grpc}" for p in ("master", "volume", "filer") for grpc in ("", ".grpc")]
+    others = [other for other in free_ports(len(names) + 1) if other != port]
+    return [
+        *("weed", "server", "-dir=.", f"-ip={HOST}", f"-ip.bind={HOST}", "-master.telemetry=false"),
+        *("-master.volumeSizeLimitMB=16", "-volume.max=30", "-volume.minFreeSpace=0"),
+        *("-s3", "-s3.config=s3.json", f"-s3.ip.bind={HOST}", f"-s3.port={port}"),
+        *("-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
+        *(f"-{name}={other}" for name, other in zip(names, others, strict=False)),
+    ]
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    """The server, as its administrator's file system."""
+    folder, (port,) = tmp_path_factory.mktemp("s3"), free_ports(1)
+    if shutil.which("weed"):
+        command = seaweed_command(folder, port)
+    elif find_spec("moto"):
+        command = [sys.executable, "-m", "moto.server", "-H", HOST, "-p", port]
+    else:
+        pytest.skip("Neither SeaweedFS's `weed` nor moto is installed.")
+    key, secret = KEYS["admin"]
+    store = s3fs.S3FileSystem(key=key, secret=secret, endpoint_url=f"http://{HOST}:{port}")
+    store.port = port
+
+    def makes_buckets():
+        with suppress(Exception):
+            for bucket in ("acme-documents", "globex-documents"):
+                store.makedirs(bucket, exist_ok=True)
+                store.pipe(f"{bucket}/first.md", prose(bucket).encode())
+            return True
+        return False
+
+    with running(command, folder):
+        wait_until(makes_buckets)
+        yield store
+
+
+class Relay(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if self.server.failing and self.server.failing in self.path:
+            status, headers, body = 403, [], b"<Error><Code>AccessDenied</Code></Error>"
+        else:
+            upstream = HTTPConnection(HOST, self.server.upstream)
+            upstream.request(self.command, self.path, headers=dict(self.headers))
+            answer = upstream.getresponse()
+            status, headers, body = answer.status, answer.getheaders(), answer.read()
+            upstream.close()
+        self.send_response_only(status)
+        for name, value in headers:
+            if name.lower() != "transfer-encoding":
+                self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.fixture
+def relay(store, site, monkeypatch):
+    """It also sets the variables that acme's source names."""
+    server = ThreadingHTTPServer((HOST, 0), Relay)
+    server.upstream, server.requests, server.failing = store.port, [], None
+    server.url = f"http://{HOST}:{server.server_port}"
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    for name, value in zip(("KEY", "SECRET", "ENDPOINT"), (*KEYS["acme"], server.url), strict=True):
+        monkeypatch.setenv(f"ACME_{name}", value)
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(site.home / "aws-config"))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(site.home / "aws-credentials"))
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def use(site, prefix, **entry):
+    options = {"key": "$ACME_KEY", "secret": "${ACME_SECRET}", "endpoint_url": "$ACME_ENDPOINT"}
+    source = {"path": f"s3://{prefix}", "storage_options": options}
+    site.configure(sources={"bucket": source}, **entry)
+
+
+def downloads(relay):
+    return [path for path in relay.requests if "list-type" not in path]
+
+
+def test_a_bucket_gives_a_folders_table_and_only_changes_are_downloaded(site, store, relay):
+    names = ["a.md", "hr/b.md", "hr/Q&A + 100% [é]?#.md"]
+    files = {name: prose(name).encode() for name in names} | {"hr/_meta.yaml": b"acl: [hr]"}
+    for name, data in files.items():
+        store.call_s3("put_object", Bucket="acme-documents", Key=f"same/{name}", Body=data)
+    store.call_s3("put_object", Bucket="acme-documents", Key="same/empty/")
+    store.pipe("acme-documents/same-but-longer/c.md", b"Not under the prefix.")
+    use(site, "acme-documents/same")
+    site.run()
+    local = Site(site.home / "local")
+    for name, data in files.items():
+        local.write(name, data)
+    local.configure(sources={"bucket": "raw/acme"})
+    local.run()
+    assert site.chunks().equals(local.chunks())
+    assert site.table("documents").height == 3
+
+    relay.requests.clear()
+    store.pipe("acme-documents/same/a.md", files["a.md"].replace(b"Part", b"Page"))
+    store.rm_file("acme-documents/same/hr/b.md")
+    site.run()
+    assert downloads(relay) == ["/acme-documents/same/hr/_meta.yaml", "/acme-documents/same/a.md"]
+    assert site.chunks("bucket/a.md")["heading"][0] == "Page 1 of a.md"
+    assert site.chunks("bucket/hr/b.md").is_empty()
+
+
+def test_a_long_listing_is_read_to_its_end_or_refuses_the_run(site, store, relay):
+    store.pipe({f"acme-documents/long/{number:04}.bin": b"" for number in range(1010)})
+    store.pipe(
+        {f"acme-documents/long/{n}.md": prose(n).encode() for n in ("0", "00", "z", "sub/x")}
+    )
+    use(site, "acme-documents/long", exclude=["*.bin"])
+    site.run()
+    before = site.chunks()
+    assert before["source_path"].n_unique() == 4
+    for relay.failing in ("continuation-token", "sub%2F", "list-type"):
+        with pytest.raises(RefusedError, match="cannot be listed"):
+            site.run(allow_deletes=True)
+    assert site.chunks().equals(before)
+
+
+def test_a_download_that_fails_keeps_the_last_good_text(site, store, relay):
+    store.pipe("acme-documents/flaky/a.md", prose("old").encode())
+    use(site, "acme-documents/flaky")
+    site.run()
+    store.pipe("acme-documents/flaky/a.md", prose("new").encode())
+    relay.failing = "a.md"
+    site.run()
+    assert site.document("bucket/a.md")["stale"]
+    relay.failing = None
+    site.run()
+    assert site.chunks()["heading"][0] == "Part 1 of new"
+
+
+@pytest.mark.parametrize(
+    ("prefix", "cause"),
+    [("acme-documents/typo", "Nothing is stored there"), ("acme-documents/first.md", "a file")],
+)
+def test_a_wrong_prefix_refuses_the_run(site, relay, prefix, cause):
+    use(site, prefix)
+    with pytest.raises(RefusedError, match=cause):
+        site.run()
+
+
+def test_two_tenants_use_their_own_credentials_which_are_written_nowhere(site, store, relay):
+    store.pipe("acme-documents/handbook/a.md", prose("a").encode())
+    third = "  initech:\n    sources:\n      bucket: {path: s3://acme-documents, storage_options: "
+    third += "{key: $ACME_KEY, secret: $ACME_SECRET, endpoint_url: $NO_URL}}\n"
+    (site.home / "buckets.yaml").write_text(examples("deployment")["buckets.yaml"] + third)
+    key, secret = KEYS["globex"]
+    (site.home / "aws-config").write_text(
+        f"[profile globex]\naws_access_key_id={key}\naws_secret_access_key={secret}\n"
+        f"endpoint_url={relay.url}\n"
+    )
+    # The back end's own error would quote this value, which is no URL.
+    done = site.cli("run", "--config", "buckets.yaml", "--json", NO_URL=KEYS["acme"][1])
+    assert done.returncode == 3, done.stderr
+    versions = {row["organization"]: row["version"] for row in json.loads(done.stdout)}
+    assert versions == {"acme": 1, "globex": 1, "initech": None}
+    for credential in (*KEYS["acme"], *KEYS["globex"]):
+        assert credential not in done.stdout + done.stderr
+        assert site.files_holding(credential) == []
+
+
+def test_a_variable_that_is_not_set_is_an_error_and_no_other_identity_is_tried(
+    site, relay, monkeypatch
+):
+    monkeypatch.delenv("ACME_SECRET")
+    use(site, "acme-documents")
+    with pytest.raises(ConfigurationError, match="ACME_SECRET"):
+        site.run()
+    assert relay.requests == []
+
+
+def test_a_missing_back_end_is_named(site, monkeypatch):
+    site.configure(sources={"a": "nonesuch://place"})
+    with pytest.raises(ConfigurationError, match="nonesuch"):
+        site.run()
+    monkeypatch.setitem(sys.modules, "s3fs", None)
+    site.configure(sources={"a": "s3://bucket"})
+    with pytest.raises(ConfigurationError, match=r"cenote-pipeline\[s3\]"):
+        site.run()
+
+
+def test_a_listing_that_fails_does_not_leave_its_credentials_to_the_next():
+    source = Source("memory://nothing-here")
+    with pytest.raises(OSError, match="Nothing is stored"):
+        (first := RemoteDrive(source)).entries("")
+    assert RemoteDrive(source)._system is not first._system

@@ -1,0 +1,88 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+from operator import call
+
+import psutil
+import pytest
+
+from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.workers.pool import open_pool, warming_up
+from cenote_pipeline.workers.process import Worker, WorkerLimits
+from cenote_pipeline_tests.servers import wait_until
+from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.workers.misbehaving import misbehave
+
+
+@pytest.fixture
+def worker():
+    yield (worker := Worker(WorkerLimits(seconds=1, memory_mb=900)))
+    worker.close()
+
+
+@pytest.mark.parametrize(
+    ("how", "code"),
+    [
+        ("crash", "crashed"),
+        ("hang", "max_seconds"),
+        ("grow", "max_memory_mb"),
+        ("raise", "crashed"),
+    ],
+)
+def test_a_bad_item_costs_only_itself(worker, how, code):
+    if how == "grow" and sys.platform != "linux":
+        pytest.skip("only Linux limits a process's memory")
+    before, failure, after = worker.run(misbehave, ["well", how, "well"])
+    assert isinstance(before, int) and isinstance(after, int)
+    assert failure.code == code and "secret" not in str(failure)
+
+
+def test_a_worker_that_is_killed_while_idle_is_replaced(worker):
+    (first,) = worker.run(misbehave, ["well"])
+    os.kill(first, signal.SIGKILL)
+    (second,) = worker.run(misbehave, ["well"])
+    assert isinstance(second, int) and second != first
+
+
+def test_a_worker_that_is_closed_while_it_starts_leaves_no_process(worker, monkeypatch):
+    started, start = [], subprocess.Popen
+
+    def start_and_close(*arguments, **options):
+        started.append(start(*arguments, **options))
+        closer.start()
+        closer.join(0.2)
+        return started[0]
+
+    closer = threading.Thread(target=worker.close)
+    monkeypatch.setattr(subprocess, "Popen", start_and_close)
+    with pytest.raises(CenoteError, match="stopped"):
+        worker.run(time.sleep, [0.5])
+    closer.join()
+    assert started[0].returncode == -signal.SIGKILL
+
+
+def test_the_number_of_workers_changes_no_chunk(tmp_path):
+    sites = [Site(tmp_path / str(count)) for count in (1, 3)]
+    for site, count in zip(sites, (1, 3), strict=True):
+        for number in range(300):
+            site.write(f"{number}.md", prose(number % 280, sections=1))
+        site.run(workers=count)
+    assert sites[0].chunks().equals(sites[1].chunks()) and sites[0].chunks().height == 280
+
+
+@pytest.mark.parametrize("is_taken", [True, False])
+def test_workers_that_started_early_serve_one_run_or_are_ended(is_taken):
+    settings, before = Settings(workers=1), set(psutil.Process().children())
+    with warming_up(settings, Plugins()):
+        wait_until(lambda: set(psutil.Process().children()) - before)
+        (worker,) = set(psutil.Process().children()) - before
+        if is_taken:
+            with closing(open_pool(settings, Plugins())) as pool:
+                assert pool.submit(call, [os.getpid]).result() == [worker.pid]
+    assert not worker.is_running()
