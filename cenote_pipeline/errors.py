@@ -32,6 +32,10 @@ class RefusedError(CenoteError):
     """A check or a guard stopped the work. The live version is as it was."""
 
 
+class OutageError(RefusedError):
+    """A source or the lake is out of reach for now, so the same run may succeed later."""
+
+
 def unexpected(code: str, who: str, error: Exception) -> ReadError:
     """For another's exception: its type and line, but not its message, which may quote text."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
