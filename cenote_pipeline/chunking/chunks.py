@@ -12,6 +12,7 @@ from cenote_pipeline.settings import Settings
 
 _WORD = re.compile(r"\S+")
 _FAR = 1_000_000
+"""Characters: how far ahead a chunk that skipped some text is looked for."""
 
 
 def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk]:

@@ -41,11 +41,17 @@ class CutScores:
         letters = _letters(f" {text[start:end]}        ")
         words = _word_starts(letters)
         eights = np.ndarray(len(letters) - 8, "<u8", letters, 1, (1,))
-        self._words, self._crossing = words + start, _crossing(eights[words], reach)
+        self._words, self._crossing = (
+            words + start,
+            _repeats_across(eights[words], reach),
+        )
 
     def at(self, offsets: Sequence[int]) -> list[int]:
         """Higher is better. A hash of the text that follows settles near ties."""
-        text, crossing = self._text, self._crossing[self._words.searchsorted(offsets)].tolist()
+        text, crossing = (
+            self._text,
+            self._crossing[self._words.searchsorted(offsets)].tolist(),
+        )
         return [
             crc32(text[at : at + _TIE_TEXT].encode("utf-8", "replace")) - weight * self._unit
             for at, weight in zip(offsets, crossing, strict=True)
@@ -68,7 +74,7 @@ def _word_starts(letters: np.ndarray) -> np.ndarray:
     return np.flatnonzero(begins)
 
 
-def _crossing(words: np.ndarray, reach: int) -> np.ndarray:
+def _repeats_across(words: np.ndarray, reach: int) -> np.ndarray:
     """Before each word, and after the last: the repeats that span the place, by their nearness."""
     # With the stem above the word's number, sorting puts each word next to its next repeat.
     keys = words * _SPREAD & _UPPER_HALF | np.arange(len(words), dtype=np.uint64)

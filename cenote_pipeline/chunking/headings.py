@@ -26,7 +26,8 @@ def path_of(headings: Sequence[str], limits: Limits) -> str:
     path, kept = JOINT.join(headings), list(headings)
     while path and limits.exceeds(path, most):
         if len(kept) > 1:
-            del kept[len(kept) > 2]
+            has_middle = len(kept) > 2
+            del kept[1 if has_middle else 0]
             path = JOINT.join(kept)
         else:
             path = _shorten(path.removesuffix("…"))

@@ -20,28 +20,31 @@ def merged(
     def is_small(piece: Piece) -> bool:
         return limits.exceeds(piece.before, piece.size - below)
 
-    def distance(at: int) -> tuple[bool, int, int]:
+    def joining_order(at: int) -> tuple[bool, int, int]:
         heading = owners[at].headings[-1].encode(errors="replace")
         return not owners[at - 1].is_bare, -owners[at].top_level, crc32(heading)
 
     joints = [at for at in range(1, len(pieces)) if owners[at] is not owners[at - 1]]
-    # A group is kept at the place of its first piece. `far` leads from one end to the other.
-    far, small = list(range(len(pieces))), [is_small(piece) for piece in pieces] if joints else []
+    # A group is kept at the place of its first piece. `other_end` leads from one end to the other.
+    other_end, small = (
+        list(range(len(pieces))),
+        [is_small(piece) for piece in pieces] if joints else [],
+    )
 
     def is_wanted(at: int) -> bool:
-        return small[far[at - 1]] or small[at] or owners[at - 1].is_bare
+        return small[other_end[at - 1]] or small[at] or owners[at - 1].is_bare
 
-    for at in sorted(filter(is_wanted, joints), key=distance):
-        first, last = far[at - 1], far[at]
+    for at in sorted(filter(is_wanted, joints), key=joining_order):
+        first, last = other_end[at - 1], other_end[at]
         if is_wanted(at) and (joined := _joined(text, pieces[first], pieces[at], limits)):
             pieces[first], small[first] = joined, is_small(joined)
-            far[first], far[last] = last, first
+            other_end[first], other_end[last] = last, first
             if owners[first].is_bare and not owners[at].is_bare:
                 owners[first] = owners[at]
     at = 0
     while at < len(pieces):
         yield pieces[at], owners[at]
-        at = far[at] + 1
+        at = other_end[at] + 1
 
 
 def _joined(text: str, left: Piece, right: Piece, limits: Limits) -> Piece | None:

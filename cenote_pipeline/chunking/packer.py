@@ -69,13 +69,13 @@ def pack(text: str, region: Region, limits: Limits) -> list[Piece]:
     if start == end:
         return []
     if end - start <= _LONG_TOKEN * limits.size:
-        whole = _framed(text, region, limits, start, end)
+        whole = _with_context(text, region, limits, start, end)
         if whole.size <= limits.size:
             return [whole]
     return list(_Packer(text, region, limits).pieces(start, end))
 
 
-def _framed(text: str, region: Region, limits: Limits, start: int, end: int) -> Piece:
+def _with_context(text: str, region: Region, limits: Limits, start: int, end: int) -> Piece:
     before, after = region.frame(start, end)
     return Piece(before, start, end, after, limits.measure(f"{before}{text[start:end]}{after}"))
 
@@ -90,9 +90,9 @@ class _Packer:
         self._reserve = min(limits.overlap, self._room // 2)
 
     def pieces(self, start: int, end: int) -> Iterator[Piece]:
-        grid, size, previous = self._grid(start, end, 0), self._limits.size, start
+        grid, size, previous = self._best_grid(start, end, 0), self._limits.size, start
         if grid.totals[-1] <= size + len(grid.offsets):
-            whole = _framed(self._text, self._region, self._limits, start, end)
+            whole = _with_context(self._text, self._region, self._limits, start, end)
             if whole.size <= size:
                 yield whole
                 return
@@ -107,11 +107,11 @@ class _Packer:
                 start, end = trim(self._text, grid.offsets[first], grid.offsets[last])
                 if start == end:
                     continue
-                if piece := self._piece(span, previous, start, end, self._room - estimate):
+                if piece := self._overlapped(span, previous, start, end, self._room - estimate):
                     previous, piece.cut = start, span.closed_by.name if span.closed_by else "end"
                     yield piece
                     continue
-            spans += self._halves(span, room)
+            spans += self._split_at_best_boundary(span, room)
 
     def _room_after(self, cut: Rank | None) -> int:
         return self._room - self._reserve if cut and cut.overlap else self._room
@@ -122,22 +122,22 @@ class _Packer:
             estimate <= self._limits.size + _SLACK or offsets[span.last] - offsets[span.first] <= 1
         )
 
-    def _halves(self, span: _Span, room: int) -> tuple[_Span, ...]:
+    def _split_at_best_boundary(self, span: _Span, room: int) -> tuple[_Span, ...]:
         """The span cut at its best boundary, last half first; or whole, on a lower rank's grid."""
         grid, first, last = span.grid, span.first, span.last
-        for least, most in self._windows(span, room) if last - first > 1 else ():
+        for least, most in self._cut_windows(span, room) if last - first > 1 else ():
             low = bisect_left(grid.totals, least, first + 1, last)
             high = bisect_right(grid.totals, most, low, last)
             if low < high:
-                at = _best(self._scores_of(grid), low, high) if high - low > 1 else low
+                at = _index_of_best(self._scores_of(grid), low, high) if high - low > 1 else low
                 return (
                     _Span(grid, at, last, grid.rank, span.closed_by),
                     _Span(grid, first, at, span.opened_by, grid.rank),
                 )
-        grid = self._grid(grid.offsets[first], grid.offsets[last], grid.depth + 1)
+        grid = self._best_grid(grid.offsets[first], grid.offsets[last], grid.depth + 1)
         return (_Span(grid, 0, len(grid.offsets) - 1, span.opened_by, span.closed_by),)
 
-    def _windows(self, span: _Span, left: int) -> Iterator[tuple[int, int]]:
+    def _cut_windows(self, span: _Span, left: int) -> Iterator[tuple[int, int]]:
         """Ranges of the running total in which to cut, best first. `left` is that side's room."""
         grid, right = span.grid, self._room_after(span.grid.rank)
         low, high = grid.totals[span.first], grid.totals[span.last]
@@ -158,7 +158,7 @@ class _Packer:
         if grid.rank in (GRAPHEME, LAST_RESORT):
             yield low, high
 
-    def _grid(self, start: int, end: int, first_depth: int) -> _Grid:
+    def _best_grid(self, start: int, end: int, first_depth: int) -> _Grid:
         """The boundaries of the best rank, from a depth down, that has any between two offsets."""
         text, measure, special = self._text, self._limits.measure, self._limits.special
         start, end = trim(text, start, end)
@@ -188,19 +188,23 @@ class _Packer:
 
         return CutScores(self._text, self._region.start, self._region.end, self._limits.reach)
 
-    def _piece(self, span: _Span, previous: int, start: int, end: int, spare: int) -> Piece | None:
+    def _overlapped(
+        self, span: _Span, previous: int, start: int, end: int, spare: int
+    ) -> Piece | None:
         """The slice with its frame and as much overlap as fits; None if it is too large."""
         text, region, limits = self._text, self._region, self._limits
         find, most = span.opened_by and span.opened_by.overlap, min(limits.overlap, spare)
-        for offset in self._starts(find, previous, start, most) if find and most > 0 else (start,):
-            piece = _framed(text, region, limits, offset, end)
+        for offset in (
+            self._overlap_starts(find, previous, start, most) if find and most > 0 else (start,)
+        ):
+            piece = _with_context(text, region, limits, offset, end)
             if piece.size <= limits.size:
                 return piece
         if end - start == 1:  # Nothing is left to cut, so the frame has to go.
             return Piece("", start, end, "", limits.measure(text[start]))
         return None
 
-    def _starts(self, find: Finder, previous: int, start: int, most: int) -> Iterator[int]:
+    def _overlap_starts(self, find: Finder, previous: int, start: int, most: int) -> Iterator[int]:
         """Offsets from which at most `most` of the previous piece is repeated, and then `start`."""
         text, measure, special = self._text, self._limits.measure, self._limits.special
         end = trim(text, previous, start)[1]
@@ -216,7 +220,7 @@ class _Packer:
         yield start
 
 
-def _best(scores: list[int], low: int, high: int) -> int:
+def _index_of_best(scores: list[int], low: int, high: int) -> int:
     """Ties go to the middle, or text that repeats itself would take quadratic time."""
     window = scores[low:high]
     best = max(window)

@@ -100,7 +100,8 @@ def _joints(parent: Any) -> Iterator[tuple[int, bool]]:
             if before is not None and first > row and child != body:
                 yield (first if lead is None else lead), _defines(before) or _defines(child)
             before, lead = child, None
-        row = child.end_point[0] - (child.end_point[1] == 0)
+        last_row, last_column = child.end_point
+        row = last_row if last_column else last_row - 1  # It may end with its line break.
 
 
 def _is_definition(node: Any) -> bool:
