@@ -74,7 +74,6 @@ words = ends_of(_WORD_END)
 symbols = ends_of(_SYMBOL_END)
 lines = ends_of(re.compile(r"\n(?=[^\S\n]*+\S)"))
 blank_lines = ends_of(re.compile(r"\n[^\S\n]*+\n(?=[^\S\n]*+\S)"))
-cells = ends_of(re.compile(r" \|(?= )"))
 unwrapped_lines = ends_of(re.compile(r"\n(?=[^\S\n]*+[^\sa-zß-ÿа-яά-ώ])"))
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from operator import attrgetter
 
@@ -11,18 +11,17 @@ from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
+from cenote_pipeline.document.labelled_rows import typed_cells
 from cenote_pipeline.document.model import Block, Document
 
 _START, _END = attrgetter("start"), attrgetter("end")
 _FENCE = re.compile(r"(`{3,99})[^\n`]{0,99}\n")
-_COLUMN_NAME = re.compile(r"[^|:\n]{1,80}: ")
 _SIGNATURE = re.compile(
     r" *\.\. [\w:]*(?:function|class|method|exception|data|attribute):: .{1,100}"
 )
 _INDENTS = ("  ", "\t")
-_CELL_JOINT = " | "
-_LONGEST_CELL = 200_000
 _SHORT = 100
+"""Characters: a paragraph or a heading under this length is a label, not prose."""
 _CLOSING_MARKS = frozenset(".!?\"'”’)]。！？؟।")
 
 
@@ -32,6 +31,7 @@ class Layout:
     def __init__(self, document: Document, limits: Limits) -> None:
         self._text, self._limits = document.content, limits
         self._blocks = document.blocks or (Block("paragraph", 0, len(document.content)),)
+        self._typed_cells = cache(lambda start, end: typed_cells(document.content[start:end]))
 
     @cached_property
     def ranks(self) -> tuple[Rank, ...]:
@@ -48,8 +48,8 @@ class Layout:
             Rank("paragraph", boundaries.among(joints["introduced"])),
             Rank("line", self._in_code(boundaries.blank_lines)),
             Rank("line", self._in_code(boundaries.lines)),
-            Rank("row", self._cells),
-            Rank("sentence", self._sentences, self._last_sentences, firm=True),
+            Rank("row", self._between_cells),
+            Rank("sentence", self._between_sentences, self._overlap_starts, firm=True),
             Rank("line", boundaries.unwrapped_lines),
             *INSIDE_A_SENTENCE,
         )
@@ -76,10 +76,15 @@ class Layout:
         return (self._limits.measure(label) - self._limits.special) * 4 <= self._limits.size
 
     def _column_name(self, row: Block, offset: int) -> str:
-        joint = self._text.rfind(_CELL_JOINT, max(row.start, offset - _LONGEST_CELL), offset + 2)
-        cell = row.start if joint < 0 else joint + len(_CELL_JOINT)
-        name = _COLUMN_NAME.match(self._text, cell, row.end)
-        return name[0] if name and name.end() <= offset < cell + _LONGEST_CELL else ""
+        """The label of the cell whose value is under way at an offset."""
+        cells = self._cells_of(row)
+        passed = bisect_right(cells, offset - row.start)
+        if passed % 2:  # It is inside the label.
+            return ""
+        return self._text[row.start + cells[passed - 2] : row.start + cells[passed - 1]]
+
+    def _cells_of(self, row: Block) -> tuple[int, ...]:
+        return row.cells or self._typed_cells(row.start, row.end)
 
     def _joints(self) -> defaultdict[str, list[int]]:
         """The start of each block, by how loosely it hangs on the one before."""
@@ -130,7 +135,7 @@ class Layout:
     def _in_code(self, find: Finder) -> Finder:
         def find_in_code(text: str, start: int, end: int) -> list[int]:
             offsets: list[int] = []
-            for block in self._between(start, end):
+            for block in self._blocks_in(start, end):
                 if block.kind == "code":
                     fence = self._fence(block)
                     first = fence.end() if fence else block.start
@@ -140,16 +145,15 @@ class Layout:
 
         return find_in_code
 
-    def _cells(self, text: str, start: int, end: int) -> list[int]:
-        offsets: list[int] = []
-        for block in self._between(start, end):
-            if block.kind == "table_row":
-                offsets += boundaries.cells(text, max(start, block.start), min(end, block.end))
-        return offsets
+    def _between_cells(self, text: str, start: int, end: int) -> list[int]:
+        """Offsets of the space before each cell but a row's first."""
+        rows = (block for block in self._blocks_in(start, end) if block.kind == "table_row")
+        offsets = (row.start + cell - 1 for row in rows for cell in self._cells_of(row)[2::2])
+        return [offset for offset in offsets if start + 1 < offset < end]
 
-    def _sentences(self, text: str, start: int, end: int) -> list[int]:
+    def _between_sentences(self, text: str, start: int, end: int) -> list[int]:
         offsets: list[int] = []
-        for block in self._between(start, end):
+        for block in self._blocks_in(start, end):
             if block.kind == "heading" and block.end - block.start < _SHORT:
                 continue
             if block.kind != "code":
@@ -158,7 +162,7 @@ class Layout:
                 offsets.append(block.end)
         return offsets
 
-    def _last_sentences(self, text: str, start: int, end: int) -> list[int]:
+    def _overlap_starts(self, text: str, start: int, end: int) -> list[int]:
         """Where sentences begin in a block that is cut at `end`. A whole one is not repeated."""
         block = self._block_at(end - 1)
         if block.kind == "code" or end >= block.end:
@@ -172,6 +176,6 @@ class Layout:
     def _block_at(self, offset: int) -> Block:
         return self._blocks[max(0, bisect_right(self._blocks, offset, key=_START) - 1)]
 
-    def _between(self, start: int, end: int) -> tuple[Block, ...]:
+    def _blocks_in(self, start: int, end: int) -> tuple[Block, ...]:
         blocks = self._blocks
         return blocks[bisect_right(blocks, start, key=_END) : bisect_left(blocks, end, key=_START)]

@@ -55,20 +55,20 @@ class DocumentBuilder:
         if text and fenced:
             fence = "`" + max(_BACKTICKS.findall(text), default="``") if "```" in text else "```"
             text = f"{fence}{language if _WORD.fullmatch(language) else ''}\n{text}\n{fence}"
-        self._add("code", text, 0, language)
+        self._add("code", text, language=language)
 
     def table(self, rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> None:
         """Body rows, each value behind its column's name. Call again to go on after a page."""
         is_continued = self._last_kind == "table_row" and self._last_names == tuple(names)
         self._last_names = tuple(names)
-        for line in labelled_rows(rows, names, self._clean, is_continued=is_continued):
-            self._add("table_row", line)
+        for row in labelled_rows(rows, names, self._clean, is_continued=is_continued):
+            self._add("table_row", row.text, cells=row.cells)
 
     def spanned_table(self, rows: Sequence[Sequence[Cell]], header_rows: int = 1) -> None:
         """A whole table, header included. As in HTML, a row leaves out what a span covers."""
         self._last_names = ()
-        for line in spanned_rows(rows, header_rows):
-            self._add("table_row", line)
+        for row in spanned_rows(rows, header_rows):
+            self._add("table_row", row.text, cells=row.cells)
 
     def extend(self, text: str, joint: str = " ") -> None:
         """Go on with the last block, as a paragraph does after a page break."""
@@ -106,7 +106,7 @@ class DocumentBuilder:
             **properties,
         )
 
-    def _add(self, kind: BlockKind, text: str, level: int = 0, language: str = "") -> None:
+    def _add(self, kind: BlockKind, text: str, level: int = 0, **details: Any) -> None:
         if not text:
             return
         last, self._last_kind = self._last_kind, kind
@@ -114,7 +114,7 @@ class DocumentBuilder:
         start = self._length + len(joint)
         self._length = end = start + len(text)
         self._parts += joint, text
-        self._blocks.append(Block(kind, start, end, level, language))
+        self._blocks.append(Block(kind, start, end, level, **details))
         if self._empty_pages:
             self._start_pages(start)
 

@@ -1,6 +1,7 @@
 """Tables as labelled rows: `Vessel: Petrel | Cargo: flour`."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cenote_pipeline.document.cleaning import clean_line, clean_text
@@ -9,6 +10,8 @@ from cenote_pipeline.document.cleaning import clean_line, clean_text
 _LONGEST_NAME = 120
 _LONGEST_REPEAT = 300
 _WIDEST_SPAN = 1000
+_JOINT = " | "
+_TYPED_CELL = re.compile(r"(?:^| \| )([^|:\n]{1,80}: |)")
 
 
 class Cell(NamedTuple):
@@ -17,6 +20,13 @@ class Cell(NamedTuple):
     text: str
     rows: int = 1
     columns: int = 1
+
+
+class Row(NamedTuple):
+    """A row's text, and the places in it that `Block.cells` keeps."""
+
+    text: str
+    cells: tuple[int, ...]
 
 
 class _Placed(NamedTuple):
@@ -32,7 +42,7 @@ def labelled_rows(
     clean: Callable[[str], str] = clean_text,
     *,
     is_continued: bool = False,
-) -> list[str]:
+) -> list[Row]:
     """One line per row. The header is a line too where the labels would not show all of it."""
     names = [clean_line(name) for name in names]
     labels = [_label(name) for name in names]
@@ -43,33 +53,48 @@ def labelled_rows(
         labels += [""] * (len(cells) - len(labels))
         if unseen:
             unseen.difference_update(column for column, cell in enumerate(cells) if cell)
-        lines.append(" | ".join([a + cell for a, cell in zip(labels, cells, strict=False) if cell]))
+        lines.append(_row(zip(labels, cells, strict=False)))
     if not is_continued and (unseen or any(len(name) > _LONGEST_NAME for name in names)):
-        lines.insert(0, " | ".join(filter(None, names)))
+        lines.insert(0, _row(("", name) for name in names))
     return lines
 
 
-def spanned_rows(rows: Sequence[Sequence[Cell]], header_rows: int) -> list[str]:
+def spanned_rows(rows: Sequence[Sequence[Cell]], header_rows: int) -> list[Row]:
     """Like `labelled_rows`, for a table whose cells may span and whose header has any height."""
     grid = list(_placed(rows))
     width = max((cell.end for row in grid for cell in row), default=0)
     header, body = grid[:header_rows], grid[header_rows:]
     lines = []
     while len(header) > 1 and _is_banner(header[0], width):
-        lines.append(header.pop(0)[0].text)
+        lines.append(_row([("", header.pop(0)[0].text)]))
     names = _column_names(header, width)
     shown: set[int] = set()
     labelled = []
     for row in body:
         if _is_banner(row, width):
-            labelled.append(row[0].text)
+            labelled.append(_row([("", row[0].text)]))
             continue
         cells = [cell for cell in row if cell.text]
-        labelled.append(" | ".join(_span_label(names, cell) + cell.text for cell in cells))
+        labelled.append(_row((_span_label(names, cell), cell.text) for cell in cells))
         shown.update(column for cell in cells for column in range(cell.start, cell.end))
     if any(len(name) > _LONGEST_NAME or (name and i not in shown) for i, name in enumerate(names)):
-        lines.append(" | ".join(dict.fromkeys(filter(None, names))))
+        lines.append(_row(("", name) for name in dict.fromkeys(names)))
     return lines + labelled
+
+
+def typed_cells(row: str) -> tuple[int, ...]:
+    """`Block.cells` for a row that came as text alone: typed, stored long ago, or from a step."""
+    return tuple(offset for cell in _TYPED_CELL.finditer(row) for offset in cell.span(1))
+
+
+def _row(labelled: Iterable[tuple[str, str]]) -> Row:
+    texts, cells, start = [], list[int](), 0
+    for label, value in labelled:
+        if value:
+            texts.append(text := label + value)
+            cells += start, start + len(label)
+            start += len(text) + len(_JOINT)
+    return Row(_JOINT.join(texts), tuple(cells))
 
 
 def _placed(rows: Sequence[Sequence[Cell]]) -> Iterator[list[_Placed]]:

@@ -27,6 +27,8 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
 
     `level` is a heading's level or a list item's depth, both from 1, and otherwise 0.
     `language` is the programming language of a code block, where known.
+    `cells` has two offsets from `start` for each cell of a table row: where the cell begins, and
+    where its value begins, behind any label. It is empty for a row that came as text alone.
     """
 
     kind: BlockKind
@@ -34,6 +36,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     end: int
     level: int = 0
     language: str = ""
+    cells: tuple[int, ...] = ()
 
 
 class Page(Struct, frozen=True, array_like=True, gc=False):

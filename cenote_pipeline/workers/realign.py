@@ -24,7 +24,7 @@ def realign(old: Document, new: Document) -> Document:
     moves = _Moves(old.content, new.content)
     return replace(
         new,
-        blocks=tuple(_moved_blocks(new, moves)),
+        blocks=tuple(_moved_blocks(old.content, new, moves)),
         pages=tuple(structs.replace(page, start=moves.start(page.start)) for page in new.pages),
         removed=tuple(structs.replace(r, offset=moves.start(r.offset)) for r in new.removed),
     )
@@ -68,7 +68,7 @@ def _pair(old: str, new: str, level: int) -> Iterator[tuple[int, int]]:
             yield from _pair(one, other, level + 1)
 
 
-def _moved_blocks(new: Document, moves: _Moves) -> Iterator[Block]:
+def _moved_blocks(before: str, new: Document, moves: _Moves) -> Iterator[Block]:
     """Blocks are whole lines. Where a step has joined two, the first takes the line."""
     text, reached = new.content, 0
     for block in new.blocks:
@@ -78,4 +78,5 @@ def _moved_blocks(new: Document, moves: _Moves) -> Iterator[Block]:
             end -= len(body) - len(body.rstrip("\n"))
             start = max(reached, text.rfind("\n", 0, start) + 1)
             reached = line_end if (line_end := text.find("\n", end)) >= 0 else len(text)
-            yield structs.replace(block, start=start, end=reached)
+            cells = block.cells if text[start:reached] == before[block.start : block.end] else ()
+            yield structs.replace(block, start=start, end=reached, cells=cells)

@@ -1,6 +1,7 @@
 from itertools import pairwise
 from random import Random
 
+import msgspec
 import pytest
 
 from cenote_pipeline.chunking import StructuredChunker, cut
@@ -162,6 +163,14 @@ def test_each_piece_of_a_long_code_block_is_fenced_and_keeps_its_lines():
 def test_each_piece_of_a_long_cell_is_behind_its_columns_name():
     found = chunks(f"| Requirement | Response |\n|-|-|\n| ISO 27001 | {paragraph(1, 60)} |")
     assert len(found) > 2 and all("Response: " in chunk.content for chunk in found)
+
+
+def test_rows_that_were_stored_without_their_cells_are_cut_alike():
+    text = f"| Requirement | Response |\n|-|-|\n| {paragraph(2, 40)} | {paragraph(1, 60)} |"
+    document = parse_text(text, "markdown")
+    stored = msgspec.to_builtins(document)
+    stored["blocks"] = [block[:5] for block in stored["blocks"]]
+    assert cut(msgspec.convert(stored, Document), Settings()) == cut(document, Settings())
 
 
 def test_each_piece_of_a_restructuredtext_description_carries_its_signature():

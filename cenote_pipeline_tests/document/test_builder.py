@@ -59,6 +59,14 @@ def test_each_value_stands_behind_its_name():
     assert table(rows, ["Item:", "Count"]) == ["Item: Rope | extra", "Count: 4"]
 
 
+def test_a_row_keeps_the_places_of_its_cells_and_values():
+    builder = DocumentBuilder()
+    builder.table([["a | b", "", "4"]], ["At 10:30", "", "Count"])
+    document = builder.build("test")
+    rests = [document.content[offset:] for offset in document.blocks[0].cells]
+    assert rests == ["At 10:30: a | b | Count: 4", "a | b | Count: 4", "Count: 4", "4"]
+
+
 def test_names_without_values_are_not_lost():
     assert table([], ["Item", "Count"]) == ["Item | Count"]
     assert table([["Rope", ""]], ["Item", "Count"]) == ["Item | Count", "Item: Rope"]

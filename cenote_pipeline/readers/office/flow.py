@@ -93,7 +93,7 @@ def flatten(items: Iterable[Item]) -> str:
             parts.append(item.marked if item.text or item.marker != "-" else "")
         elif isinstance(item, Table):
             rows = spanned_rows(*_laid_out(item))
-            parts.append("; ".join(row.replace(" | ", ", ") for row in rows if row))
+            parts.append("; ".join(row.text.replace(" | ", ", ") for row in rows if row.text))
     return " ".join(filter(None, parts))
 
 
