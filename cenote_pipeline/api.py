@@ -8,7 +8,7 @@ from cenote_pipeline.chunking import chunks_of, cut
 from cenote_pipeline.chunking.rejections import mark_rejections
 from cenote_pipeline.document.model import Chunk, ContentType, Document
 from cenote_pipeline.errors import ConfigurationError, ReadError
-from cenote_pipeline.readers import check_file_size, extract, reader_hint
+from cenote_pipeline.readers import check_file_size, claimed_type, extract
 from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
 
@@ -27,7 +27,7 @@ def chunk_text(
             f"content_type is {content_type!r}, but must be one of {', '.join(ContentType)}. "
             "For a file in another format, use chunk_file."
         )
-    document = parse_text(text, content_type, file_path, max_depth=settings.max_depth)
+    document = parse_text(text, content_type, file_path, settings)
     candidates = mark_rejections(document, cut(document, settings), settings)
     return [c.content for c in candidates if c.rejected in (None, "unreadable")]
 
@@ -43,9 +43,9 @@ def read_document(path: str | os.PathLike[str], *, settings: Settings | None = N
     """A file's cleaned text and its structure. `ReadError` names the file and the cause."""
     settings, file = settings or Settings(), Path(path)
     try:
-        hint = reader_hint(file.name)
+        claimed = claimed_type(file.name)
         check_file_size(file.stat().st_size, settings)
-        document = extract(file.read_bytes(), hint, settings)
+        document = extract(file.read_bytes(), claimed, settings)
     except ReadError as error:
         raise ReadError(error.code, error.cause, str(file)) from None
     except OSError as error:

@@ -12,7 +12,7 @@ from cenote_pipeline.chunking.packer import pack
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
 from cenote_pipeline.chunking.syntax import Outline, outline_of
 from cenote_pipeline.document.model import Candidate, Chunk, Document
-from cenote_pipeline.readers.text.code_languages import language_of
+from cenote_pipeline.readers.names import type_in_name
 from cenote_pipeline.settings import Settings
 
 
@@ -44,7 +44,8 @@ def cut_code(document: Document, limits: Limits, language: str | None = None) ->
 def _language(document: Document) -> str:
     if document.content_type == "code" and document.blocks:
         return document.blocks[0].language
-    return language_of(document.source or "") or language_of(document.id) or ""
+    source, name = (type_in_name(path or "") for path in (document.source, document.id))
+    return source.partition(":")[2] or name.partition(":")[2]
 
 
 class _Source:

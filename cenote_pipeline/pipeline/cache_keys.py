@@ -18,7 +18,7 @@ class CacheKeys:
 
     def __init__(self, settings: Settings, plugins: Plugins) -> None:
         self._settings = settings
-        self._readers = {f"plugin {p}": versioned(p, plugins) for p in plugins.readers.values()}
+        self._readers = {suffix: versioned(p, plugins) for suffix, p in plugins.readers.items()}
         self._readings: dict[tuple[str, str | None, bool], str] = {}
         self.steps = [versioned(step, plugins) for step in plugins.steps]
         self.chunking = _digest(
@@ -35,7 +35,7 @@ class CacheKeys:
         """A failure has no `content_type`: any reader, limit or language may have caused it."""
         if (key := (hint, content_type, used_ocr)) not in self._readings:
             digest = _digest(
-                reader_version(None if hint.startswith("plugin ") else content_type),
+                reader_version(None if hint in self._readers else content_type),
                 self._readers.get(hint),
                 self.steps,
                 (used_ocr or content_type is None) and self._ocr,

@@ -1,21 +1,16 @@
 """What a file's name and size say about how to read it, or about why not to."""
 
+import os
+from collections.abc import Iterable
 from functools import lru_cache
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.readers.formats import FORMATS
-from cenote_pipeline.readers.text.code_languages import BY_NAME, extension_of, language_of
-from cenote_pipeline.readers.text.detection import EXTENSIONS
+from cenote_pipeline.readers.formats import READERS
+from cenote_pipeline.readers.text.code_languages import BY_NAME
 from cenote_pipeline.settings import Settings
 
-_HINTS = {
-    **{extension: content_type.value for extension, content_type in EXTENSIONS.items()},
-    **{
-        extension: name for name, known in FORMATS.items() for extension in known.extensions.split()
-    },
-    "csv": "csv",
-    "tsv": "tsv",
-    "tab": "tsv",
+_TYPES = {
+    **{suffix: name for name, reader in READERS.items() for suffix in reader.extensions.split()},
     # Not skipped by name: many a .doc is really a .docx or a web page.
     **dict.fromkeys(["doc", "dot"], "doc"),
     **dict.fromkeys(["ppt", "pps", "pot"], "ppt"),
@@ -43,30 +38,40 @@ _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "icon\r"})
 _WHOLE_NAMES = _SYSTEM_FILES.union(BY_NAME)
 
 
-def reader_hint(name: str) -> str:
-    """All that a name says about reading: a content type, `code:<language>`, or "" for nothing.
+def claimed_type(name: str, plugin_suffixes: Iterable[str] = ()) -> str:
+    """The reader that a name asks for: a plug-in's suffix, a key of `READERS`, or "" for none.
 
     Raises `ReadError` where the name alone is reason to skip the file.
     """
     name = name.rpartition("/")[2]
+    for suffix in plugin_suffixes:
+        if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
+            return suffix
     # Of most names only the extension counts, and a listing asks about very many.
     if name[:1].isalnum() and (dot := name.rfind(".")) > 0 and name.lower() not in _WHOLE_NAMES:
         name = "a" + name[dot:]
-    return _hint(name)
+    return _claimed_unless_skipped(name)
+
+
+def type_in_name(path: str | os.PathLike[str]) -> str:
+    """As `claimed_type`, for a text that is at hand, so that no name is reason to skip it."""
+    name = os.fspath(path).rpartition("/")[2].strip().lower()
+    return f"code:{BY_NAME[name]}" if name in BY_NAME else _TYPES.get(_extension(name), "")
 
 
 @lru_cache(maxsize=1024)
-def _hint(name: str) -> str:
+def _claimed_unless_skipped(name: str) -> str:
     if name.startswith(("~$", ".~lock.")):
         raise ReadError("lock_file", "It is the lock file of a document that is open in an editor.")
     if name.startswith(".") or name.lower() in _SYSTEM_FILES:
         raise ReadError("hidden", "Hidden files and system files are not read.")
-    extension = "bak" if name.endswith("~") else extension_of(name)
-    if extension not in _HINTS and (cause := _CAUSES.get(extension)):
+    if cause := _CAUSES.get("bak" if name.endswith("~") else _extension(name)):
         raise ReadError("unsupported", cause)
-    if language := language_of(name):
-        return f"code:{language}"
-    return _HINTS.get(extension, "")
+    return type_in_name(name)
+
+
+def _extension(name: str) -> str:
+    return name.rpartition(".")[2].strip().lower() if "." in name else ""
 
 
 def check_file_size(size: int, settings: Settings) -> None:

@@ -5,12 +5,12 @@ import io
 import re
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.readers.formats import FORMATS
+from cenote_pipeline.readers.formats import READERS
 
 _SIGNATURES = {
-    name: re.compile(known.signature, re.DOTALL)
-    for name, known in FORMATS.items()
-    if known.signature
+    name: re.compile(reader.signature, re.DOTALL)
+    for name, reader in READERS.items()
+    if reader.signature
 }
 _OTHER = re.compile(
     rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\x7fELF|MZ\x90\x00|SQLite format 3\x00|%!PS"
@@ -36,8 +36,8 @@ _COLUMN_NAME = re.compile(r"[^\W\d].{0,50}(?<![.:])|#|\d{4}")
 _ZIPPED = frozenset([*_ZIP_PARTS, *_OPENDOCUMENT.values()])
 
 
-def sniff(data: bytes, hint: str) -> str | None:
-    """A key of `FORMATS`, or None where the bytes may be text.
+def sniff(data: bytes, claimed: str) -> str | None:
+    """A key of `READERS`, or None where the bytes may be text.
 
     Raises `ReadError` for a format that is recognized but cannot be read.
     """
@@ -45,13 +45,13 @@ def sniff(data: bytes, hint: str) -> str | None:
         if signature.match(data):
             return content_type
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _zipped_format(data, hint)
+        return _zipped_format(data, claimed)
     if data.startswith(OLE_SIGNATURE):
-        return _ole_format(data, hint)
-    if hint == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data):
+        return _ole_format(data, claimed)
+    if claimed == "pdf" and (b"%PDF-" in data[:1024] or b"endobj" in data):
         return "pdf"  # Viewers forgive what stands before the signature.
-    if hint == "mhtml" and b"text/html" in data:
-        return hint
+    if claimed == "mhtml" and b"text/html" in data:
+        return claimed
     if data.startswith(b"{\\rtf"):
         raise ReadError("unsupported", "Rich Text Format is not read. Save it anew as .docx.")
     if _PRIVATE_KEY.match(data):
@@ -75,7 +75,7 @@ def sniff_table(text: str, fewest_rows: int) -> str | None:
     return None
 
 
-def _zipped_format(data: bytes, hint: str) -> str:
+def _zipped_format(data: bytes, claimed: str) -> str:
     import zipfile  # Slow to import, and a folder of text never needs it.
 
     try:
@@ -90,19 +90,19 @@ def _zipped_format(data: bytes, hint: str) -> str:
     for content_type, part in _ZIP_PARTS.items():
         if any(re.fullmatch(part, name.replace("\\", "/").lower()) for name in names):
             return content_type
-    if hint in _ZIPPED:
-        return hint  # Its main part may lie elsewhere, which the reader can find out.
+    if claimed in _ZIPPED:
+        return claimed  # Its main part may lie elsewhere, which the reader can find out.
     raise ReadError(
         "unsupported", "It is a zip archive, not a document. Unpack it into the folder."
     )
 
 
-def _ole_format(data: bytes, hint: str) -> str:
+def _ole_format(data: bytes, claimed: str) -> str:
     held = [
         kind for kind, names in _OLE_STREAMS.items() if any(_has_stream(data, n) for n in names)
     ]
     # A file may embed one of another kind, so the name settles a tie.
-    kind = hint if hint in held else next(iter(held), None)
+    kind = claimed if claimed in held else next(iter(held), None)
     if kind == "xls":
         return kind
     if kind == "encrypted":
@@ -110,7 +110,7 @@ def _ole_format(data: bytes, hint: str) -> str:
     if kind:
         cause = f"The old binary .{kind} format is not read. Save it anew as .{kind}x."
         raise ReadError("unsupported", cause)
-    if hint in FORMATS:
+    if claimed in READERS and not READERS[claimed].takes_text:
         raise ReadError("corrupt", "The file is damaged: its container holds no document.")
     cause = "This old binary Office format is not read. Save it anew as .docx, .pptx or PDF."
     raise ReadError("unsupported", cause)

@@ -12,10 +12,9 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.readers import check_file_size
+from cenote_pipeline.readers import check_file_size, claimed_type
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.sources.listing import hint_of
 from cenote_pipeline.workers.pool import LocalPool
 from cenote_pipeline.workers.process import Task, WorkerLimits
 from cenote_pipeline.workers.tasks import (
@@ -36,13 +35,13 @@ def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, 
     CacheKeys(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
     outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
     try:
-        hint = hint_of(file.name, plugins)
+        claimed = claimed_type(file.name, plugins.readers)
         check_file_size(file.stat().st_size, settings)
         # In a worker, since the file in question is often the one that hangs or crashes.
         with closing(
             LocalPool(1, WorkerLimits(settings.max_seconds, settings.max_memory_mb))
         ) as pool:
-            text = _run(pool, partial(read_file, settings, plugins), (file.read_bytes(), hint))
+            text = _run(pool, partial(read_file, settings, plugins), (file.read_bytes(), claimed))
             rows, _ = _run(pool, partial(chunk_document, settings, plugins), text["document"])
     except ReadError as error:
         status = "skipped" if error.code in SKIPPED_CODES else "failed"

@@ -15,8 +15,8 @@ from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.labels import merge_labels
-from cenote_pipeline.project.model import Labels, Organization, Plugins, Source
-from cenote_pipeline.readers import reader_hint
+from cenote_pipeline.project.model import Labels, Organization, Source
+from cenote_pipeline.readers import claimed_type
 from cenote_pipeline.sources.entry import Entry
 from cenote_pipeline.sources.labelling import LABEL_COLUMNS, Labelling
 from cenote_pipeline.sources.sidecars import read_sidecars
@@ -62,14 +62,6 @@ def list_files(organization: Organization, lake: Path, missing_ok: bool = False)
                 ) from None
     listing.files = listing.files.sort("document_id")
     return listing
-
-
-def hint_of(name: str, plugins: Plugins) -> str:
-    """What a file's name says about its reader. Raises `ReadError` if it says to skip the file."""
-    for suffix, reader in plugins.readers.items():
-        if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
-            return f"plugin {reader}"
-    return reader_hint(name)
 
 
 def _needs_no_folder(organization: Organization, lake: Path) -> bool:
@@ -136,7 +128,7 @@ class _Lister:
         try:
             if entry.kind != "file":
                 raise ReadError(*_NOT_READ[entry.kind])
-            hint = hint_of(entry.name, self.organization.plugins)
+            hint = claimed_type(entry.name, self.organization.plugins.readers)
             if self.organization.require_acl and not columns["acl"]:
                 raise ReadError(
                     "no_acl", "It has no access list. Give it one in a rule or sidecar."

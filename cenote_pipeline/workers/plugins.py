@@ -2,11 +2,11 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import fields, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from operator import attrgetter
 from os.path import join
@@ -19,7 +19,8 @@ from cenote_pipeline.document.cleaning import clean_line
 from cenote_pipeline.document.model import Chunk, Document
 from cenote_pipeline.errors import ConfigurationError, ReadError, unexpected
 from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.readers import extract, reader_hint
+from cenote_pipeline.readers import extract
+from cenote_pipeline.readers.formats import READERS, Reader
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.realign import realign
 
@@ -36,11 +37,20 @@ def versioned(path: str, plugins: Plugins) -> str:
     return f"{path}@{_load(path, plugins)[1]}"
 
 
-def run_reader(path: str, plugins: Plugins, data: bytes, settings: Settings) -> Document:
+def readers_with(plugins: Plugins) -> Mapping[str, Reader]:
+    """The built-in readers, and each plug-in under the suffix that it claims."""
+    added = {
+        suffix: Reader(path, suffix, partial(_run_reader, path, plugins), is_plugin=True)
+        for suffix, path in plugins.readers.items()
+    }
+    return READERS | added if added else READERS
+
+
+def _run_reader(path: str, plugins: Plugins, data: bytes, settings: Settings) -> Document:
     """The reader's text goes through our own, as Markdown or HTML if it says so, else as plain."""
     given = _document_from(path, _load(path, plugins)[0], data)
-    suffix = {"markdown": "md", "html": "html"}.get(given.content_type or "", "txt")
-    return with_stated(extract(given.content.encode(), reader_hint(f"a.{suffix}"), settings), given)
+    markup = given.content_type if given.content_type in ("markdown", "html") else "plain"
+    return with_stated(extract(given.content.encode(), markup, settings), given)
 
 
 def with_stated(document: Document, given: Document) -> Document:

@@ -26,6 +26,6 @@ def read_stored(settings: Settings, plugins: Plugins, given: Document) -> dict[s
 
 def _parse(given: Document, settings: Settings) -> Document:
     kind = given.content_type if given.content_type in list(ContentType) else None
-    document = parse_text(given.content, kind, given.id, max_depth=settings.max_depth)
+    document = parse_text(given.content, kind, given.id, settings)
     document = replace(document, title=title_of(document), language=detect_language(document))
     return with_stated(document, given)

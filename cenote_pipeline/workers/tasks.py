@@ -18,7 +18,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.readers import extract
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.workers.plugins import run_chunker, run_reader, run_step
+from cenote_pipeline.workers.plugins import readers_with, run_chunker, run_step
 
 decode_document = msgspec.msgpack.Decoder(Document).decode
 
@@ -49,17 +49,9 @@ def load_libraries(settings: Settings) -> None:
 
 
 def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:
-    """A file's bytes and its hint, as a row of `texts`."""
+    """A file's bytes and its `claimed_type`, as a row of `texts`."""
     started = time.perf_counter()
-    return text_row(read_with_plugins(*file, settings, plugins), started)
-
-
-def read_with_plugins(data: bytes, hint: str, settings: Settings, plugins: Plugins) -> Document:
-    if hint.startswith("plugin "):
-        document = run_reader(hint.removeprefix("plugin "), plugins, data, settings)
-    else:
-        document = extract(data, hint, settings)
-    return _run_steps(plugins, document)
+    return text_row(_run_steps(plugins, extract(*file, settings, readers_with(plugins))), started)
 
 
 def refine_text(plugins: Plugins, encoded: bytes) -> dict[str, Any]:

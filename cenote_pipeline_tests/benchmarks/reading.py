@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from cenote_pipeline import ReadError, Settings
-from cenote_pipeline.readers import extract, reader_hint
+from cenote_pipeline.readers import claimed_type, extract
 
 SHAPES = {
     "50 MB of Markdown": (
@@ -23,9 +23,9 @@ SHAPES = {
 }
 
 
-def timed(data: bytes, hint: str, settings: Settings) -> tuple[str, float]:
+def timed(data: bytes, claimed: str, settings: Settings) -> tuple[str, float]:
     started = time.process_time()
-    document = extract(data, hint, settings)
+    document = extract(data, claimed, settings)
     return str(document.content_type), time.process_time() - started
 
 
@@ -33,7 +33,7 @@ def main(folder: Path) -> None:
     settings, sizes, seconds = Settings(), Counter(), Counter()
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         try:
-            content_type, taken = timed(path.read_bytes(), reader_hint(path.name), settings)
+            content_type, taken = timed(path.read_bytes(), claimed_type(path.name), settings)
         except ReadError:
             continue
         sizes[content_type] += path.stat().st_size / 1e6
@@ -42,9 +42,9 @@ def main(folder: Path) -> None:
         print(
             f"{content_type}: {size:.1f} MB, {size / seconds[content_type]:.1f} MB per CPU second"
         )
-    for name, (hint, unit, count) in SHAPES.items():
+    for name, (claimed, unit, count) in SHAPES.items():
         _, tenth, whole = (
-            timed(unit.encode() * n, hint, settings)[1] for n in (10, count // 10, count)
+            timed(unit.encode() * n, claimed, settings)[1] for n in (10, count // 10, count)
         )
         print(f"{name}: {whole:.2f} s, {whole / tenth:.0f} times as long as a tenth of it")
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from cenote_pipeline import ReadError, Settings
 from cenote_pipeline.errors import SKIPPED_CODES
-from cenote_pipeline.readers import extract, reader_hint
+from cenote_pipeline.readers import claimed_type, extract
 from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import SETTINGS
 
@@ -63,7 +63,7 @@ def test_damaged_copies_of_the_sample_corpus(path, monkeypatch):
         copies += [with_a_damaged_part(data, chance) for _ in range(15)]
     for copy in copies:
         try:
-            assert_sound(extract(copy, reader_hint(path.name), Settings()))
+            assert_sound(extract(copy, claimed_type(path.name), Settings()))
         except ReadError as error:
             assert error.code in CODES
 
@@ -75,13 +75,13 @@ def test_no_jumble_of_markup_is_an_error(content_type, pieces):
     assert_sound(parse_text("".join(pieces), content_type))
 
 
-@pytest.mark.parametrize("hint", ["", "plain", "markdown", "html", "code:python"])
+@pytest.mark.parametrize("claimed", ["", "plain", "markdown", "html", "code:python"])
 @settings(derandomize=True, deadline=None, database=None, max_examples=40)
 @given(text=st.text(), encoding=st.sampled_from(["utf-8", "utf-16", "gbk"]), seed=st.integers())
-def test_damaged_text_in_any_encoding(hint, text, encoding, seed):
+def test_damaged_text_in_any_encoding(claimed, text, encoding, seed):
     data = damaged(text.encode(encoding, "replace"), random.Random(seed))
     try:
-        assert_sound(extract(data, hint, Settings()))
+        assert_sound(extract(data, claimed, Settings()))
     except ReadError as error:
         assert error.code in CODES
         assert "its reader stopped" not in error.cause

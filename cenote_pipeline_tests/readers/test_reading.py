@@ -8,8 +8,7 @@ import zipfile
 import pytest
 
 from cenote_pipeline import ReadError, Settings, read_document
-from cenote_pipeline.readers import extract, reader_hint, reader_version
-from cenote_pipeline.readers.formats import FORMATS, reader_of
+from cenote_pipeline.readers import claimed_type, extract, reader_version
 from cenote_pipeline.readers.sniffing import sniff
 
 PROSE = (
@@ -22,7 +21,7 @@ NOISE = random.Random(0).randbytes(3000)
 
 def read(name, data):
     data = data.encode() if isinstance(data, str) else data
-    return extract(data, reader_hint(name), Settings())
+    return extract(data, claimed_type(name), Settings())
 
 
 def zipped(name, content=""):
@@ -86,9 +85,9 @@ def test_text_is_read_as_what_it_is(name, text, content_type):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-@pytest.mark.parametrize("hint", ["", "plain", "docx", "pdf"])
-def test_bytes_pick_the_reader_whatever_the_name(data, content_type, hint):
-    assert sniff(data, hint) == content_type
+@pytest.mark.parametrize("claimed", ["", "plain", "docx", "pdf"])
+def test_bytes_pick_the_reader_whatever_the_name(data, content_type, claimed):
+    assert sniff(data, claimed) == content_type
 
 
 @pytest.mark.parametrize(
@@ -128,7 +127,7 @@ def test_a_parser_that_breaks_gives_corrupt_and_quotes_nothing(monkeypatch):
     def parse(text, *_, **__):
         raise ValueError(text)
 
-    monkeypatch.setattr("cenote_pipeline.readers.reading.parse_text", parse)
+    monkeypatch.setattr("cenote_pipeline.readers.text.markdown.read", parse)
     with pytest.raises(ReadError, match="ValueError") as raised:
         read("a.md", "secret")
     assert raised.value.code == "corrupt"
@@ -139,7 +138,7 @@ def test_a_shortage_of_the_machine_is_not_blamed_on_the_file(monkeypatch):
     def parse(*_, **__):
         raise OSError(errno.EMFILE, "Too many open files")
 
-    monkeypatch.setattr("cenote_pipeline.readers.reading.parse_text", parse)
+    monkeypatch.setattr("cenote_pipeline.readers.text.markdown.read", parse)
     with pytest.raises(ReadError, match="Too many open files") as raised:
         read("a.md", "text")
     assert raised.value.code == "crashed"
@@ -178,15 +177,14 @@ def test_the_title_is_the_documents_own(name, text, title):
     assert read(name, text).title == title
 
 
-def test_every_format_has_a_reader_and_a_version_of_its_own():
-    assert all(callable(reader_of(content_type)) for content_type in FORMATS)
+def test_every_format_has_a_version_of_its_own():
     assert len({reader_version(kind) for kind in ("pdf", "docx", "markdown", "plain", None)}) == 5
 
 
 def test_names_and_versions_load_no_parser():
     script = (
-        "import sys; from cenote_pipeline.readers import reader_hint, reader_version;"
-        "reader_hint('a.pdf'); reader_version(None);"
+        "import sys; from cenote_pipeline.readers import claimed_type, reader_version;"
+        "claimed_type('a.pdf'); reader_version(None);"
         "print({'pyromark', 'selectolax', 'pypdfium2', 'chardet', 'fasttext'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

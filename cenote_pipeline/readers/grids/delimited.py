@@ -23,7 +23,7 @@ _LONGEST_FIELD = 2**31 - 1
 _AS_TEXT = re.compile(r'="([^"]*)"')
 
 
-def read_delimited(text: str, content_type: str, settings: Settings) -> Document:
+def read(text: str, settings: Settings, content_type: str) -> Document:
     """Decoded CSV or TSV as labelled rows, under any title that stands above the header."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
     text = re.sub("\r\r\n|\r\n?", "\n", text.removeprefix("\ufeff"))

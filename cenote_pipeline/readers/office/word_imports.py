@@ -12,7 +12,7 @@ def imported(package: Package, part: str) -> list[Item]:
     with package.open(part) as stream:
         data = stream.read()
     try:
-        document = readers.extract(data, readers.reader_hint(part), package.settings)
+        document = readers.extract(data, readers.claimed_type(part), package.settings)
     except ReadError as error:
         if error.code not in SKIPPED_CODES:
             raise

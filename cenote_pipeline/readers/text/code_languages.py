@@ -1,8 +1,6 @@
 """Which programming or data language a file's name stands for."""
 
-import os
-
-_EXTENSIONS = {
+LANGUAGES = {
     "bash": "sh bash zsh ksh",
     "batch": "bat cmd",
     "c": "c h",
@@ -53,9 +51,6 @@ _EXTENSIONS = {
     "yaml": "yaml yml",
     "zig": "zig",
 }
-_BY_EXTENSION = {
-    extension: language for language, known in _EXTENSIONS.items() for extension in known.split()
-}
 BY_NAME = {
     "cmakelists.txt": "cmake",
     "dockerfile": "dockerfile",
@@ -64,18 +59,3 @@ BY_NAME = {
     "makefile": "make",
     "rakefile": "ruby",
 }
-
-
-def language_of(path: str | os.PathLike[str]) -> str:
-    """The lower-case name of a source file's language, or "" for any other file."""
-    return BY_NAME.get(_name(path)) or _BY_EXTENSION.get(extension_of(path), "")
-
-
-def extension_of(path: str | os.PathLike[str]) -> str:
-    """What follows the last dot of the name, in lower case; "" where there is no dot."""
-    _, dot, extension = _name(path).rpartition(".")
-    return extension if dot else ""
-
-
-def _name(path: str | os.PathLike[str]) -> str:
-    return os.fspath(path).rpartition("/")[2].strip().lower()

@@ -6,22 +6,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cenote_pipeline.document.model import ContentType
-from cenote_pipeline.readers.text.code_languages import extension_of, language_of
+from cenote_pipeline.readers.names import type_in_name
 
 _OVERRULES_THE_NAME = 0.8
 _BEATS_PLAIN = 0.4
 _SAMPLE = 20_000
-EXTENSIONS = {
-    **dict.fromkeys(["md", "markdown", "mdown", "mkd", "mdx", "qmd", "rmd"], ContentType.MARKDOWN),
-    **dict.fromkeys(["html", "htm", "xhtml", "shtml"], ContentType.HTML),
-    **dict.fromkeys(["txt", "text", "rst", "adoc", "asciidoc", "wiki", "org"], ContentType.PLAIN),
-}
+_MARKUPS = {content_type.value: content_type for content_type in ContentType}
 
 
 class Detection(NamedTuple):
     """A content type, how sure it is from 0 to 1, and why, in words that quote no text."""
 
-    content_type: ContentType
+    content_type: str
     confidence: float
     reason: str
 
@@ -79,16 +75,12 @@ _DECLARED_CODE = re.compile(r"\s*+(?:#! ?/|<\?xml|<\?php|\[?\s*+\{\s*+\"[^\"\n]*
 
 def detect_content_type(text: str, file_path: str | os.PathLike[str] | None = None) -> ContentType:
     """The markup of a text. A known extension decides, unless markers clearly say otherwise."""
-    return detect_with_reason(text, named_type(file_path) if file_path else None).content_type
+    return ContentType(detect_with_reason(text, type_in_name(file_path or "")).content_type)
 
 
-def named_type(path: str | os.PathLike[str]) -> ContentType | None:
-    """The content type that a file's name claims, if any."""
-    return ContentType.CODE if language_of(path) else EXTENSIONS.get(extension_of(path))
-
-
-def detect_with_reason(text: str, named: ContentType | None) -> Detection:
+def detect_with_reason(text: str, claimed: str) -> Detection:
     """Weigh the markers at the start of a text against the type that its name claims."""
+    named = _MARKUPS.get(claimed.partition(":")[0])
     sample = text[:_SAMPLE].lstrip("\ufeff")
     # Markdown may hold any HTML, so only a text that opens with a tag can be HTML instead.
     is_markdown = named is ContentType.MARKDOWN and not sample.lstrip().startswith("<")

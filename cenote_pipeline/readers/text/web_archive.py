@@ -4,8 +4,8 @@ from email import message_from_bytes
 
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.text import html
 from cenote_pipeline.readers.text.decoding import decode
-from cenote_pipeline.readers.text.html import parse_html
 from cenote_pipeline.settings import Settings
 
 
@@ -14,5 +14,5 @@ def read(data: bytes, settings: Settings) -> Document:
     for member in message_from_bytes(data).walk():
         body = member.get_payload(decode=True)
         if member.get_content_type() == "text/html" and isinstance(body, bytes):
-            return parse_html(decode(body, member.get_content_charset()) or "", settings.max_depth)
+            return html.read(decode(body, member.get_content_charset()) or "", settings)
     raise ReadError("blank", "The web archive holds no page.")

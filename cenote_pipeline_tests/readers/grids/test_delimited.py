@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cenote_pipeline.readers.grids.delimited import read_delimited
+from cenote_pipeline.readers.grids import delimited
 from cenote_pipeline.settings import Settings
 
 
 def rows(text, content_type="csv"):
-    return read_delimited(text, content_type, Settings()).content.splitlines()
+    return delimited.read(text, Settings(), content_type).content.splitlines()
 
 
 @pytest.mark.parametrize("content_type", ["csv", "tsv"])

@@ -4,12 +4,13 @@ import pytest
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.text.parsing import parse_text
+from cenote_pipeline.settings import Settings
 
 MENU = '<a href="/">Home</a> <a href="/jobs">Jobs</a>'
 
 
 def parse(text, **options):
-    return parse_text(text, "html", **options)
+    return parse_text(text, "html", settings=Settings(**options))
 
 
 @pytest.mark.parametrize(

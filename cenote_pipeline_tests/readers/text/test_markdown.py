@@ -4,10 +4,11 @@ import pytest
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.text.parsing import parse_text
+from cenote_pipeline.settings import Settings
 
 
 def parse(text, **options):
-    return parse_text(text, "markdown", **options)
+    return parse_text(text, "markdown", settings=Settings(**options))
 
 
 def headings(text):

@@ -16,6 +16,7 @@ from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.readers.text.html.boilerplate import drop_unseen, find_boilerplate
 from cenote_pipeline.readers.text.html.rendering import spell_out
 from cenote_pipeline.readers.text.html.walker import Walker
+from cenote_pipeline.settings import Settings
 
 _META_NAMES = {
     "title": ("og:title", "dc.title", "citation_title"),
@@ -35,15 +36,15 @@ _CDATA = re.compile(
 _MANY_TAGS = 2000
 
 
-def parse_html(text: str, max_depth: int) -> Document:
+def read(text: str, settings: Settings) -> Document:
     """A page or a fragment as a document. Raises `ReadError` past `max_depth` nested blocks."""
-    tree = _parse(text, max_depth)
+    tree = _parse(text, settings.max_depth)
     properties = _properties(tree)
     builder = DocumentBuilder()
     if tree.body is not None:
         drop_unseen(tree.body)
         spell_out(tree.body)
-        Walker(builder, max_depth, find_boilerplate(tree.body)).write(tree.body)
+        Walker(builder, settings.max_depth, find_boilerplate(tree.body)).write(tree.body)
     return _under_its_title(builder.build(ContentType.HTML.value, **properties))
 
 

@@ -1,12 +1,14 @@
 """Finds the structure of plain text. The text stays as it is, but for the marks of headings."""
 
+from cenote_pipeline.document.cleaning import clean_text
 from cenote_pipeline.document.model import Block, ContentType, Document
 from cenote_pipeline.readers.text.plain.blocks import code_lines, spans_of
 from cenote_pipeline.readers.text.plain.headings import find_headings
+from cenote_pipeline.settings import Settings
 
 
-def parse_plain(text: str) -> Document:
-    """The document that a cleaned text makes."""
+def read(text: str, settings: Settings) -> Document:
+    text = clean_text(text)
     lines = [line.rstrip() for line in text.split("\n")]
     code = code_lines(lines) if "::" in text or "```" in text else {}
     parts: list[str] = []

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from cenote_pipeline.readers.text.plain import parse_plain
+from cenote_pipeline.readers.text.parsing import parse_text
 
 SENTENCES = (
     "The Harbour Board met on Monday. It set the fee at 12. Nobody spoke - not even Ann. " * 4
@@ -10,7 +10,7 @@ SENTENCES = (
 
 
 def blocks(text):
-    document = parse_plain(text)
+    document = parse_text(text, "plain")
     return [(block.kind, document.content[block.start : block.end]) for block in document.blocks]
 
 
@@ -53,4 +53,4 @@ def test_a_literal_block_is_code_with_its_white_space(opener):
 
 def test_only_the_marks_of_headings_are_taken_out():
     text = "Fares\n=====\n*Dogs* ride <free>.\n\n== Times ==\nAt 7."
-    assert parse_plain(text).content == "Fares\n\n*Dogs* ride <free>.\n\nTimes\n\nAt 7."
+    assert parse_text(text, "plain").content == "Fares\n\n*Dogs* ride <free>.\n\nTimes\n\nAt 7."

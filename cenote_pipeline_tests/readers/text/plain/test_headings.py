@@ -1,12 +1,12 @@
 import pytest
 
-from cenote_pipeline.readers.text.plain import parse_plain
+from cenote_pipeline.readers.text.parsing import parse_text
 
 TEXT = "The ferry leaves the north quay at seven and is back before noon."
 
 
 def headings(*parts):
-    document = parse_plain("\n\n".join(TEXT if part is ... else part for part in parts))
+    document = parse_text("\n\n".join(TEXT if part is ... else part for part in parts), "plain")
     blocks = [block for block in document.blocks if block.kind == "heading"]
     return [f"{block.level} {document.content[block.start : block.end]}" for block in blocks]
 
