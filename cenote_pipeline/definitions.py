@@ -7,10 +7,6 @@ import dagster as dg
 from cenote_pipeline.defs import assemble
 from cenote_pipeline.project.discovery import Project
 
-# `ui` starts Dagster elsewhere, but a relative path in a setting means what it means to `run`.
-if _folder := os.environ.get("_CENOTE_WORKING_FOLDER"):
-    os.chdir(_folder)
-
 # `ui` hands over its folder arguments in these two.
 _project = Project.locate(
     folder=os.environ.get("_CENOTE_FOLDER") or None,

@@ -1,7 +1,6 @@
 """Running the Dagster job in this process, once for each organization."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.store import OrganizationStore, check_format, organizations_in
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.discovery import Project
-from cenote_pipeline.workers.pool import warming_up
 
 
 @dataclass(frozen=True)
@@ -44,16 +42,6 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
     return names
 
 
-def warm_workers(
-    project: Project, name: str, overrides: dict[str, Any]
-) -> AbstractContextManager[None]:
-    """A first run is sure to need workers, so they start while Dagster loads."""
-    if name in organizations_in(project.lake):
-        return nullcontext()
-    entry = project.entry(name)
-    return warming_up(entry.settings_with(overrides), entry.plugins)
-
-
 def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterator[Launch]:
     """One organization's failure does not stop the others."""
     try:
@@ -64,7 +52,6 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
     import dagster as dg
 
     from cenote_pipeline.defs import assemble
-    from cenote_pipeline.defs.event_log import kept_open
     from cenote_pipeline.defs.home import open_instance
     from cenote_pipeline.defs.names import Names
 
@@ -80,7 +67,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
             try:
                 OrganizationStore(project.lake, name).refuse_twin()
                 instance.add_dynamic_partitions(ours.of("organizations"), [check_name(name)])
-                with observer.watching(name), kept_open(instance):
+                with observer.watching(name):
                     result = job.execute_in_process(
                         run_config, instance, name, False, run_id=run_id
                     )

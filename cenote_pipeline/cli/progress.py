@@ -1,5 +1,6 @@
 """A run's progress bar, shown only on a terminal."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,16 +30,17 @@ class TerminalObserver(Observer):
             yield self
             return
         columns = (TextColumn(organization, markup=False), TextColumn("{task.description:9}"))
-        with Progress(
-            *columns,
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-            refresh_per_second=5,
-        ) as self._bar:
+        # During a run Dagster points standard error at a log file, so the bar gets its own handle.
+        with (
+            open(os.dup(sys.stderr.fileno()), "w", encoding=sys.stderr.encoding) as terminal,
+            Progress(
+                *(*columns, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
+                console=Console(file=terminal, width=Console(stderr=True).width),
+                transient=True,
+                redirect_stdout=False,
+                refresh_per_second=5,
+            ) as self._bar,
+        ):
             self._bar.add_task("Starting", total=None)
             yield self
 

@@ -28,9 +28,8 @@ def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches
     FOLDER may be a URL such as s3://bucket/prefix. The exit code is 0 when all is published,
     4 when some files failed, 3 when a check refused the run, and 2 for bad settings.
     """
-    from cenote_pipeline.cli.launch import check_project, launch, warm_workers
+    from cenote_pipeline.cli.launch import check_project, launch
     from cenote_pipeline.cli.summary import show_summary
 
     names = check_project(project, overrides)
-    with warm_workers(project, names[0], overrides):
-        return show_summary(project, launch(project, names, overrides | switches), as_json)
+    return show_summary(project, launch(project, names, overrides | switches), as_json)

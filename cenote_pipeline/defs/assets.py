@@ -5,6 +5,7 @@ from itertools import islice
 
 import dagster as dg
 
+from cenote_pipeline.defs.home import working_folder
 from cenote_pipeline.defs.metadata import check_results, stage_metadata
 from cenote_pipeline.defs.names import TRIGGER, Names
 from cenote_pipeline.defs.specs import asset_specs, check_specs, launchpad_fields
@@ -31,7 +32,10 @@ def build_assets(project: Project, names: Names, observer: Observer) -> list[dg.
     )
     def pipeline(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         try:
-            with open_run(project, context.partition_key, _request(context), observer) as run:
+            with (
+                working_folder(),
+                open_run(project, context.partition_key, _request(context), observer) as run,
+            ):
                 yield from _materialize(context, names, run)
         except CenoteError as error:
             observer.failed(error)

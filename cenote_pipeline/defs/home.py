@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -40,9 +40,6 @@ retention:
   sensor:
     purge_after_days:
       skipped: 7
-compute_logs:
-  module: dagster._core.storage.noop_compute_log_manager
-  class: NoOpComputeLogManager
 """
 
 
@@ -69,6 +66,12 @@ def _plain_link(home: Path) -> Path:
             f"them by a link in {link.parent}. Set DAGSTER_HOME to a new folder with a plain path."
         )
     return link
+
+
+def working_folder() -> AbstractContextManager[object]:
+    """`ui` starts Dagster elsewhere, but in a run a relative path means what it means to `run`."""
+    folder = os.environ.get("_CENOTE_WORKING_FOLDER")
+    return chdir(folder) if folder else nullcontext()
 
 
 def open_instance(lake: Path) -> dg.DagsterInstance:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import dagster as dg
 
+from cenote_pipeline.defs.home import working_folder
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.lake.sql import URL_VARIABLE, configured_url, sync_if_configured
@@ -27,7 +28,8 @@ def build_sql_mirror(
     )
     def sql_mirror(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         try:
-            synced = sync_if_configured(OrganizationStore(project.lake, context.partition_key))
+            with working_folder():
+                synced = sync_if_configured(OrganizationStore(project.lake, context.partition_key))
             if synced is None:
                 raise ConfigurationError(f"{URL_VARIABLE} is not set where this run executes.")
         except CenoteError as error:

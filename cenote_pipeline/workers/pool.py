@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any, Protocol, TypeVar
@@ -12,15 +12,11 @@ from typing import Any, Protocol, TypeVar
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.process import Task, Worker, WorkerLimits
-from cenote_pipeline.workers.tasks import load_libraries
 
 Tag = TypeVar("Tag")
 BATCH_BYTES = 800_000
 """With what is sent beside it, a batch then fits the pipe to a worker."""
 BATCH_ITEMS = 256
-_WARM_WORKERS = 2
-
-_warm: dict[Settings, "Pool"] = {}
 
 
 class Pool(Protocol):
@@ -67,21 +63,7 @@ def open_pool(settings: Settings, plugins: Plugins) -> Pool:
         from cenote_pipeline.workers.cluster import ClusterPool
 
         return ClusterPool(settings.dask_scheduler, limits, settings.tokenizer, plugins)
-    return _warm.pop(settings, None) or LocalPool(settings.workers or usable_cores(), limits)
-
-
-@contextmanager
-def warming_up(settings: Settings, plugins: Plugins) -> Iterator[None]:
-    """Start some workers now, for the first pool that the block opens with these settings."""
-    if not settings.dask_scheduler:
-        pool = _warm[settings] = open_pool(settings, plugins)
-        for _ in range(min(pool.size, _WARM_WORKERS)):
-            pool.submit(load_libraries, [settings])
-    try:
-        yield
-    finally:
-        if unused := _warm.pop(settings, None):
-            unused.close()
+    return LocalPool(settings.workers or usable_cores(), limits)
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

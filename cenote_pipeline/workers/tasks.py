@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 
 from cenote_pipeline.chunking import candidates_of, cut
 from cenote_pipeline.chunking.rejections import mark_rejections
-from cenote_pipeline.chunking.tokens import exact_counter, fast_counter
+from cenote_pipeline.chunking.tokens import fast_counter
 from cenote_pipeline.document.model import Candidate, Document, Removal, hash_content
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Plugins
@@ -40,12 +40,6 @@ class CandidateRow(msgspec.Struct, gc=False):
     """As JSON, from which Polars builds lists ten times as fast as from Python's."""
     section_level: int | None = None
     cut: str | None = None
-
-
-def load_libraries(settings: Settings) -> None:
-    """What every run's workers need, and takes them most of a second to load."""
-    fast_counter(settings.tokenizer)
-    exact_counter(settings.tokenizer)
 
 
 def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:

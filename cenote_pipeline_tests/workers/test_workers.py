@@ -4,18 +4,11 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing
-from operator import call
 
-import psutil
 import pytest
 
 from cenote_pipeline.errors import CenoteError
-from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.settings import Settings
-from cenote_pipeline.workers.pool import open_pool, warming_up
 from cenote_pipeline.workers.process import Worker, WorkerLimits
-from cenote_pipeline_tests.servers import wait_until
 from cenote_pipeline_tests.sites import Site, prose
 from cenote_pipeline_tests.workers.misbehaving import misbehave
 
@@ -74,15 +67,3 @@ def test_the_number_of_workers_changes_no_chunk(tmp_path):
             site.write(f"{number}.md", prose(number % 280, sections=1))
         site.run(workers=count)
     assert sites[0].chunks().equals(sites[1].chunks()) and sites[0].chunks().height == 280
-
-
-@pytest.mark.parametrize("is_taken", [True, False])
-def test_workers_that_started_early_serve_one_run_or_are_ended(is_taken):
-    settings, before = Settings(workers=1), set(psutil.Process().children())
-    with warming_up(settings, Plugins()):
-        wait_until(lambda: set(psutil.Process().children()) - before)
-        (worker,) = set(psutil.Process().children()) - before
-        if is_taken:
-            with closing(open_pool(settings, Plugins())) as pool:
-                assert pool.submit(call, [os.getpid]).result() == [worker.pid]
-    assert not worker.is_running()
