@@ -1,9 +1,11 @@
 import re
 import socket
 import sys
+import unicodedata
 from random import Random
 
 import pytest
+import regex
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from cenote_pipeline.chunking import StructuredChunker, tokens
@@ -44,6 +46,22 @@ def test_both_counters_agree_with_tiktoken_as_it_is_published(name):
     expected = [len(published.encode_ordinary(sample)) for sample in samples]
     assert tokens.exact_counter(name)(samples) == expected
     assert tokens.fast_counter(name)(samples) == expected
+
+
+@pytest.mark.parametrize("name", ["cl100k_base", "o200k_base"])
+def test_letters_that_only_a_recent_unicode_has_are_counted_as_tiktoken_does(name):
+    unknown = (c for c in map(chr, range(0x40000)) if unicodedata.category(c) == "Cn")
+    recent = regex.findall(r"\P{Cn}", "".join(unknown))
+    assert "\U00011de0" in recent
+    samples = [f" {c}'s 1{c}234 .{c}the \ud800" for c in recent]
+    expected = [len(published_tiktoken(name).encode_ordinary(sample)) for sample in samples]
+    assert tokens.fast_counter(name)(samples) == expected
+    assert tokens.exact_counter(name)(samples) == expected
+
+
+def test_ordinary_text_of_any_script_is_counted_without_tiktoken(monkeypatch):
+    monkeypatch.delattr(tokens, "_tiktoken")
+    assert tokens.token_count("It’s Việt, 한국어, 渡轮, हिन्दी, ไทย, 𝑥 and 🙂.") > 10
 
 
 def test_remembered_words_that_share_a_slot_keep_their_own_counts(monkeypatch):

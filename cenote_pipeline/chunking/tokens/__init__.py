@@ -1,6 +1,7 @@
 """Token counts: toktok for cutting, tiktoken for checking, or the user's Hugging Face tokenizer."""
 
 import os
+import re
 from binascii import b2a_base64
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -40,6 +41,11 @@ _BUILT_IN = {
         r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+",
     ),
 }
+_NEW_LETTERS = re.compile(
+    "[\u088f\u0c5c\u0cdc\u1acf-\u1aeb\ua7ce-\ua7f1\U00010940-\U00011de9\U00016ea0-\U00018df2"
+    "\U0001e6c0-\U0001e6ff\U0002b73a-\U0002b73f\U0002cea2-\U0002cead\U000323b0-\U00033479]"
+)
+"""Around the letters, marks and digits of Unicode 17, which toktok knows and tiktoken does not."""
 
 
 def token_count(text: str) -> int:
@@ -49,16 +55,27 @@ def token_count(text: str) -> int:
 
 def counter(name: str) -> Counter:
     """The quickest exact count of one text. A Hugging Face tokenizer's special tokens count."""
-    count = toktok._encoding(name).count if name in _BUILT_IN else _hugging_face(name)
+    is_built_in = name in _BUILT_IN
+    count = toktok._encoding(name).count if is_built_in else _hugging_face(name)
 
     def count_any_text(text: str) -> int:
         try:
+            if is_built_in and not text.isascii() and _has_new_letters(text):
+                return len(_tiktoken(name).encode_ordinary(text))
             return count(text)
         except (UnicodeEncodeError, TypeError):
             # Lone surrogates become U+FFFD, as they do in tiktoken.
-            return int(count(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")))
+            whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return count_any_text(whole)
 
     return count_any_text
+
+
+def _has_new_letters(text: str) -> bool:
+    """The pattern is slower than the count itself, so the letters' first bytes are sought first."""
+    data = text.encode()
+    is_possible = 0xF0 in data or 0xE0 in data or 0xE1 in data or 0xEA in data
+    return is_possible and _NEW_LETTERS.search(text) is not None
 
 
 def fast_counter(name: str) -> BatchCounter:
