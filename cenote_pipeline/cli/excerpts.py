@@ -10,6 +10,10 @@ def excerpt(text: str, width: int) -> str:
     return line if len(line) <= width else f"{line[:half]} ... {line[-half:]}"
 
 
+def quoted(text: str, margin: str) -> list[str]:
+    return [margin + line for line in text.split("\n")]
+
+
 def pages(chunk: Mapping[str, Any]) -> str | None:
     first, last = chunk["page_start"], chunk["page_end"]
     if first is None:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cenote_pipeline.cli.excerpts import excerpt, pages
+from cenote_pipeline.cli.excerpts import excerpt, pages, quoted
 from cenote_pipeline.cli.options import json_option, project_options, setting_options
 from cenote_pipeline.cli.terminal import count, show, show_json
 from cenote_pipeline.errors import ConfigurationError
@@ -99,7 +98,7 @@ def _show_chunks(found: dict[str, Any], full: bool) -> None:
         )
         show(f"\n  #{chunk['chunk_number']}  {', '.join(filter(None, notes))}")
         if full or chunk["reason"]:
-            show(indent(chunk["content"], "    | ", lambda _: True))
+            show(*quoted(chunk["content"], "    | "))
         else:
             for part in filter(str.strip, (chunk["prefix"], chunk["overlap"] + chunk["body"])):
                 show(f"    | {excerpt(part, 92)}")

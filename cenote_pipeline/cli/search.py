@@ -1,11 +1,10 @@
 """`search`: what a keyword retrieval would get."""
 
-from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cenote_pipeline.cli.excerpts import excerpt, pages
+from cenote_pipeline.cli.excerpts import excerpt, pages, quoted
 from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
 from cenote_pipeline.cli.terminal import count, show, show_json
 from cenote_pipeline.errors import ConfigurationError
@@ -70,4 +69,4 @@ def _show_hit(rank: int, hit: dict[str, Any], full: bool) -> None:
     if hit["heading_path"]:
         show(f"     {' > '.join(hit['heading_path'])}")
     text = hit["content"] if full else excerpt(hit["best_sentence"], 300)
-    show(indent(text, "     | ", lambda _: True))
+    show(*quoted(text, "     | "))

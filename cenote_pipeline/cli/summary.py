@@ -28,7 +28,7 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
             codes.add(exit_code(launch.error))
             _say_error(launch.organization, launch.error)
         elif not as_json:
-            show(_describe(row))
+            show(*_describe(row))
         if failed := summary["failed"]:
             codes.add(4)
             _say_failures(failed)
@@ -63,7 +63,7 @@ def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[s
     return summary, row
 
 
-def _describe(row: dict[str, Any]) -> str:
+def _describe(row: dict[str, Any]) -> list[str]:
     state = "published" if row["outcome"] == "published" else "is up to date"
     notes = {
         "failed": row["documents_failed"],
@@ -82,12 +82,12 @@ def _describe(row: dict[str, Any]) -> str:
             f"To embed: {count(row['needs_embedding'], 'text')}, "
             f"{count(row['tokens_to_embed'], 'token')}."
         )
-    return "\n".join(lines)
+    return lines
 
 
 def _say_error(organization: str, error: BaseException) -> None:
     if not isinstance(error, CenoteError | OSError):
-        say("".join(traceback.format_exception(error)))
+        say(*"".join(traceback.format_exception(error)).split("\n"))
     refused = " Nothing was published." if exit_code(error) == 3 else ""
     say(f"{organization}: {'refused' if refused else 'error'}. {error}{refused}")
 

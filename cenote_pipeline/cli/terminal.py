@@ -9,7 +9,7 @@ import click
 
 from cenote_pipeline.errors import ConfigurationError, RefusedError
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def inert(text: object) -> str:
@@ -17,14 +17,20 @@ def inert(text: object) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def show(text: object = "") -> None:
-    """A result, on standard output."""
-    click.echo(inert(text))
+def show(*lines: object) -> None:
+    """A result, on standard output, with one argument for each line."""
+    click.echo("\n".join(map(_line, lines)))
 
 
-def say(text: object) -> None:
+def say(*lines: object) -> None:
     """A remark or an error, on standard error."""
-    click.echo(inert(text), err=True)
+    click.echo("\n".join(map(_line, lines)), err=True)
+
+
+def _line(text: object) -> str:
+    """Blank lines around it stay. A break inside is a name's, which could pose as another line."""
+    line = str(text).strip("\n")
+    return str(text).replace(line, inert(line), 1)
 
 
 def show_json(value: object) -> None:
