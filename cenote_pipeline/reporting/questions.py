@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ from cenote_pipeline.reporting.terms import words_of
 
 _PHRASE_WORDS = 3
 _PASSAGE_KEYS = ("passage", "quotes")
+_DECLARATION = re.compile(r'(?i)"?sep=([^"])"?[,;\t ]*')
+"""The first line by which Excel is told the delimiter."""
 _SHAPE = 'Each needs a "question", and the "passage" or the "document" that answers it.'
 
 
@@ -148,9 +152,14 @@ def _json_rows(file: Path, text: str) -> Iterator[tuple[int, Any]]:
 
 
 def _csv_rows(file: Path, text: str) -> Iterator[tuple[int, Any]]:
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter)
+    lines = io.StringIO(text, newline="").readlines()
+    filled = [line.strip("\r\n") for line in lines if line.strip()] or [""]
+    declared = _DECLARATION.fullmatch(filled[0])
+    delimiter = declared[1] if declared else max(",;\t", key=filled[0].count)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = islice((row for row in reader if "".join(row).strip()), bool(declared), None)
     try:
-        yield from ((reader.line_num, row) for row in reader if any(row.values()))
+        names = next(rows, [])
+        yield from ((reader.line_num, dict(zip(names, row, strict=False))) for row in rows)
     except csv.Error as error:
         raise ConfigurationError(f"{file}, line {reader.line_num}, is not CSV: {error}.") from None

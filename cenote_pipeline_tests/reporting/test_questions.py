@@ -18,6 +18,8 @@ def read(tmp_path, content):
         '\n{"question": "Où, là?", "passage": "At the north gate.", "document": "a.md"}\n\n',
         '[{"question": "Où, là?", "quotes": ["at the north gate"], "document": "a.md"}]',
         'question,passage,document\n"Où, là?","At the\nnorth gate.",a.md\n,,\n',
+        ' \nquestion, passage, document\n   \n"Où, là?", "At the north gate.", a.md\n , ,\n',
+        "sep=|\r\nquestion|passage|document\r\nOù, là?|At the north gate.|a.md",
         "Question;Passage;Document\r\nOù, là?;At the north gate.;a.md\r\n".encode("utf-8-sig"),
         "question\tpassage\tdocument\nOù, là?\tAt the north gate.\ta.md".encode("utf-16"),
     ],
@@ -35,6 +37,7 @@ def test_questions_are_read_as_people_save_them(tmp_path, content):
         ('{"question": "a", "document": "b"}\n{"question": ', "line 2, is not JSON"),
         ('{"question": "Why?"}', "line 1, is no question"),
         ('{"question": "Why?", "passage": 7}', "line 1, is no question"),
+        ("sep=,\n\nquestion,document\n \nWhy?", "line 5, is no question"),
         ("query,file\nWhy?,a.md", "line 2, is no question"),
     ],
 )
