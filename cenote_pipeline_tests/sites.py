@@ -11,9 +11,9 @@ import polars as pl
 
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.recording import recorded
 from cenote_pipeline.pipeline.run import Request, open_run
 from cenote_pipeline.pipeline.sequence import run_stages
-from cenote_pipeline.pipeline.stages.chunks import recorded
 from cenote_pipeline.project.discovery import Project
 
 ROOT = Path(__file__).parents[1]
@@ -75,8 +75,8 @@ class Site:
     def run(self, allow_deletes=False, rebuild=False, **overrides):
         """The stages without Dagster, which is much quicker; gives the run's `statistics` row."""
         request = Request({"workers": 1} | overrides, allow_deletes, rebuild)
-        with open_run(self.project, self.organization, request) as run, recorded(run):
-            for _ in run_stages(run):
+        with open_run(self.project, self.organization, request) as run:
+            for _ in recorded(run, run_stages(run)):
                 pass
         return read_runs(self.store).row(-1, named=True)
 

@@ -13,9 +13,10 @@ from cenote_pipeline.defs.statistics import statistics_metadata
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.pipeline.recording import recorded
 from cenote_pipeline.pipeline.run import Observer, Request, Run, open_run
-from cenote_pipeline.pipeline.sequence import STAGES, run_stages
-from cenote_pipeline.pipeline.stages.chunks import recorded
+from cenote_pipeline.pipeline.sequence import STAGES, Outcome, run_stages
+from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.settings import SETTINGS
 
@@ -60,21 +61,21 @@ def _request(context: dg.AssetExecutionContext) -> Request:
 
 def _materialize(context: dg.AssetExecutionContext, names: Names, run: Run) -> Results:
     """Run the stages up to the last one that is selected, and report on those selected."""
-    trigger = context.run.tags.get(TRIGGER)
-    if trigger and run.base and run.base.paused:
-        context.log.info(f"{run.organization.name} is skipped. {PAUSES[run.base.paused]}")
+    trigger, live = context.run.tags.get(TRIGGER), run.baseline.manifest
+    if trigger and live and live.paused:
+        context.log.info(f"{run.organization.name} is skipped. {PAUSES[live.paused]}")
         return
     selected = {key.path[-1] for key in context.selected_asset_keys}
     checks = {key.name for key in context.selected_asset_check_keys}
     needed = selected | ({"validated_chunks"} if checks else set())
-    count = max((n for n, stage in enumerate(STAGES, 1) if stage in needed), default=0)
-    with recorded(run, "chunks" in selected):
-        for stage, result in islice(run_stages(run), count):
-            if stage in selected:
-                metadata = stage_metadata(run, stage, result)
-                yield dg.MaterializeResult(asset_key=names.key(stage), metadata=metadata)
-            if stage == "validated_chunks":
-                yield from check_results(names.key(stage), result, checks)
+    count = max((n for n, stage in enumerate(STAGES.values(), 1) if stage in needed), default=0)
+    outcomes: Iterator[Outcome] = islice(run_stages(run), count)
+    for outcome in recorded(run, outcomes) if "chunks" in selected else outcomes:
+        if (stage := STAGES[type(outcome)]) in selected:
+            metadata = stage_metadata(run, outcome)
+            yield dg.MaterializeResult(asset_key=names.key(stage), metadata=metadata)
+        if isinstance(outcome, Verdict):
+            yield from check_results(names.key(stage), outcome, checks)
     if trigger == "schedule":
         drop_versions(run.store, run.settings.keep_versions)
     if "chunk_statistics" in selected:

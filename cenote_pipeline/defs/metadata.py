@@ -9,7 +9,11 @@ import polars as pl
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.stages.chunks import Verdict
+from cenote_pipeline.pipeline.sequence import Outcome
+from cenote_pipeline.pipeline.stages.candidate_chunks import Cut
+from cenote_pipeline.pipeline.stages.extracted_documents import Extracted
+from cenote_pipeline.pipeline.stages.typed_documents import Typed
+from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.sources.listing import Listing
 
 Metadata = dict[str, Any]
@@ -17,16 +21,41 @@ ROWS = "dagster/partition_row_count"
 _FAULTS_SHOWN = 50
 
 
-def stage_metadata(run: Run, stage: str, result: Any) -> Metadata:
-    describe: dict[str, Any] = {
-        "source_files": _source_files,
-        "extracted_documents": _extracted_documents,
-        "typed_documents": _typed_documents,
-        "candidate_chunks": _candidate_chunks,
-        "validated_chunks": _validated_chunks,
-        "chunks": _chunks,
-    }
-    return dict(describe[stage](run, result))
+def stage_metadata(run: Run, outcome: Outcome) -> Metadata:
+    match outcome:
+        case Listing(files):
+            return {
+                ROWS: files.height,
+                "megabytes": round(int(files["size"].sum()) / 1e6, 2),
+                "files excluded": outcome.excluded_files,
+                "folders excluded": outcome.excluded_folders,
+                "sources": ", ".join(source.location for source in run.organization.sources),
+            }
+        case Extracted(files):
+            return {
+                ROWS: files["text_key"].count(),
+                "read in this run": outcome.read,
+                "not read": _tally(files["error_code"]),
+                "seconds": round(outcome.milliseconds / 1000, 2),
+            }
+        case Typed(catalogue):
+            return {
+                ROWS: catalogue.height,
+                "status": _tally(catalogue["status"]),
+                "content types": _tally(catalogue["content_type"]),
+                "languages": _tally(catalogue["language"]),
+                "stale": int(catalogue["stale"].sum()),
+            }
+        case Cut():
+            return _candidate_chunks(run, outcome)
+        case Verdict(draft):
+            return {
+                ROWS: draft.chunks,
+                "differs from the live version": draft is not run.baseline.manifest,
+                "seconds": round(outcome.milliseconds / 1000, 2),
+            }
+        case Manifest():
+            return _chunks(run, outcome)
 
 
 def check_results(
@@ -47,56 +76,19 @@ def check_results(
             )
 
 
-def _source_files(run: Run, listing: Listing) -> Metadata:
+def _candidate_chunks(run: Run, cut: Cut) -> Metadata:
     return {
-        ROWS: listing.files.height,
-        "megabytes": round(int(listing.files["size"].sum()) / 1e6, 2),
-        "files excluded": listing.excluded_files,
-        "folders excluded": listing.excluded_folders,
-        "sources": ", ".join(source.location for source in run.organization.sources),
-    }
-
-
-def _extracted_documents(run: Run, files: pl.DataFrame) -> Metadata:
-    return {
-        ROWS: files["text_key"].count(),
-        "read in this run": run.figures["documents_extracted"],
-        "not read": _tally(files["error_code"]),
-        "seconds": round(run.figures["extraction_ms"] / 1000, 2),
-    }
-
-
-def _typed_documents(run: Run, catalogue: pl.DataFrame) -> Metadata:
-    return {
-        ROWS: catalogue.height,
-        "status": _tally(catalogue["status"]),
-        "content types": _tally(catalogue["content_type"]),
-        "languages": _tally(catalogue["language"]),
-        "stale": int(catalogue["stale"].sum()),
-    }
-
-
-def _candidate_chunks(run: Run, catalogue: pl.DataFrame) -> Metadata:
-    return {
-        "chunked in this run": run.figures["documents_chunked"],
+        "chunked in this run": cut.chunked,
         "chunk_size": run.settings.chunk_size,
         "overlap_tokens": run.settings.overlap_tokens,
         "tokenizer": run.settings.tokenizer,
-        "seconds": round(run.figures["chunking_ms"] / 1000, 2),
+        "seconds": round(cut.milliseconds / 1000, 2),
         "log": dg.MetadataValue.path(run.log_path),
     }
 
 
-def _validated_chunks(run: Run, verdict: Verdict) -> Metadata:
-    return {
-        ROWS: verdict.draft.chunks,
-        "differs from the live version": verdict.draft is not run.base,
-        "seconds": round(run.figures["validation_ms"] / 1000, 2),
-    }
-
-
 def _chunks(run: Run, manifest: Manifest) -> Metadata:
-    changes = run.changes_made(manifest)
+    changes = run.baseline.changes_to(manifest)
     return {
         ROWS: manifest.chunks,
         "version": manifest.version,

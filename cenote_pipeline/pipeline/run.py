@@ -1,6 +1,5 @@
 """What the stages of one run share: the organization, its settings, the lock and the workers."""
 
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,19 +10,17 @@ from typing import Any, BinaryIO
 from uuid import uuid4
 
 import msgspec
-import polars as pl
 
-from cenote_pipeline.lake.manifest import Changes, Manifest
+from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
-from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.lake.view import link_tables
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
+from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.locations import anchor_tokenizer
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.workers.pool import Pool, open_pool
 
 
 class Observer:
@@ -50,77 +47,63 @@ class Request:
     run_id: str = field(default_factory=lambda: str(uuid4()))
 
 
+@dataclass(frozen=True)
 class Run:
-    def __init__(
-        self,
-        store: OrganizationStore,
-        organization: Organization,
-        request: Request,
-        observer: Observer,
-        resources: ExitStack,
-    ) -> None:
-        self.store, self.organization = store, organization
-        self.request, self.observer, self._resources = request, observer, resources
-        self.base: Manifest | None = store.live()
-        """The version that was live when the run began."""
-        repeated = self.base.overrides if self.base else {}
-        given = request.overrides
-        self.overrides = repeated if given is None else anchor_tokenizer(given, Path.cwd())
-        self.settings: Settings = organization.settings_with(self.overrides)
-        self.started_at = datetime.now(UTC)
-        self.figures: dict[str, float] = {"documents_extracted": 0, "documents_chunked": 0}
-        """Columns of the run's row in `statistics`."""
-        self.texts = RowsByText(store, "texts")
-        self._pool: Pool | None = None
+    """Nothing in it changes, so the settings are settled before any cache or worker uses them."""
+
+    baseline: Baseline
+    organization: Organization
+    overrides: dict[str, Any]
+    settings: Settings
+    request: Request
+    observer: Observer
+    exit_stack: ExitStack
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def store(self) -> OrganizationStore:
+        return self.baseline.store
 
     @cached_property
-    def cache_keys(self) -> CacheKeys:
-        return CacheKeys(self.settings, self.organization.plugins)
+    def caches(self) -> Caches:
+        keys = CacheKeys(self.settings, self.organization.plugins)
+        return Caches(self.store, keys, is_trusted=not self.request.rebuild)
 
     @cached_property
-    def candidates(self) -> RowsByText:
-        return RowsByText(self.store, "candidates", self.cache_keys.chunking)
-
-    @cached_property
-    def previous(self) -> pl.DataFrame:
-        """The catalogue of the version that the run started from."""
-        return self.store.scan(self.base, "catalogue").collect()
+    def workers(self) -> Workers:
+        plugins = self.organization.plugins
+        return Workers(self.settings, plugins, self.observer.progress, self.exit_stack)
 
     @property
     def log_path(self) -> Path:
         name = f"{self.started_at:%Y%m%dT%H%M%S}-{self.request.run_id[:8]}.jsonl"
         return self.store.state / "logs" / name
 
-    def changes_made(self, live: Manifest | None) -> Changes:
-        """What this run changed, given the version that is live after it."""
-        return live.changes if live and self.has_made(live) else Changes()
-
-    def has_made(self, live: Manifest | None) -> bool:
-        return live is not None and live.version != (self.base and self.base.version)
-
-    def pool(self) -> Pool:
-        """Started on first use: a run with nothing to do needs no workers."""
-        if self._pool is None:
-            self._pool = open_pool(self.settings, self.organization.plugins)
-            self._resources.callback(self._pool.close)
-        return self._pool
-
     def log(self, event: str, **fields: object) -> None:
         """One JSON line in the run's log. Never pass a document's text."""
         self._log.write(msgspec.json.encode({"event": event, **fields}) + b"\n")
 
-    @contextmanager
-    def timed(self, figure: str) -> Iterator[None]:
-        started = time.perf_counter()
-        try:
-            yield
-        finally:
-            self.figures[figure] = round((time.perf_counter() - started) * 1000, 1)
-
     @cached_property
     def _log(self) -> BinaryIO:
         self.log_path.parent.mkdir(exist_ok=True)
-        return self._resources.enter_context(self.log_path.open("ab"))
+        return self.exit_stack.enter_context(self.log_path.open("ab"))
+
+
+def new_run(
+    store: OrganizationStore,
+    organization: Organization,
+    request: Request,
+    observer: Observer,
+    exit_stack: ExitStack,
+) -> Run:
+    live = store.live()
+    if request.overrides is None:
+        overrides = live.overrides if live else {}
+    else:
+        overrides = anchor_tokenizer(request.overrides, Path.cwd())
+    settings = organization.settings_with(overrides)
+    baseline = Baseline(store, live)
+    return Run(baseline, organization, overrides, settings, request, observer, exit_stack)
 
 
 @contextmanager
@@ -130,10 +113,10 @@ def open_run(
     """Take the organization's lock, and repair whatever an interrupted run left."""
     observer, store = observer or Observer(), OrganizationStore(project.lake, name)
     organization = set_up(project, store)
-    with store.lock(observer.notice), ExitStack() as resources:
+    with store.lock(observer.notice), ExitStack() as exit_stack:
         repair(store)
-        resources.callback(drop_drafts, store)
-        yield Run(store, organization, request, observer, resources)
+        exit_stack.callback(drop_drafts, store)
+        yield new_run(store, organization, request, observer, exit_stack)
 
 
 def set_up(project: Project, store: OrganizationStore) -> Organization:

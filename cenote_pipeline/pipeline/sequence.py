@@ -2,64 +2,67 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import polars as pl
 
 from cenote_pipeline.lake.hashes import save_digest
-from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.pipeline.resources import Baseline, Caches
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.stages.candidate_chunks import cut_texts
-from cenote_pipeline.pipeline.stages.chunks import publish, validate
-from cenote_pipeline.pipeline.stages.extracted_documents import cached_readings, read_files
-from cenote_pipeline.pipeline.stages.typed_documents import make_catalogue
-from cenote_pipeline.sources.listing import list_files
-
-STAGES = (
-    "source_files",
-    "extracted_documents",
-    "typed_documents",
-    "candidate_chunks",
-    "validated_chunks",
-    "chunks",
+from cenote_pipeline.pipeline.stages.candidate_chunks import Cut, cut_texts
+from cenote_pipeline.pipeline.stages.chunks import publish
+from cenote_pipeline.pipeline.stages.extracted_documents import (
+    Extracted,
+    cached_readings,
+    read_files,
 )
+from cenote_pipeline.pipeline.stages.typed_documents import Typed, make_catalogue
+from cenote_pipeline.pipeline.stages.validated_chunks import Verdict, validate
+from cenote_pipeline.sources.listing import Listing, list_files
+
+Outcome = Listing | Extracted | Typed | Cut | Verdict | Manifest
+STAGES: dict[type[Outcome], str] = {
+    Listing: "source_files",
+    Extracted: "extracted_documents",
+    Typed: "typed_documents",
+    Cut: "candidate_chunks",
+    Verdict: "validated_chunks",
+    Manifest: "chunks",
+}
+"""Each stage's asset, by the type of its outcome."""
 
 
-def run_stages(run: Run) -> Iterator[tuple[str, Any]]:
-    """Each stage's name and result. A stage starts only when the caller asks for the next.
+def run_stages(run: Run) -> Iterator[Outcome]:
+    """Each stage's outcome. A stage starts only when the caller asks for the next.
 
-    No stage can run without those before it, so nothing is ever published on the word of an
-    earlier run's listing or checks.
+    No stage can run without those before it, so whatever is published has been listed and
+    checked in this run.
     """
+    baseline, caches, workers = run.baseline, run.caches, run.workers
     run.observer.progress("Listing", 0, 0)
     # Listing is all Python and loading all Polars, so the two share the time.
     with ThreadPoolExecutor(1) as thread:
-        loading = thread.submit(_load, run, run.candidates)
+        loading = thread.submit(_load, baseline, caches)
         listing = list_files(run.organization, run.store.lake)
-    yield "source_files", listing
+    yield listing
 
-    with run.timed("extraction_ms"):
-        documents, digest = read_files(run, listing.files, loading.result()), listing.digest
-    del listing, loading
-    yield "extracted_documents", documents
+    extracted = read_files(listing.files, loading.result(), run.organization, caches, workers)
+    digest = listing.digest
+    del listing, loading  # Each of these frames has a row for every file.
+    yield extracted
 
-    documents = make_catalogue(run, documents)
-    yield "typed_documents", documents
-
-    with run.timed("chunking_ms"):
-        documents = cut_texts(run, documents)
-    yield "candidate_chunks", documents
-
-    with run.timed("validation_ms"):
-        verdict = validate(run, documents)
-    yield "validated_chunks", verdict
+    typed = make_catalogue(extracted.files, baseline, caches, workers)
+    del extracted
+    yield typed
+    yield (cut := cut_texts(typed.catalogue, baseline, caches, workers, run.log))
+    yield (verdict := validate(run, cut.catalogue))
 
     manifest = publish(run, verdict)
     save_digest(run.store, digest)
-    yield "chunks", manifest
+    yield manifest
 
 
-def _load(run: Run, candidates: RowsByText) -> pl.DataFrame:
+def _load(baseline: Baseline, caches: Caches) -> pl.DataFrame:
     """The cached readings, after all else that a run needs from the lake."""
-    _ = run.previous, run.request.rebuild or candidates.index
-    return cached_readings(run)
+    _ = baseline.catalogue, caches.is_trusted and caches.candidates.index
+    return cached_readings(caches)

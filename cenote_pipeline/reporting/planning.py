@@ -13,11 +13,13 @@ import polars as pl
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.checks import CHECKS
-from cenote_pipeline.pipeline.run import Observer, Request, Run, set_up
+from cenote_pipeline.pipeline.run import Observer, Request, Run, new_run, set_up
 from cenote_pipeline.pipeline.sequence import STAGES, run_stages
-from cenote_pipeline.pipeline.stages.chunks import Verdict
+from cenote_pipeline.pipeline.stages.candidate_chunks import Cut
 from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
+from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.sources.listing import Listing
 
 _NOT_PLANNED = ("workers", "dask_scheduler", "keep_versions")
 
@@ -31,19 +33,22 @@ def plan_run(
 ) -> dict[str, Any]:
     """`price` is that of a million tokens. Raises `RefusedError` where no draft can be made."""
     with _open_dry_run(project, name, request, observer or Observer()) as run:
-        results = dict(islice(run_stages(run), STAGES.index("chunks")))
-        listing, verdict = results["source_files"], results["validated_chunks"]
-        changes = run.changes_made(verdict.draft)
+        listing, _, _, cut, verdict = islice(run_stages(run), len(STAGES) - 1)
+        assert (
+            isinstance(listing, Listing) and isinstance(cut, Cut) and isinstance(verdict, Verdict)
+        )
+        live = run.baseline.manifest
+        changes = run.baseline.changes_to(verdict.draft)
         return {
             "organization": name,
-            "version": run.base.version if run.base else None,
-            "would_publish": run.has_made(verdict.draft) and not verdict.refusal,
+            "version": live.version if live else None,
+            "would_publish": run.baseline.is_replaced_by(verdict.draft) and not verdict.refusal,
             "error": verdict.refusal,
             "warnings": _warnings(verdict),
             "settings_changed": _settings_changed(run),
             "files_excluded": listing.excluded_files,
             "folders_excluded": listing.excluded_folders,
-            **_documents(run.previous, results["candidate_chunks"]),
+            **_documents(run.baseline.catalogue, cut.catalogue),
             "chunks": verdict.draft.chunks,
             "chunks_added": changes.added,
             "chunks_updated": changes.updated,
@@ -80,7 +85,7 @@ def _open_dry_run(
             folder = Path(resources.enter_context(TemporaryDirectory(prefix="cenote-plan-")))
             store = _Rehearsal(project.lake, name, folder)
             store.scratch.mkdir()
-        run = Run(store, organization, request, observer, resources)
+        run = new_run(store, organization, request, observer, resources)
         resources.callback(drop_drafts, store)
         if live and live.purged:  # Keeps every version, and erases the texts that were just read.
             resources.callback(drop_versions, store, live.version)
@@ -111,7 +116,7 @@ def _warnings(verdict: Verdict) -> dict[str, list[str]]:
 
 
 def _settings_changed(run: Run) -> dict[str, dict[str, Any]]:
-    before = run.base.settings if run.base else {}
+    before = live.settings if (live := run.baseline.manifest) else {}
     return {
         name: {"from": before[name], "to": value}
         for name, value in asdict(run.settings).items()

@@ -15,7 +15,7 @@ from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up
+from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
 from cenote_pipeline.pipeline.stages.extracted_documents import TRIED_AGAIN, cached_readings
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
@@ -48,7 +48,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     documents = published = _published(store, live, consumers)
     organization = last_set_up(project, store)
     # Never started: it only says which cached results the next run would trust.
-    run = Run(store, organization, Request(), Observer(), ExitStack())
+    run = new_run(store, organization, Request(), Observer(), ExitStack())
     try:
         documents = _today(run, list_files(organization, project.lake).files, published)
     except (RefusedError, ConfigurationError) as error:
@@ -87,7 +87,7 @@ def _today(run: Run, files: pl.DataFrame, published: pl.DataFrame) -> pl.DataFra
     """Today's files and the stored documents. One that is live as it is keeps that stage."""
     files = files.join(load_hashes(run.store), on=["document_id", "signature"], how="left")
     readings = _readings(run)
-    if run.base or readings.height:
+    if run.baseline.manifest or readings.height:
         files = _with_new_hashes(run.organization, files, run.settings.max_file_mb * 1_000_000)
     # A file that could not be opened has no hash on either side, and still failed.
     never_opened = pl.col("error_code_right").is_not_null() & pl.col("file_hash_right").is_null()
@@ -134,7 +134,9 @@ def _readings(run: Run) -> pl.DataFrame:
     cut = [
         key for name in recipes for key in RowsByText(store, "candidates", name).index["text_key"]
     ]
-    rows = cached_readings(run).filter(~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False))
+    rows = cached_readings(run.caches).filter(
+        ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False)
+    )
     return rows.select(
         "file_hash", "hint", "text_key", "error_code", "cause", is_cut=pl.col("text_key").is_in(cut)
     )

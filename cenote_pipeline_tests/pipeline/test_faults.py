@@ -177,7 +177,7 @@ def test_a_subfolder_that_cannot_be_listed_is_no_deletion(site, monkeypatch):
 def test_a_second_run_waits_for_the_first_and_says_so(site):
     def second():
         with runs.open_run(site.project, "acme", runs.Request(), observer) as run:
-            seen.append(run.base.version)
+            seen.append(run.baseline.manifest.version)
 
     site.write("a.md", prose("a"))
     notices, seen, observer = [], [], runs.Observer()

@@ -2,7 +2,7 @@ import shutil
 
 from cenote_pipeline.lake.consumers import acknowledge, offer
 from cenote_pipeline.pipeline.run import Request, open_run
-from cenote_pipeline.pipeline.sequence import run_stages
+from cenote_pipeline.pipeline.sequence import STAGES, run_stages
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline_tests.sites import prose
@@ -23,7 +23,7 @@ def test_documents_move_through_the_stages_while_a_run_holds_the_lock(site):
     site.write("edited.md", prose(3))
     site.write("new.md", prose(4))
     with open_run(site.project, site.organization, Request({"workers": 1})) as run:
-        seen = {stage: stages_of(site) for stage, _ in run_stages(run)}
+        seen = {STAGES[type(outcome)]: stages_of(site) for outcome in run_stages(run)}
     assert seen["source_files"] == {"uploaded": 2, "ready": 1}
     assert seen["extracted_documents"] == {"extracted": 2, "ready": 1}
     assert seen["candidate_chunks"] == seen["validated_chunks"] == {"chunking": 2, "ready": 1}

@@ -13,7 +13,7 @@ def by_path(site, column):
 
 def widened(site):
     with open_run(site.project, "acme", Request({"workers": 1})) as run:
-        return dict(run_stages(run))["validated_chunks"].faults["access_not_widened"]
+        return list(run_stages(run))[-2].faults["access_not_widened"]
 
 
 def test_a_rule_beats_a_sidecar_and_an_earlier_rule_key_by_key(site):

@@ -10,7 +10,9 @@ from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.run import Observer, Request, Run, as_last_run, open_run
 from cenote_pipeline.pipeline.stages.candidate_chunks import cut_texts
-from cenote_pipeline.pipeline.stages.chunks import publish, validate
+from cenote_pipeline.pipeline.stages.chunks import publish
+from cenote_pipeline.pipeline.stages.typed_documents import carry_over
+from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.project.discovery import Project
 
 _CHUNK_SETTINGS = (
@@ -26,19 +28,27 @@ def open_revision(project: Project, name: str, observer: Observer | None = None)
     """A run with the live version's settings and `cenote.yaml`, wherever it is started."""
     project = as_last_run(project, OrganizationStore(project.lake, name))
     with open_run(project, name, Request(allow_deletes=True), observer) as run:
-        run.settings = run.organization.settings_with(run.overrides | _NOT_REPEATED)
-        if run.base:
-            adopt_settings(run, run.base)
-        yield run
+        settings = run.organization.settings_with(run.overrides | _NOT_REPEATED)
+        run = replace(run, settings=settings)
+        yield as_in(run, live) if (live := run.baseline.manifest) else run
 
 
-def adopt_settings(run: Run, manifest: Manifest) -> None:
-    run.settings = replace(run.settings, **{key: manifest.settings[key] for key in _CHUNK_SETTINGS})
+def as_in(run: Run, version: Manifest) -> Run:
+    """The run with that version's flags, and the settings that its chunks were cut with."""
+    settings = replace(run.settings, **{key: version.settings[key] for key in _CHUNK_SETTINGS})
+    return replace(run, settings=settings, overrides=version.overrides)
 
 
-def publish_entries(
+def revised(run: Run, kept: pl.DataFrame, *new: pl.DataFrame) -> pl.DataFrame:
+    """A catalogue of entries of kept versions and of new ones, with every text cut."""
+    resources = run.baseline, run.caches, run.workers
+    entries = pl.concat([carry_over(kept, *resources), *new]).sort("document_id")
+    return cut_texts(entries, *resources, run.log).catalogue
+
+
+def publish_revision(
     run: Run, catalogue: pl.DataFrame, made_by: str, erasing: list[str] | None = None
 ) -> Manifest:
-    """Chunk, check and publish these entries. A pause stays until a manual run."""
-    verdict = validate(run, cut_texts(run, catalogue.sort("document_id")), made_by)
-    return publish(run, verdict, run.base.paused if run.base else None, erasing)
+    """A pause stays until a manual run."""
+    live = run.baseline.manifest
+    return publish(run, validate(run, catalogue, made_by), live.paused if live else None, erasing)

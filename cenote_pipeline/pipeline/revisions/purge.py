@@ -8,10 +8,10 @@ import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.retention import scan_history
-from cenote_pipeline.pipeline.revisions.kept_texts import publish_entries
+from cenote_pipeline.pipeline.revisions.kept_texts import publish_revision, revised
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.stages.chunks import publish, validate
-from cenote_pipeline.pipeline.stages.typed_documents import carry_over
+from cenote_pipeline.pipeline.stages.chunks import publish
+from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.sources.listing import list_files
 
 
@@ -37,7 +37,7 @@ def purge_document(run: Run, path: str) -> PurgeResult:
             f"No kept version of {run.organization.name} has a document {path}. "
             "Give its source_path, as the documents table has it."
         )
-    live = run.previous.join(own, on="document_id", how="anti")
+    live = run.baseline.catalogue.join(own, on="document_id", how="anti")
     # The same text under a name that is gone is this document before a rename.
     gone = entries.join(live, on="document_id", how="anti")
     while True:
@@ -54,19 +54,19 @@ def purge_document_version(run: Run, document_version_id: str) -> PurgeResult:
     if own.is_empty():
         name = run.organization.name
         raise ConfigurationError(f"{name} has no document version {document_version_id}.")
-    return _purge(run, run.previous.join(own, on="document_version_id", how="anti"), own)
+    return _purge(run, run.baseline.catalogue.join(own, on="document_version_id", how="anti"), own)
 
 
 def purge_organization(run: Run) -> PurgeResult:
     """Delete every document and erase every text. Only `changes` stays, for the consumers."""
-    verdict = validate(run, run.previous.clear(), "purge", purged=True)
+    verdict = validate(run, run.baseline.catalogue.clear(), "purge", purged=True)
     manifest = publish(run, verdict, "purge", erasing=[])
     return PurgeResult(manifest.version, [], [])
 
 
 def _purge(run: Run, live: pl.DataFrame, erased: pl.DataFrame) -> PurgeResult:
     versions = erased["document_version_id"].drop_nulls().unique().sort().to_list()
-    manifest = publish_entries(run, carry_over(run, live), "purge", versions)
+    manifest = publish_revision(run, revised(run, live), "purge", versions)
     copies = live.join(erased, on="text_key", how="semi")["source_path"]
     return PurgeResult(manifest.version, _still_there(run, erased, live), sorted(copies))
 

@@ -4,11 +4,11 @@ import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.moves import last_labels
-from cenote_pipeline.pipeline.revisions.kept_texts import adopt_settings
+from cenote_pipeline.pipeline.revisions.kept_texts import as_in, revised
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.stages.candidate_chunks import cut_texts
-from cenote_pipeline.pipeline.stages.chunks import publish, validate
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, carry_over
+from cenote_pipeline.pipeline.stages.chunks import publish
+from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
+from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.sources.labelling import LABEL_COLUMNS
 from cenote_pipeline.sources.listing import list_files
 
@@ -16,13 +16,11 @@ from cenote_pipeline.sources.listing import list_files
 def roll_back(run: Run, version: int) -> Manifest:
     """Make that version's texts and settings live as a new version, under today's labels."""
     target = run.store.manifest(version)
-    adopt_settings(run, target)
-    run.overrides = target.overrides
+    run = as_in(run, target)
     entries = _relabelled(run, target)
     if run.organization.require_acl:
         entries = entries.filter(~HAS_TEXT | (pl.col("acl").list.len() > 0))
-    catalogue = cut_texts(run, carry_over(run, entries).sort("document_id"))
-    verdict = validate(run, catalogue, "rollback", restored_version=version)
+    verdict = validate(run, revised(run, entries), "rollback", restored_version=version)
     manifest = publish(run, verdict, paused="rollback")
     for warning in verdict.warnings:
         run.observer.notice(f"Warning: {warning}")

@@ -14,13 +14,10 @@ from cenote_pipeline.document.model import Document, hash_content
 from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.schemas import READING, frame_of
-from cenote_pipeline.pipeline.revisions.kept_texts import publish_entries
+from cenote_pipeline.pipeline.revisions.kept_texts import publish_revision, revised
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.stages.candidate_chunks import cut_texts
-from cenote_pipeline.pipeline.stages.typed_documents import carry_over
 from cenote_pipeline.project.model import Labels, Source
 from cenote_pipeline.sources.labelling import Labelling
-from cenote_pipeline.workers.pool import work_through
 from cenote_pipeline.workers.stored import read_stored
 
 
@@ -52,13 +49,13 @@ def store_documents(run: Run, documents: dict[str, Document], labels: Labels) ->
     """Publish all of them in one version, or raise; give their rows of `documents`."""
     _check_allowed(run, list(documents), labels)
     entries = _read(run, documents, labels)
-    others = carry_over(run, run.previous.join(entries, on="document_id", how="anti"))
-    catalogue = cut_texts(run, pl.concat([others, entries]).sort("document_id"))
+    others = run.baseline.catalogue.join(entries, on="document_id", how="anti")
+    catalogue = revised(run, others, entries)
     is_stored = pl.col("document_id").is_in(entries["document_id"].implode())
     failed = catalogue.filter(is_stored, pl.col("status") != "ready")
     for code, message in failed.select("error_code", "error_message").rows():
         raise ReadError(code, message)
-    manifest = publish_entries(run, catalogue, "store")
+    manifest = publish_revision(run, catalogue, "store")
     return run.store.scan(manifest, "documents").filter(is_stored).sort("source_path").collect()
 
 
@@ -66,7 +63,7 @@ def _check_allowed(run: Run, paths: list[str], labels: Labels) -> None:
     organization = run.organization
     if organization.require_acl and not labels["acl"]:
         raise RefusedError(f"{organization.name} has require_acl. Name at least one group in acl.")
-    listed = set(run.previous.drop_nulls("source")["source_path"])
+    listed = set(run.baseline.catalogue.drop_nulls("source")["source_path"])
     for path in paths:
         if path in listed or any(_holds(source, path) for source in organization.sources):
             raise RefusedError(
@@ -89,9 +86,9 @@ def _read(run: Run, documents: dict[str, Document], labels: Labels) -> pl.DataFr
     labelling = Labelling(replace(run.organization, rules=()), Source(""))
     task = partial(read_stored, run.settings, run.organization.plugins)
     work = ((path, document, len(document.content)) for path, document in documents.items())
-    known, entries = set(run.texts.index["text_key"]), []
-    with run.texts.writing():
-        for results in work_through(run.pool, task, work):
+    known, entries = set(run.caches.texts.index["text_key"]), []
+    with run.caches.texts.writing():
+        for results in run.workers.work_through(task, work):
             for path, row in results:
                 if isinstance(row, ReadError):
                     raise ReadError(row.code, row.cause, path)
@@ -109,5 +106,5 @@ def _read(run: Run, documents: dict[str, Document], labels: Labels) -> pl.DataFr
                     }
                 )
             new = [row for _, row in results if row["text_key"] not in known]
-            run.texts.add(frame_of(new, "texts"))
+            run.caches.texts.add(frame_of(new, "texts"))
     return frame_of(entries, "catalogue")

@@ -1,6 +1,9 @@
 """The fourth stage: candidate chunks for each text that has none under today's settings."""
 
 import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -8,22 +11,37 @@ import polars as pl
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.lake.schemas import READING, SCHEMAS, from_tuples
-from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers, milliseconds_since
 from cenote_pipeline.pipeline.stages.typed_documents import complete_entries, encoded_texts
-from cenote_pipeline.workers.pool import work_through
 from cenote_pipeline.workers.tasks import CandidateRow, chunk_document
 
 _NAMES = ("text_key", "chunk_ms", *CandidateRow.__struct_fields__)
 _REASON = CandidateRow.__struct_fields__.index("reason")
 
 
-def cut_texts(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
-    """Cache the candidates, and give the catalogue with any failure of the chunker in it."""
-    if run.request.rebuild:
-        shutil.rmtree(run.store.state / "candidates", ignore_errors=True)
+@dataclass(frozen=True)
+class Cut:
+    catalogue: pl.DataFrame
+    """With any failure of the chunker in it. The candidates are in the cache."""
+    chunked: int
+    milliseconds: float
+
+
+def cut_texts(
+    catalogue: pl.DataFrame,
+    baseline: Baseline,
+    caches: Caches,
+    workers: Workers,
+    log: Callable[..., None],
+) -> Cut:
+    started, chunked = time.perf_counter(), 0
+    if not caches.is_trusted:
+        shutil.rmtree(caches.store.state / "candidates", ignore_errors=True)
     # A document that fails falls back on its last good text, and if that fails too, on none.
     for keep_text in (True, False):
-        if not (failures := _cut_missing(run, catalogue)):
+        count, failures = _cut_missing(catalogue, caches, workers, log)
+        chunked += count
+        if not failures:
             break
         errors = pl.DataFrame(failures, ["text_key", "error_code", "cause"], orient="row")
         failed = catalogue.drop("error_code").join(errors, on="text_key")
@@ -31,19 +49,25 @@ def cut_texts(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
             pl.lit(None, SCHEMAS["catalogue"][c]).alias(c) for c in READING
         )
         rest = catalogue.join(failed, on="document_id", how="anti")
-        catalogue = pl.concat([rest, complete_entries(run, failed, keep_text)]).sort("document_id")
-    return catalogue
+        failed = complete_entries(failed, baseline, caches, workers, keep_text)
+        catalogue = pl.concat([rest, failed]).sort("document_id")
+    return Cut(catalogue, chunked, milliseconds_since(started))
 
 
-def _cut_missing(run: Run, catalogue: pl.DataFrame) -> list[tuple[str, str, str]]:
+def _cut_missing(
+    catalogue: pl.DataFrame, caches: Caches, workers: Workers, log: Callable[..., None]
+) -> tuple[int, list[tuple[str, str, str]]]:
+    """How many texts were cut, and the key, the code and the cause of each that failed."""
     missing = catalogue.drop_nulls("text_key").select("text_key", "source_path", "characters")
-    missing = missing.join(run.candidates.index, on="text_key", how="anti", maintain_order="left")
+    missing = missing.join(
+        caches.candidates.index, on="text_key", how="anti", maintain_order="left"
+    )
     paths: dict[str, str] = dict(missing.select("text_key", "source_path").iter_rows())
-    work = ((key, text, len(text)) for key, text in encoded_texts(run.texts, missing))
-    task = partial(chunk_document, run.settings, run.organization.plugins)
+    work = ((key, text, len(text)) for key, text in encoded_texts(caches.texts, missing))
+    task = partial(chunk_document, workers.settings, workers.plugins)
     failures, done = [], 0
-    with run.candidates.writing():
-        for results in work_through(run.pool, task, work):
+    with caches.candidates.writing():
+        for results in workers.work_through(task, work):
             rows: list[tuple[Any, ...]] = []
             for key, result in results:
                 if isinstance(result, ReadError):
@@ -51,16 +75,15 @@ def _cut_missing(run: Run, catalogue: pl.DataFrame) -> list[tuple[str, str, str]
                     continue
                 own, duration = result
                 rows += [(key, duration, *row) for row in own]
-                run.log(
+                log(
                     "chunk_generation_completed",
                     document=paths[key],
                     chunks=[row[_REASON] for row in own].count(None),
                     duration_ms=duration,
                 )
-            run.candidates.add(_frame(rows))
-            run.figures["documents_chunked"] += len(results)
-            run.observer.progress("Chunking", done := done + len(results), len(paths))
-    return failures
+            caches.candidates.add(_frame(rows))
+            workers.progress("Chunking", done := done + len(results), len(paths))
+    return done, failures
 
 
 def _frame(rows: list[tuple[Any, ...]]) -> pl.DataFrame:

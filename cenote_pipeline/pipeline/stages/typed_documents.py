@@ -1,6 +1,7 @@
 """The third stage: one entry for each document, with its type, its status and its labels."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
@@ -9,33 +10,46 @@ from cenote_pipeline.errors import ReadError, RefusedError
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import READING, STATUS, conform, frame_of
-from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.workers.pool import work_through
+from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
 from cenote_pipeline.workers.tasks import refine_text
 
 HAS_TEXT = pl.col("text_key").is_not_null()
 
 
-def make_catalogue(run: Run, files: pl.DataFrame) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Typed:
+    catalogue: pl.DataFrame
+
+
+def make_catalogue(
+    files: pl.DataFrame, baseline: Baseline, caches: Caches, workers: Workers
+) -> Typed:
     """The entries for today's files, and for the documents stored through the library."""
-    stored = run.previous.filter(pl.col("source").is_null()).join(
-        files, on="document_id", how="anti"
-    )
-    entries = complete_entries(
-        run, files.with_columns(organization_id=pl.lit(run.organization.name))
-    )
-    return pl.concat([entries, carry_over(run, stored)]).sort("document_id")
+    stored = baseline.catalogue.filter(pl.col("source").is_null())
+    stored = carry_over(stored.join(files, on="document_id", how="anti"), baseline, caches, workers)
+    files = files.with_columns(organization_id=pl.lit(baseline.store.organization))
+    entries = complete_entries(files, baseline, caches, workers)
+    return Typed(pl.concat([entries, stored]).sort("document_id"))
 
 
-def carry_over(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+def carry_over(
+    entries: pl.DataFrame, baseline: Baseline, caches: Caches, workers: Workers
+) -> pl.DataFrame:
     """Entries of a kept version whose files are not read again, after any new step."""
-    refined = conform(_apply_new_steps(run, entries.filter(HAS_TEXT)), "catalogue")
+    refined = _apply_new_steps(entries.filter(HAS_TEXT), baseline, caches, workers)
+    refined = conform(refined, "catalogue")
     if lost := sorted(set(entries.filter(HAS_TEXT)["source_path"]) - set(refined["source_path"])):
         raise RefusedError(f"A step fails on the kept text of {lost[0]}. Mend it, or purge that.")
     return pl.concat([refined, entries.filter(~HAS_TEXT)])
 
 
-def complete_entries(run: Run, entries: pl.DataFrame, keep_text: bool = True) -> pl.DataFrame:
+def complete_entries(
+    entries: pl.DataFrame,
+    baseline: Baseline,
+    caches: Caches,
+    workers: Workers,
+    keep_text: bool = True,
+) -> pl.DataFrame:
     """Complete entries that have either a reading, or an `error_code` and a `cause`."""
     code = pl.col("error_code")
     entries = entries.with_columns(
@@ -45,10 +59,12 @@ def complete_entries(run: Run, entries: pl.DataFrame, keep_text: bool = True) ->
     # A document without an access list must not stay live, open to all, as a stale one would.
     failed = entries.filter(pl.lit(keep_text), pl.col("status") == "failed", code != "no_acl")
     if failed.height:
-        last_good = _apply_new_steps(run, _last_good(run.previous, failed))
+        last_good = _apply_new_steps(
+            _last_good(baseline.catalogue, failed), baseline, caches, workers
+        )
         entries = entries.update(last_good.select("document_id", *READING), on="document_id")
     entries = entries.with_columns(stale=HAS_TEXT & code.is_not_null())
-    return conform(_with_version_ids(entries, run.previous), "catalogue")
+    return conform(_with_version_ids(entries, baseline.catalogue), "catalogue")
 
 
 def _with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
@@ -82,17 +98,20 @@ def encoded_texts(texts: RowsByText, entries: pl.DataFrame) -> Iterator[tuple[st
         yield from ((key, found[key]) for key in batch["text_key"] if key in found)
 
 
-def _apply_new_steps(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+def _apply_new_steps(
+    entries: pl.DataFrame, baseline: Baseline, caches: Caches, workers: Workers
+) -> pl.DataFrame:
     """Kept texts after the steps, if any is new. One that a step fails on is not kept."""
-    if entries.is_empty() or not run.base or set(run.cache_keys.steps) <= set(run.base.steps):
+    live = baseline.manifest
+    if entries.is_empty() or not live or set(caches.keys.steps) <= set(live.steps):
         return entries
-    task = partial(refine_text, run.organization.plugins)
-    work = ((key, text, len(text)) for key, text in encoded_texts(run.texts, entries))
+    task = partial(refine_text, workers.plugins)
+    work = ((key, text, len(text)) for key, text in encoded_texts(caches.texts, entries))
     refined = []
-    with run.texts.writing():
-        for results in work_through(run.pool, task, list(work)):
+    with caches.texts.writing():
+        for results in workers.work_through(task, list(work)):
             done = [(key, row) for key, row in results if not isinstance(row, ReadError)]
-            run.texts.add(rows := frame_of([row for _, row in done], "texts"))
+            caches.texts.add(rows := frame_of([row for _, row in done], "texts"))
             keys = pl.Series([key for key, _ in done], dtype=pl.String)
             refined.append(rows.select(READING).drop("text_file_hash").with_columns(before=keys))
     kept = entries.drop(set(READING) - {"text_file_hash", "text_key"}).rename(

@@ -1,0 +1,71 @@
+"""What a stage may be given beside its input: the live version, the caches and the workers."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.lake.manifest import Changes, Manifest
+from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.cache_keys import CacheKeys
+from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.workers.pool import Pool, Tag, open_pool, work_through
+from cenote_pipeline.workers.process import Task
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The version that was live when the run began. A first run has none."""
+
+    store: OrganizationStore
+    manifest: Manifest | None
+
+    @cached_property
+    def catalogue(self) -> pl.DataFrame:
+        return self.store.scan(self.manifest, "catalogue").collect()
+
+    def is_replaced_by(self, live: Manifest | None) -> bool:
+        return live is not None and live.version != (self.manifest and self.manifest.version)
+
+    def changes_to(self, live: Manifest | None) -> Changes:
+        return live.changes if live and self.is_replaced_by(live) else Changes()
+
+
+class Caches:
+    """The texts and chunks of earlier runs. A rebuild trusts none, but adds to them."""
+
+    def __init__(self, store: OrganizationStore, keys: CacheKeys, is_trusted: bool = True) -> None:
+        self.store, self.keys, self.is_trusted = store, keys, is_trusted
+        self.texts = RowsByText(store, "texts")
+        self.candidates = RowsByText(store, "candidates", keys.chunking)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """They start on first use, since a run with nothing to do needs none."""
+
+    settings: Settings
+    plugins: Plugins
+    progress: Callable[[str, int, int], None]
+    exit_stack: ExitStack
+
+    def work_through(
+        self, task: Task, work: Iterable[tuple[Tag, Any, int]]
+    ) -> Iterator[list[tuple[Tag, Any]]]:
+        return work_through(lambda: self._pool, task, work)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        pool = open_pool(self.settings, self.plugins)
+        self.exit_stack.callback(pool.close)
+        return pool
+
+
+def milliseconds_since(started: float) -> float:
+    return round((time.perf_counter() - started) * 1000, 1)

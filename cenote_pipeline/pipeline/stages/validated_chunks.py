@@ -1,0 +1,74 @@
+"""The fifth stage: the next version, written beside the live one and checked."""
+
+import time
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import polars as pl
+
+from cenote_pipeline.lake.draft import write_draft
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.pipeline import comparisons
+from cenote_pipeline.pipeline.checks import CHECKS, Faults, check_chunks
+from cenote_pipeline.pipeline.resources import milliseconds_since
+from cenote_pipeline.pipeline.run import Run
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A draft with what the checks found. Only this can be published."""
+
+    draft: Manifest
+    faults: Faults
+    milliseconds: float
+
+    @property
+    def refusal(self) -> str | None:
+        reasons = self._failed(blocking=True)
+        if reasons and not self.faults["documents_kept"]:
+            reasons.append("Check any plug-in chunker, or else run with --rebuild.")
+        return " ".join(reasons) or None
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._failed(blocking=False)
+
+    def _failed(self, blocking: bool) -> list[str]:
+        return [
+            f"{name} failed: {found[0]}" + (f" (and {len(found) - 1} more)." if found[1:] else ".")
+            for name, found in self.faults.items()
+            if found and CHECKS[name].blocking == blocking
+        ]
+
+
+def validate(
+    run: Run,
+    catalogue: pl.DataFrame,
+    made_by: str = "run",
+    purged: bool = False,
+    restored_version: int | None = None,
+) -> Verdict:
+    """Remove duplicates, write the next version's parts and check them."""
+    started, base, previous = time.perf_counter(), run.baseline.manifest, run.baseline.catalogue
+    header = Manifest(
+        version=base.version + 1 if base else 1,
+        created_at=datetime.now(UTC),
+        made_by=made_by,
+        restored_version=restored_version,
+        settings=asdict(run.settings),
+        recipe=run.caches.keys.chunking,
+        steps=run.caches.keys.steps,
+        purged=purged,
+    )
+    progress = partial(run.observer.progress, "Writing")
+    candidates, rebuild = run.caches.candidates, run.request.rebuild
+    draft = write_draft(run.store, base, header, previous, catalogue, candidates, rebuild, progress)
+    lost = [] if run.request.allow_deletes else comparisons.lost_documents(previous, catalogue)
+    faults = check_chunks(draft, run.baseline, run.caches, run.workers) | {
+        "documents_kept": lost,
+        "no_failed_files": comparisons.failed_files(catalogue),
+        "access_not_widened": comparisons.widened_access(previous, catalogue),
+        "no_sharp_change": comparisons.sharp_changes(run.store, base, draft.manifest),
+    }
+    return Verdict(draft.manifest, faults, milliseconds_since(started))
