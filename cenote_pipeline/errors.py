@@ -32,8 +32,8 @@ class RefusedError(CenoteError):
     """A check or a guard stopped the work. The live version is as it was."""
 
 
-def unexpected(code: str, who: str, error: Exception) -> ReadError:
-    """For another's exception: its type and line, but not its message, which may quote text."""
+def unexpected(code: str, who: str, error: BaseException) -> ReadError:
+    """For an unforeseen exception: its type and line, but not its message, which may quote text."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
     return ReadError(code, f"{who} raised {type(error).__name__} in {place}.")

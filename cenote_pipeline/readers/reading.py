@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.errors import ReadError
+from cenote_pipeline.errors import ReadError, unexpected
+from cenote_pipeline.readers.damage import PASSED_ON
 from cenote_pipeline.readers.formats import READERS, Reader
 from cenote_pipeline.readers.language import detect_language
 from cenote_pipeline.readers.sniffing import sniff, sniff_table
@@ -32,18 +33,16 @@ def extract(
     try:
         content, found = _choose(data, claimed)
         document = readers[found.content_type].read(content, settings)
-    except (ReadError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+    except PASSED_ON:
         raise
+    except RecursionError:
+        raise ReadError("max_depth", "Its elements nest too deeply to be read.") from None
     except BaseException as error:  # A panic in a Rust library is no `Exception`.
         if isinstance(error, OSError) and error.errno in _SHORTAGES:
-            raise ReadError(
-                "crashed", f"{error.strerror}. Run again when the machine is less busy."
-            ) from None
-        # The parser's own message may quote the text, and this one is logged.
-        cause = (
-            f"The file is damaged: its reader stopped with {type(error).__name__}. Save it anew."
-        )
-        raise ReadError("corrupt", cause) from None
+            cause = f"{error.strerror}. Run again when the machine is less busy."
+        else:
+            cause = f"{unexpected('crashed', 'Its reader', error)} Report this as a bug."
+        raise ReadError("crashed", cause) from None
     is_unreadable = any(removal.reason == "unreadable" for removal in document.removed)
     if not document.content.strip() and not is_unreadable:
         aside = " besides navigation, metadata or hidden parts" if document.removed else ""

@@ -5,6 +5,7 @@ import io
 import re
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import encrypted, parser_errors
 from cenote_pipeline.readers.formats import READERS
 
 _SIGNATURES = {
@@ -78,13 +79,9 @@ def sniff_table(text: str, fewest_rows: int) -> str | None:
 def _zipped_format(data: bytes, claimed: str) -> str:
     import zipfile  # Slow to import, and a folder of text never needs it.
 
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = archive.namelist()
-            media_type = archive.open("mimetype").read(100) if "mimetype" in names else b""
-    except zipfile.BadZipFile:
-        cause = "The file is damaged or cut short: its zip container does not open. Copy it again."
-        raise ReadError("corrupt", cause) from None
+    with parser_errors("zip container"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
+        media_type = archive.open("mimetype").read(100) if "mimetype" in names else b""
     if (kind := re.search(rb"opendocument\.([a-z]+)", media_type)) and kind[1] in _OPENDOCUMENT:
         return _OPENDOCUMENT[kind[1]]
     for content_type, part in _ZIP_PARTS.items():
@@ -106,7 +103,7 @@ def _ole_format(data: bytes, claimed: str) -> str:
     if kind == "xls":
         return kind
     if kind == "encrypted":
-        raise ReadError("encrypted", "It needs a password to open. Save a copy without one.")
+        raise encrypted()
     if kind:
         cause = f"The old binary .{kind} format is not read. Save it anew as .{kind}x."
         raise ReadError("unsupported", cause)

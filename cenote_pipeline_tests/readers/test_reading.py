@@ -111,6 +111,7 @@ def test_bytes_pick_the_reader_whatever_the_name(data, content_type, claimed):
         ("id_test", "-----BEGIN TEST PRIVATE KEY-----\nabc", "unsupported", "keys"),
         ("a.xlsx", ole("EncryptedPackage"), "encrypted", "password"),
         ("a.docx", zipped("word/document.xml")[:40], "corrupt", "cut short"),
+        ("a.docx", zipped("word/document.xml", "<a"), "corrupt", "damaged"),
         ("a.pdf", NOISE, "corrupt", "says PDF"),
         ("a.pdf", "Download failed", "corrupt", "says PDF"),
         ("a.md", NOISE, "corrupt", "binary"),
@@ -123,15 +124,22 @@ def test_a_file_that_is_not_read_gets_its_cause(name, data, code, advice):
     assert raised.value.code == code
 
 
-def test_a_parser_that_breaks_gives_corrupt_and_quotes_nothing(monkeypatch):
+def test_a_bug_of_ours_is_a_crash_with_its_place_and_none_of_the_text(monkeypatch):
     def parse(text, *_, **__):
         raise ValueError(text)
 
     monkeypatch.setattr("cenote_pipeline.readers.text.markdown.read", parse)
-    with pytest.raises(ReadError, match="ValueError") as raised:
+    with pytest.raises(ReadError, match=r"ValueError in test_reading.py, line \d+") as raised:
         read("a.md", "secret")
-    assert raised.value.code == "corrupt"
+    assert raised.value.code == "crashed"
     assert "secret" not in str(raised.value)
+
+
+def test_a_bug_in_a_handler_that_a_parser_calls_is_not_the_files_damage(monkeypatch):
+    monkeypatch.setattr("cenote_pipeline.readers.office.markup._local", None)
+    with pytest.raises(ReadError, match=r"TypeError in markup\.py") as raised:
+        read("a.docx", zipped("word/document.xml", "<document/>"))
+    assert raised.value.code == "crashed"
 
 
 def test_a_shortage_of_the_machine_is_not_blamed_on_the_file(monkeypatch):

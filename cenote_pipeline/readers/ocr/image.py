@@ -1,6 +1,5 @@
 """Pictures of pages, read by OCR: PNG, JPEG, WebP, BMP, GIF, and TIFF with all its pages."""
 
-import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.layout import compose
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.ocr.pictures import check_pixels
@@ -21,7 +21,6 @@ from cenote_pipeline.settings import Settings
 
 # Named, because Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000")
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
 _PILLOW = Lock()  # Its limit is one for the whole process.
 
 
@@ -49,11 +48,8 @@ def _decoding() -> Iterator[None]:
     """Pillow with `max_image_megapixels` in place of its own limit, and one error for damage."""
     own_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), parser_errors("image"):
             yield
-    except (*_DAMAGE, OverflowError):
-        cause = "The image is damaged or cut short. Scan or export it again."
-        raise ReadError("corrupt", cause) from None
     finally:
         Image.MAX_IMAGE_PIXELS = own_limit
 
@@ -62,7 +58,8 @@ def _as_scan(image: Image.Image) -> tuple[Image.Image, float]:
     """The picture upright, grey, on white and with square pixels; and its resolution."""
     across, down = (float(dpi) for dpi in image.info.get("dpi", (0, 0)))
     image.load()
-    with suppress(*_DAMAGE):  # After turning, Pillow writes the tags anew, and fails on odd ones.
+    # After turning, Pillow writes the tags anew, and fails on odd ones.
+    with suppress(ReadError), parser_errors("image"):
         ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):
         image = image.convert("I").point(lambda shade: shade * (1 / 257))

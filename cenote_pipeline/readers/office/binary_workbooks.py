@@ -1,7 +1,7 @@
 """Excel's two binary formats: .xls through xlrd, which keeps number formats, and .xlsb."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 from io import BytesIO, StringIO
 from typing import Any
@@ -11,6 +11,7 @@ from olefile import OleFileIO
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import package
@@ -20,7 +21,7 @@ from cenote_pipeline.settings import Settings
 
 
 def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
-    with _library_errors():
+    with parser_errors("workbook"):
         book = xlrd.open_workbook(
             file_contents=_records(data), formatting_info=True, ragged_rows=True, logfile=StringIO()
         )
@@ -39,7 +40,7 @@ def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
 
 
 def xls_properties(data: bytes) -> dict[str, Any]:
-    with suppress(ReadError), _library_errors():
+    with suppress(ReadError), parser_errors("workbook"):
         found = OleFileIO(BytesIO(data)).get_metadata()
         page = (found.codepage or 1252) & 0xFFFF  # Stored as a signed number.
         encoding = xlrd.biffh.encoding_from_codepage.get(page, f"cp{page}")
@@ -53,13 +54,13 @@ def xls_properties(data: bytes) -> dict[str, Any]:
 
 
 def xlsb_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
-    with _library_errors():
+    with parser_errors("workbook"):
         book = CalamineWorkbook.from_filelike(BytesIO(data))
     check_pages(len(book.sheet_names), "sheets", settings)
     for entry in book.sheets_metadata:
         sheet = Sheet(entry.name, entry.visible != SheetVisibleEnum.Visible)
         if not sheet.is_hidden and entry.typ == SheetTypeEnum.WorkSheet:
-            with _library_errors():
+            with parser_errors("workbook"):
                 rows = book.get_sheet_by_name(entry.name).to_python()
             for number, row in enumerate(rows):
                 sheet.grid.add_row(number, map(_unformatted, row))
@@ -98,16 +99,3 @@ def _unformatted(value: object) -> str:
     if isinstance(value, timedelta):
         return formatter("[h]:mm:ss")(value / timedelta(days=1))
     return general(value) if isinstance(value, float) else str(value)
-
-
-@contextmanager
-def _library_errors() -> Iterator[None]:
-    """On a damaged file xlrd raises anything, and a panic in calamine is not even an Exception."""
-    try:
-        yield
-    except (MemoryError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:
-        if str(error) in ("Workbook is encrypted", "Workbook is password protected"):
-            raise package.encrypted() from error
-        raise package.corrupt("workbook") from error

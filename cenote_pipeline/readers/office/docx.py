@@ -7,11 +7,12 @@ from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.office import drawing, flow
 from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.numerals import numeral
-from cenote_pipeline.readers.office.package import Package, corrupt, damage_reported
+from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.symbols import joined
 from cenote_pipeline.readers.office.word_imports import imported
 from cenote_pipeline.readers.office.word_numbering import Numbering
@@ -19,7 +20,6 @@ from cenote_pipeline.readers.office.word_styles import Style, Styles, formatting
 from cenote_pipeline.readers.office.word_text import ParagraphText, Runs
 from cenote_pipeline.settings import Settings
 
-_KIND = "Word document"
 _CONTENTS_STYLE = re.compile(r"toc \d|table of figures")
 _PAGE_NUMBER = re.compile(r"[\t.]\s*([\d-]+|[ivxlc]+)\s*$", re.IGNORECASE)
 _NOTE_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
@@ -27,10 +27,9 @@ _NOTE_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 def read(data: bytes, settings: Settings) -> Document:
     """The text of a .docx file as Word shows it, with tracked changes accepted."""
-    with damage_reported(_KIND):
-        package, builder = Package(data, settings), DocumentBuilder()
-        flow.write(builder, flow.outlined(_Document(package).items()))
-        return builder.build("docx", **package.properties())
+    package, builder = Package(data, settings), DocumentBuilder()
+    flow.write(builder, flow.outlined(_Document(package).items()))
+    return builder.build("docx", **package.properties())
 
 
 class _Document:
@@ -52,7 +51,7 @@ class _Document:
     def items(self) -> list[Item]:
         body = self.package.xml(self.part).find("body")
         if body is None:
-            raise corrupt(_KIND)
+            raise corrupt("Word document")
         items = _Story(self, self.part).items(body)
         margins = (
             self._text(link.part, self.package.optional_xml(link.part))

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import parser_errors
 
 _BATCH_BYTES = 1 << 18
 _RELATIONSHIPS = (
@@ -43,12 +44,13 @@ def parse(stream: IO[bytes], max_depth: int, pieces: str = "") -> Iterator[Eleme
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = tree.data
     parser.EntityDeclHandler = _refuse_entity
-    while batch := stream.read(_BATCH_BYTES):
-        parser.Parse(batch, False)
+    is_read = False
+    while not is_read:
+        with parser_errors("file"):
+            batch = stream.read(_BATCH_BYTES)
+            parser.Parse(batch, is_read := not batch)
         yield from finished
         finished.clear()
-    parser.Parse(b"", True)
-    yield from finished
     yield tree.close()
 
 

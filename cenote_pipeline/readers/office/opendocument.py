@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import encrypted
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import flow
 from cenote_pipeline.readers.office.flow import Item, Omitted, Text
@@ -15,8 +16,6 @@ from cenote_pipeline.readers.office.odf_styles import Styles
 from cenote_pipeline.readers.office.odf_text import TextReader
 from cenote_pipeline.readers.office.package import (
     Package,
-    damage_reported,
-    encrypted,
 )
 from cenote_pipeline.readers.office.sheets import Sheet, write_sheets
 from cenote_pipeline.readers.office.slides import Shape, Slide, reading_order, write_slides
@@ -29,25 +28,24 @@ _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1}
 
 def read(data: bytes, settings: Settings) -> Document:
     """An .odt, .odp or .ods file, read like its counterpart from Microsoft Office."""
-    with damage_reported("OpenDocument file"):
-        package, builder = Package(data, settings), DocumentBuilder()
-        if package.optional_xml("META-INF/manifest.xml").find(".//encryption-data") is not None:
-            raise encrypted()
-        content, shared = package.xml("content.xml"), package.optional_xml("styles.xml")
-        reader = TextReader(package, Styles(shared, content))
-        if (text := content.find("body/text")) is not None:
-            flow.write(builder, [*_margins(reader, shared), *flow.outlined(reader.items(text))])
-            return builder.build("odt", **package.properties())
-        if content.find("body/presentation") is not None:
-            pages = content.findall("body/presentation/page")
-            check_pages(len(pages), "slides", settings)
-            write_slides(builder, (_slide(reader, page) for page in pages))
-            return builder.build("odp", **package.properties())
-        if content.find("body/spreadsheet") is not None:
-            tables = content.findall("body/spreadsheet/table")
-            check_pages(len(tables), "sheets", settings)
-            write_sheets(builder, (_sheet(reader, table) for table in tables))
-            return builder.build("ods", **package.properties())
+    package, builder = Package(data, settings), DocumentBuilder()
+    if package.optional_xml("META-INF/manifest.xml").find(".//encryption-data") is not None:
+        raise encrypted()
+    content, shared = package.xml("content.xml"), package.optional_xml("styles.xml")
+    reader = TextReader(package, Styles(shared, content))
+    if (text := content.find("body/text")) is not None:
+        flow.write(builder, [*_margins(reader, shared), *flow.outlined(reader.items(text))])
+        return builder.build("odt", **package.properties())
+    if content.find("body/presentation") is not None:
+        pages = content.findall("body/presentation/page")
+        check_pages(len(pages), "slides", settings)
+        write_slides(builder, (_slide(reader, page) for page in pages))
+        return builder.build("odp", **package.properties())
+    if content.find("body/spreadsheet") is not None:
+        tables = content.findall("body/spreadsheet/table")
+        check_pages(len(tables), "sheets", settings)
+        write_sheets(builder, (_sheet(reader, table) for table in tables))
+        return builder.build("ods", **package.properties())
     raise ReadError("unsupported", "OpenDocument drawings and databases are not read.")
 
 

@@ -1,25 +1,19 @@
 """The zip archive around an OOXML or OpenDocument file: its parts, links, properties and limits."""
 
 import posixpath
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from io import BytesIO
-from lzma import LZMAError
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
-from xml.parsers.expat import ExpatError
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import encrypted, parser_errors
 from cenote_pipeline.readers.office import markup
 from cenote_pipeline.readers.sniffing import OLE_SIGNATURE
 from cenote_pipeline.settings import Settings
-
-_ARCHIVE_ERRORS = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, NotImplementedError)
-_CONTENT_ERRORS = (ExpatError, ValueError, LookupError, ArithmeticError)
 
 
 class Link(NamedTuple):
@@ -36,7 +30,8 @@ class Package:
         if is_locked(data):
             raise encrypted()
         self.settings = settings
-        self._archive = ZipFile(BytesIO(data))
+        with parser_errors("zip container"):
+            self._archive = ZipFile(BytesIO(data))
         members = self._archive.infolist()
         self._members = {_key(member.filename): member for member in members}
         self._links: dict[str, dict[str, Link]] = {}
@@ -53,7 +48,8 @@ class Package:
         if member.flag_bits & 1:
             raise encrypted()
         self.count_unpacked(member.file_size)
-        return self._archive.open(member)
+        with parser_errors("zip container"):
+            return self._archive.open(member)
 
     def count_unpacked(self, size: int) -> None:
         """Count bytes against the limit. A small file can ask for the same ones again and again."""
@@ -113,28 +109,9 @@ class Package:
             raise ReadError("max_unpacked_mb", f"It unpacks to over max_unpacked_mb ({limit}).")
 
 
-@contextmanager
-def damage_reported(kind: str) -> Iterator[None]:
-    """Turn what a damaged file raises into `ReadError`. The original message may quote the file."""
-    try:
-        yield
-    except RecursionError:
-        raise ReadError("max_depth", "Its elements nest too deeply to be read.") from None
-    except (*_ARCHIVE_ERRORS, *_CONTENT_ERRORS) as error:
-        raise corrupt(kind) from error
-
-
 def is_locked(data: bytes) -> bool:
     """Whether this is an OOXML file with a password, which Office wraps in its old container."""
     return data.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data
-
-
-def corrupt(kind: str) -> ReadError:
-    return ReadError("corrupt", f"The {kind} is damaged or cut short. Open it and save it anew.")
-
-
-def encrypted() -> ReadError:
-    return ReadError("encrypted", "It needs a password. Save a copy without one.")
 
 
 def properties(

@@ -6,15 +6,15 @@ from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import drawing, flow
 from cenote_pipeline.readers.office.flow import Item, Omitted
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
-from cenote_pipeline.readers.office.package import Package, corrupt, damage_reported
+from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.slides import Shape, Slide, reading_order, write_slides
 from cenote_pipeline.settings import Settings
 
-_KIND = "presentation"
 _TITLES = ("title", "ctrTitle")
 _MARGINS = ("ftr", "hdr", "dt", "sldNum")
 _FRAMES = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
@@ -22,18 +22,17 @@ _FRAMES = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
 
 def read(data: bytes, settings: Settings) -> Document:
     """The slides of a .pptx file in the order of the show, each under its title."""
-    with damage_reported(_KIND):
-        package, builder = Package(data, settings), DocumentBuilder()
-        part = package.main_part("ppt/presentation.xml")
-        presentation = package.xml(part)
-        if presentation.tag != "presentation":
-            raise corrupt(_KIND)
-        listed = presentation.findall("sldIdLst/sldId")
-        check_pages(len(listed), "slides", settings)
-        deck = _Deck(package)
-        parts = (package.target(part, slide.get("r:id")) or "" for slide in listed)
-        write_slides(builder, map(deck.slide, parts))
-        return builder.build("pptx", **package.properties())
+    package, builder = Package(data, settings), DocumentBuilder()
+    part = package.main_part("ppt/presentation.xml")
+    presentation = package.xml(part)
+    if presentation.tag != "presentation":
+        raise corrupt("presentation")
+    listed = presentation.findall("sldIdLst/sldId")
+    check_pages(len(listed), "slides", settings)
+    deck = _Deck(package)
+    parts = (package.target(part, slide.get("r:id")) or "" for slide in listed)
+    write_slides(builder, map(deck.slide, parts))
+    return builder.build("pptx", **package.properties())
 
 
 class _Deck:

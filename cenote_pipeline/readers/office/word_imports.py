@@ -3,13 +3,14 @@
 from cenote_pipeline import readers
 from cenote_pipeline.document.model import Block
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
+from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.package import Package
 
 
 def imported(package: Package, part: str) -> list[Item]:
     """The blocks of the file in an `altChunk` element's part, by that format's own reader."""
-    with package.open(part) as stream:
+    with package.open(part) as stream, parser_errors("file"):
         data = stream.read()
     try:
         document = readers.extract(data, readers.claimed_type(part), package.settings)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import drawing
 from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.number_formats import BUILT_IN, Formatter, formatter, general
-from cenote_pipeline.readers.office.package import Package, corrupt
+from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.sheets import Sheet
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
 
@@ -82,7 +83,9 @@ class Workbook:
         if (inline := cell.find("is")) is not None:
             return _string(inline, is_struck)
         if kind == "s" and value:
-            return self._strings[is_struck][int(value)]
+            if not 0 <= (index := integer(value, -1)) < len(self._strings[is_struck]):
+                raise corrupt("workbook")
+            return self._strings[is_struck][index]
         text = self._value(cell, kind, value)
         return struck(text) if is_struck else text
 

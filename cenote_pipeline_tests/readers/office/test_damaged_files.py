@@ -9,6 +9,7 @@ from openpyxl import Workbook
 from pptx import Presentation
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers import extract
 from cenote_pipeline.readers.office import docx, opendocument, pptx, spreadsheet
 from cenote_pipeline.settings import Settings
 from cenote_pipeline_tests.readers.office.files import (
@@ -134,7 +135,9 @@ def test_a_file_that_unpacks_to_too_much_fails_with_the_name_of_the_limit():
 @pytest.mark.parametrize("max_depth", [200, 100_000])
 def test_deep_nesting_fails_with_the_name_of_the_limit(max_depth):
     data = word_file("<sdt>" * 5000 + "</sdt>" * 5000)
-    assert failure(data, max_depth=max_depth).code == "max_depth"
+    with pytest.raises(ReadError) as caught:
+        extract(data, "docx", Settings(max_depth=max_depth))
+    assert caught.value.code == "max_depth"
 
 
 def test_entities_are_refused_and_never_resolved(tmp_path):
