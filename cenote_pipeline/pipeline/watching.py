@@ -7,7 +7,7 @@ from threading import Thread
 
 from msgspec import Struct
 
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, OutageError
 from cenote_pipeline.lake.hashes import load_digest
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.discovery import Project
@@ -43,11 +43,13 @@ class Watch(Struct, omit_defaults=True):
             number, path = self.pending.pop()
             try:
                 folder = walks[number].folder(path)
-            except OSError:
+            except (OSError, OutageError):
                 continue  # The digest changes, and the run says what is wrong.
             total += folder.digest
             self.pending += [(number, subfolder) for subfolder in folder.subfolders]
-            if self.pending and time.monotonic() > deadline:
+            # The next tick would have to repeat a listing that gives all folders at once.
+            is_at_hand = self.pending and walks[self.pending[-1][0]].drive.is_listed
+            if self.pending and not is_at_hand and time.monotonic() > deadline:
                 self.total = str(total)
                 return False
         is_settled, self.last = self.last == str(total), str(total)

@@ -1,23 +1,42 @@
 """What the pipeline asks of a source, and how a local folder answers."""
 
+import errno
 import os
 import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from operator import attrgetter
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.entry import Entry
-from cenote_pipeline.sources.remote import RemoteDrive
+from cenote_pipeline.sources.remote import S3_SCHEMES, RemoteDrive, outage
+from cenote_pipeline.sources.s3 import S3Drive
 
 _CLOCK_STEP_NS = 2_000_000_000
 """Some file systems keep time so coarsely that two writes this close can share a signature."""
 _marks = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 """The change time catches an edit that puts the modification time back, as `cp -p` does."""
+_DISCONNECTED = frozenset(
+    {errno.ENOTCONN, errno.ESTALE, errno.ETIMEDOUT, errno.ENODEV}
+    | {errno.EHOSTDOWN, errno.EHOSTUNREACH, errno.ENETDOWN, errno.ENETUNREACH}
+    | {errno.ECONNABORTED, errno.ECONNREFUSED, errno.ECONNRESET}
+)
+"""How a network share fails while its server is away."""
+_CHANGING = "The file kept changing while it was read. Run again later."
 
 
 class Drive(Protocol):
-    """Paths are relative, with `/`; a folder's ends in `/`. A failure raises `OSError`."""
+    """Paths are relative, with `/`; a folder's ends in `/`.
+
+    The failure of one file or folder raises `OSError`, and that of the source `OutageError`.
+    """
+
+    is_listed: bool
+    """Whether it has every folder's entries already, so that `entries` asks nobody."""
+    received: dict[str, str]
+    """The signature that came with a path's bytes, where a signature can go and come back."""
 
     def entries(self, folder: str) -> list[Entry]:
         """All that is in the folder, or an error: never a part of it."""
@@ -25,33 +44,82 @@ class Drive(Protocol):
 
     def read(self, path: str) -> bytes: ...
 
+    def open(self, path: str) -> AbstractContextManager[BinaryIO]:
+        """For a file too large to hold in memory. It can be read in any order."""
+        ...
+
 
 def open_drive(source: Source) -> Drive:
+    if source.location.startswith(S3_SCHEMES):
+        return S3Drive(source)
     return RemoteDrive(source) if source.is_remote else LocalDrive(source.location)
 
 
 class LocalDrive:
+    is_listed = False
+
     def __init__(self, root: str) -> None:
-        self._root = os.path.join(root, "")
+        self._location, self._root = root, os.path.join(root, "")
+        self.received: dict[str, str] = {}
 
     def entries(self, folder: str) -> list[Entry]:
         settled = time.time_ns() - _CLOCK_STEP_NS
-        # By a descriptor, the system does not look up the whole path again for each file.
-        descriptor = os.open(self._root + folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            with os.scandir(descriptor) as found:
-                entries = [self._entry(folder, entry, settled) for entry in found]
-        finally:
-            os.close(descriptor)
+            # By a descriptor, the system does not look up the whole path again for each file.
+            descriptor = os.open(self._root + folder, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                with os.scandir(descriptor) as found:
+                    entries = [self._entry(folder, entry, settled) for entry in found]
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            self._refuse_outage(folder, error)
+            raise
         return [entry for entry in entries if entry]
 
     def read(self, path: str) -> bytes:
-        for _ in range(3):
-            with open(self._root + path, "rb", buffering=0) as file:
-                before, data = os.fstat(file.fileno()), file.readall()
-                if _marks(before) == _marks(os.fstat(file.fileno())):
-                    return data
-        raise ReadError("changing", "The file kept changing while it was read. Run again later.")
+        try:
+            for _ in range(3):
+                with open(self._root + path, "rb", buffering=0) as file:
+                    before, data = os.fstat(file.fileno()), file.readall()
+                    if _marks(before) == _marks(os.fstat(file.fileno())):
+                        return data
+        except OSError as error:
+            self._refuse_outage(path, error)
+            raise
+        raise ReadError("changing", _CHANGING)
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO]:
+        try:
+            with open(self._root + path, "rb") as file:
+                before = os.fstat(file.fileno())
+                yield file
+                if _marks(before) != _marks(os.fstat(file.fileno())):
+                    raise ReadError("changing", _CHANGING)
+        except OSError as error:
+            self._refuse_outage(path, error)
+            raise
+
+    def _refuse_outage(self, path: str, error: OSError) -> None:
+        """A failure is the path's own only if its folder is still there, and is not empty.
+
+        A mount that goes away takes the folder with it, or leaves an empty one. If the folder was
+        really emptied, the next run sees that in its listing.
+        """
+        if error.errno in _DISCONNECTED:
+            raise outage(self._location, str(error.strerror)) from None
+        if not path or isinstance(error, PermissionError):
+            return
+        folder = os.path.dirname(self._root + path.rstrip("/"))
+        try:
+            with os.scandir(folder) as found:
+                if any(not entry.name.startswith(".") for entry in found):
+                    return
+            cause = "has become empty"
+        except OSError as lost:
+            cause = f"can no longer be listed ({lost.strerror})"
+        raise outage(self._location, f"{folder} {cause}, as when a mount goes away") from None
 
     def _entry(self, folder: str, entry: os.DirEntry[str], settled: int) -> Entry | None:
         if entry.is_symlink():

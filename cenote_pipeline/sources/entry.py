@@ -7,8 +7,8 @@ from msgspec import Struct
 
 class Entry(Struct, frozen=True, gc=False):
     name: str
-    kind: Literal["file", "folder", "link", "special"]
-    """A `link` is one that is not followed."""
+    kind: Literal["file", "folder", "link", "special", "no_path"]
+    """A `link` is one that is not followed, and `no_path` the rest of a key from its `//` on."""
     size: int = 0
     signature: str = ""
     """Changes when the bytes do."""

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from cenote_pipeline.errors import ReadError, RefusedError
+from cenote_pipeline.errors import OutageError, ReadError, RefusedError
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
 from cenote_pipeline.lake.store import OrganizationStore
@@ -36,6 +36,7 @@ _NOT_READ = {
     "folder": ("hidden", "The folder is hidden, so it is not entered."),
     "link": ("link", "This link leaves the source, or leads to no file, so it is not followed."),
     "special": ("unsupported", "This is a pipe, a socket or a device, not a file."),
+    "no_path": ("unsupported", "Its key has //, so it is in no folder. Rename it to have it read."),
 }
 
 
@@ -53,10 +54,13 @@ def list_files(organization: Organization, lake: Path, missing_ok: bool = False)
     for source in organization.sources:
         try:
             _Lister(organization, source, lake, listing).run()
+        except OutageError:
+            if not missing_ok:
+                raise
         except OSError as error:
             is_absent = isinstance(error, FileNotFoundError)
             if not missing_ok and not (is_absent and _needs_no_folder(organization, lake)):
-                raise RefusedError(
+                raise (OutageError if is_absent else RefusedError)(
                     f"The source {source.location} cannot be listed: {error.strerror}. "
                     "Check that it exists, is mounted and may be read."
                 ) from None

@@ -69,6 +69,8 @@ def _read(walk: Walk, path: str, entry: Entry) -> Labels:
     place = walk.source.source_path(portable(path + entry.name))
     if entry.size > _LARGEST:
         raise RefusedError(f"{place} is over a megabyte, too large for a sidecar. {_WHY}")
+    if entry.kind == "no_path":
+        raise RefusedError(f"{place} has // in its key, so it is in no folder. Rename it. {_WHY}")
     if entry.kind != "file":
         raise RefusedError(f"{place} is a link that leaves the source, or is no file. {_WHY}")
     try:

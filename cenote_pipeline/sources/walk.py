@@ -49,7 +49,7 @@ class Walk:
                     folder.files.append(entry)
                 else:
                     folder.subfolders.append(f"{path}{entry.name}/")
-            elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name):
+            elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name.split("/")[-1]):
                 folder.sidecars.append(entry)
             elif self._selection.has_all or self._selection.has_file(prefix + portable(entry.name)):
                 folder.files.append(entry)

@@ -1,8 +1,12 @@
+import errno
+import os
 import shutil
 
 import pytest
 
 from cenote_pipeline import RefusedError
+from cenote_pipeline.errors import OutageError
+from cenote_pipeline.sources.drive import LocalDrive
 from cenote_pipeline_tests.doc_examples import save_examples
 from cenote_pipeline_tests.sites import prose
 
@@ -72,3 +76,40 @@ def test_naming_a_source_reads_and_embeds_nothing(site):
     row = site.run()
     assert (row["documents_extracted"], row["needs_embedding"]) == (0, 0)
     assert set(site.chunks()["source_path"]) == {"drive/a.md"}
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+@pytest.mark.parametrize("mount", ["", "share"])
+def test_a_mount_that_goes_away_after_the_listing_refuses_the_run(
+    site, monkeypatch, mount, leaves_mount_point
+):
+    def unmount_then_read(drive, path):
+        if not (away := site.home / "away").exists():
+            (site.source / mount).rename(away)
+            if leaves_mount_point:
+                (site.source / mount).mkdir()
+        return read(drive, path)
+
+    for name in ("share/a.md", "share/b.md", "share/c.md", "share/d.md"):
+        site.write(name, prose(name))
+    site.run()
+    before, read = site.chunks(), LocalDrive.read
+    site.write("share/a.md", prose("edited"))
+    monkeypatch.setattr(LocalDrive, "read", unmount_then_read)
+    with pytest.raises(OutageError, match="as when a mount goes away"):
+        site.run(allow_deletes=True)
+    assert site.chunks().equals(before)
+
+
+def test_a_share_whose_server_is_away_is_an_outage_with_its_cause(site, monkeypatch):
+    def stale(*_):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    site.write("hr/a.md", prose("a"))
+    drive = LocalDrive(str(site.source))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fstat", stale)
+        patch.setattr(os, "scandir", stale)
+        for ask in (lambda: drive.read("hr/a.md"), lambda: drive.entries("hr/")):
+            with pytest.raises(OutageError, match="Stale file handle"):
+                ask()

@@ -12,13 +12,16 @@ from importlib.util import find_spec
 import pytest
 
 from cenote_pipeline import ConfigurationError, RefusedError
+from cenote_pipeline.errors import OutageError
 from cenote_pipeline.project.model import Source
+from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.remote import RemoteDrive
 from cenote_pipeline_tests.doc_examples import examples
 from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
 from cenote_pipeline_tests.sites import Site, prose
 
 s3fs = pytest.importorskip("s3fs", reason="The s3 extra is not installed.")
+fsspec = pytest.importorskip("fsspec")
 
 KEYS = {name: (f"{name}-key-4821", f"{name}/secret+9377") for name in ("admin", "acme", "globex")}
 
@@ -78,14 +81,17 @@ def store(tmp_path_factory):
 class Relay(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.before(self.path)
         if self.server.failing and self.server.failing in self.path:
-            status, headers, body = 403, [], b"<Error><Code>AccessDenied</Code></Error>"
+            status, code = self.server.failure
+            headers, body = [], f"<Error><Code>{code}</Code></Error>".encode()
         else:
             upstream = HTTPConnection(HOST, self.server.upstream)
             upstream.request(self.command, self.path, headers=dict(self.headers))
             answer = upstream.getresponse()
             status, headers, body = answer.status, answer.getheaders(), answer.read()
             upstream.close()
+            body = self.server.alter(self.path, body)
         self.send_response_only(status)
         for name, value in headers:
             if name.lower() != "transfer-encoding":
@@ -99,6 +105,8 @@ def relay(store, site, monkeypatch):
     """It also sets the variables that acme's source names."""
     server = ThreadingHTTPServer((HOST, 0), Relay)
     server.upstream, server.requests, server.failing = store.port, [], None
+    server.failure = 403, "AccessDenied"
+    server.before, server.alter = lambda path: None, lambda path, body: body
     server.url = f"http://{HOST}:{server.server_port}"
     threading.Thread(target=server.serve_forever, daemon=True).start()
     for name, value in zip(("KEY", "SECRET", "ENDPOINT"), (*KEYS["acme"], server.url), strict=True):
@@ -112,6 +120,7 @@ def relay(store, site, monkeypatch):
 
 def use(site, prefix, **entry):
     options = {"key": "$ACME_KEY", "secret": "${ACME_SECRET}", "endpoint_url": "$ACME_ENDPOINT"}
+    options["config_kwargs"] = {"retries": {"total_max_attempts": 1}}
     source = {"path": f"s3://{prefix}", "storage_options": options}
     site.configure(sources={"bucket": source}, **entry)
 
@@ -155,7 +164,8 @@ def test_a_long_listing_is_read_to_its_end_or_refuses_the_run(site, store, relay
     site.run()
     before = site.chunks()
     assert before["source_path"].n_unique() == 4
-    for relay.failing in ("continuation-token", "sub%2F", "list-type"):
+    assert len(relay.requests) - len(downloads(relay)) == 2
+    for relay.failing in ("continuation-token", "list-type"):
         with pytest.raises(RefusedError, match="cannot be listed"):
             site.run(allow_deletes=True)
     assert site.chunks().equals(before)
@@ -172,6 +182,93 @@ def test_a_download_that_fails_keeps_the_last_good_text(site, store, relay):
     relay.failing = None
     site.run()
     assert site.chunks()["heading"][0] == "Part 1 of new"
+
+
+def put(store, key, text):
+    store.call_s3("put_object", Bucket="acme-documents", Key=key, Body=text.encode())
+
+
+@pytest.mark.parametrize("status", [(503, "ServiceUnavailable"), (502, ""), (429, "Busy")])
+def test_an_outage_of_the_downloads_refuses_the_run_and_deletes_nothing(site, store, relay, status):
+    folder = f"outage-{status[0]}"
+    for name in "abc":
+        put(store, f"{folder}/{name}.md", prose(name))
+    use(site, f"acme-documents/{folder}")
+    site.run()
+    before = site.chunks()
+    store.mv(f"acme-documents/{folder}/a.md", f"acme-documents/{folder}/moved.md")
+    relay.failure = status
+    for relay.failing in ("moved.md", "list-type"):
+        with pytest.raises(OutageError, match=f"answers with status {status[0]}") as refusal:
+            site.run()
+        assert "permission" not in str(refusal.value) and site.chunks().equals(before)
+    relay.failing = None
+    assert site.run()["needs_embedding"] == 0 and site.chunks("bucket/moved.md").height
+
+
+def test_credentials_that_expire_after_the_listing_refuse_the_run(site, store, relay):
+    def expire(path):
+        if "a.md" in path:
+            relay.failing, relay.failure = "/", (400, "ExpiredToken")
+
+    put(store, "expiring/a.md", prose("a"))
+    use(site, "acme-documents/expiring")
+    relay.before = expire
+    with pytest.raises(OutageError, match="denies access"):
+        site.run()
+
+
+def test_a_server_that_does_not_answer_is_an_outage(site, relay, monkeypatch):
+    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
+    monkeypatch.setenv("ACME_ENDPOINT", f"http://{HOST}:{free_ports(1)[0]}")
+    use(site, "acme-documents")
+    with pytest.raises(OutageError, match="does not answer"):
+        site.run()
+
+
+def test_a_download_that_breaks_off_starts_again(site, store, relay):
+    def cut_short(path, body):
+        return body[:50] if len(downloads(relay)) == 1 else body
+
+    put(store, "broken/a.md", prose("a"))
+    use(site, "acme-documents/broken")
+    relay.alter = cut_short
+    with open_drive(site.project.organization("acme").sources[0]).open("a.md") as file:
+        assert file.read() == prose("a").encode() and len(downloads(relay)) == 2
+
+
+def test_a_key_that_looks_like_a_version_of_another_gives_its_own_text(site, store, relay):
+    put(store, "literal/hr.md", prose("private"))
+    put(store, "literal/hr.md.meta.yaml", "acl: [hr]")
+    put(store, "literal/hr.md?versionId=1.md", prose("public"))
+    use(site, "acme-documents/literal")
+    site.run()
+    assert site.chunks("bucket/hr.md?versionId=1.md")["heading"][0] == "Part 1 of public"
+
+
+def test_a_key_with_two_slashes_is_reported_and_such_a_sidecar_refuses_the_run(site, store, relay):
+    """SeaweedFS tidies such keys, which S3 keeps, so the relay puts them into the listing."""
+    for key in ("a.md", "hr/=b.md", "=deep/c.md"):
+        put(store, f"slashes/{key}", prose(key))
+    use(site, "acme-documents/slashes")
+    relay.alter = lambda _, body: body.replace(b"%3D", b"%2F").replace(b"/=", b"//")
+    site.run()
+    rows = site.table("documents").filter(status="skipped")
+    assert sorted(rows["source_path"]) == ["bucket//deep/c.md", "bucket/hr//b.md"]
+    assert rows["error_message"].str.contains("Rename it").all()
+    put(store, "slashes/=_meta.yaml", "acl: [hr]")
+    with pytest.raises(RefusedError, match=r"bucket//_meta.yaml has //"):
+        site.run()
+
+
+def test_another_fsspec_back_end_still_gives_its_files(site):
+    memory = fsspec.filesystem("memory")
+    memory.pipe({"/other/hr/a.md": prose("a").encode(), "/other/hr/_meta.yaml": b"acl: [hr]"})
+    site.configure(sources={"m": "memory://other"})
+    site.run()
+    assert site.chunks("m/hr/a.md")["acl"].to_list() == [["hr"]] * 3
+    with RemoteDrive(Source("memory://other")).open("hr/_meta.yaml") as file:
+        assert file.read() == b"acl: [hr]"
 
 
 @pytest.mark.parametrize(
