@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import fields
 from datetime import UTC, datetime
 from hashlib import sha256
 from statistics import fmean
@@ -61,13 +62,21 @@ def _run_steps(plugins: Plugins, document: Document) -> Document:
     return document
 
 
+def text_key(document: Document) -> str:
+    """A digest of the fields that hold something, so that a new, empty one changes no key."""
+    stated = {f.name: value for f in fields(document) if (value := getattr(document, f.name))}
+    for name in stated.keys() & {"blocks", "pages", "removed"}:
+        columns = zip(*map(astuple, stated[name]), strict=True)
+        stated[name] = [(place, column) for place, column in enumerate(columns) if any(column)]
+    return sha256(msgspec.msgpack.encode(stated)).hexdigest()[:32]
+
+
 def text_row(document: Document, started: float) -> dict[str, Any]:
-    encoded = msgspec.msgpack.encode(document)
     scanned = [page.ocr_confidence for page in document.pages if page.ocr_confidence is not None]
     metadata = document.metadata and json.loads(msgspec.json.encode(document.metadata))
     return {
-        "text_key": sha256(encoded).hexdigest()[:32],
-        "document": encoded,
+        "text_key": text_key(document),
+        "document": msgspec.msgpack.encode(document),
         "content_type": document.content_type,
         "type_confidence": document.type_confidence,
         "language": document.language,

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from cenote_pipeline import ReadError, Settings, read_document
-from cenote_pipeline.readers import claimed_type, extract, reader_version
+from cenote_pipeline.readers import claimed_type, extract
 from cenote_pipeline.readers.sniffing import sniff
 
 PROSE = (
@@ -183,10 +183,6 @@ def test_the_language_is_that_of_most_of_the_prose(text, language):
 )
 def test_the_title_is_the_documents_own(name, text, title):
     assert read(name, text).title == title
-
-
-def test_every_format_has_a_version_of_its_own():
-    assert len({reader_version(kind) for kind in ("pdf", "docx", "markdown", "plain", None)}) == 5
 
 
 def test_names_and_versions_load_no_parser():

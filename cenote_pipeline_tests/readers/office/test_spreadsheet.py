@@ -134,7 +134,7 @@ def test_an_old_workbook_keeps_its_formats_and_its_secrets():
     assert lines(document) == ["# Fees", "Day: 2024-03-01 | Tax: 20%"]
 
 
-def test_a_binary_workbook_is_read():
+def binary_workbook():
     def record(kind, body=b""):
         head = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
         return bytes([*head, len(body)]) + body
@@ -152,7 +152,7 @@ def test_a_binary_workbook_is_read():
 
     listed = record(156, pack("<II", 0, 1) + wide("worksheet") + wide("Fees"))
     rows = record(145) + row(0, "Port", "Fee") + row(1, "Oban", 4.0) + record(146)
-    data = zipped(
+    return zipped(
         {
             "_rels/.rels": links(officeDocument="xl/workbook.bin"),
             "xl/workbook.bin": record(131)
@@ -165,7 +165,10 @@ def test_a_binary_workbook_is_read():
             "xl/worksheets/sheet1.bin": record(129) + record(148, pack("<4I", 0, 1, 0, 1)) + rows,
         }
     )
-    document = spreadsheet.read(data, Settings())
+
+
+def test_a_binary_workbook_is_read():
+    document = spreadsheet.read(binary_workbook(), Settings())
     assert (document.content_type, lines(document)) == ("xlsb", ["# Fees", "Port: Oban | Fee: 4"])
 
 
