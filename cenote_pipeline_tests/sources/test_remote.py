@@ -237,6 +237,18 @@ def test_a_download_that_breaks_off_starts_again(site, store, relay):
         assert file.read() == prose("a").encode() and len(downloads(relay)) == 2
 
 
+def test_an_object_that_is_replaced_during_a_run_and_put_back_is_read_again(site, store, relay):
+    put(store, "swapped/a.md", prose("right"))
+    use(site, "acme-documents/swapped")
+    relay.before = lambda path: "a.md" in path and put(store, "swapped/a.md", prose("wrong"))
+    site.run()
+    assert site.chunks()["heading"][0] == "Part 1 of wrong"
+    relay.before = lambda path: None
+    put(store, "swapped/a.md", prose("right"))
+    site.run()
+    assert site.chunks()["heading"][0] == "Part 1 of right"
+
+
 def test_a_key_that_looks_like_a_version_of_another_gives_its_own_text(site, store, relay):
     put(store, "literal/hr.md", prose("private"))
     put(store, "literal/hr.md.meta.yaml", "acl: [hr]")

@@ -26,7 +26,7 @@ _KEY = ["file_hash", "hint"]
 _RESULT = [*_KEY, "error_code", "cause", *READING]
 TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
 """Failures that may not be the file's own, so the next run does not take them on trust."""
-_OPENED = dict.fromkeys(("document_id", "file_hash", "error_code", "cause"), pl.String)
+_OPENED = dict.fromkeys(("document_id", "signature", "file_hash", "error_code", "cause"), pl.String)
 _DOWNLOADS = 8
 
 
@@ -37,6 +37,7 @@ class _File(NamedTuple):
     location: str | None
     hint: str
     size: int
+    signature: str
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,10 @@ class _Reader:
     def _work(self, files: pl.DataFrame) -> Iterator[tuple[tuple[str, str], Any, int]]:
         for file, data in self._contents(map(_File._make, files.select(_File._fields).iter_rows())):
             if isinstance(data, ReadError):
-                self.opened.append((file.document_id, None, data.code, data.cause))
+                self.opened.append((file.document_id, None, None, data.code, data.cause))
                 continue
             file_hash = sha256(data).hexdigest()
-            self.opened.append((file.document_id, file_hash, None, None))
+            self.opened.append((file.document_id, file.signature, file_hash, None, None))
             if file_hash + file.hint not in self.seen:
                 self.seen.add(file_hash + file.hint)
                 self.sent += 1
@@ -156,7 +157,9 @@ class _Reader:
         try:
             check_file_size(file.size, self.workers.settings)
             path = json.loads(file.location) if file.location else file.source_path
-            return file, self.drives[file.source].read(path)
+            data = (drive := self.drives[file.source]).read(path)
+            # An object may have been replaced since the listing, and may be put back later.
+            return file._replace(signature=drive.received.pop(path, file.signature)), data
         except ReadError as error:
             return file, error
         except FileNotFoundError:
