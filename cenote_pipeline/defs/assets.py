@@ -7,10 +7,10 @@ import dagster as dg
 
 from cenote_pipeline.defs.home import working_folder
 from cenote_pipeline.defs.metadata import check_results, stage_metadata
-from cenote_pipeline.defs.names import TRIGGER, Names
+from cenote_pipeline.defs.names import OUTAGE, TRIGGER, Names
 from cenote_pipeline.defs.specs import asset_specs, check_specs, launchpad_fields
 from cenote_pipeline.defs.statistics import statistics_metadata
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, OutageError
 from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.recording import recorded
@@ -40,6 +40,8 @@ def build_assets(project: Project, names: Names, observer: Observer) -> list[dg.
                 yield from _materialize(context, names, run)
         except CenoteError as error:
             observer.failed(error)
+            if isinstance(error, OutageError):
+                context.instance.add_run_tags(context.run.run_id, {OUTAGE: "true"})
             raise dg.Failure(str(error), allow_retries=False) from None
         except BaseException as error:
             observer.failed(error)

@@ -7,6 +7,8 @@ import dagster as dg
 
 TRIGGER = "cenote/trigger"
 """The tag of a run that the schedule or the sensor started."""
+OUTAGE = "cenote/outage"
+"""The tag of a run that found a source or the lake out of reach."""
 
 
 @dataclass(frozen=True)

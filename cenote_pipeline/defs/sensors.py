@@ -2,11 +2,12 @@
 
 import json
 import time
+from itertools import takewhile
 
 import dagster as dg
 import msgspec
 
-from cenote_pipeline.defs.names import TRIGGER, Names
+from cenote_pipeline.defs.names import OUTAGE, TRIGGER, Names
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.pipeline.watching import Watch, look
@@ -14,6 +15,8 @@ from cenote_pipeline.project.discovery import Project
 
 TICK_SECONDS = 15
 """Dagster ends a tick after 60. A listing that takes longer than this goes on in the next."""
+OUTAGE_MINUTES = (1, 2, 5, 15, 60)
+"""The wait after one outage, after two in a row, and so on."""
 
 
 def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
@@ -40,7 +43,7 @@ def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
             except (CenoteError, OSError) as error:
                 skipped.append(f"{name}: {error}")
                 continue
-            if is_due:
+            if is_due or (watches[name].is_unanswered and _is_retry_due(context, names, name)):
                 requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
         reason = " ".join(skipped) or "No organization's files have changed and settled."
         return dg.SensorResult(
@@ -50,3 +53,15 @@ def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
         )
 
     return folders
+
+
+def _is_retry_due(context: dg.SensorEvaluationContext, names: Names, organization: str) -> bool:
+    """Whether the last run met an outage long enough ago. Any other failure would only repeat."""
+    own = dg.RunsFilter(job_name=names.of("job"), tags={"dagster/partition": organization})
+    records = context.instance.get_run_records(own, limit=len(OUTAGE_MINUTES))
+    outages = list(
+        takewhile(lambda r: r.dagster_run.is_failure and OUTAGE in r.dagster_run.tags, records)
+    )
+    if not outages:
+        return False
+    return time.time() - (outages[0].end_time or 0) >= 60 * OUTAGE_MINUTES[len(outages) - 1]

@@ -1,7 +1,7 @@
 """Noticing that an organization's files have changed and settled, a few seconds at a time."""
 
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from copy import deepcopy
 from threading import Thread
 
@@ -17,8 +17,6 @@ from cenote_pipeline.sources.walk import Walk, digest_of
 GRACE_SECONDS = 20
 """How long after the deadline one folder's listing may still take."""
 
-_threads: dict[OrganizationStore, Thread] = {}
-
 
 class Watch(Struct, omit_defaults=True):
     """What the sensor remembers of one organization. A pass may take several ticks."""
@@ -29,6 +27,13 @@ class Watch(Struct, omit_defaults=True):
     last: str = ""
     """The digest of the last whole pass."""
     requested: str = ""
+    is_cut_off: bool = False
+    """Whether a source was out of reach in this pass."""
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether the files that a run was asked for are still there, and still not published."""
+        return self.requested == self.last != "" and not self.is_cut_off
 
     def advance(
         self, organization: Organization, store: OrganizationStore, deadline: float
@@ -37,13 +42,14 @@ class Watch(Struct, omit_defaults=True):
         walks = [Walk(organization, source, store.lake) for source in organization.sources]
         if not self.pending or any(number >= len(walks) for number, _ in self.pending):
             self.pending = [(number, "") for number in range(len(walks))]
-            self.total = str(digest_of(organization))
+            self.total, self.is_cut_off = str(digest_of(organization)), False
         total = int(self.total)
         while self.pending:
             number, path = self.pending.pop()
             try:
                 folder = walks[number].folder(path)
-            except (OSError, OutageError):
+            except (OSError, OutageError) as error:
+                self.is_cut_off |= not path or isinstance(error, OutageError)
                 continue  # The digest changes, and the run says what is wrong.
             total += folder.digest
             self.pending += [(number, subfolder) for subfolder in folder.subfolders]
@@ -62,24 +68,27 @@ class Watch(Struct, omit_defaults=True):
         return True
 
 
+_looks: dict[OrganizationStore, Future[tuple[Watch, bool]]] = {}
+
+
 def look(project: Project, name: str, watch: Watch, deadline: float) -> tuple[Watch, bool]:
     """The watch after `advance`, and whether a run is due. It ends even if the source hangs."""
     store, watch = OrganizationStore(project.lake, name), deepcopy(watch)
-    is_due: Future[bool] = Future()
 
-    def advance() -> None:
+    def advance(result: Future[tuple[Watch, bool]]) -> None:
         try:
             live = store.live()
             organization = project.organization(name, live.folder if live else None)
-            is_due.set_result(watch.advance(organization, store, deadline))
+            result.set_result((watch, watch.advance(organization, store, deadline)))
         except BaseException as error:
-            is_due.set_exception(error)
+            result.set_exception(error)
 
-    # A call on a dead mount cannot be interrupted, so its thread is left behind: one at most.
-    if store not in _threads or not _threads[store].is_alive():
-        _threads[store] = Thread(target=advance, daemon=True)
-        _threads[store].start()
-        _threads[store].join(deadline + GRACE_SECONDS - time.monotonic())
-    if not is_due.done():
-        raise CenoteError("A source is too slow to watch. The schedule still runs it.")
-    return watch, is_due.result()
+    # A call on a dead mount cannot be interrupted, and a large bucket's listing need not be. So
+    # the thread is left behind, one at most, and a later tick takes its result.
+    if store not in _looks:
+        _looks[store] = Future()
+        Thread(target=advance, args=[_looks[store]], daemon=True).start()
+        wait([_looks[store]], deadline + GRACE_SECONDS - time.monotonic())
+    if not _looks[store].done():
+        raise CenoteError("A source is too slow for one tick. The schedule still runs it.")
+    return _looks.pop(store).result()

@@ -5,6 +5,7 @@ import dagster as dg
 import pytest
 
 from cenote_pipeline.defs import assemble, sensors
+from cenote_pipeline.errors import OutageError, RefusedError
 from cenote_pipeline.pipeline import watching
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
@@ -42,6 +43,26 @@ def daemon(site):
 def test_a_new_organization_is_registered_and_asked_for_once(daemon):
     assert daemon.ticks(3) == [[], ["acme"], []]
     assert daemon.instance.get_dynamic_partitions("cenote_organizations") == ["acme"]
+
+
+@pytest.mark.parametrize("error", [OutageError, RefusedError])
+def test_a_run_is_asked_for_again_after_an_outage_and_no_other_failure(
+    site, daemon, monkeypatch, error
+):
+    def fail(*_):
+        raise error("It does not answer.")
+
+    assert daemon.ticks(2) == [[], ["acme"]]
+    job = assemble(site.project).resolve_job_def("cenote_job")
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalDrive, "read", fail)
+        job.execute_in_process(instance=daemon.instance, partition_key="acme", raise_on_error=False)
+    monkeypatch.setattr(sensors, "OUTAGE_MINUTES", (60,))
+    assert daemon.tick() == []
+    monkeypatch.setattr(sensors, "OUTAGE_MINUTES", (0,))
+    assert daemon.tick() == (["acme"] if error is OutageError else [])
+    site.run()
+    assert daemon.tick() == []
 
 
 def test_a_run_waits_until_the_files_have_settled(site, daemon):
