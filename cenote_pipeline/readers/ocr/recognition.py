@@ -8,16 +8,20 @@ from xml.etree.ElementTree import ParseError
 
 from PIL import Image
 
-from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.layout.page import PageLayout
 from cenote_pipeline.readers.ocr.hocr import Reading, parse_hocr
 from cenote_pipeline.readers.ocr.pictures import encoded, ink, scaled, straightened
 from cenote_pipeline.readers.ocr.scanned_tables import with_tables
-from cenote_pipeline.readers.ocr.tesseract import require_tesseract, run_tesseract
+from cenote_pipeline.readers.ocr.tesseract import did_not_finish, require_tesseract, run_tesseract
 from cenote_pipeline.settings import Settings
 
-_SURE = 0.75
+_SURE = 0.75  # Tesseract's confidence, from 0 to 1, like the next three
 _NOISE = 0.5
+_NOISE_IN_A_SHORT_LINE, _NOISE_IN_A_LONG_LINE = 0.4, 0.25
+_SHORT_LINE = 12  # characters
+_SURE_OF_A_TURN = 2  # on the open scale of Tesseract's detector
+_FAINT, _DARK = 20, 48  # shades of grey from the paper
+_LEAST_INK = 0.005  # of the picture; less is dust
 _SMALLEST_TYPE = 20  # pixels; smaller type reads better when enlarged
 _NOTHING_LEGIBLE = "[a picture with no legible text]"
 
@@ -25,24 +29,19 @@ _NOTHING_LEGIBLE = "[a picture with no legible text]"
 def recognize(image: Image.Image, dpi: float, number: int, settings: Settings) -> PageLayout:
     """The text in a greyscale picture of page `number`. What is illegible is recorded."""
     page = PageLayout(number, image.width * 72 / dpi, image.height * 72 / dpi)
-    if not ink(image, 20):
+    if not ink(image, _FAINT):
         return page
     require_tesseract(settings)
     image, dpi = scaled(image, dpi, 1)
-    try:
-        image, readings = _read_upright(image, dpi, settings.ocr_languages)
-        page.width, page.height = image.width * 72 / dpi, image.height * 72 / dpi
-        if readings and median(r.line.size for r in readings) * dpi / 72 < _SMALLEST_TYPE:
-            enlarged = _read(*scaled(image, dpi, 2), settings.ocr_languages)
-            readings = max(readings, enlarged, key=_worth)
-    except subprocess.TimeoutExpired:
-        page.removed.append(("[a picture that Tesseract did not finish reading]", "unreadable"))
-        page.ocr_confidence = 0.0
-        return page
+    image, readings = _read_upright(image, dpi, settings.ocr_languages)
+    page.width, page.height = image.width * 72 / dpi, image.height * 72 / dpi
+    if readings and median(r.line.size for r in readings) * dpi / 72 < _SMALLEST_TYPE:
+        enlarged = _read(*scaled(image, dpi, 2), settings.ocr_languages)
+        readings = max(readings, enlarged, key=_worth)
     page.ocr_confidence = round(_confidence(readings), 3)
     page.parts = with_tables([r for r in readings if not _is_noise(r, page.ocr_confidence)])
     noise = [r.line.text for r in readings if _is_noise(r, page.ocr_confidence)]
-    if noise or (not readings and ink(image, 48) > 0.005):
+    if noise or (not readings and ink(image, _DARK) > _LEAST_INK):
         page.removed.append(("\n".join(noise) or _NOTHING_LEGIBLE, "unreadable"))
     return page
 
@@ -53,9 +52,10 @@ def _is_noise(reading: Reading, page_confidence: float) -> bool:
     Tesseract doubts addresses and code that it reads well, and on a page of noise a few short
     strings pass for words by chance.
     """
+    is_short = len(reading.line.text) < _SHORT_LINE
     if page_confidence >= _NOISE:
-        return reading.confidence < (0.4 if len(reading.line.text) < 12 else 0.25)
-    return reading.confidence < _SURE or len(reading.line.text) < 12
+        return reading.confidence < (_NOISE_IN_A_SHORT_LINE if is_short else _NOISE_IN_A_LONG_LINE)
+    return reading.confidence < _SURE or is_short
 
 
 def _read_upright(
@@ -75,7 +75,7 @@ def _likely_turns(image: Image.Image, dpi: float) -> Iterator[int]:
     """Clockwise degrees. Tesseract's detector needs a few lines, and its own data file."""
     answer = run_tesseract(encoded(image), "--psm", "0", "--dpi", f"{dpi:.0f}").stdout
     found = re.search(rb"Rotate: (\d+)\s+Orientation confidence: ([\d.]+)", answer)
-    if found and float(found[2]) >= 2:
+    if found and float(found[2]) >= _SURE_OF_A_TURN:
         yield int(found[1])
     else:
         yield from (90, 270, 180)
@@ -88,8 +88,7 @@ def _read(image: Image.Image, dpi: float, languages: str) -> list[Reading]:
         done.check_returncode()
         return parse_hocr(done.stdout, dpi)
     except (subprocess.CalledProcessError, ParseError):
-        cause = f"Tesseract failed with exit code {done.returncode}. Check its installation."
-        raise ReadError("ocr_unavailable", cause) from None
+        raise did_not_finish(f"failed with exit code {done.returncode}") from None
 
 
 def _confidence(readings: list[Reading]) -> float:

@@ -9,21 +9,23 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.settings import Settings
 
 SECONDS_PER_PAGE = 120
+_SECONDS_PER_QUESTION = 60
 
 
 def ocr_fingerprint(settings: Settings) -> str:
     """Tesseract's version and the wanted languages that it has; "" without Tesseract."""
-    if not (program := shutil.which("tesseract")) or not (version := _version(program)):
+    try:
+        version, languages = _installed(settings)
+    except ReadError:
         return ""
-    installed = _languages(program)
-    return f"{version} {'+'.join(x for x in settings.ocr_languages.split('+') if x in installed)}"
+    return version and f"{version} {'+'.join(languages)}"
 
 
 def require_tesseract(settings: Settings) -> None:
     """Raise `ocr_unavailable`, with the line that installs what is missing."""
     wanted = settings.ocr_languages.split("+")
-    version, _, present = ocr_fingerprint(settings).partition(" ")
-    if not (missing := [language for language in wanted if language not in present.split("+")]):
+    version, present = _installed(settings)
+    if not (missing := [language for language in wanted if language not in present]):
         return
     packages = list(dict.fromkeys(map(_debian_package, missing)))
     formulas = ["tesseract-lang"] if missing != ["eng"] else []
@@ -50,44 +52,52 @@ def _debian_package(language: str) -> str:
 
 
 def run_tesseract(image: bytes, *options: str) -> subprocess.CompletedProcess[bytes]:
-    """One run on one image. Raises `subprocess.TimeoutExpired` if it takes too long."""
+    """One run on one image. Raises `crashed` if it is killed or takes too long."""
     command = ["tesseract", "stdin", "stdout", *options]
     if os.name == "posix":
         # The timeout below dies with a killed worker. A limit on CPU time stays with Tesseract.
         limited = f'ulimit -t {SECONDS_PER_PAGE} 2>/dev/null; exec "$@"'
         command = ["/bin/sh", "-c", limited, "sh", *command]
-    return subprocess.run(
-        command,
-        input=image,
-        capture_output=True,
-        timeout=SECONDS_PER_PAGE,
-        # Workers already fill the cores, and Tesseract's threads slow to a crawl when they share.
-        env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-        check=False,
-    )
+    return _run(command, image, SECONDS_PER_PAGE)
 
 
-def _version(program: str) -> str:
+def did_not_finish(how: str) -> ReadError:
+    """The next run tries again, and the document keeps its last good text until then."""
+    return ReadError("crashed", f"Tesseract {how}. Run again when the machine is less busy.")
+
+
+def _run(command: list[str], data: bytes, seconds: float) -> subprocess.CompletedProcess[bytes]:
+    # Workers already fill the cores, and Tesseract's threads slow to a crawl when they share.
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
     try:
-        return _version_of(program, os.stat(program).st_mtime_ns)
-    except OSError:
-        return ""
+        done = subprocess.run(
+            command, input=data, capture_output=True, timeout=seconds, env=environment, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise did_not_finish(f"did not finish within {seconds} seconds") from None
+    except OSError as error:
+        raise did_not_finish(f"could not be started: {error.strerror}") from None
+    if done.returncode < 0:
+        raise did_not_finish(f"was ended by signal {-done.returncode}")
+    return done
+
+
+def _installed(settings: Settings) -> tuple[str, list[str]]:
+    """Tesseract's version, or "", and those of the wanted languages that it has."""
+    program = shutil.which("tesseract")
+    if not program or not (version := _version(program, os.stat(program).st_mtime_ns)):
+        return "", []
+    # Not cached: a long-lived process must notice a language that was just installed.
+    languages = _ask(program, "--list-langs").splitlines()[1:]
+    return version, [name for name in settings.ocr_languages.split("+") if name in languages]
 
 
 @lru_cache
-def _version_of(program: str, modified: int) -> str:
+def _version(program: str, modified: int) -> str:
     words = _ask(program, "--version").split()
     return words[1] if len(words) > 1 else ""
 
 
-def _languages(program: str) -> list[str]:
-    """Not cached: a long-lived process must notice a language that was just installed."""
-    return _ask(program, "--list-langs").splitlines()[1:]
-
-
 def _ask(program: str, option: str) -> str:
-    try:
-        done = subprocess.run([program, option], capture_output=True, timeout=60, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return ""
-    return (done.stdout or done.stderr).decode(errors="replace")
+    done = _run([program, option], b"", _SECONDS_PER_QUESTION)
+    return "" if done.returncode else (done.stdout or done.stderr).decode(errors="replace")

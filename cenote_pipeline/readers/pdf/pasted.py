@@ -33,6 +33,8 @@ def read_pasted(pdf: pdfium.PdfDocument, page: PageLayout, settings: Settings) -
                 picture = _rendered(source, box, _READING_DPI)
                 scan = recognize(picture, _READING_DPI, page.number, settings)
             except ReadError as error:
+                if error.code != "ocr_unavailable":
+                    raise
                 page.removed.append((f"[a picture that was not read] {error.cause}", "unreadable"))
                 continue
             words = sum(len(part.text.split()) for part in scan.parts)

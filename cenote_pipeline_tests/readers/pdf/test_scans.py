@@ -1,10 +1,12 @@
+import os
 from string import ascii_lowercase
 
 import pytest
 from PIL import Image
-from reportlab.lib.utils import simpleSplit
+from reportlab.lib.utils import ImageReader, simpleSplit
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.ocr import tesseract
 from cenote_pipeline_tests.readers.pdf.printing import (
     HEIGHT,
     PROSE,
@@ -85,3 +87,27 @@ def test_too_large_a_scan_names_the_limit():
     with pytest.raises(ReadError) as caught:
         read(printed(scan_page), max_image_megapixels=1)
     assert caught.value.code == "max_image_megapixels"
+
+
+def pasted_page(sheet):
+    typed_page(sheet)
+    sheet.canvas.drawImage(ImageReader(scanned().crop((150, 260, 1500, 480))), 60, 420, 486, 80)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in for Tesseract is a shell script")
+@pytest.mark.parametrize("first", [scan_page, pasted_page])
+@pytest.mark.parametrize(
+    "fault",
+    ["stdin) kill -9 $$", "stdin) exec /bin/sleep 60", "stdin) exit 1", "--list-langs) kill -9 $$"],
+)
+def test_a_page_that_tesseract_does_not_finish_fails_the_file_for_now(
+    first, fault, tmp_path, monkeypatch
+):
+    answers = f"{fault};; --version) echo tesseract 5;; --list-langs) printf 'List\\neng\\n';;"
+    (program := tmp_path / "tesseract").write_text(f'#!/bin/sh\ncase "$1" in {answers} esac')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(tesseract, "SECONDS_PER_PAGE", 1)
+    with pytest.raises(ReadError, match="Tesseract") as caught:
+        read(printed(first, *[typed_page] * 10))
+    assert caught.value.code == "crashed"
