@@ -1,9 +1,11 @@
 """From lines on pages to a document: shared by PDFs with text, scanned PDFs and images."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.layout.contents import remove_contents, remove_index
+from cenote_pipeline.readers.layout.cover import find_title
 from cenote_pipeline.readers.layout.headings import mark_headings
 from cenote_pipeline.readers.layout.margins import remove_running_text, settle_asides
 from cenote_pipeline.readers.layout.outline import Bookmark, mark_outline
@@ -11,16 +13,23 @@ from cenote_pipeline.readers.layout.page import PageLayout, usual_size
 from cenote_pipeline.readers.layout.paragraphs import in_paragraphs, unmark_typewriting
 from cenote_pipeline.readers.layout.wrapping import Unwrapper
 from cenote_pipeline.readers.layout.writing import Writer, lift_footnotes
+from cenote_pipeline.readers.title import with_shown_title
 
 
-def compose(pages: Sequence[PageLayout], outline: Sequence[Bookmark] = ()) -> DocumentBuilder:
-    """A builder that holds the pages' headings, paragraphs, lists, tables and removals."""
+def compose(
+    pages: Sequence[PageLayout],
+    content_type: str,
+    properties: Mapping[str, Any],
+    outline: Sequence[Bookmark] = (),
+) -> Document:
+    """The pages' headings, paragraphs, lists, tables and removals, with the file's properties."""
     body_size = usual_size(line for page in pages for line in page.pieces)
     unmark_typewriting([line for page in pages for line in page.lines])
     remove_running_text(pages, body_size)
     remove_contents(pages)
     remove_index(pages)
     settle_asides(pages)
+    title = find_title(pages, body_size)
     mark_outline(pages, outline)
     passages = [in_paragraphs(page) for page in pages]
     mark_headings(passages, body_size)
@@ -29,4 +38,4 @@ def compose(pages: Sequence[PageLayout], outline: Sequence[Bookmark] = ()) -> Do
     writer = Writer(unwrapper, [passage for page in passages for passage in page])
     for page, on_page in zip(pages, passages, strict=True):
         writer.write(page, on_page)
-    return writer.builder
+    return with_shown_title(writer.builder.build(content_type, **properties), title.text)

@@ -14,7 +14,7 @@ from cenote_pipeline.readers.layout.levels import (
     style_of,
 )
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage, split_marker
-from cenote_pipeline.readers.layout.scripts import SENTENCE_END
+from cenote_pipeline.readers.layout.scripts import CAPTION, SENTENCE_END
 
 _BARE_NUMBER = re.compile(r"(\d{1,2}|[IVX]{1,5})\.?")
 _SPELLED = re.compile(
@@ -22,10 +22,6 @@ _SPELLED = re.compile(
     r"|twelve|\w+teen)?"
 )
 _DATE = re.compile(r"\w+ \d\d?, \d{4}|\d\d?\.? \w+ \d{4}")
-_CAPTION = re.compile(
-    r"(?i)(fig(ure|ura)?|tab(le|elle|leau|la)?|chart|graph|diagram|exhibit|image|photo|abb(ildung)?"
-    r"|listing|рис(унок)?|таблица|図|表|图)(:|\.? ?[A-Z]?[-.]?\d)|(sources?|notes?|quelle) ?:"
-)
 _DIVISION = re.compile(
     r"(?i)(chapter|part|appendix|annex|section|article|kapitel|teil|anhang|chapitre|capítulo"
     r"|capitolo|глава|часть|приложение|§) ?(\d+|[IVXL]+|[A-Z])\b[.:]?"
@@ -170,7 +166,7 @@ def _reads_like_a_title(text: str) -> bool:
     letters = sum(map(str.isalpha, text))
     return (
         letters >= max(2, 0.3 * len(text))
-        and not _CAPTION.match(text)
+        and not CAPTION.match(text)
         and not _DATE.fullmatch(text)
         and split_marker(text)[0] != "-"
         and not text.endswith((",", ";"))

@@ -7,6 +7,11 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f]")
 SENTENCE_END = re.compile(r"""[.!?:。！？：؟।]["'”’»)\]」]*[\d⁰¹²³⁴-⁹]{0,3}$""")
 LEADER = re.compile(r"(?:[.·…] ?){5,}")
+CAPTION = re.compile(
+    r"(?i)(fig(ure|ura)?|tab(le|elle|leau|la)?|chart|graph|diagram|exhibit|image|photo|abb(ildung)?"
+    r"|listing|рис(унок)?|таблица|図|表|图)(:|\.? ?[A-Z]?[-.]?\d)|(sources?|notes?|quelle) ?:"
+)
+SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z](?=\.)|[IVX]{1,5}(?=\.))(?:\.\d{1,3})*)\.? +[^\d\s]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 

@@ -40,7 +40,7 @@ def read(data: bytes, settings: Settings) -> Document:
             check_pixels(*image.size, settings)
             grey, dpi = _as_scan(image)
         pages.append(recognize(grey, dpi, index + 1, settings))
-    return compose(pages).build("image", **properties)
+    return compose(pages, "image", properties)
 
 
 @contextmanager

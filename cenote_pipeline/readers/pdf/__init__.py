@@ -27,4 +27,4 @@ def read(data: bytes, settings: Settings) -> Document:
             outline, properties = read_outline(pdf), read_properties(pdf)
         except pdfium.PdfiumError:
             raise corrupt() from None
-    return compose(pages, outline).build("pdf", **properties)
+    return compose(pages, "pdf", properties, outline)

@@ -1,0 +1,139 @@
+"""Which lines of the first page are the document's title."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from cenote_pipeline.readers.layout.page import Line, PageLayout
+from cenote_pipeline.readers.layout.paragraphs import same_type, split_marker
+from cenote_pipeline.readers.layout.scripts import CAPTION, SECTION_NUMBER, space_between
+from cenote_pipeline.readers.title_words import (
+    is_address,
+    is_authority,
+    is_bare_kind,
+    is_company,
+    is_label,
+    may_be_title,
+    names_a_kind,
+)
+
+_LARGE = 1.15  # times the size of the body
+_WIDEST_LEADING = 0.8  # ems between the lines of one title
+_PROSE_LINE = 60  # characters, like the next two
+_LONGEST_PREAMBLE = 450  # of prose above the title, such as a notice
+_LONGEST_TITLE = 250
+_LONGEST_NAME = 4  # words, of a company that has no "Inc." or "Ltd"
+_LEFT_OPEN = re.compile(r"(?i)(?:\b(?:of|for|and|to|the|on)|[&-])$")
+
+
+class Title(NamedTuple):
+    """`lines` are those of its most prominent part. A page may show no title."""
+
+    text: str | None = None
+    lines: Sequence[Line] = ()
+
+
+def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
+    """The largest words at the start. Failing those, the line that names a kind of document."""
+    lines = next((_above_the_body(page.lines, body_size) for page in pages if page.parts), [])
+    large = [line for line in lines if line.size >= _LARGE * body_size]
+    titles = sorted(filter(_is_fit, _wrapped(large)), key=lambda title: -title.lines[0].size)
+    kinds = [title for title in titles if names_a_kind(title.text or "")] or _kind_lines(lines)
+    if not titles:
+        return kinds[0] if kinds else Title()
+    largest = titles[0]
+    if kinds and is_bare_kind(kinds[0].text or ""):
+        names = [title for title in titles if _is_issuer(title, kinds[0])]
+        if names and largest in (names[0], kinds[0]):
+            return Title(f"{names[0].text} {kinds[0].text}", names[0].lines)
+    if is_company(largest.text or "") or _recurs(largest, pages):
+        return kinds[0] if kinds else Title()
+    return largest
+
+
+def _above_the_body(lines: list[Line], body_size: float) -> list[Line]:
+    """The lines from the top, as far as the running text."""
+    lines, prose = sorted(lines, key=lambda line: line.top), 0
+    for index, line in enumerate(lines):
+        is_prose = len(line.text) > _PROSE_LINE and line.size < _LARGE * body_size
+        prose += len(line.text) if is_prose and not line.text.isupper() else 0
+        if prose > _LONGEST_PREAMBLE:
+            return lines[:index]
+    return lines
+
+
+def _wrapped(lines: list[Line]) -> Iterator[Title]:
+    runs: list[list[Line]] = []
+    for line in lines:
+        if run := next((run for run in runs if _goes_on(run[-1], line)), None):
+            run.append(line)
+        else:
+            runs.append([line])
+    return map(_joined, runs)
+
+
+def _goes_on(above: Line, line: Line) -> bool:
+    if any(test(x.text) for x in (above, line) for test in (is_label, is_address)):
+        return False
+    if is_authority(above.text) and names_a_kind(line.text):
+        return False
+    is_below = line.left < above.right and above.left < line.right
+    is_near = line.top - above.bottom < _WIDEST_LEADING * line.size
+    return is_below and is_near and same_type(above, line) and above.bold == line.bold
+
+
+def _joined(lines: list[Line]) -> Title:
+    text = lines[0].text
+    for line in lines[1:]:
+        text += ("" if text.endswith("-") else space_between(text, line.text)) + line.text
+    return Title(" ".join(text.split()), lines)
+
+
+def _is_fit(title: Title) -> bool:
+    text = title.text or ""
+    is_worded = sum(map(str.isalpha, text)) > max(1, len(text) / 3) and len(text) <= _LONGEST_TITLE
+    is_part = CAPTION.match(text) or SECTION_NUMBER.match(text) or split_marker(text)[0]
+    is_sentence = text.endswith(".") and text.split()[-1].islower()
+    is_plain = any(line.plain or line.tabbed for line in title.lines)
+    return is_worded and not (is_part or is_sentence or is_plain) and may_be_title(text)
+
+
+def _kind_lines(lines: list[Line]) -> list[Title]:
+    """Contracts are often typed in one size, so that only its words tell the title."""
+    found = []
+    for index, line in enumerate(lines):
+        if not names_a_kind(line.text):
+            continue
+        run = [line]
+        for above, below in reversed(list(pairwise(lines[: index + 1]))):
+            is_open = _LEFT_OPEN.search(above.text) or (below is line and " " not in line.text)
+            if not (is_open and _goes_on(above, below)):
+                break
+            run.insert(0, above)
+        for above, below in pairwise(lines[index:]):
+            if not (_LEFT_OPEN.search(above.text) and _goes_on(above, below)):
+                break
+            run.append(below)
+        found.append(_joined(run))
+    return [title for title in found if _is_fit(title) and names_a_kind(title.text or "")]
+
+
+def _is_issuer(title: Title, kind: Title) -> bool:
+    """Whether the line says whose invoice, form or report this is."""
+    text = title.text or ""
+    is_name = len(text.split()) <= _LONGEST_NAME and title.lines[0].size >= kind.lines[0].size
+    return not names_a_kind(text) and (is_company(text) or is_name)
+
+
+def _recurs(title: Title, pages: Sequence[PageLayout]) -> bool:
+    """Whether later pages have as large a line, so that this one may only head a section."""
+    first = title.lines[0]
+    opening, *others = (page for page in pages if page.parts)
+    if names_a_kind(title.text or "") or opening.lines[0] is first:
+        return False
+    return any(
+        line.size == first.size and line.bold == first.bold
+        for page in others
+        for line in page.lines
+    )
