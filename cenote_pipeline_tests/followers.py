@@ -10,24 +10,15 @@ import sqlalchemy as sa
 from cenote_pipeline import Lake
 from cenote_pipeline.lake import buckets, pending
 from cenote_pipeline.lake.rows import to_json
-from cenote_pipeline.pipeline import run as runs
-from cenote_pipeline.workers.pool import LocalPool
-from cenote_pipeline.workers.process import WorkerLimits
 
 
 @contextmanager
 def quick_lakes():
-    """One worker for all runs, and parts and slices so small that a few documents fill several."""
-    pool = LocalPool(1, WorkerLimits(60, 4096))
-    close, pool.close = pool.close, lambda: None
+    """Parts and slices so small that a few documents fill several."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runs, "open_pool", lambda *_: pool)
         patch.setattr(buckets, "PART_CHARACTERS", 4000)
         patch.setattr(pending, "SLICE_ROWS", 20)
-        try:
-            yield
-        finally:
-            close()
+        yield
 
 
 class Index:

@@ -19,7 +19,7 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def partition(tmp_path_factory):
+def store(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("search"))
     for path, text in FILES.items():
         site.write(path, text)
