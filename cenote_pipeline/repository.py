@@ -12,6 +12,7 @@ from cenote_pipeline.lake.pending import PendingChanges
 from cenote_pipeline.lake.queries import retrying, scan_chunks
 from cenote_pipeline.lake.schemas import SCHEMAS, frame_of
 from cenote_pipeline.lake.sql import sync_if_configured
+from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import PurgeResult, purge_document_version
@@ -141,7 +142,7 @@ class Lake:
         consumers.forget(self._store(organization), consumer)
 
     def _store(self, organization: str) -> OrganizationStore:
-        if not (self._project.lake / "_state").is_dir():
+        if not open_lake(self._project.lake).exists():
             raise ConfigurationError(
                 f"There is no lake at {self._project.lake}. Name another, or make one with "
                 "`cenote-pipeline run` or `store`."

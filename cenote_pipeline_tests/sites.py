@@ -56,6 +56,17 @@ class Site:
         return OrganizationStore(self.lake, self.organization)
 
     @property
+    def state(self):
+        return self.lake / "_state" / "organizations" / self.organization
+
+    def table_folder(self, table):
+        return self.lake / table / f"organization={self.organization}"
+
+    def parts(self, table):
+        """The files of the live version's table."""
+        return self.store.storage.fetch(self.store.part_names(self.store.live(), table))
+
+    @property
     def environment(self):
         return os.environ | {
             "CENOTE_SOURCES": str(self.home / "raw"),

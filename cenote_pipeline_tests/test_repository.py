@@ -110,7 +110,7 @@ def test_no_call_crosses_organizations(site, filled):
 
 
 def test_a_query_for_one_document_opens_only_its_part(site, filled):
-    parts = site.store.part_paths(site.store.live(), "chunks")
+    parts = site.parts("chunks")
     others = [part for part in parts if part not in site.files_holding("of open.md")]
     assert others
     for part in others:

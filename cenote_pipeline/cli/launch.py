@@ -9,7 +9,8 @@ from uuid import uuid4
 from cenote_pipeline.cli.progress import TerminalObserver
 from cenote_pipeline.errors import CenoteError, ConfigurationError, RefusedError
 from cenote_pipeline.lake.names import check_name
-from cenote_pipeline.lake.store import OrganizationStore, check_format, organizations_in
+from cenote_pipeline.lake.storage import open_lake
+from cenote_pipeline.lake.store import OrganizationStore, organizations_in
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.discovery import Project
 
@@ -45,7 +46,7 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
 def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterator[Launch]:
     """One organization's failure does not stop the others."""
     try:
-        check_format(project.lake)
+        open_lake(project.lake).check_format()
     except RefusedError as newer:
         yield from (Launch(name, "", newer) for name in names)
         return

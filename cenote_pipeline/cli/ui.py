@@ -26,7 +26,8 @@ def ui(project: "Project", host: str, port: int) -> None:
     from cenote_pipeline.defs.home import dagster_home, open_instance
     from cenote_pipeline.defs.names import Names
     from cenote_pipeline.defs.partitions import survey
-    from cenote_pipeline.lake.store import create_state, organizations_in
+    from cenote_pipeline.lake.storage import open_lake
+    from cenote_pipeline.lake.store import organizations_in
 
     _check_port(host, port)
     if project.only or not organizations_in(project.lake):
@@ -51,7 +52,7 @@ def ui(project: "Project", host: str, port: int) -> None:
     server = ["--host", host, "--port", str(port)]
     arguments = ["-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", *location, *server]
     # Dagster lets a .env in the folder where it starts beat the environment, and so our flags.
-    os.chdir(create_state(project.lake))
+    os.chdir(open_lake(project.lake).private_folder())
     os.execve(sys.executable, [sys.executable, *arguments], environment)
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import dagster as dg
 
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.files import exclusive, is_locked, write_file
-from cenote_pipeline.lake.store import OrganizationStore, create_state
+from cenote_pipeline.lake.storage import open_lake
+from cenote_pipeline.lake.storage.files import exclusive, write_file
+from cenote_pipeline.lake.store import OrganizationStore
 
 STARTING_SECONDS = 120
 """A run has taken its lock by then."""
@@ -46,12 +47,16 @@ retention:
 def dagster_home(lake: Path) -> Path:
     """A home that is made here gets our settings. One that the user has made is left alone."""
     own = os.environ.get("DAGSTER_HOME")
-    home = Path(own).expanduser().absolute() if own else create_state(lake) / "dagster"
+    home = Path(own).expanduser().absolute() if own else _lakes_home(lake)
     if not (home if own else home / "dagster.yaml").exists():
         write_file(home / "dagster.yaml", _SETTINGS)
     if not home.is_dir():
         raise ConfigurationError(f"DAGSTER_HOME is {home}, which is a file. Name a folder.")
     return _plain_link(home) if _MISREAD.search(str(home)) else home
+
+
+def _lakes_home(lake: Path) -> Path:
+    return open_lake(lake).private_folder() / "dagster"
 
 
 def _plain_link(home: Path) -> Path:
@@ -76,7 +81,7 @@ def working_folder() -> AbstractContextManager[object]:
 
 def open_instance(lake: Path) -> dg.DagsterInstance:
     # Two processes that both find no databases would both create their tables.
-    with exclusive(create_state(lake) / "dagster.lock"):
+    with exclusive(_lakes_home(lake).with_suffix(".lock")):
         return dg.DagsterInstance.from_config(str(dagster_home(lake)))
 
 
@@ -85,12 +90,12 @@ def end_killed_runs(lake: Path, instance: dg.DagsterInstance, job: str) -> None:
 
     Only in the lake's own home, where a run that lives holds one of the lake's locks.
     """
-    if Path(instance.root_directory).resolve() != (lake / "_state" / "dagster").resolve():
+    if Path(instance.root_directory).resolve() != _lakes_home(lake).resolve():
         return
     started = dg.RunsFilter(job_name=job, statuses=[dg.DagsterRunStatus.STARTED])
     for record in instance.get_run_records(started):
         run, age = record.dagster_run, time.time() - (record.start_time or 0)
         if age > STARTING_SECONDS and (name := run.tags.get("dagster/partition")):
-            locks = (OrganizationStore(lake, name).state / "lock", lake / "_state" / "sql.lock")
-            if not any(map(is_locked, locks)):
+            is_leased = OrganizationStore(lake, name).storage.is_leased()
+            if not is_leased and not open_lake(lake).is_locked("sql"):
                 instance.report_run_failed(run, "Its process is gone; the next run repairs.")

@@ -83,7 +83,7 @@ def _candidate_chunks(run: Run, cut: Cut) -> Metadata:
         "overlap_tokens": run.settings.overlap_tokens,
         "tokenizer": run.settings.tokenizer,
         "seconds": round(cut.milliseconds / 1000, 2),
-        "log": dg.MetadataValue.path(run.log_path),
+        "log": dg.MetadataValue.path(run.store.storage.locate(run.log_name)),
     }
 
 
@@ -96,7 +96,7 @@ def _chunks(run: Run, manifest: Manifest) -> Metadata:
         "chunks_updated": changes.updated,
         "chunks_deleted": changes.deleted,
         "needs_embedding": changes.needs_embedding,
-        "path": dg.MetadataValue.path(run.store.table_folder("chunks")),
+        "path": dg.MetadataValue.path(run.store.storage.locate_table("chunks")),
     }
 
 

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.store import OrganizationStore
 
@@ -37,5 +36,5 @@ def scan_bucket(
     names = manifest.parts[table] if manifest else []
     first = bucket * len(names) // count
     last = max(first + 1, (bucket + 1) * len(names) // count)
-    rows = scan([store.part_path(name) for name in names[first:last]], table)
+    rows = store.scan_parts(names[first:last], table)
     return rows.filter(bucket_of(count) == bucket) if len(names) < count else rows

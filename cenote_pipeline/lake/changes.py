@@ -5,7 +5,6 @@ from pathlib import Path
 import polars as pl
 
 from cenote_pipeline.lake.duplicates import short_hash
-from cenote_pipeline.lake.files import flush
 from cenote_pipeline.lake.manifest import Changes, Manifest
 from cenote_pipeline.lake.schemas import SCHEMAS
 from cenote_pipeline.lake.store import OrganizationStore
@@ -53,12 +52,9 @@ def write_changes(
         version=pl.lit(version, pl.Int64),
         needs_embedding=(pl.col("operation") == "add") & ~is_known,
     )
-    rows.select(SCHEMAS["changes"].names()).sink_parquet(
-        path := store.new_part("changes"), compression_level=1
-    )
-    flush(path)
+    part = store.write_part("changes", rows.select(SCHEMAS["changes"].names()))
     counts = dict(rows.group_by("operation").len().collect(engine="streaming").rows())
     texts = rows.filter("needs_embedding").select(pl.col("content_hash").hash(), "token_count")
     tokens = texts.collect(engine="streaming").unique()["token_count"]
     added, updated, deleted = (counts.get(name, 0) for name in ("add", "update", "delete"))
-    return path.name, Changes(added, updated, deleted, tokens.len(), int(tokens.sum()))
+    return part, Changes(added, updated, deleted, tokens.len(), int(tokens.sum()))

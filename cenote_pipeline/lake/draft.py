@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from cenote_pipeline.lake.buckets import bucket_count, scan_bucket, split_buckets
 from cenote_pipeline.lake.changes import compare, differing, write_changes
 from cenote_pipeline.lake.duplicates import find_duplicates
-from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows import build_rows
 from cenote_pipeline.lake.rows_by_text import RowsByText
@@ -84,7 +83,7 @@ def _repoint(store: OrganizationStore, names: list[str], duplicates: pl.DataFram
     def rewrite(name: str, own: pl.DataFrame) -> str:
         if own.is_empty():
             return name
-        rows = scan([store.part_path(name)], "rejections").collect()
+        rows = store.scan_parts([name], "rejections").collect()
         return store.write_part("rejections", rows.update(own, on=_PLACE))
 
     with ThreadPoolExecutor(2 * _THREADS) as threads:
@@ -154,7 +153,7 @@ class _Writer:
             old = scan_bucket(self.store, self.base, table, bucket, self.count).collect()
             if table == "chunks":
                 new = new.update(old.select("id", "created_at"), on="id")
-                self.compared.append(path := self.store.scratch / f"{bucket:05}.parquet")
+                self.compared.append(path := self.store.storage.scratch / f"{bucket:05}.parquet")
                 compare(old.filter(is_touched), new).write_parquet(path, compression="lz4")
             rows = pl.concat([old.filter(~is_touched), new])
             rows = rows.sort("document_id", maintain_order=True)

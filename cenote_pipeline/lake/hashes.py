@@ -7,28 +7,27 @@ from contextlib import suppress
 
 import polars as pl
 
-from cenote_pipeline.lake.files import write_file, write_frame
-from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.store import OrganizationStore, to_parquet
 
 HASHES = dict.fromkeys(("document_id", "signature", "file_hash"), pl.String)
 
 
 def load_hashes(store: OrganizationStore) -> pl.DataFrame:
     with suppress(FileNotFoundError, pl.exceptions.PolarsError):
-        return pl.read_parquet((store.state / "hashes.parquet").read_bytes())
+        return pl.read_parquet(store.storage.read("hashes.parquet"))
     return pl.DataFrame(schema=HASHES)
 
 
 def save_hashes(store: OrganizationStore, hashes: pl.DataFrame) -> None:
-    write_frame(store.state / "hashes.parquet", hashes, store.scratch, read_whole=True)
+    store.storage.write("hashes.parquet", to_parquet(hashes, read_whole=True))
 
 
 def load_digest(store: OrganizationStore) -> int | None:
     with suppress(FileNotFoundError):
-        return int((store.state / "listing.txt").read_text())
+        return int(store.storage.read("listing.txt"))
     return None
 
 
 def save_digest(store: OrganizationStore, digest: int) -> None:
     if digest != load_digest(store):
-        write_file(store.state / "listing.txt", b"%d" % digest, store.scratch)
+        store.storage.write("listing.txt", b"%d" % digest)

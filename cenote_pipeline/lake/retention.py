@@ -1,11 +1,8 @@
 """Forgetting: old versions, purged documents, and whatever no kept version needs."""
 
-import shutil
-
 import polars as pl
 from msgspec.structs import replace
 
-from cenote_pipeline.lake.files import scan
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
@@ -16,25 +13,21 @@ LOGS_KEPT = 60
 def drop_versions(store: OrganizationStore, keep: int) -> list[int]:
     """Keep the newest versions and what they need; give the numbers of those dropped."""
     dropped = store.versions()[:-keep]
-    for version in dropped:
-        store.manifest_path(version).unlink()
+    store.drop(dropped)
     _drop_unneeded(store)
-    for log in sorted((store.state / "logs").glob("*.jsonl"))[:-LOGS_KEPT]:
-        log.unlink()
+    store.storage.collect(store.storage.names("logs", ".jsonl")[:-LOGS_KEPT])
     return dropped
 
 
 def drop_drafts(store: OrganizationStore) -> None:
     """Remove the parts that no version has."""
     needed = {
-        name
+        f"parts/{name}"
         for manifest in map(store.manifest, store.versions())
         for names in manifest.parts.values()
         for name in names
     }
-    for path in (store.state / "parts").glob("*"):
-        if path.name not in needed:
-            path.unlink()
+    store.storage.collect(set(store.storage.names("parts")) - needed)
 
 
 def finish_erasing(store: OrganizationStore, live: Manifest) -> Manifest:
@@ -44,13 +37,12 @@ def finish_erasing(store: OrganizationStore, live: Manifest) -> Manifest:
     rewritten: dict[str, str] = {}
     for old in map(store.manifest, store.versions()[:-1]):
         if live.purged or not set(live.steps) <= set(old.steps):
-            store.manifest_path(old.version).unlink()
+            store.drop([old.version])
         elif live.erasing:
             store.commit(_without(store, old, live.erasing, rewritten))
     _drop_unneeded(store)
     if live.purged:
-        (store.state / "hashes.parquet").unlink(missing_ok=True)
-        shutil.rmtree(store.state / "logs", ignore_errors=True)
+        store.storage.collect(["hashes.parquet", *store.storage.names("logs", ".jsonl")])
     store.commit(live := replace(live, erasing=None))
     return live
 
@@ -58,8 +50,8 @@ def finish_erasing(store: OrganizationStore, live: Manifest) -> Manifest:
 def scan_history(store: OrganizationStore) -> pl.LazyFrame:
     """Every catalogue entry of every version that is kept."""
     manifests = map(store.manifest, store.versions())
-    paths = {path for manifest in manifests for path in store.part_paths(manifest, "catalogue")}
-    return scan(sorted(paths), "catalogue")
+    names = {name for manifest in manifests for name in store.part_names(manifest, "catalogue")}
+    return store.storage.scan(sorted(names), "catalogue")
 
 
 def _without(
@@ -68,7 +60,7 @@ def _without(
     is_erased = pl.col("document_version_id").is_in(documents).fill_null(False)
     for table in BUCKETED:
         for name in set(manifest.parts[table]) - set(rewritten):
-            rows = scan([store.part_path(name)], table)
+            rows = store.scan_parts([name], table)
             has_any = rows.select(is_erased.any()).collect().item()
             rewritten[name] = (
                 store.write_part(table, rows.filter(~is_erased).collect()) if has_any else name
@@ -97,7 +89,6 @@ def _drop_unneeded(store: OrganizationStore) -> None:
         today.drop_nulls("error_code"), "file_hash"
     )
     RowsByText(store, "texts").keep_only(among(scan_history(store), "text_key") | is_known_failure)
-    for folder in (store.state / "candidates").glob("*"):
-        if folder.name != live.recipe:
-            shutil.rmtree(folder)
-    RowsByText(store, "candidates", live.recipe).keep_only(among(today, "text_key"))
+    candidates = RowsByText(store, "candidates", live.recipe)
+    store.storage.collect(set(store.storage.names("candidates")) - set(candidates.names()))
+    candidates.keep_only(among(today, "text_key"))

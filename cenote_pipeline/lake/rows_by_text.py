@@ -4,12 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate, groupby
-from pathlib import Path
 
 import polars as pl
 
-from cenote_pipeline.lake.files import scan, write_frame
-from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.store import OrganizationStore, to_parquet
 
 PACK_BYTES = 8_000_000
 READ_CHARACTERS = 64_000_000
@@ -24,20 +22,20 @@ class RowsByText:
     """A folder of packs. Work arrives in the order of the parts, so most of a part is in few."""
 
     def __init__(self, store: OrganizationStore, table: str, recipe: str = "") -> None:
-        self._table, self._scratch = table, store.scratch
-        self._folder = store.state / table / recipe
+        self._store, self._storage, self._table = store, store.storage, table
+        self._folder = f"{table}/{recipe}".rstrip("/")
         self._waiting: list[pl.DataFrame] = []
         self._index: list[pl.DataFrame] | None = None
         """Once it is read: what was on disk, and what each pack since has added."""
         self._written_at = time.monotonic()
 
-    def paths(self) -> list[Path]:
+    def names(self) -> list[str]:
         """Oldest first."""
-        return sorted(self._folder.glob("*.parquet"))
+        return self._storage.names(self._folder)
 
     def scan(self) -> pl.LazyFrame:
         """Every row, with its file as `pack`. A key may be in several packs."""
-        return scan(self.paths(), self._table, "pack")
+        return self._storage.scan(self.names(), self._table, "pack")
 
     @property
     def index(self) -> pl.DataFrame:
@@ -52,12 +50,12 @@ class RowsByText:
     def get(self, keys: pl.Series) -> pl.DataFrame:
         wanted = self.index.filter(pl.col("text_key").is_in(keys.implode()))
         packs = [
-            scan([Path(str(pack))], self._table).filter(
+            self._storage.scan([str(pack)], self._table).filter(
                 pl.col("text_key").is_in(group["text_key"].implode())
             )
             for (pack,), group in wanted.group_by("pack")
         ]
-        return pl.concat(packs or [scan([], self._table)]).collect()
+        return pl.concat(packs or [self._storage.scan([], self._table)]).collect()
 
     def get_each(self, groups: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """The rows for each group of catalogue entries."""
@@ -98,26 +96,25 @@ class RowsByText:
         columns = {"text_key", *wanted.meta.root_names()}
         packs = self.scan().select(*columns, "pack").with_columns(wanted=wanted.fill_null(False))
         whole = dict(packs.group_by("pack").agg(pl.col("wanted").all()).collect().rows())
-        small = [path for path in self.paths() if path.stat().st_size < PACK_BYTES / 50]
+        small = [name for name in self.names() if self._storage.size(name) < PACK_BYTES / 50]
         merged = small if len(small) > SMALL_PACKS else []
-        redone = [path for path in self.paths() if not whole[str(path)] or path in merged]
+        redone = [name for name in self.names() if not whole[name] or name in merged]
         index = self.index
         with self.writing():
-            for path in redone:
-                rows = scan([path], self._table).filter(wanted).collect()
+            for name in redone:
+                rows = self._storage.scan([name], self._table).filter(wanted).collect()
                 if self._table == "candidates":
                     # A merge that was interrupted leaves a text's candidates in two packs.
-                    rows = rows.join(index.filter(pack=str(path)), on="text_key", how="semi")
+                    rows = rows.join(index.filter(pack=name), on="text_key", how="semi")
                 self.add(rows)
-        for path in redone:
-            path.unlink()
+        self._storage.collect(redone)
         self._index = None
 
     def _flush(self) -> None:
         waiting, self._waiting, self._written_at = self._waiting, [], time.monotonic()
         if waiting:
-            rows, path = pl.concat(waiting), self._folder / f"{time.time_ns():020}.parquet"
-            write_frame(path, rows, self._scratch, read_whole=True)
+            rows, stem = pl.concat(waiting), f"{self._folder}/{time.time_ns():020}"
+            name = self._store.write_once(stem, to_parquet(rows, read_whole=True))
             if self._index is not None:
-                pack = pl.lit(str(path), pl.Categorical)
+                pack = pl.lit(name, pl.Categorical)
                 self._index += [rows.select("text_key", pack=pack).drop_nulls().unique()]

@@ -4,21 +4,24 @@ from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.lake.files import scan, write_frame
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.schemas import QUALITY, frame_of
-from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.storage.interface import RUNS
+from cenote_pipeline.lake.store import OrganizationStore, to_parquet
 
 
 def read_runs(store: OrganizationStore) -> pl.DataFrame:
     """The organization's runs, oldest first."""
-    parts = sorted(store.table_folder("statistics").glob("*.parquet"))
-    return scan(parts, "statistics").collect()
+    try:
+        return store.storage.scan([RUNS], "statistics").collect()
+    except FileNotFoundError:
+        return frame_of([], "statistics")
 
 
 def record_run(store: OrganizationStore, row: dict[str, Any]) -> None:
     rows = pl.concat([read_runs(store), frame_of([row], "statistics")])
-    write_frame(store.table_folder("statistics") / "part-00000.parquet", rows, store.scratch)
+    store.storage.write(RUNS, to_parquet(rows))
+    store.storage.publish({"statistics": [RUNS]})
 
 
 def describe_version(store: OrganizationStore, manifest: Manifest | None) -> dict[str, Any]:

@@ -14,7 +14,6 @@ import msgspec
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.view import link_tables
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
 from cenote_pipeline.project.discovery import Project
@@ -75,9 +74,8 @@ class Run:
         return Workers(self.settings, plugins, self.observer.progress, self.exit_stack)
 
     @property
-    def log_path(self) -> Path:
-        name = f"{self.started_at:%Y%m%dT%H%M%S}-{self.request.run_id[:8]}.jsonl"
-        return self.store.state / "logs" / name
+    def log_name(self) -> str:
+        return f"logs/{self.started_at:%Y%m%dT%H%M%S}-{self.request.run_id[:8]}.jsonl"
 
     def log(self, event: str, **fields: object) -> None:
         """One JSON line in the run's log. Never pass a document's text."""
@@ -85,8 +83,7 @@ class Run:
 
     @cached_property
     def _log(self) -> BinaryIO:
-        self.log_path.parent.mkdir(exist_ok=True)
-        return self.exit_stack.enter_context(self.log_path.open("ab"))
+        return self.exit_stack.enter_context(self.store.storage.log(self.log_name))
 
 
 def new_run(
@@ -144,5 +141,5 @@ def as_last_run(project: Project, store: OrganizationStore) -> Project:
 def repair(store: OrganizationStore) -> Manifest | None:
     """Finish all that follows a commit, and give the live version. Needs the lock."""
     live = store.live()
-    link_tables(store, live)
+    store.publish(live)
     return finish_erasing(store, live) if live else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
+from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.run import Observer, Request, Run, new_run, set_up
@@ -59,37 +60,23 @@ def plan_run(
         }
 
 
-@dataclass(frozen=True)
-class _Rehearsal(OrganizationStore):
-    """An organization that the lake lacks. State in the lake would put it on the schedule."""
-
-    folder: Path
-
-    @property
-    def state(self) -> Path:
-        return self.folder
-
-
 @contextmanager
 def _open_dry_run(
     project: Project, name: str, request: Request, observer: Observer
 ) -> Iterator[Run]:
     """As `open_run`, but without the repair, which writes to the table folders, and with no log."""
     store = OrganizationStore(project.lake, name)
-    store.refuse_twin()
     live, organization = store.live(), set_up(project, store)
     with ExitStack() as resources:
-        if store.state.exists():
-            resources.enter_context(store.lock(observer.notice))
-        else:
-            folder = Path(resources.enter_context(TemporaryDirectory(prefix="cenote-plan-")))
-            store = _Rehearsal(project.lake, name, folder)
-            store.scratch.mkdir()
+        if not store.storage.exists():  # State in the lake would put it on the schedule.
+            folder = resources.enter_context(TemporaryDirectory(prefix="cenote-plan-"))
+            store.storage = open_lake(Path(folder)).organization(store.organization)
+        resources.enter_context(store.lock(observer.notice))
         run = new_run(store, organization, request, observer, resources)
         resources.callback(drop_drafts, store)
         if live and live.purged:  # Keeps every version, and erases the texts that were just read.
             resources.callback(drop_versions, store, live.version)
-        resources.callback(run.log_path.unlink, missing_ok=True)
+        resources.callback(store.storage.collect, [run.log_name])
         yield run
 
 

@@ -11,7 +11,6 @@ from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.hashes import load_hashes
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
@@ -129,11 +128,9 @@ def _read_so_far(run: Run) -> pl.DataFrame:
 
 def _readings(run: Run) -> pl.DataFrame:
     """What the next run would not read again, and whether it has been cut under any settings."""
-    store = run.store
-    recipes = (folder.name for folder in (store.state / "candidates").glob("*"))
-    cut = [
-        key for name in recipes for key in RowsByText(store, "candidates", name).index["text_key"]
-    ]
+    storage = run.store.storage
+    packs = storage.scan(storage.names("candidates"), "candidates")
+    cut = packs.select("text_key").unique().collect().to_series().implode()
     rows = cached_readings(run.caches).filter(
         ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False)
     )

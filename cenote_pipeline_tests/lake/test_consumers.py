@@ -136,7 +136,7 @@ def test_consumers_belong_to_one_organization(site, index):
     other.run()
     assert tally(Index(other).follow()) == {("add", True): 3}
     assert list(Lake(site.lake).changes("nobody", "index")) == []
-    assert not Site(site.home, "nobody").store.state.exists()
+    assert not Site(site.home, "nobody").state.exists()
     with pytest.raises(ConfigurationError, match="name of a consumer"):
         Lake(site.lake).changes("acme", "../index")
 

@@ -57,7 +57,7 @@ def test_running_headers_and_duplicates_are_recorded_with_their_access_list(harb
 
 
 def test_the_log_has_a_line_for_each_chunked_text_and_none_of_the_text(harbor):
-    (log,) = (harbor.store.state / "logs").iterdir()
+    (log,) = (harbor.state / "logs").iterdir()
     lines = [json.loads(line) for line in log.read_text().splitlines()]
     chunked = {x["document"]: x for x in lines if x["event"] == "chunk_generation_completed"}
     assert len(chunked) == harbor.table("statistics")["documents_chunked"].item() == 5
@@ -115,7 +115,7 @@ def test_a_lake_of_a_newer_format_is_refused(site):
 
 def test_an_edit_rewrites_one_part_and_growth_splits_them_all(site, monkeypatch):
     def parts():
-        return {p.stat().st_ino for p in site.store.table_folder("chunks").iterdir()}
+        return {p.stat().st_ino for p in site.table_folder("chunks").iterdir()}
 
     monkeypatch.setattr(buckets, "PART_CHARACTERS", 8000)
     for count in (4, 30):

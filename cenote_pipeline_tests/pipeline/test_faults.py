@@ -10,12 +10,11 @@ import psutil
 import pytest
 
 from cenote_pipeline import Lake, RefusedError
-from cenote_pipeline.lake import buckets, files
+from cenote_pipeline.lake import buckets
+from cenote_pipeline.lake.storage import files
 from cenote_pipeline.pipeline import run as runs
 from cenote_pipeline.pipeline import sequence
 from cenote_pipeline.sources.drive import LocalDrive
-from cenote_pipeline.workers.pool import LocalPool
-from cenote_pipeline.workers.process import WorkerLimits
 from cenote_pipeline_tests.servers import wait_until
 from cenote_pipeline_tests.sites import COMMAND, Site, prose
 
@@ -35,16 +34,6 @@ read.version = 1
 
 class Killed(BaseException):
     """Not an `Exception`, so that nothing handles it."""
-
-
-@pytest.fixture
-def one_pool(monkeypatch):
-    """Starting workers would be most of the time of many small runs."""
-    pool = LocalPool(1, WorkerLimits(60, 4096))
-    close, pool.close = pool.close, lambda: None
-    monkeypatch.setattr(runs, "open_pool", lambda *_: pool)
-    yield
-    close()
 
 
 def fail_from_write(patch, first, error):
@@ -68,9 +57,7 @@ def fail_from_write(patch, first, error):
     [(Killed(), 8), (OSError(errno.ENOSPC, "No space left on device"), 6)],
     ids=["a kill while the parts split", "a full disk"],
 )
-def test_a_failure_at_each_write_leaves_whole_documents(
-    site, monkeypatch, one_pool, error, documents
-):
+def test_a_failure_at_each_write_leaves_whole_documents(site, monkeypatch, error, documents):
     monkeypatch.setattr(buckets, "PART_CHARACTERS", 6500)
     for number in range(6):
         site.write(f"{number}.md", prose(number))
@@ -102,7 +89,7 @@ def test_a_failure_at_each_write_leaves_whole_documents(
 def test_a_run_with_nothing_to_do_repairs_the_tables(site):
     site.write("a.md", prose("a"))
     site.run()
-    whole, folder = site.chunks(), site.store.table_folder("chunks")
+    whole, folder = site.chunks(), site.table_folder("chunks")
     (folder / "part-00000.parquet").rename(folder / "part-00007.parquet")
     shutil.rmtree(site.lake / "documents")
     assert site.run()["outcome"] == "unchanged"
@@ -203,7 +190,7 @@ def test_an_interrupted_run_leaves_no_worker_and_keeps_what_it_had_read(tmp_path
         command, cwd=tmp_path, env=site.environment, stderr=subprocess.PIPE
     ) as process:
         wait_until(lambda: (tmp_path / "waiting").exists())
-        wait_until(lambda: list(site.store.state.glob("texts/*.parquet")))
+        wait_until(lambda: list(site.state.glob("texts/*.parquet")))
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
         assert b"Traceback" not in process.communicate()[1]
@@ -223,13 +210,13 @@ def _is_alive(process):
 def test_a_table_is_read_only_and_a_part_that_is_altered_anyway_is_named(site):
     site.write("a.md", prose("a"))
     site.run()
-    whole, file = site.chunks(), site.store.table_folder("chunks") / "part-00000.parquet"
+    whole, file = site.chunks(), site.table_folder("chunks") / "part-00000.parquet"
     assert not file.stat().st_mode & 0o222
-    (part,), saved = site.store.part_paths(site.store.live(), "chunks"), file.read_bytes()
+    (part,), saved = site.parts("chunks"), file.read_bytes()
     file.chmod(0o644)
     for way_out in (
         lambda: part.write_bytes(saved),
-        lambda: site.store.state.rename(site.home / "aside"),
+        lambda: site.state.rename(site.home / "aside"),
     ):
         whole.head(1).write_parquet(part)
         for use in (site.run, lambda: Lake(site.lake).query("acme")):

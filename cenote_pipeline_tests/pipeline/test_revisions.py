@@ -127,7 +127,7 @@ def test_gc_keeps_a_stale_text_and_merges_small_packs(site, monkeypatch):
     site.write("a.md", b"\0\1\2\3" * 99)
     site.run()
     collect(site, keep=1)
-    assert len(list((site.store.state / "texts").iterdir())) == 1
+    assert len(list((site.state / "texts").iterdir())) == 1
     assert site.run(chunk_size=70)["documents_extracted"] == 0
     assert "ZEBRA" in site.chunks("a.md")["content"][0]
 
@@ -171,7 +171,7 @@ def test_a_purged_organization_leaves_only_its_deletions(site):
     shutil.rmtree(site.source)
     revise(site, purge_organization)
     assert not site.files_holding("ZEBRA") and not site.files_holding("a.md")
-    assert not site.store.table_folder("chunks").exists() and site.chunks().is_empty()
+    assert not site.table_folder("chunks").exists() and site.chunks().is_empty()
     assert site.table("changes").filter(version=2, operation="delete").height == 6
     Site(site.home).write("c.md", prose("c"))
     assert site.run()["version"] == 3

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from cenote_pipeline import Document, Lake
-from cenote_pipeline.lake.store import FORMAT
+from cenote_pipeline.lake.storage.interface import FORMAT
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.sites import SAMPLES, Site

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 
 from cenote_pipeline.errors import CenoteError, ConfigurationError
 from cenote_pipeline.lake.buckets import scan_bucket
-from cenote_pipeline.lake.files import exclusive
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.sql import URL_VARIABLE, Synced
@@ -24,14 +23,14 @@ from cenote_pipeline.lake.sql.schema import (
     METADATA,
     ORGANIZATIONS,
 )
-from cenote_pipeline.lake.store import OrganizationStore, create_state, lake_id
+from cenote_pipeline.lake.storage import open_lake
+from cenote_pipeline.lake.store import OrganizationStore
 
 
 def sync(store: OrganizationStore, url: str, take_over: bool = False) -> Synced:
     """Write the organization's difference in one transaction. Runs need not wait for it."""
     # One at a time: two would both create the tables, and an older version could land last.
-    lock = create_state(store.lake) / "sql.lock"
-    with open_database(url, store.organization) as engine, exclusive(lock):
+    with open_database(url, store.organization) as engine, open_lake(store.lake).lock("sql"):
         with engine.begin() as connection:
             _create_tables(connection)
         return retrying(partial(_mirror, engine, store, take_over))
@@ -78,7 +77,7 @@ def _mirror(engine: sa.Engine, store: OrganizationStore, take_over: bool) -> Syn
 
 def _claim_organization(connection: sa.Connection, store: OrganizationStore, version: int) -> bool:
     """Write its row, and say whether that named another lake."""
-    own, lake = ORGANIZATIONS.c.id == store.organization, lake_id(store.lake)
+    own, lake = ORGANIZATIONS.c.id == store.organization, open_lake(store.lake).identity()
     values = {"version": version, "lake_id": lake}
     row = connection.execute(sa.select(ORGANIZATIONS).where(own)).first()
     if row is None:

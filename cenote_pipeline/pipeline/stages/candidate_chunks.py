@@ -1,6 +1,5 @@
 """The fourth stage: candidate chunks for each text that has none under today's settings."""
 
-import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,7 +35,7 @@ def cut_texts(
 ) -> Cut:
     started, chunked = time.perf_counter(), 0
     if not caches.is_trusted:
-        shutil.rmtree(caches.store.state / "candidates", ignore_errors=True)
+        caches.store.storage.collect(caches.store.storage.names("candidates"))
     # A document that fails falls back on its last good text, and if that fails too, on none.
     for keep_text in (True, False):
         count, failures = _cut_missing(catalogue, caches, workers, log)

@@ -2,21 +2,13 @@
 
 import ctypes
 import fcntl
-import io
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
-
-import polars as pl
-
-from cenote_pipeline.lake.schemas import SCHEMAS
-
-ROW_GROUP = 1000
-"""Rows are sorted by document, so a reader of one document decodes about this many."""
 
 
 def write_file(
@@ -34,31 +26,6 @@ def write_file(
     finally:
         temporary.unlink(missing_ok=True)
     flush(path.parent, is_commit)
-
-
-def write_frame(path: Path, frame: pl.DataFrame, scratch: Path, read_whole: bool = False) -> None:
-    """What the pipeline reads whole is written for speed, and a table for size and look-ups."""
-    buffer = io.BytesIO()
-    if read_whole:
-        frame.write_parquet(buffer, compression="lz4", statistics=False)
-    else:
-        frame.write_parquet(buffer, compression_level=1, row_group_size=ROW_GROUP)
-    write_file(path, buffer.getbuffer(), scratch)
-
-
-def scan(paths: Sequence[Path], table: str, path_column: str | None = None) -> pl.LazyFrame:
-    """These files of a table as one frame. A column added since they were written is null."""
-    schema = SCHEMAS[table]
-    if not paths:
-        return pl.LazyFrame(schema={**schema, **({path_column: pl.String} if path_column else {})})
-    return pl.scan_parquet(
-        list(paths),
-        schema=schema,
-        glob=False,
-        hive_partitioning=False,
-        missing_columns="insert",
-        include_file_paths=path_column,
-    )
 
 
 @contextmanager
