@@ -11,14 +11,16 @@ from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
-from cenote_pipeline.document.labelled_rows import typed_cells
+from cenote_pipeline.chunking.table_context import TableContext, is_next_row
 from cenote_pipeline.document.model import Block, Document
+from cenote_pipeline.document.tables.lines import typed_cells
 
 _START, _END = attrgetter("start"), attrgetter("end")
 _FENCE = re.compile(r"(`{3,99})[^\n`]{0,99}\n")
 _SIGNATURE = re.compile(
     r" *\.\. [\w:]*(?:function|class|method|exception|data|attribute):: .{1,100}"
 )
+_LEADING_ROLES = frozenset(["title", "unit", "section"])
 _INDENTS = ("  ", "\t")
 _SHORT = 100
 """Characters: a paragraph or a heading under this length is a label, not prose."""
@@ -55,7 +57,7 @@ class Layout:
         )
 
     def reopening(self, offset: int) -> str:
-        """What a piece that begins here lacks: its fence, its column's name or its signature."""
+        """What a piece that begins here lacks: its fence, its signature, or its table's labels."""
         block, label = self._block_at(offset), ""
         if block.kind == "code" and (fence := self._fence(block)):
             label = fence[0] if offset >= fence.end() else ""
@@ -64,7 +66,12 @@ class Layout:
         elif block.kind != "list_item" and self._text.startswith(_INDENTS, block.start):
             starts, signatures = self._descriptions
             label = signatures[bisect_right(starts, offset) - 1]
-        return label if label and self._leaves_room(label) else ""
+        label = label if label and self._leaves_room(label) else ""
+        return self._tables.at(offset) + label if block.role or block.kind == "table_row" else label
+
+    @cached_property
+    def _tables(self) -> TableContext:
+        return TableContext(self._text, self._blocks, self._limits)
 
     def closing(self, offset: int) -> str:
         """The fence that a piece that ends here leaves open."""
@@ -95,9 +102,11 @@ class Layout:
                 continue
             if kind == "heading":
                 joint = "section"
-            elif previous == "paragraph" and self._introduces(before):
+            elif before.role in _LEADING_ROLES or (
+                previous == "paragraph" and self._introduces(before)
+            ):
                 joint = "introduced"
-            elif kind == previous == "table_row":
+            elif is_next_row(before, block):
                 joint = "row"
             elif text.startswith(_INDENTS, start):
                 deeper = self._indent(block) - self._indent(before)

@@ -1,17 +1,19 @@
 """What every reader writes into: text goes in block by block, and a `Document` comes out."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
 
 from cenote_pipeline.document.cleaning import clean_line, clean_text
-from cenote_pipeline.document.labelled_rows import Cell, labelled_rows, spanned_rows
-from cenote_pipeline.document.model import Block, BlockKind, Document, Page, Reason, Removal
+from cenote_pipeline.document.model import Block, BlockKind, Document, Page, Reason, Removal, Role
+from cenote_pipeline.document.tables import CellRows, wording
+from cenote_pipeline.document.tables.lines import LabelledTable, labelled_tables
 
 _RUNS = frozenset({"list_item", "table_row"})
 _DEEPEST_INDENT = 12
+_MOST_CAPTIONS = 3
 _BACKTICKS = re.compile("`{3,}")
 _WORD = re.compile(r"[\w+#-]{1,30}")
 
@@ -29,7 +31,7 @@ class DocumentBuilder:
         self._length = 0
         self._blocks: list[Block] = []
         self._last_kind: BlockKind | None = None
-        self._last_names: tuple[str, ...] = ()
+        self._last_table: LabelledTable | None = None
         self._pages: list[Page] = []
         self._empty_pages = 0
         self._removed: list[Removal] = []
@@ -57,18 +59,46 @@ class DocumentBuilder:
             text = f"{fence}{language if _WORD.fullmatch(language) else ''}\n{text}\n{fence}"
         self._add("code", text, language=language)
 
-    def table(self, rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> None:
-        """Body rows, each value behind its column's name. Call again to go on after a page."""
-        is_continued = self._last_kind == "table_row" and self._last_names == tuple(names)
-        self._last_names = tuple(names)
-        for row in labelled_rows(rows, names, self._clean, is_continued=is_continued):
-            self._add("table_row", row.text, cells=row.cells)
+    def caption(self, text: str) -> None:
+        """A paragraph that the file marks as the title of the table after it."""
+        self._add("paragraph", " ".join(self._clean(text).split()), role="title")
 
-    def spanned_table(self, rows: Sequence[Sequence[Cell]], header_rows: int = 1) -> None:
-        """A whole table, header included. As in HTML, a row leaves out what a span covers."""
-        self._last_names = ()
-        for row in spanned_rows(rows, header_rows):
-            self._add("table_row", row.text, cells=row.cells)
+    def table(
+        self,
+        rows: CellRows,
+        header_rows: int | None = None,
+        *,
+        continues: bool = False,
+        in_doubt: bool = False,
+    ) -> None:
+        """A grid, with whatever titles, headers and further tables it holds.
+
+        `header_rows` is None where the file is silent. It `continues` the last one after a page
+        break. If the columns are `in_doubt`, nothing is labelled.
+        """
+        before = self._last_table if continues and self._last_kind == "table_row" else None
+        for table in labelled_tables(
+            rows, header_rows, in_doubt=in_doubt, before=before, clean=self._clean
+        ):
+            self.labelled_table(table)
+
+    def labelled_table(self, table: LabelledTable, title_level: int = 0) -> None:
+        """With a `title_level`, the table's title is a heading."""
+        if table.rows and not table.goes_on and not title_level:
+            self._mark_captions(has_title=table.has_title)
+        for line in table.captions:
+            if title_level and line.role == "title":
+                self.heading(line.text, title_level)
+                title_level = 0
+            else:
+                self._add("paragraph", line.text, role=line.role)
+        if table.rows and not table.goes_on and self._last_kind == "table_row":
+            self._last_kind = "paragraph"  # So a blank line parts the two tables.
+        for line in table.rows:
+            self._add("table_row", line.text, line.level, "", line.cells, line.role)
+        for note in table.notes:
+            self.paragraph(note)
+        self._last_table = table
 
     def extend(self, text: str, joint: str = " ") -> None:
         """Go on with the last block, as a paragraph does after a page break."""
@@ -106,7 +136,15 @@ class DocumentBuilder:
             **properties,
         )
 
-    def _add(self, kind: BlockKind, text: str, level: int = 0, **details: Any) -> None:
+    def _add(
+        self,
+        kind: BlockKind,
+        text: str,
+        level: int = 0,
+        language: str = "",
+        cells: tuple[int, ...] = (),
+        role: Role = "",
+    ) -> None:
         if not text:
             return
         last, self._last_kind = self._last_kind, kind
@@ -114,9 +152,24 @@ class DocumentBuilder:
         start = self._length + len(joint)
         self._length = end = start + len(text)
         self._parts += joint, text
-        self._blocks.append(Block(kind, start, end, level, **details))
+        self._blocks.append(Block(kind, start, end, level, language, cells, role))
         if self._empty_pages:
             self._start_pages(start)
+
+    def _mark_captions(self, *, has_title: bool) -> None:
+        """Find the title and the unit of the table that comes next, in the last paragraphs."""
+        for back in range(1, min(len(self._blocks), _MOST_CAPTIONS) + 1):
+            # A paragraph that was extended has several parts, of which the last will do.
+            block, text = self._blocks[-back], self._parts[1 - 2 * back]
+            is_whole = len(text) == block.end - block.start
+            role = wording.caption_role(text, is_whole=is_whole)
+            if block.kind != "paragraph" or block.role or not role:
+                return
+            if role == "title" and has_title:
+                return
+            self._blocks[-back] = replace(block, role=role)
+            if role != "unit" or not is_whole:
+                return
 
     def _start_pages(self, start: int) -> None:
         """A page starts at its first character, which is known only once it is written."""

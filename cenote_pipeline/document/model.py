@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from msgspec import Struct
 
 BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "code"]
+Role = Literal["", "title", "lead_in", "unit", "names", "section", "in_doubt"]
 Reason = Literal["empty", "too_short", "too_large", "duplicate", "unreadable", "boilerplate"]
 
 
@@ -25,10 +26,13 @@ class ContentType(StrEnum):
 class Block(Struct, frozen=True, array_like=True, gc=False):
     """A span of `Document.content`. Blocks are in order and never overlap.
 
-    `level` is a heading's level or a list item's depth, both from 1, and otherwise 0.
+    `level` is a heading's level or a list item's depth, both from 1. A table row's is the number
+    of section rows that it stands under.
     `language` is the programming language of a code block, where known.
     `cells` has two offsets from `start` for each cell of a table row: where the cell begins, and
     where its value begins, behind any label. It is empty for a row that came as text alone.
+    `role` is its part in a table. Paragraphs above one may be its `title`, a `lead_in` or its
+    `unit`. A row may be its `names`, head a `section`, or be `in_doubt` and so have no labels.
     """
 
     kind: BlockKind
@@ -37,6 +41,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     level: int = 0
     language: str = ""
     cells: tuple[int, ...] = ()
+    role: Role = ""
 
 
 class Page(Struct, frozen=True, array_like=True, gc=False):

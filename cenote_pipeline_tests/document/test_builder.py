@@ -1,17 +1,17 @@
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.labelled_rows import Cell
+from cenote_pipeline.document.tables import Cell
 
 
 def table(rows, names):
     builder = DocumentBuilder()
-    builder.table(rows, names)
+    builder.table([names, *rows], 1)
     return builder.build("test").content.split("\n")
 
 
 def spanned(rows, header_rows):
     builder = DocumentBuilder()
     cells = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    builder.spanned_table(cells, header_rows)
+    builder.table(cells, header_rows)
     return builder.build("test").content.split("\n")
 
 
@@ -61,7 +61,7 @@ def test_each_value_stands_behind_its_name():
 
 def test_a_row_keeps_the_places_of_its_cells_and_values():
     builder = DocumentBuilder()
-    builder.table([["a | b", "", "4"]], ["At 10:30", "", "Count"])
+    builder.table([["At 10:30", "", "Count"], ["a | b", "", "4"]], 1)
     document = builder.build("test")
     rests = [document.content[offset:] for offset in document.blocks[0].cells]
     assert rests == ["At 10:30: a | b | Count: 4", "a | b | Count: 4", "Count: 4", "4"]
@@ -83,8 +83,8 @@ def test_an_overlong_name_is_whole_once_and_short_in_each_row():
 
 def test_a_table_goes_on_after_a_page_without_a_second_header():
     builder = DocumentBuilder()
-    builder.table([["Rope", "4"]], ["Item", "Count"])
-    builder.table([["Tar", ""]], ["Item", "Count"])
+    builder.table([["Item", "Count"], ["Rope", "4"]], 1)
+    builder.table([["Item", "Count"], ["Tar", ""]], 1, continues=True)
     assert builder.build("test").content == "Item: Rope | Count: 4\nItem: Tar"
 
 
@@ -99,6 +99,7 @@ def test_spanning_cells_keep_the_columns():
     ]
     assert spanned(rows, 3) == [
         "Fares",
+        "",
         "Route: North | Price / Day: 4 | Price / Night: 6",
         "Route: North | Price / Day, Price / Night: free",
         "Closed in winter",

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby
 
-SAMPLE_ROWS = 50
+from cenote_pipeline.document.tables.wording import kind_of
 
 Rows = dict[int, dict[int, str]]
 """The cells that are not blank, by row and column, both in rising order. No row is empty."""
@@ -47,41 +47,29 @@ def without_covered_rows(grid: Grid) -> Grid:
     return Grid(rows, spans, {new[number] for number in grid.bold_rows})
 
 
-def blocks(grid: Grid) -> Iterator[Rows]:
-    """Groups of adjacent cells, from top to bottom and then from left to right."""
+def bands(grid: Grid) -> Iterator[list[Rows]]:
+    """Groups of adjacent cells from top to bottom, each with those that stand beside it."""
     for band in _runs(list(grid.rows)):
-        for step in _steps({number: grid.rows[number] for number in band}):
-            yield from _side_by_side(step)
-
-
-def split(rows: Rows, count: int) -> tuple[Rows, Rows]:
-    items = list(rows.items())
-    return dict(items[:count]), dict(items[count:])
-
-
-def top_rows(rows: Rows) -> Rows:
-    return dict(islice(rows.items(), SAMPLE_ROWS))
+        steps = _steps({number: grid.rows[number] for number in band})
+        yield [block for step in steps for block in _side_by_side(step)]
 
 
 def columns_of(rows: Rows) -> list[int]:
     return sorted(set[int]().union(*rows.values()))
 
 
-def dense(rows: Rows, columns: list[int]) -> list[list[str]]:
-    return [[row.get(column, "") for column in columns] for row in rows.values()]
-
-
-def _steps(band: Rows) -> Iterator[Rows]:
+def _steps(band: Rows) -> list[Rows]:
     """Split between two tables that touch only at a corner."""
+    steps: list[Rows] = []
     step: Rows = {}
     right = 0
     for number, row in band.items():
         if len(step) > 1 and len(row) > 1 and min(row) > right and len(step[number - 1]) > 1:
-            yield step
+            steps.append(step)
             step, right = {}, 0
         step[number] = row
         right = max(right, next(reversed(row)))
-    yield step
+    return [*steps, step]
 
 
 def _side_by_side(band: Rows) -> list[Rows]:
@@ -99,13 +87,23 @@ def _side_by_side(band: Rows) -> list[Rows]:
 
 
 def _are_apart(left: Rows, right: Rows) -> bool:
-    """Whether two blocks repeat each other's names, or are each whole but differ in height."""
-    tops = [next((r for r in block.values() if len(r) > 1), None) for block in (left, right)]
-    if not tops[0] or not tops[1] or min(len(left), len(right)) < 2:
-        return False
-    if set(tops[0].values()) & set(tops[1].values()):
-        return True
+    """Whether the right block is a table of its own, and not further columns of the left."""
     tables = [[n for n, row in block.items() if len(row) > 1] for block in (left, right)]
+    if not all(tables) or min(len(left), len(right)) < 2:
+        return False
+    names = left[tables[0][0]].values()
+    # One table's header would run on across the empty column.
+    beside = [kind_of(text) for text in right.get(tables[0][0], {}).values()]
+    if all(kind_of(name) == "text" for name in names) and "number" in beside:
+        return True
+    firsts = [kind_of(next(iter(right[number].values()))) for number in tables[1][1:]]
+    same_rows = tables[0][-1] == tables[1][-1]
+    if same_rows and firsts.count("number") * 2 > len(firsts):
+        left_firsts = [kind_of(next(iter(left[number].values()))) for number in tables[0][1:]]
+        if left_firsts.count("text") * 2 > len(left_firsts):
+            return False  # Figures alone, which need the names of the rows on the left.
+    if set(names) & set(right[tables[1][0]].values()):
+        return True
     are_whole = all(len(t) > 1 and t[-1] - t[0] == len(t) - 1 for t in tables)
     return are_whole and tables[0] != tables[1]
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from io import StringIO
 
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.column_names import are_units, could_be_names
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.readers.grids.cells import Grid, columns_of, dense, top_rows
+from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.grids.regions import write_grid
 from cenote_pipeline.settings import Settings
 
@@ -36,11 +35,7 @@ def read(text: str, settings: Settings, content_type: str) -> Document:
     builder.paragraph(comments)
     for number, record in enumerate(_records(text, delimiter)):
         grid.add_row(number, map(_value, record) if '="' in "".join(record) else record)
-    if _is_one_table(grid):
-        names, *body = dense(grid.rows, columns_of(grid.rows))
-        builder.table(body, names)
-    else:
-        write_grid(builder, grid, title_level=1)
+    write_grid(builder, grid, title_level=1)
     return builder.build(content_type)
 
 
@@ -51,20 +46,6 @@ def _split_comments(text: str, delimiter: str) -> tuple[str, str]:
     is_header = 0 < found[1].count(delimiter) == found[2].count(delimiter)
     end = found.start(1 if is_header else 2)
     return text[:end], text[end:]
-
-
-def _is_one_table(grid: Grid) -> bool:
-    """Whether it is records under distinct names, as programs export them, and no free layout."""
-    numbers, columns = list(grid.rows), columns_of(grid.rows)
-    if len(numbers) < 2 or len(columns) < 2 or numbers[-1] - numbers[0] >= len(numbers):
-        return False
-    names, *body = dense(top_rows(grid.rows), columns)
-    return (
-        len(set(names) - {""}) == len(names)
-        and not names[0].endswith(":")
-        and could_be_names(names, body[0])
-        and not are_units(body[0], body[1:])
-    )
 
 
 def _delimiter(text: str, usual: str) -> str:

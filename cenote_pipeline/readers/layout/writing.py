@@ -1,11 +1,9 @@
 """Paragraphs and tables go into the document, joined again where a page or column cut them."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.column_names import is_form
 from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
 from cenote_pipeline.readers.layout.paragraphs import (
     Paragraph,
@@ -14,8 +12,7 @@ from cenote_pipeline.readers.layout.paragraphs import (
     same_type,
     split_marker,
 )
-from cenote_pipeline.readers.layout.scripts import SENTENCE_END, bare
-from cenote_pipeline.readers.layout.tables.cells import FIGURE
+from cenote_pipeline.readers.layout.scripts import SENTENCE_END
 from cenote_pipeline.readers.layout.wrapping import Unwrapper
 
 
@@ -31,7 +28,6 @@ class Writer:
         self._joint: str | None = None
         self._indents: list[float] = []
         self._table: Table | None = None
-        self._names: list[str] = []
 
     def write(self, page: PageLayout, passages: Sequence[Passage]) -> None:
         self.builder.page(page.number, page.ocr_confidence)
@@ -75,11 +71,7 @@ class Writer:
         rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
         before, self._table = self._table, table
         goes_on = opens_page and before is not None and len(before.rows[0]) == len(rows[0])
-        if goes_on and list(map(bare, rows[0])) == list(map(bare, self._names)) and rows[1:]:
-            rows = rows[1:]
-        elif not goes_on or table.marked_head:
-            self._names = rows.pop(0) if _has_head(table) else []
-        self.builder.table(rows, self._names)
+        self.builder.table(rows, 1 if table.marked_head else None, continues=goes_on)
 
     def _unwrap(self, cell: str) -> str:
         text, *lines = cell.split("\n")
@@ -106,17 +98,6 @@ def _is_small(passage: Passage, body_size: float) -> bool:
 
 def _indent(line: Line) -> float:
     return line.left - line.column.left if line.column else line.left
-
-
-def _has_head(table: Table) -> bool:
-    """Whether the first row names the columns. In a form, the first column names the rows."""
-    first = table.rows[0]
-    if len(table.rows) < 2 or (len(first) == 2 and first[0].endswith(":")):
-        return False
-    if not table.marked_head and len(first) == 2 and is_form(table.rows):
-        return False
-    has_value = any(FIGURE.fullmatch(name) and not re.match(r"(19|20)\d\d", name) for name in first)
-    return table.marked_head or (max(map(len, first)) <= 80 and not (has_value and first[0]))
 
 
 def _is_cut(a: Passage, b: Passage) -> bool:

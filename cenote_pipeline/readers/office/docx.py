@@ -197,10 +197,14 @@ class _Story:
             elif properties.get("hMerge", "restart") != "restart" and boxes:
                 boxes[-1].columns += width
             else:
-                placed[column] = Box(self.items(cell), columns=width)
+                placed[column] = Box(self.items(cell), 1, width, _is_shaded(cell))
                 boxes.append(placed[column])
             column += width
         return boxes, placed
+
+
+def _is_shaded(cell: Element) -> bool:
+    return (attribute(cell, "tcPr/shd", "fill") or "auto").lower() not in ("auto", "ffffff")
 
 
 def _has_lost_its_end(paragraph: Element, style: Style, line: ParagraphText) -> bool:

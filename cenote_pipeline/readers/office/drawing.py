@@ -98,6 +98,10 @@ def _table(table: Element) -> Table:
         ]
         for row in table.iterfind("tr")
     ]
+    # The option is on by default, so it only marks the row, as bold would.
+    if rows and is_true(attribute(table, "tblPr", "firstRow")):
+        for box in rows[0]:
+            box.is_marked = True
     return Table(rows)
 
 

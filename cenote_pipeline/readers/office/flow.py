@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.column_names import could_be_names, is_form
-from cenote_pipeline.document.labelled_rows import Cell, spanned_rows
 from cenote_pipeline.document.model import Reason
+from cenote_pipeline.document.tables import Cell, forms
+from cenote_pipeline.document.tables.lines import labelled_tables
 
 # Contracts put whole clauses in heading styles, for the sake of the numbers.
 _LONGEST_HEADING = 200
@@ -58,11 +58,12 @@ class Omitted:
 
 @dataclass
 class Box:
-    """A table cell."""
+    """A table cell. It `is_marked` where its shading or the table's style sets it apart."""
 
     items: list["Item"] = field(default_factory=list)
     rows: int = 1
     columns: int = 1
+    is_marked: bool = False
 
 
 @dataclass
@@ -92,18 +93,18 @@ def flatten(items: Iterable[Item]) -> str:
         if isinstance(item, Text):
             parts.append(item.marked if item.text or item.marker != "-" else "")
         elif isinstance(item, Table):
-            rows = spanned_rows(*_laid_out(item))
-            parts.append("; ".join(row.text.replace(" | ", ", ") for row in rows if row.text))
+            tables = labelled_tables(_cells(item), item.header_rows or None)
+            lines = [line.text for table in tables for line in (*table.captions, *table.rows)]
+            parts.append("; ".join(line.replace(" | ", ", ") for line in lines))
     return " ".join(filter(None, parts))
 
 
 def unframed(table: Table) -> list[Item]:
     """The table, or its contents where it only frames them: one column, or whole sections."""
-    boxes = [box for row in table.rows for box in row]
-    is_one_column = all(len(row) <= 1 for row in table.rows) and not table.header_rows
-    is_one_row = len(table.rows) == 1 and any(len(box.items) > 2 for box in boxes)
-    if is_one_column or is_one_row or any(map(_holds_section, boxes)):
-        return [item for box in boxes for item in box.items]
+    contents = [[_content(box) for box in row] for row in table.rows]
+    has_section = any("section" in row for row in contents)
+    if forms.is_layout(contents, has_header=bool(table.header_rows) and not has_section):
+        return [item for row in table.rows for box in row for item in box.items]
     return [table]
 
 
@@ -164,9 +165,13 @@ def _promote_bold_lines(texts: list[Text]) -> None:
             line.heading = sizes.index(line.size) + max(line.depth, 1)
 
 
-def _holds_section(box: Box) -> bool:
+def _content(box: Box) -> forms.Content:
     texts = [item for item in box.items if isinstance(item, Text) and item.text.strip()]
-    return any(text.heading for text in texts[:-1]) and not texts[-1].heading and len(texts) > 2
+    if any(text.heading for text in texts[:-1]) and not texts[-1].heading and len(texts) > 2:
+        return "section"
+    if any(isinstance(item, Table) for item in box.items):
+        return "table"
+    return "paragraphs" if len(texts) > 2 else "text" if texts else "nothing"
 
 
 def _write_item(builder: DocumentBuilder, item: Item) -> None:
@@ -176,7 +181,7 @@ def _write_item(builder: DocumentBuilder, item: Item) -> None:
         case Aside():
             builder.paragraph(item.text)
         case Table():
-            builder.spanned_table(*_laid_out(item))
+            builder.table(_cells(item), item.header_rows or None)
             write(builder, _set_aside(item))
         case Text() if item.heading and item.text.strip() and len(item.text) <= _LONGEST_HEADING:
             builder.heading(item.text if item.marker == "-" else item.marked, item.heading)
@@ -194,35 +199,11 @@ def _set_aside(table: Table) -> Iterator[Item]:
             yield item
 
 
-def _laid_out(table: Table) -> tuple[list[list[Cell]], int]:
-    cells = [[Cell(flatten(b.items), b.rows, b.columns) for b in row] for row in table.rows]
-    return cells, _header_rows(table, [[cell.text for cell in row] for row in cells])
+def _cells(table: Table) -> list[list[Cell]]:
+    return [[_cell(box) for box in row] for row in table.rows]
 
 
-def _header_rows(table: Table, texts: list[list[str]]) -> int:
-    """Few authors mark a header, so the first row is one unless it looks like data."""
-    rows = table.rows
-    top = next((i for i, row in enumerate(rows) if len(row) > 1 and any(texts[i])), 0)
-    if top < table.header_rows < len(rows):
-        return table.header_rows
-    if len(rows) - top < 2 or is_form(texts[top:]) or _has_bold_side(rows[top:]):
-        return 0
-    has_list = any(sum(isinstance(i, Text) and i.depth > 0 for i in b.items) > 1 for b in rows[top])
-    is_bold = all(map(_is_bold, rows[top][1:])) and not any(map(_is_bold, rows[top + 1][1:]))
-    if has_list or not (is_bold or could_be_names(texts[top], texts[top + 1])):
-        return 0
-    height = max((box.rows for box in rows[top]), default=1)
-    if height == 1 and len(rows) - top > 2 and len(rows[top + 1]) > len(rows[top]):
-        is_marked = not texts[top + 1][0] or all(map(_is_bold, rows[top + 1]))
-        height += is_marked and could_be_names(texts[top + 1], texts[top + 2])
-    return top + height if top + height < len(rows) else 0
-
-
-def _has_bold_side(rows: list[list[Box]]) -> bool:
-    pairs = [row for row in rows if len(row) > 1]
-    return len(rows[0]) in (2, 4) and all(_is_bold(r[0]) and not _is_bold(r[1]) for r in pairs)
-
-
-def _is_bold(box: Box) -> bool:
+def _cell(box: Box) -> Cell:
     texts = [item for item in box.items if isinstance(item, Text) and item.text.strip()]
-    return bool(texts) and all(text.is_bold for text in texts)
+    is_bold = box.is_marked or (bool(texts) and all(text.is_bold for text in texts))
+    return Cell(flatten(box.items), box.rows, box.columns, is_bold)

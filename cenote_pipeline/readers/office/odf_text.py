@@ -146,8 +146,10 @@ class TextReader:
         for row in within(node, "table-row"):
             boxes: list[Box] = []
             for cell in row.iterfind("table-cell"):
-                spans = (integer(cell.get(f"number-{n}-spanned"), 1) for n in ("rows", "columns"))
-                boxes += [Box(self.items(cell), *spans)] * self.repeats(cell, "columns", 1)
+                height, width = (
+                    integer(cell.get(f"number-{n}-spanned"), 1) for n in ("rows", "columns")
+                )
+                boxes += [Box(self.items(cell), height, width)] * self.repeats(cell, "columns", 1)
             rows += [boxes] * self.repeats(row, "rows", len(boxes))
         return Table(rows, len(node.findall("table-header-rows/table-row")))
 

@@ -90,7 +90,7 @@ def test_sections_of_a_questionnaire_share_its_header():
 
 
 def test_a_form_has_no_header():
-    assert read("Vessel:,Tern", "Flag:,Malta") == ["Vessel: | Tern", "Flag: | Malta"]
+    assert read("Vessel:,Tern", "Flag:,Malta") == ["Vessel: Tern", "Flag: Malta"]
 
 
 def test_one_column_of_values_is_labelled():

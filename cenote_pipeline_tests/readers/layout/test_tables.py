@@ -75,7 +75,7 @@ def test_a_table_keeps_its_names_over_pages(style, repeated):
 
 def test_a_form_of_labels_and_values_has_no_header():
     rows = [["Vessel:", "Petrel"], ["Flag:", "Malta"]]
-    assert rows_of(Table(rows, 120, style=[GRID])) == ["Vessel: | Petrel", "Flag: | Malta"]
+    assert rows_of(Table(rows, 120, style=[GRID])) == ["Vessel: Petrel", "Flag: Malta"]
 
 
 def test_a_list_with_hanging_numbers_is_no_table():

@@ -204,7 +204,7 @@ def test_a_nested_table_stays_in_its_cell():
 @pytest.mark.parametrize("label", [lambda t: f"{t}:", lambda t: paragraph(run(t, "<b/>"))])
 def test_a_form_has_no_header_row(label):
     rows = lines(read(table([label("Vessel"), "Petrel"], [label("Flag"), "Malta"])))
-    assert [row.replace(":", "") for row in rows] == ["Vessel | Petrel", "Flag | Malta"]
+    assert rows == ["Vessel: Petrel", "Flag: Malta"]
 
 
 def test_a_table_that_only_lays_out_the_page_is_read_as_its_contents():

@@ -1,13 +1,15 @@
-"""Which tables hold data, and which of their rows are the header."""
+"""What a table's markup says of its rows and cells."""
 
 import re
 
 from selectolax.lexbor import LexborNode
 
-from cenote_pipeline.document.column_names import could_be_names, kind_of
+from cenote_pipeline.document.tables import forms
 
-_LONGEST_GUESSED_NAME = 40
-_SAMPLE_ROWS = 20
+_BOLD_STYLE = re.compile(r"(?i)font-weight\s*:\s*(?:bold|[6-9]00)|font\s*:\s*bold")
+_INDENT_STYLE = re.compile(r"(?i)(?:padding-left|margin-left|text-indent)\s*:\s*(-?\d{1,4})")
+_DEEPEST_WRAPPING = 6
+"""Elements around a cell's text that are searched for its look."""
 
 
 def rows_of(table: LexborNode) -> list[list[LexborNode]]:
@@ -24,34 +26,24 @@ def is_layout(table: LexborNode, rows: list[list[LexborNode]]) -> bool:
         return True
     if any(cell.tag == "th" for row in rows for cell in row):
         return False
-    if all(len(row) < 2 for row in rows):
-        return True
-    return len(table.css("table, h1, h2, h3, pre")) > 1  # The table itself is the first.
+    return forms.is_layout([[_content(cell) for cell in row] for row in rows], has_header=False)
 
 
-def header_height(rows: list[list[LexborNode]]) -> int:
-    """How many rows at the top name the columns."""
+def header_height(rows: list[list[LexborNode]]) -> int | None:
+    """How many rows at the top are marked as the header; None if the markup is silent."""
     if all(len(row) < 2 for row in rows):
         return 0
     height = 0
     while height < len(rows) and _is_header(rows[height]):
         height += 1
-        if height > 1 and len(rows[height - 1]) == 1 and span(rows[height - 1][0], "colspan") > 1:
-            return height - 1  # The title of the first group of rows.
-    if height == len(rows) > 1:
-        return 1
-    return height or int(len(rows) > 1 and _looks_like_names(rows))
-
-
-def is_pairs(row: list[LexborNode]) -> bool:
-    """Whether names and their values take turns along the row, as on a form."""
-    return bool(row) and [cell.tag for cell in row] == ["th", "td"] * (len(row) // 2)
+    return 1 if height == len(rows) else height or None
 
 
 def span(cell: LexborNode, attribute: str) -> int:
     """A cell's `rowspan` or `colspan`, read as forgivingly as a browser does."""
-    digits = re.match(r"\s*([0-9]{1,5})", cell.attrs.get(attribute) or "")
-    if digits is None:
+    if not (given := cell.attrs.get(attribute)) or not (
+        digits := re.match(r"\s*([0-9]{1,5})", given)
+    ):
         return 1
     return int(digits[1]) or (65_534 if attribute == "rowspan" else 1)
 
@@ -64,35 +56,41 @@ def rows_spanned(cell: LexborNode) -> int:
     return count
 
 
+def look_of(cell: LexborNode) -> tuple[bool, int]:
+    """Whether a cell is bold and how far it is indented, by the elements around all its text."""
+    is_bold, indent, node = cell.tag == "th", 0, cell
+    for _ in range(_DEEPEST_WRAPPING):
+        if style := node.attrs.get("style"):
+            is_bold = is_bold or _BOLD_STYLE.search(style) is not None
+            indent += sum(map(int, _INDENT_STYLE.findall(style)))
+        first = node.first_child
+        if first is None or (first.is_text_node and first.next is None):
+            break
+        filled = [child for child in node.iter(include_text=True) if child.text().strip()]
+        is_bold = is_bold or (bool(filled) and all(c.tag in ("b", "strong") for c in filled))
+        if len(filled) != 1 or not filled[0].is_element_node:
+            break
+        node = filled[0]
+    return is_bold, indent
+
+
+def _content(cell: LexborNode) -> forms.Content:
+    first = cell.first_child
+    if first is None or (first.is_text_node and first.next is None):
+        return "text" if cell.text().strip() else "nothing"
+    if cell.css_first("h1, h2, h3, pre") is not None:
+        return "section"
+    if cell.css_first("table") is not None:
+        return "table"
+    if cell.css_first("p ~ p ~ p, ul, ol") is not None:
+        return "paragraphs"
+    return "text" if cell.text().strip() or cell.css_first("img[alt]") else "nothing"
+
+
 def _is_header(row: list[LexborNode]) -> bool:
     if row and (line := row[0].parent) and (group := line.parent) and group.tag == "thead":
         return True
-    if is_pairs(row):
+    tags = [cell.tag for cell in row]
+    if tags == ["th", "td"] * (len(row) // 2):  # Names and values in turn, as on a form.
         return False
-    kinds = {cell.tag for cell in row if cell.text().strip()}
-    return kinds == {"th"}
-
-
-def _looks_like_names(rows: list[list[LexborNode]]) -> bool:
-    """Word processors and exports write no `th`: the header is bold, or is a row of short names."""
-    first, second = rows[:2]
-    names = [cell.text().strip() for cell in first]
-    if len(names) < 2 or not all(names[1:]) or any(cell.tag == "th" for cell in first):
-        return False
-    if _is_bold(first):
-        return not _is_bold(second)
-    if any(name.endswith(":") or len(name) > _LONGEST_GUESSED_NAME for name in names):
-        return False
-    body = [[cell.text().strip() for cell in row] for row in rows[1:_SAMPLE_ROWS]]
-    # Two columns are as often labels with their values, unless one is figures under a word.
-    is_wide = len(names) > 2 and len(second) == len(first)
-    has_figures = any(
-        all(column < len(row) and kind_of(row[column]) not in ("text", "blank") for row in body)
-        for column, name in enumerate(names)
-        if kind_of(name) == "text"
-    )
-    return (is_wide or has_figures) and could_be_names(names, body[0])
-
-
-def _is_bold(row: list[LexborNode]) -> bool:
-    return all(cell.css_first("b, strong") is not None for cell in row if cell.text().strip())
+    return {cell.tag for cell in row if cell.text().strip()} == {"th"}

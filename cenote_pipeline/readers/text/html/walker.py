@@ -6,7 +6,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.labelled_rows import Cell
+from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.html import data_tables
@@ -214,17 +214,10 @@ class Walker:
         self._settle()
         for caption in node.iter():
             if caption.tag == "caption":
-                self._builder.paragraph(" ".join(self._text_of(caption).split()))
+                self._builder.caption(self._text_of(caption))
         rows = [self._without_hidden(row) for row in rows]
-        height = data_tables.header_height(rows)
         cells = [[self._cell(cell) for cell in row] for row in rows]
-        for row, written in zip(rows, cells, strict=True):
-            if not height and data_tables.is_pairs(row) and all(name.text for name in written[::2]):
-                written[:] = [
-                    Cell(f"{name.text.strip().removesuffix(':')}: {value.text}", columns=2)
-                    for name, value in zip(written[::2], written[1::2], strict=True)
-                ]
-        self._builder.spanned_table(cells, height)
+        self._builder.table(cells, data_tables.header_height(rows))
 
     def _without_hidden(self, row: list[LexborNode]) -> list[LexborNode]:
         """A cell that is not displayed takes no column, so those after it move up."""
@@ -241,7 +234,12 @@ class Walker:
         if node.mem_id in self._boilerplate or (row and row.mem_id in self._boilerplate):
             self._builder.remove(text)
             text = ""
-        return Cell(text, data_tables.rows_spanned(node), data_tables.span(node, "colspan"))
+        height, width = data_tables.rows_spanned(node), data_tables.span(node, "colspan")
+        return (
+            Cell(text, height, width, *data_tables.look_of(node))
+            if text
+            else Cell("", height, width)
+        )
 
     def _line_break(self, _: LexborNode) -> None:
         self._inline.append(_BREAK)

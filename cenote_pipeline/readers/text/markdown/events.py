@@ -220,7 +220,7 @@ class EventWriter:
         self._rows.append([])
 
     def _end_table(self, _: object) -> None:
-        self._builder.table(self._rows[1:], self._rows[0])
+        self._builder.table(self._rows, 1)
         self.may_have_mistakes = True
         self._rows = []
 
