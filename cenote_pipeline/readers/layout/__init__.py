@@ -11,6 +11,7 @@ from cenote_pipeline.readers.layout.margins import remove_running_text, settle_a
 from cenote_pipeline.readers.layout.outline import Bookmark, mark_outline
 from cenote_pipeline.readers.layout.page import PageLayout, usual_size
 from cenote_pipeline.readers.layout.paragraphs import in_paragraphs, unmark_typewriting
+from cenote_pipeline.readers.layout.slides import is_deck, mark_slide_titles
 from cenote_pipeline.readers.layout.wrapping import Unwrapper
 from cenote_pipeline.readers.layout.writing import Writer, lift_footnotes
 from cenote_pipeline.readers.title import with_shown_title
@@ -30,9 +31,12 @@ def compose(
     remove_index(pages)
     settle_asides(pages)
     title = find_title(pages, body_size)
-    mark_outline(pages, outline)
+    has_slides = is_deck(pages, body_size)
+    mark_outline(pages, () if has_slides else outline)
     passages = [in_paragraphs(page) for page in pages]
-    mark_headings(passages, body_size)
+    mark_headings(passages, body_size, title.lines)
+    if has_slides:
+        mark_slide_titles(pages, passages)
     lift_footnotes(passages, body_size)
     unwrapper = Unwrapper(part.text for page in pages for part in page.parts)
     writer = Writer(unwrapper, [passage for page in passages for passage in page])

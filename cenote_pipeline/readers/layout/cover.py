@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from cenote_pipeline.readers.layout.numbering import SECTION_NUMBER
 from cenote_pipeline.readers.layout.page import Line, PageLayout
 from cenote_pipeline.readers.layout.paragraphs import same_type, split_marker
-from cenote_pipeline.readers.layout.scripts import CAPTION, SECTION_NUMBER, space_between
+from cenote_pipeline.readers.layout.scripts import CAPTION, space_between
 from cenote_pipeline.readers.title_words import (
     is_address,
     is_authority,

@@ -1,50 +1,81 @@
-"""Which paragraphs are headings, judged by their type and numbering."""
+"""Which paragraphs stand out as headings do, judged by their type, wording and numbering."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from cenote_pipeline.readers.layout.clauses import find_clauses
 from cenote_pipeline.readers.layout.levels import (
-    NUMBERED,
+    Heading,
     Style,
-    depth_of,
     level_by_outline,
     level_by_type,
     style_of,
 )
+from cenote_pipeline.readers.layout.numbering import DIVISION, SECTION_NUMBER, number_of
+from cenote_pipeline.readers.layout.page import Line, usual_size
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage, split_marker
+from cenote_pipeline.readers.layout.reach import true_headings
 from cenote_pipeline.readers.layout.scripts import CAPTION, SENTENCE_END
+from cenote_pipeline.readers.title_words import ATTACHMENT, DATE, is_address
 
+# Sizes of type, as multiples of the body's.
+_SMALL, _A_LITTLE_LARGER, _LARGE, _CHAPTER_TITLE, _VERY_LARGE = 0.93, 1.05, 1.15, 1.25, 1.5
+_ABOVE_A_KICKER = 1.3  # times the size of the line that leads in
+_KICKER_REACH = 3  # ems
+# Lengths in characters.
+_LONGEST_LARGE, _LONGEST_SMALL, _LONGEST_WITH_A_STOP, _LONGEST_PLAIN = 200, 120, 70, 60
+_SHORTEST_TEXT_LINE, _LONGEST_ACRONYM, _OWN_BODY = 40, 5, 400
+_MOST_LINES = 3
+_RUN_OF_LABELS = 4  # paragraphs
+_LEAST_LETTERS = 0.3  # of the characters
+_SAME_INDENT = 3  # points
 _BARE_NUMBER = re.compile(r"(\d{1,2}|[IVX]{1,5})\.?")
 _SPELLED = re.compile(
     r"(?i)(chapter|part)? ?(twenty-?)?(one|two|three|four|five|six|seven|eight|nine|ten|eleven"
     r"|twelve|\w+teen)?"
 )
-_DATE = re.compile(r"\w+ \d\d?, \d{4}|\d\d?\.? \w+ \d{4}")
-_DIVISION = re.compile(
-    r"(?i)(chapter|part|appendix|annex|section|article|kapitel|teil|anhang|chapitre|capítulo"
-    r"|capitolo|глава|часть|приложение|§) ?(\d+|[IVXL]+|[A-Z])\b[.:]?"
+_NO_HEADING = re.compile(
+    r"[=…☐☒☑]|://|@|~~|[,;]$|^\([^()]*\)$|^By [A-Z]\w+(?: [A-Z]\.)? [A-Z]\w+(?:$|,| and )"
+    r"|^(?i:(?:sub-?|grand )?total|summe|zwischensumme|balance due|amount due)\b.*\d[\d.,]*\W*$"
 )
+"""Formulas, choices, links, struck words, clauses, remarks in brackets, bylines and subtotals."""
 
 
-def mark_headings(pages: Sequence[list[Passage]], body_size: float) -> None:
+def mark_headings(pages: Sequence[list[Passage]], body_size: float, title: Sequence[Line]) -> None:
     """Set `level` on headings. Those that have one already, from an outline, guide the rest."""
-    styles = [_amounts(page) for page in pages]
-    overall = sum(styles, Counter[Style]())
+    amounts = [_amounts(page) for page in pages]
+    overall = Counter[Style]()
+    for on_page in amounts:
+        overall.update(on_page)
     plain = Style(body_size, False, False, True, "")
     body = max((s for s in overall if s.size == body_size), key=overall.__getitem__, default=plain)
-    found: list[Paragraph] = []
+    standing_out = _attachments(pages)
     for index, page in enumerate(pages):
         # A letter or a scan in larger type than the rest of the file has a body of its own.
-        own = [s for s, amount in styles[index].most_common(1) if amount > 400 and s > body]
+        own = [s for s, amount in amounts[index].most_common(1) if amount > _OWN_BODY and s > body]
         sequel = pages[index + 1][:1] if index + 1 < len(pages) else []
         _join_labels(page, body)
-        found += _without_labels(_headings(page, sequel, own[0] if own else body), page)
-    if any(heading.level for heading in found):
+        standing_out.update(_without_labels(_headings(page, sequel, own[0] if own else body), page))
+    if not any(isinstance(heading, Paragraph) and heading.level for heading in standing_out):
+        standing_out |= find_clauses(pages, standing_out)
+    found: list[Heading] = []
+    for index, passage in ((i, p) for i, page in enumerate(pages) for p in page):
+        if not isinstance(passage, Paragraph):
+            continue
+        first = passage.lines[0]
+        if passage in standing_out:
+            found.append(Heading(passage, index, style_of(first), is_title=first in title[:1]))
+        elif (
+            index
+            and passage is pages[index][0]
+            and _titles_small_print(passage, pages[index], body)
+        ):
+            found.append(Heading(passage, index, style_of(first)._replace(size=body.size)))
+    found = true_headings(found, pages, title)
+    if any(heading.paragraph.level for heading in found):
         level_by_outline(found, len(pages))
-        if found[0] in pages[0] and found[0].lines[0].size > 1.3 * body_size:
-            found[0].level = found[0].level or 1  # the title, which outlines leave out
     else:
         level_by_type(found)
 
@@ -55,6 +86,32 @@ def _amounts(page: list[Passage]) -> Counter[Style]:
     for line in (line for p in page if isinstance(p, Paragraph) for line in p.lines):
         amounts[Style(line.size, False, line.bold, not line.italic, line.color)] += len(line.text)
     return amounts
+
+
+def _attachments(pages: Sequence[list[Passage]]) -> set[Passage]:
+    """The labels that open the documents bound in behind the first, such as "Exhibit 10.2".
+
+    Where most such labels stand further down their pages, they number charts.
+    """
+    own = {passage.text for page in pages[:1] for passage in page}
+    labels = {
+        passage: passage in page[:2] and passage.text not in own
+        for page in pages[1:]
+        for passage in page[:-1]
+        if isinstance(passage, Paragraph) and ATTACHMENT.fullmatch(passage.text)
+    }
+    opening: set[Passage] = {label for label, opens_page in labels.items() if opens_page}
+    return opening if 2 * len(opening) > len(labels) else set()
+
+
+def _titles_small_print(first: Paragraph, page: list[Passage], body: Style) -> bool:
+    """Whether it is the bold title of a page that was shrunk to fit, as statements are."""
+    line = first.lines[0]
+    if not line.bold or line.plain or line.tabbed or line.size >= _SMALL * body.size:
+        return False
+    pieces = (x for p in page for x in (p.lines if isinstance(p, Paragraph) else p.pieces))
+    is_short = len(first.text) <= _LONGEST_SMALL and not first.text.endswith(".")
+    return is_short and _reads_like_a_title(first.text) and usual_size(pieces) <= line.size
 
 
 def _headings(page: list[Passage], sequel: list[Passage], body: Style) -> list[Paragraph]:
@@ -71,14 +128,14 @@ def _headings(page: list[Passage], sequel: list[Passage], body: Style) -> list[P
 
 
 def _without_labels(found: list[Paragraph], page: list[Passage]) -> list[Paragraph]:
-    """Four lines in a row in one type, with no text under them, are a list or a chart's labels."""
+    """Several lines in a row in one type, with no text under them, are a list or a chart's."""
     styles: dict[Passage, Style] = {
         heading: style_of(heading.lines[0])
         for heading in found
-        if not heading.level and depth_of(heading) < 2
+        if not heading.level and not _is_subsection(heading.text)
     }
     runs = (list(run) for style, run in groupby(page, styles.get) if style)
-    labels = {label for run in runs if len(run) >= 4 for label in run}
+    labels = {label for run in runs if len(run) >= _RUN_OF_LABELS for label in run}
     return [heading for heading in found if heading not in labels]
 
 
@@ -88,32 +145,40 @@ def _join_labels(page: list[Passage], body: Style) -> None:
         label, title = page[index : index + 2]
         if not isinstance(label, Paragraph) or not isinstance(title, Paragraph) or label.level:
             continue
-        is_title = title.level or title.lines[0].size > 1.25 * body.size
-        is_number = (
-            _BARE_NUMBER.fullmatch(label.text) and label.lines[0].size >= title.lines[0].size
-        )
-        is_label = is_number or _DIVISION.fullmatch(label.text) or _SPELLED.fullmatch(label.text)
-        if is_title and is_label and not _DIVISION.match(title.text):
+        if not (title.level or title.lines[0].size > _CHAPTER_TITLE * body.size):
+            continue
+        text = label.text
+        is_number = _BARE_NUMBER.fullmatch(text) and label.lines[0].size >= title.lines[0].size
+        is_division = DIVISION.fullmatch(text) and not CAPTION.match(text)
+        is_label = is_number or is_division or _SPELLED.fullmatch(text)
+        if is_label and not DIVISION.match(title.text):
             label.lines[0].size = title.lines[0].size
             title.lines[:0] = label.lines
             del page[index]
 
 
 def _is_heading(paragraph: Paragraph, following: Passage | None, body: Style) -> bool:
-    text, line = paragraph.text, paragraph.lines[0]
-    if len(paragraph.lines) > 3 or len(text) > 200 or not _reads_like_a_title(text):
+    line = paragraph.lines[0]
+    if line.plain or len(paragraph.lines) > _MOST_LINES:
         return False
-    if line.plain or (line.tabbed and not _is_numbered(text)):
+    text = paragraph.text
+    if len(text) > _LONGEST_LARGE or not _reads_like_a_title(text):
         return False
-    if _is_kicker(paragraph, following):
+    is_row = line.tabbed and (not number_of(text) or (text[-1].isdigit() and not line.bold))
+    if is_row or _is_kicker(paragraph, following):
         return False
-    if line.size >= 1.15 * body.size:
+    if line.size >= _LARGE * body.size:
         is_ended = text[-1] not in "?？" and bool(SENTENCE_END.search(text))
-        is_sentence = is_ended and (len(text) > 70 or text[0].islower())
-        return not is_sentence and (following is not None or line.size > 1.5 * body.size)
-    if following is None or line.size < 0.93 * body.size or len(text) > 120:
+        is_sentence = is_ended and (len(text) > _LONGEST_WITH_A_STOP or text[0].islower())
+        return not is_sentence and (following is not None or line.size > _VERY_LARGE * body.size)
+    if following is None or line.size < _SMALL * body.size:
         return False
-    if depth_of(paragraph) > 1 and line.bold and not body.bold:
+    is_bold = line.bold and not body.bold
+    if is_bold and DIVISION.match(text) and paragraph.lines[-1].bold:
+        return True
+    if len(text) > _LONGEST_SMALL:
+        return False
+    if is_bold and _is_subsection(text):
         return True
     return not line.mono and _stands_out(paragraph, following, body)
 
@@ -123,52 +188,52 @@ def _is_kicker(paragraph: Paragraph, following: Passage | None) -> bool:
     if not isinstance(following, Paragraph):
         return False
     line, below = paragraph.lines[-1], following.lines[0]
-    return below.size > 1.3 * line.size and 0 < below.top - line.top < 3 * below.size
+    is_near = 0 < below.top - line.top < _KICKER_REACH * below.size
+    return is_near and below.size > _ABOVE_A_KICKER * line.size
 
 
 def _stands_out(paragraph: Paragraph, following: Passage, body: Style) -> bool:
     """Whether a line of about the body's size is a heading by its weight, colour or number."""
     text, line = paragraph.text, paragraph.lines[0]
     below = following.lines[0] if isinstance(following, Paragraph) else None
-    is_numbered = _is_numbered(text)
+    is_numbered = bool(number_of(text))
     if below and below.text[0].islower() and not split_marker(below.text)[0] and not below.mono:
         return False
-    if text.endswith(".") and not (is_numbered and len(text) < 60):
+    if text.endswith(".") and not (is_numbered and len(text) < _LONGEST_PLAIN):
         return False
     if below and style_of(below) == style_of(line) and not is_numbered:
         return False
     if all(line.bold for line in paragraph.lines) and not body.bold:
         return True
-    if len(paragraph.lines) > 1 or below is None or len(below.text) < 40:
+    if len(paragraph.lines) > 1 or below is None or len(below.text) < _SHORTEST_TEXT_LINE:
         return False
     if text.isupper():
-        return len(text) > 5
-    signs = sum([line.size > 1.05 * body.size, line.color != body.color, line.italic, is_numbered])
+        return len(text) > _LONGEST_ACRONYM or is_numbered
+    is_larger = line.size > _A_LITTLE_LARGER * body.size
+    signs = sum([is_larger, line.color != body.color, line.italic, is_numbered])
     return signs > 1 or (is_numbered and _is_plain_section(paragraph, following))
 
 
-def _is_numbered(text: str) -> bool:
-    return bool(NUMBERED.match(text) or _DIVISION.match(text))
+def _is_subsection(text: str) -> bool:
+    """Whether it has a number like "4.2" or "Item 4", which the items of a list have not."""
+    number = number_of(text)
+    return bool(number and (len(number.parts) > 1 or number.is_worded))
 
 
 def _is_plain_section(paragraph: Paragraph, following: Passage) -> bool:
     """A short numbered line over a paragraph that is no further item of a list."""
     if not isinstance(following, Paragraph) or following.kind != "text":
         return False
-    is_short = len(paragraph.text) < 60 and not paragraph.text.endswith((".", ":"))
-    if not is_short or NUMBERED.match(following.text):
+    is_short = len(paragraph.text) < _LONGEST_PLAIN and not paragraph.text.endswith((".", ":"))
+    if not is_short or SECTION_NUMBER.match(following.text):
         return False
     # Text that is indented under the number is the rest of a list item.
-    return following.lines[-1].left < paragraph.lines[0].left + 3
+    return following.lines[-1].left < paragraph.lines[0].left + _SAME_INDENT
 
 
 def _reads_like_a_title(text: str) -> bool:
-    letters = sum(map(str.isalpha, text))
-    return (
-        letters >= max(2, 0.3 * len(text))
-        and not CAPTION.match(text)
-        and not _DATE.fullmatch(text)
-        and split_marker(text)[0] != "-"
-        and not text.endswith((",", ";"))
-        and not re.search("[=…]|://|@", text)
-    )
+    if sum(map(str.isalpha, text)) < max(2, _LEAST_LETTERS * len(text)):
+        return False
+    if CAPTION.match(text) or _NO_HEADING.search(text) or split_marker(text)[0] == "-":
+        return False
+    return not (DATE.fullmatch(text) or is_address(text))

@@ -5,12 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, around
 from cenote_pipeline.readers.layout.rows import in_rows
 from cenote_pipeline.readers.layout.scripts import bare
 
-_MARGIN = 0.16  # of the page's height
+_MARGIN, _OUTER_MARGIN, _HEADER_ZONE = 0.16, 0.09, 0.07  # of the page's height
+_PRINTERS_EDGE = 45  # points, like the next line
+_SHIFT_IN_PRINT, _SHIFT_IN_A_SCAN = 3, 15
+_HEADING_SIZE, _TITLE_SIZE = 1.15, 1.3  # times the size of the body
+_APART = 0.7  # ems
+_SIZE_OF_A_TABLE = 8  # points, for a row that has no line to say
+_MOST = 0.6  # of the pages
+_FEW_PAGES = 4
+_SHORTEST_NOTICE, _PROSE_LINE, _LONGEST_HEADER = 40, 60, 120  # characters
 _MOST_ROWS = 12
 _ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _NUMBER = re.compile(rf"(?<!\d)\d{{1,6}}(?!\d)|^{_ROMAN}\b(?<=\w)|\b{_ROMAN}$")
@@ -55,12 +64,9 @@ def remove_running_text(pages: Sequence[PageLayout], body_size: float) -> None:
         if len(group) > 1:
             _mark_repeats(group, count, body_size)
     for row in rows:
-        if row.depth == 0 and row.in_margin and row.is_apart and row.size < 1.3 * body_size:
+        if row.depth == 0 and row.in_margin and row.is_apart and row.size < _TITLE_SIZE * body_size:
             row.runs |= bool(_PAGE_NUMBER.fullmatch(row.text)) and not (row.is_last and count == 1)
-        if row.at_top and row.depth == 0 and row.inset < 0.07 * row.page.height:
-            for part in row.parts:  # Too near the edge for a heading, even if it is seen only once.
-                if isinstance(part, Line) and row.size < 1.3 * body_size and row.is_apart:
-                    part.plain = True
+    _unmark_headers([row for row in rows if row.at_top], body_size)
     _mark_same_place([row for row in rows if row.in_margin and row.is_apart])
     for edge in edges:
         if running := _running(edge):
@@ -79,14 +85,28 @@ def settle_asides(pages: Sequence[PageLayout]) -> None:
                 line.plain = True
 
 
+def _unmark_headers(rows: list[_Row], body_size: float) -> None:
+    """A line above where the text of any page starts is no heading, even if it is seen once."""
+    starts = (r.inset for r in rows if not (r.runs or r.is_apart) and len(r.text) > _PROSE_LINE)
+    start = min(starts, default=inf)
+    for row in rows:
+        is_above = row.inset < min(_HEADER_ZONE * row.page.height, start - row.size)
+        if is_above and row.depth == 0 and row.is_apart and row.size < _TITLE_SIZE * body_size:
+            for part in row.parts:
+                if isinstance(part, Line):
+                    part.plain = True
+
+
 def _edge(page: PageLayout, at_top: bool) -> Iterator[_Row]:
     rows = in_rows(page.parts)[:: 1 if at_top else -1]
     boxes = [Box(*around(row)) for row in rows[: _MOST_ROWS + 1]]
     for depth, (parts, box) in enumerate(zip(rows[:_MOST_ROWS], boxes, strict=False)):
-        size = max((part.size for part in parts if isinstance(part, Line)), default=8)
+        size = max(
+            (part.size for part in parts if isinstance(part, Line)), default=_SIZE_OF_A_TABLE
+        )
         is_last = depth + 1 == len(rows)
         inner = box if is_last else boxes[depth + 1]
-        is_apart = is_last or max(inner.top - box.bottom, box.top - inner.bottom) > 0.7 * size
+        is_apart = is_last or max(inner.top - box.bottom, box.top - inner.bottom) > _APART * size
         inset = box.top if at_top else page.height - box.bottom
         text = " ".join(word for part in parts for word in part.text.split())
         yield _Row(page, parts, text, at_top, depth, inset, size, is_apart, is_last)
@@ -95,7 +115,7 @@ def _edge(page: PageLayout, at_top: bool) -> Iterator[_Row]:
 def _likenesses(row: _Row, body_size: float) -> Iterator[Hashable]:
     """What the row has in common with its fellows on other pages, if it is running text."""
     yield bare(row.text)
-    if not row.in_margin or row.size > 1.15 * body_size:
+    if not row.in_margin or row.size > _HEADING_SIZE * body_size:
         return
     first = row.parts[0]
     is_tabbed = len(row.parts) > 1 or (isinstance(first, Line) and first.tabbed)
@@ -112,17 +132,21 @@ def _likenesses(row: _Row, body_size: float) -> Iterator[Hashable]:
 def _mark_repeats(group: list[_Row], page_count: int, body_size: float) -> None:
     if all(row.is_last for row in group):
         return
-    is_on_most = len({row.page.number for row in group}) > max(2, 0.6 * page_count)
-    if is_on_most and len(group[0].text) >= 40 and all(not row.at_top for row in group):
+    is_on_most = len({row.page.number for row in group}) > max(2, _MOST * page_count)
+    if (
+        is_on_most
+        and len(group[0].text) >= _SHORTEST_NOTICE
+        and all(not row.at_top for row in group)
+    ):
         for row in group:  # A notice may follow the text, wherever that ends.
             row.runs = True
     for fellows in _by_place([row for row in group if row.in_margin]):
         numbers = sorted({row.page.number for row in fellows})
         is_dense = 2 * sum(b - a <= 2 for a, b in pairwise(numbers)) >= len(numbers) - 1
-        if fellows[0].size > 1.3 * body_size:
+        if fellows[0].size > _TITLE_SIZE * body_size:
             # Large type is a title, which slides repeat now and then; the first one stays.
             fellows = fellows[1:] if is_on_most else []
-        elif len(numbers) < (2 if page_count <= 4 else 3) or not is_dense:
+        elif len(numbers) < (2 if page_count <= _FEW_PAGES else 3) or not is_dense:
             fellows = []
         for row in fellows:
             row.runs = True
@@ -132,7 +156,7 @@ def _by_place(rows: list[_Row]) -> list[list[_Row]]:
     """Rows that stand equally far from their edge. Scanned pages shift more than printed ones."""
     places: list[list[_Row]] = []
     for row in sorted(rows, key=lambda row: row.inset):
-        slack = 3 if row.page.ocr_confidence is None else 15
+        slack = _SHIFT_IN_PRINT if row.page.ocr_confidence is None else _SHIFT_IN_A_SCAN
         if not places or row.inset - places[-1][0].inset > slack:
             places.append([])
         places[-1].append(row)
@@ -144,17 +168,19 @@ def _mark_same_place(rows: list[_Row]) -> None:
     for at_top in (True, False):
         for fellows in _by_place([row for row in rows if row.at_top == at_top]):
             running = [row for row in fellows if row.runs]
-            if len(running) >= max(3, 0.6 * len(fellows)):
+            if len(running) >= max(3, _MOST * len(fellows)):
                 sizes = {row.size for row in running}
                 for row in fellows:
-                    row.runs |= row.size in sizes and row.depth == 0 and len(row.text) < 120
+                    row.runs |= (
+                        row.size in sizes and row.depth == 0 and len(row.text) < _LONGEST_HEADER
+                    )
 
 
 def _running(edge: list[_Row]) -> list[_Row]:
     """The running rows from the edge inwards, as far as a space that parts them from the text."""
     count = next((row.depth for row in edge if not row.runs), len(edge))
     if count >= max(2, len(edge) - 1):  # All of it repeats: this is a copy of another page.
-        count = sum(row.inset < 0.09 * row.page.height for row in edge[:count])
-    while count and not (edge[count - 1].is_apart or edge[count - 1].inset < 45):
+        count = sum(row.inset < _OUTER_MARGIN * row.page.height for row in edge[:count])
+    while count and not (edge[count - 1].is_apart or edge[count - 1].inset < _PRINTERS_EDGE):
         count -= 1
     return edge[:count]

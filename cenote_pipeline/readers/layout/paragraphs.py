@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from cenote_pipeline.readers.layout.numbering import DIVISION
 from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
 from cenote_pipeline.readers.layout.scripts import SENTENCE_END, UNSPACED, is_right_to_left
 
@@ -108,6 +109,10 @@ def _goes_on(paragraph: Paragraph, line: Line, leading: float) -> bool:
         return False
     if line.bold and not last.bold and not line.text[0].islower() and paragraph.kind == "item":
         return False
+    if line.bold and DIVISION.match(line.text):
+        return is_full(last, line) and not (
+            SENTENCE_END.search(last.text) or DIVISION.match(last.text)
+        )
     if line.left > last.right or line.right < last.left:
         return False
     runs_on = is_full(last, line) and not SENTENCE_END.search(last.text)

@@ -11,7 +11,6 @@ CAPTION = re.compile(
     r"(?i)(fig(ure|ura)?|tab(le|elle|leau|la)?|chart|graph|diagram|exhibit|image|photo|abb(ildung)?"
     r"|listing|рис(унок)?|таблица|図|表|图)(:|\.? ?[A-Z]?[-.]?\d)|(sources?|notes?|quelle) ?:"
 )
-SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z](?=\.)|[IVX]{1,5}(?=\.))(?:\.\d{1,3})*)\.? +[^\d\s]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
