@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from cenote_pipeline.document.cleaning import clean_line, clean_text
 from cenote_pipeline.document.model import Block, BlockKind, Document, Page, Reason, Removal, Role
 from cenote_pipeline.document.tables import CellRows, wording
-from cenote_pipeline.document.tables.lines import LabelledTable, labelled_tables
+from cenote_pipeline.document.tables.labelling import LabelledTable, labelled_tables
 
 _RUNS = frozenset({"list_item", "table_row"})
 _DEEPEST_INDENT = 12
@@ -85,7 +85,7 @@ class DocumentBuilder:
     def labelled_table(self, table: LabelledTable, title_level: int = 0) -> None:
         """With a `title_level`, the table's title is a heading."""
         if table.rows and not table.goes_on and not title_level:
-            self._mark_captions(has_title=table.has_title)
+            self._mark_captions(has_title=bool(table.titles))
         for line in table.captions:
             if title_level and line.role == "title":
                 self.heading(line.text, title_level)

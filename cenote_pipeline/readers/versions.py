@@ -12,7 +12,7 @@ from cenote_pipeline.readers.formats import READERS
 VERSIONS = {
     # For every format: choosing the reader, decoding, document/, grids/, title, language, and
     # what `workers.tasks.text_row` stores.
-    "shared": 1,
+    "shared": 2,
     # For the readers that name them in `uses`: layout/ with ocr/, and office/.
     "layout": 1,
     "office": 1,

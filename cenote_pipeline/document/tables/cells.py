@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from cenote_pipeline.document.tables.wording import kind_of
 
+SAMPLE_ROWS = 20
+"""How many rows are looked at to learn what a column holds."""
 _LONGEST_REPEAT = 300
 """Characters. A cell that spans rows is repeated in each, which prose must not be."""
 _WIDEST_SPAN = 1000
@@ -72,6 +74,10 @@ class Row(Struct, gc=False):
         """The first cell may differ: it is often a unit in a header, and bold in any row."""
         return all(cell.is_bold for cell in self.cells[1:] or self.cells)
 
+    @property
+    def is_all_bold(self) -> bool:
+        return self.cells[0].is_bold and self.is_bold
+
     def under(self, other: Placed) -> list[Placed]:
         """The cells that share a column with a cell of another row."""
         first = bisect_right(self.cells, other.start, key=_END)
@@ -97,6 +103,23 @@ def placed_rows(rows: CellRows, clean: Callable[[str], str]) -> Iterator[Row]:
         if cells:
             yield Row(cells, number, follows_gap, indent)
         follows_gap = not cells and not is_covered
+
+
+def full_rows(rows: Sequence[Row], start: int = 0) -> list[Row]:
+    """A sample from `start` on, without titles and section rows."""
+    sample = rows[start : start + SAMPLE_ROWS]
+    return [row for row in sample if len(row.cells) > 1] or list(sample)
+
+
+def left_edge(rows: Iterable[Row]) -> int:
+    return min([row.cells[0].start for row in rows], default=0)
+
+
+def first_of_lone_rows(rows: Sequence[Row], least: int, end: int) -> int:
+    """Where the run of one-cell rows begins that ends before `end`."""
+    while end > least and rows[end - 1].is_lone:
+        end -= 1
+    return end
 
 
 def column_places(rows: Iterable[Row]) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from cenote_pipeline.document.tables.cells import Placed, Row
-from cenote_pipeline.document.tables.wording import is_field_name
+from cenote_pipeline.document.tables.wording import LONGEST_TITLE, is_field_name, kind_of
 
 Content = Literal["nothing", "text", "paragraphs", "table", "section"]
 """What a cell holds. A section is a heading with text under it, or a block of code."""
@@ -44,7 +44,7 @@ def is_form(rows: Sequence[Row]) -> bool:
     fields = sum(bool(is_field_name(first) or _FILLED_FIELD.match(first)) for first in firsts)
     if fields * 2 > len(rows) and (is_field_name(firsts[0]) or has_filled_fields(rows[0])):
         return True
-    if all(map(_has_bold_names, rows)):
+    if _has_bold_names(rows[0]) and sum(map(_has_bold_names, rows)) * 2 > len(rows):
         return True
     if len(rows) < 2 or any(len(row.cells) != 2 for row in rows) or names_values(rows[0]):
         return False
@@ -73,7 +73,14 @@ def fields_of(row: Row) -> Iterator[tuple[str, str]]:
     while at < len(cells):
         name, *rest = cells[at : at + 3]
         has_value = rest and rest[0].start == name.end and not is_name(rest[0])
-        if is_name(name) and has_value and all(map(is_name, rest[1:])):
+        # Two bold phrases side by side are two names, whatever the first ends in.
+        has_value = has_value and not (row.is_all_bold and kind_of(rest[0].text) == "text")
+        if (
+            is_name(name)
+            and len(name.text) <= LONGEST_TITLE
+            and has_value
+            and all(map(is_name, rest[1:]))
+        ):
             yield name.text, rest[0].text
             at += 2
         else:

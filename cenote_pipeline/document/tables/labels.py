@@ -9,8 +9,10 @@ from cenote_pipeline.document.tables.cells import Placed, Row
 from cenote_pipeline.document.tables.wording import (
     LONGEST_TITLE,
     introduces_periods,
+    is_field_name,
     is_only_unit,
     is_period,
+    is_total,
 )
 
 _RUNS_ON = (",", " ended", " ending", " of", " at")
@@ -24,10 +26,8 @@ class Labels(dict[tuple[int, int], str]):
     """
 
     def __init__(self, header: Sequence[Row] = (), left: int = 0) -> None:
-        self.names: dict[int, str] = {}
         self.remarks: list[str] = []
-        has_periods = any(is_period(cell.text) for row in header for cell in row.cells)
-        rows = [self._without_remarks(row, left, has_periods, len(header)) for row in header]
+        rows = [self._without_remarks(row, left, len(header)) for row in header]
         for upper, lower in pairwise(rows):
             _spread_over_groups(upper, lower)
         stacks: dict[int, dict[str, None]] = {}
@@ -35,21 +35,41 @@ class Labels(dict[tuple[int, int], str]):
             for column in range(cell.start, cell.end):
                 stacks.setdefault(column, {})[cell.text] = None
         self.names = {column: _stacked(list(stacks[column])) for column in sorted(stacks)}
+        # A group's name also stands alone, over the air between its columns.
+        self._groups = {
+            _stacked(list(stack)[:height])
+            for stack in stacks.values()
+            for height in range(1, len(stack))
+        }
 
     def __missing__(self, columns: tuple[int, int]) -> str:
         names = list(dict.fromkeys(filter(None, map(self.names.get, range(*columns)))))
-        if len(names) > 1:  # A group's name alone, over the air beside one of its columns.
-            names = [a for a in names if not any(b.startswith(f"{a} ") for b in names[:4])]
+        names = [name for name in names if name not in self._groups] or names
         self[columns] = label = label_of(", ".join(names))
         return label
 
-    def _without_remarks(self, row: Row, left: int, has_periods: bool, height: int) -> list[Placed]:
+    def show_all_of_header(self, body: Sequence[Row]) -> bool:
+        """Whether each name stands, whole, before some value."""
+        if any(len(name) > LONGEST_TITLE for name in self.names.values()):
+            return False
+        unseen = set(self.names.values()) - self._groups
+        for row in body:
+            if not unseen:
+                break
+            first = row.cells[0]  # It may be a note or `Total`, which get no label.
+            is_no_value = row.is_lone or is_total(first.text) or is_field_name(first.text)
+            cells = row.cells[1:] if is_no_value and (first.end > 1 or first.is_bold) else row.cells
+            columns = (column for cell in cells for column in range(cell.start, cell.end))
+            unseen.difference_update([self.names.get(column, "") for column in columns])
+        return not unseen
+
+    def _without_remarks(self, row: Row, left: int, height: int) -> list[Placed]:
         first = row.cells[0]
         if row.is_lone:
             is_remark = height > 1 and is_only_unit(first.text) and not first.is_from_above
         else:
             is_unit = is_only_unit(first.text) and not is_only_unit(row.cells[1].text)
-            beside_periods = has_periods and all(map(is_period, row.texts[1:3]))
+            beside_periods = all(map(is_period, row.texts[1:3]))
             is_remark = first.start <= left and (
                 is_unit or (beside_periods and introduces_periods(first.text))
             )

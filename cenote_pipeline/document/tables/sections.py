@@ -28,15 +28,12 @@ class Sections:
     """Is shown a table's rows in order. Where it is unsure, a section ends early."""
 
     def __init__(self) -> None:
-        self._open: list[_Section] = []
+        self.open_ones: list[_Section] = []
         self._previous: Row | None = None
-
-    def __bool__(self) -> bool:
-        return bool(self._open)
 
     def open(self, row: Row) -> int:
         """Begin a section, and give the number of those that it stands under."""
-        cell, above = row.cells[0], self._open
+        cell, above = row.cells[0], self.open_ones
         look = cell.is_bold, cell.text.isupper(), is_field_name(cell.text), cell.start, row.indent
         looks = [section.look for section in above]
         if look in looks:
@@ -50,7 +47,7 @@ class Sections:
 
     def depth_of(self, row: Row) -> int:
         """How many sections an ordinary row stands under."""
-        self._previous, above, first = row, self._open, row.cells[0]
+        self._previous, above, first = row, self.open_ones, row.cells[0]
         while above and above[-1].has_indented_rows and not _is_deeper(row, above[-1].row):
             if _sums_up(row, above.pop()):
                 return len(above) + 1
@@ -71,14 +68,10 @@ class Sections:
         return len(above)
 
 
-def is_section_row(row: Row, following: Row | None, left: int, *, is_sheet: bool) -> bool:
+def is_section_row(row: Row, following: Row, left: int, *, is_sheet: bool) -> bool:
     """Whether a row of one cell heads the rows below, and is no record with its values missing."""
     cell = row.cells[0]
-    if (
-        following is None
-        or len(cell.text) > LONGEST_TITLE
-        or kind_of(cell.text) in ("number", "blank")
-    ):
+    if len(cell.text) > LONGEST_TITLE or kind_of(cell.text) in ("number", "blank"):
         return False
     if cell.is_wide and cell.end > following.cells[0].end:
         return not cell.text.endswith(".") or cell.is_bold

@@ -20,7 +20,8 @@ _LONGEST_FIGURE = 40
 """Characters."""
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])"
 _KINDS = re.compile(
-    r"(?P<year>(?:19|20)\d\d(?: ?\(\w\)|\*+)?)"
+    rf"(?P<text>1[,.' ]?000 {_CURRENCY})"  # A unit.
+    r"|(?P<year>(?:19|20)\d\d(?: ?\(\w\)|\*+)?)"
     r"|(?P<date>(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4})(?:[ T][\d:.+Z-]+)?)"
     rf"|(?P<number>[-+−–(]? ?{_CURRENCY}? ?[-−(]? ?[.,]?\d[\d.,:'’٫٬ ]*(?:[eE][-+]?\d+)?"
     rf" ?\)? ?(?:%|{_CURRENCY})?\)?(?: ?\(\w\)|\*+)?)"
@@ -91,9 +92,14 @@ def introduces_periods(text: str) -> bool:
     return len(text) <= LONGEST_TITLE and _PERIOD.match(text) is not None
 
 
+def is_corner(text: str) -> bool:
+    """Whether a header's first cell speaks of the other columns, and names none of its own."""
+    return is_only_unit(text) or introduces_periods(text)
+
+
 def is_period(text: str) -> bool:
     """Whether it is a year, or has one in it as `June 30, 2024` and `FY2024` do."""
-    return kind_of(text) != "number" and _HAS_YEAR.search(text) is not None
+    return _HAS_YEAR.search(text) is not None and kind_of(text) != "number"
 
 
 def is_total(text: str) -> bool:
@@ -113,7 +119,7 @@ def is_title(text: str) -> bool:
 
 def caption_role(text: str, *, is_whole: bool = True) -> Role:
     """What a paragraph, or the end of one, is to the table right under it."""
-    if is_whole and (is_only_unit(text) or introduces_periods(text)):
+    if is_whole and is_corner(text):
         return "unit"
     if is_field_name(text) or _ANNOUNCES_TABLE.search(text[-2 * LONGEST_TITLE :]):
         return "lead_in"

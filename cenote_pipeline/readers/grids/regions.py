@@ -1,10 +1,11 @@
 """Cuts a sheet into the stacks of rows that stand side by side on it, and writes their tables."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.tables import Cell
-from cenote_pipeline.document.tables.lines import labelled_tables
+from cenote_pipeline.document.tables.labelling import LabelledTable, labelled_tables
 from cenote_pipeline.document.tables.wording import kind_of
 from cenote_pipeline.readers.grids.cells import Grid, Rows, bands, columns_of, without_covered_rows
 
@@ -21,11 +22,16 @@ def write_grid(builder: DocumentBuilder, grid: Grid, title_level: int) -> None:
         for stack in _stacks(grid)
         for table in labelled_tables(_cells(grid, stack), header_rows, is_sheet=True)
     ]
-    # A heading reaches to the next one, so it must not stand above a table that has none.
-    titled = [table.has_title for table in tables if table.has_names and not table.goes_on]
-    are_headings = titled == sorted(titled)
+    level = title_level if _titles_are_headings(tables) else 0
     for table in tables:
-        builder.labelled_table(table, title_level if are_headings and table.has_names else 0)
+        builder.labelled_table(table, level if table.names else 0)
+
+
+def _titles_are_headings(tables: list[LabelledTable]) -> bool:
+    """A heading reaches to the next one, so each table after it needs one title of its own."""
+    counts = [len(t.titles) if t.names else 0 for t in tables if t.rows and not t.goes_on]
+    from_first = list(dropwhile(lambda count: count == 0, counts))
+    return len(from_first) == 1 or set(from_first) == {1}
 
 
 def _stacks(grid: Grid) -> list[Rows]:

@@ -180,7 +180,14 @@ class _Story:
                 result.header_rows += 1
             boxes, above = self._row(row, integer(properties.get("gridBefore")), above)
             result.rows.append(boxes)
+        if result.rows and self._has_marked_first_row(table):
+            for box in result.rows[0]:
+                box.is_marked = True
         return result
+
+    def _has_marked_first_row(self, table: Element) -> bool:
+        is_on = attribute(table, "tblPr/tblLook", "firstRow") not in ("0", "false")
+        return is_on and self._styles.marks_first_row(attribute(table, "tblPr/tblStyle") or "")
 
     def _row(
         self, row: Element, column: int, above: dict[int, Box]

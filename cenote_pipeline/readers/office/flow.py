@@ -12,7 +12,7 @@ from itertools import groupby
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Reason
 from cenote_pipeline.document.tables import Cell, forms
-from cenote_pipeline.document.tables.lines import labelled_tables
+from cenote_pipeline.document.tables.labelling import labelled_tables
 
 # Contracts put whole clauses in heading styles, for the sake of the numbers.
 _LONGEST_HEADING = 200

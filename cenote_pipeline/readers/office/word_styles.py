@@ -45,6 +45,12 @@ class Styles:
             self._resolved[style_id] = self._resolve(style_id)
         return self._resolved[style_id]
 
+    def marks_first_row(self, table_style_id: str) -> bool:
+        """Whether a table's style gives the first row a look of its own."""
+        styles = (self._defined.get(key) for key in self[table_style_id].ids)
+        path = "tblStylePr[@type='firstRow']"
+        return any(style is not None and style.find(path) is not None for style in styles)
+
     def _resolve(self, style_id: str) -> Style:
         lineage: dict[str, Element] = {}
         while style_id and style_id not in lineage:

@@ -1,0 +1,102 @@
+"""Writes a table's body, each value behind the name of its column."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from cenote_pipeline.document.model import Role
+from cenote_pipeline.document.tables import forms, wording
+from cenote_pipeline.document.tables.cells import Row, column_places, full_rows, left_edge
+from cenote_pipeline.document.tables.labels import Labels, label_of
+from cenote_pipeline.document.tables.sections import Sections, is_section_row
+
+JOINT = " | "
+_TYPED_CELL = re.compile(r"(?:^| \| )([^|:\n]{1,80}: |)")
+_MOST_EMPTY_PLACES = 50
+"""In a row. More would make the text of a sparse sheet grow with the square of its cells."""
+
+
+class TableLine(Struct, gc=False):
+    """A row's text, with what `Block` keeps of it."""
+
+    text: str
+    cells: tuple[int, ...] = ()
+    role: Role = ""
+    level: int = 0
+
+
+def line_of(labelled: Iterable[tuple[str, str]], role: Role = "") -> TableLine:
+    """The row that these labels and values make."""
+    texts, cells, start = [], list[int](), 0
+    for label, value in labelled:
+        texts.append(text := label + value)
+        cells += start, start + len(label)
+        start += len(text) + len(JOINT)
+    return TableLine(JOINT.join(texts), tuple(cells), role)
+
+
+def typed_cells(row: str) -> tuple[int, ...]:
+    """`Block.cells` for a row that came as text alone: typed, stored long ago, or from a step."""
+    return tuple(offset for cell in _TYPED_CELL.finditer(row) for offset in cell.span(1))
+
+
+class BodyWriter:
+    """Without labels, a form's names join their values, and other rows keep their empty places."""
+
+    def __init__(self, body: Sequence[Row], labels: Labels, *, in_doubt: bool) -> None:
+        self._body, self._labels = body, labels
+        sample = full_rows(body)
+        self._left = left_edge(sample)
+        self._has_columns = len(labels.names) > 1 or any(not row.is_lone for row in sample)
+        self._is_form = self._in_doubt = False
+        self._places: list[int] = []
+        if body and not labels.names:
+            full = [row for row in body if not row.is_lone]
+            self._is_form = not in_doubt and forms.is_form(sample)
+            self._places = column_places(full)
+            # Two columns need no names: each value stands beside what it belongs to.
+            needs_names = len(self._places) > 2 and len(full) > 1 and not self._is_form
+            self._in_doubt = in_doubt or needs_names
+
+    def lines(self, sections: Sections, *, is_sheet: bool) -> Iterator[TableLine]:
+        body = self._body
+        write = self._labelled if self._labels.names else self._unlabelled
+        for at, row in enumerate(body, 1):
+            may_head = len(row.cells) == 1 and self._has_columns and at < len(body)
+            if may_head and is_section_row(row, body[at], self._left, is_sheet=is_sheet):
+                yield TableLine(row.cells[0].text, (0, 0), "section", sections.open(row))
+                continue
+            line = write(row)
+            if sections.open_ones:
+                line.level = sections.depth_of(row)
+            yield line
+
+    def _labelled(self, row: Row) -> TableLine:
+        labels, first = self._labels, row.cells[0]
+        cells = [(labels[cell.start, cell.end], cell.text) for cell in row.cells]
+        if first.end > self._left + 1 and self._is_no_value(row):
+            cells[0] = "", first.text
+        return line_of(cells)
+
+    def _is_no_value(self, row: Row) -> bool:
+        """Whether the first cell is a note across the table, or `Total` beside its figure."""
+        first, names = row.cells[0], self._labels.names
+        if row.is_lone and first.start <= self._left:
+            return self._has_columns
+        is_beside = first.start > self._left or names.get(first.start) != names.get(first.end - 1)
+        return is_beside and (wording.is_total(first.text) or wording.is_field_name(first.text))
+
+    def _unlabelled(self, row: Row) -> TableLine:
+        if self._is_form:
+            return line_of((label_of(name), value) for name, value in forms.fields_of(row))
+        role: Role = "in_doubt" if self._in_doubt else ""
+        if row.is_lone and wording.kind_of(row.cells[0].text) == "text":
+            return line_of([("", row.cells[0].text)], role)
+        cells, free, spare = [], 0, _MOST_EMPTY_PLACES
+        for cell in row.cells:
+            empty = min(max(0, bisect_left(self._places, cell.start) - free), spare)
+            cells.append(("", "| " * empty + cell.text))
+            free, spare = bisect_left(self._places, cell.start) + 1, spare - empty
+        return line_of(cells, role)
