@@ -57,8 +57,8 @@ class Labels(dict[tuple[int, int], str]):
             if not unseen:
                 break
             first = row.cells[0]  # It may be a note or `Total`, which get no label.
-            is_no_value = row.is_lone or is_total(first.text) or is_field_name(first.text)
-            cells = row.cells[1:] if is_no_value and (first.end > 1 or first.is_bold) else row.cells
+            is_name = first.end > 1 and (is_total(first.text) or is_field_name(first.text))
+            cells = row.cells[1:] if is_name or (row.is_lone and first.is_wide) else row.cells
             columns = (column for cell in cells for column in range(cell.start, cell.end))
             unseen.difference_update([self.names.get(column, "") for column in columns])
         return not unseen
