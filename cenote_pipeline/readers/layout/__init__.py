@@ -12,6 +12,7 @@ from cenote_pipeline.readers.layout.outline import Bookmark, mark_outline
 from cenote_pipeline.readers.layout.page import PageLayout, usual_size
 from cenote_pipeline.readers.layout.paragraphs import in_paragraphs, unmark_typewriting
 from cenote_pipeline.readers.layout.slides import is_deck, mark_slide_titles
+from cenote_pipeline.readers.layout.tables.sequels import join_sequels
 from cenote_pipeline.readers.layout.wrapping import Unwrapper
 from cenote_pipeline.readers.layout.writing import Writer, lift_footnotes
 from cenote_pipeline.readers.title import with_shown_title
@@ -29,6 +30,7 @@ def compose(
     remove_running_text(pages, body_size)
     remove_contents(pages)
     remove_index(pages)
+    join_sequels(pages)
     settle_asides(pages)
     title = find_title(pages, body_size)
     has_slides = is_deck(pages, body_size)

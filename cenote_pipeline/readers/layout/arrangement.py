@@ -6,6 +6,8 @@ from cenote_pipeline.readers.layout.columns import in_columns
 from cenote_pipeline.readers.layout.page import Box, Line, Part, Table, around
 from cenote_pipeline.readers.layout.rows import as_line, in_rows
 from cenote_pipeline.readers.layout.tables.aligned import find_aligned, find_between_rules
+from cenote_pipeline.readers.layout.tables.fields import find_fields
+from cenote_pipeline.readers.layout.tables.figures import find_figure_tables
 from cenote_pipeline.readers.layout.tables.grids import find_grids
 from cenote_pipeline.readers.layout.tables.wrapped import find_wrapped
 
@@ -16,14 +18,18 @@ def arrange(
     """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
     pieces = _without_initials(pieces)
     tables: list[Table] = []
-    pieces = _take(find_grids(pieces, rules), pieces, tables)
+    grids = list(find_grids(pieces, rules, shade_edges))
+    pieces = _take((grid for grid, is_whole in grids if is_whole), pieces, tables)
+    pieces = _take(find_figure_tables(pieces, [*rules, *shade_edges]), pieces, tables)
+    pieces = _take((grid for grid, is_whole in grids if not is_whole), pieces, tables)
     pieces = _take(find_between_rules(pieces, rules), pieces, tables)
     if shade_edges:
         # One shaded row, such as a header or a stripe, is only a part of its table.
-        grids = (grid for grid in find_grids(pieces, [*rules, *shade_edges]) if len(grid.rows) > 2)
-        pieces = _take(grids, pieces, tables)
+        shaded = find_grids(pieces, [*rules, *shade_edges])
+        pieces = _take((grid for grid, _ in shaded if len(grid.rows) > 2), pieces, tables)
         pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
     pieces = _take(find_wrapped(pieces), pieces, tables)
+    pieces = _take(find_fields(pieces), pieces, tables)
     columns = in_columns([*pieces, *tables], page_height)
     return [part for column in columns for part in _read_down(column)]
 

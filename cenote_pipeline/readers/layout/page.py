@@ -1,12 +1,13 @@
 """What stands where on a page. Lengths are in points, from the top left corner."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from statistics import median
 
 from cenote_pipeline.document.model import Reason
+from cenote_pipeline.document.tables import Cell
 
 _SIDES = attrgetter("left", "top", "right", "bottom")
 
@@ -59,15 +60,22 @@ class Line(Box):
 
 @dataclass(slots=True, eq=False)
 class Table(Box):
-    """Rows of equal length. `marked_head` says that the first row is set apart by its type."""
+    """Each cell names its column, and has a line break wherever it wraps.
 
-    rows: list[list[str]]
+    `header_rows` is None where the page does not show them. It `continues` a table that the
+    page before ends with. `columns` run from the first, which in Arabic is the rightmost.
+    """
+
+    rows: list[list[Cell]]
     pieces: frozenset[Line]
-    marked_head: bool
+    columns: Sequence[Box]
+    header_rows: int | None = None
+    in_doubt: bool = False
+    continues: bool = False
 
     @property
     def text(self) -> str:
-        return "\n".join(" ".join(filter(None, row)) for row in self.rows)
+        return "\n".join(" ".join(cell.text for cell in row) for row in self.rows)
 
 
 Part = Line | Table

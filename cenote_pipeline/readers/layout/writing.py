@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
 from cenote_pipeline.readers.layout.paragraphs import (
     Paragraph,
@@ -27,7 +30,6 @@ class Writer:
         }
         self._joint: str | None = None
         self._indents: list[float] = []
-        self._table: Table | None = None
 
     def write(self, page: PageLayout, passages: Sequence[Passage]) -> None:
         self.builder.page(page.number, page.ocr_confidence)
@@ -35,14 +37,11 @@ class Writer:
             self.builder.remove(text, reason)
         for passage in passages:
             if isinstance(passage, Table):
-                self._write_table(passage, opens_page=passage is passages[0])
-                if passage.bottom < 0.6 * page.height:
-                    self._table = None  # It had room to go on, so it has ended.
+                self._write_table(passage)
             else:
                 self._write_paragraph(passage)
 
     def _write_paragraph(self, paragraph: Paragraph) -> None:
-        self._table = None
         joint, self._joint = self._joint, None
         if paragraph.kind == "code" and not paragraph.level:
             self.builder.code(_code(paragraph.lines))
@@ -67,17 +66,17 @@ class Writer:
         self._indents = [*(x for x in self._indents if x < indent - 0.7 * line.size), indent]
         return len(self._indents)
 
-    def _write_table(self, table: Table, opens_page: bool) -> None:
+    def _write_table(self, table: Table) -> None:
         rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
-        before, self._table = self._table, table
-        goes_on = opens_page and before is not None and len(before.rows[0]) == len(rows[0])
-        self.builder.table(rows, 1 if table.marked_head else None, continues=goes_on)
+        self.builder.table(
+            rows, table.header_rows, continues=table.continues, in_doubt=table.in_doubt
+        )
 
-    def _unwrap(self, cell: str) -> str:
-        text, *lines = cell.split("\n")
+    def _unwrap(self, cell: Cell) -> Cell:
+        text, *lines = cell.text.split("\n")
         for line in lines:
             text = "".join(self._unwrapper.mend(text, line)) + line
-        return text
+        return replace(cell, text=text) if lines else cell
 
 
 def lift_footnotes(pages: Sequence[list[Passage]], body_size: float) -> None:
@@ -88,7 +87,7 @@ def lift_footnotes(pages: Sequence[list[Passage]], body_size: float) -> None:
             end -= 1
         if 0 < end < len(page) and following:
             cut, sequel = page[end - 1], following[0]
-            if _is_cut(cut, sequel) or (isinstance(cut, Table) and isinstance(sequel, Table)):
+            if _is_cut(cut, sequel) or (isinstance(sequel, Table) and sequel.continues):
                 page.append(page.pop(end - 1))
 
 

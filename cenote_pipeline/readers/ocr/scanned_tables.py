@@ -1,5 +1,6 @@
 """Tables on a scan. Tesseract knows none, and reads across or down them as it happens."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 
@@ -23,5 +24,7 @@ def with_tables(readings: Sequence[Reading]) -> list[Part]:
 
 def _is_terse(table: Table) -> bool:
     """The columns of a newspaper line up too, but none of them has short entries."""
-    columns = [[len(cell) for cell in column if cell] for column in zip(*table.rows, strict=True)]
-    return any(lengths and median(lengths) < 20 for lengths in columns)
+    lengths = defaultdict(list)
+    for cell in (cell for row in table.rows for cell in row):
+        lengths[cell.column].append(len(cell.text))
+    return any(median(column) < 20 for column in lengths.values())

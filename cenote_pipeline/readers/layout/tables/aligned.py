@@ -16,6 +16,7 @@ from cenote_pipeline.readers.layout.tables.cells import (
     Gap,
     Row,
     cell_text,
+    cuts_prose,
     gaps_in,
     has_marked_head,
     in_cells,
@@ -213,7 +214,7 @@ def _is_table(rows: list[Row], least_rows: int) -> bool:
 def _is_other_shape(rows: list[Row]) -> bool:
     """Lists, contents, code and formulas line up too, and so do the words of justified text."""
     texts = [[cell_text(cell) for cell in row] for row in rows]
-    if any(LEADER.search(text) for row in texts for text in row):
+    if any(LEADER.search(text) for row in texts for text in row) or cuts_prose(rows):
         return True
     body = [piece for row in rows[1:] for cell in row for piece in cell]
     if sum(piece.mono for piece in body) > 0.8 * len(body) and not has_marked_head(rows):

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
+from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.readers.layout.page import Box, Line, Table, around
 from cenote_pipeline.readers.layout.rows import as_line, in_bands, in_rows
 from cenote_pipeline.readers.layout.scripts import is_right_to_left
@@ -14,6 +15,7 @@ Row = list[list[Line]]
 
 Gap = tuple[float, float]
 
+SHORTEST_PROSE_LINE = 10  # in ems
 MARKER = re.compile(r"\W|[\[(]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(\.\d+)+|o")
 WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
 FIGURE = re.compile(r"[-+−–(<>~*$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[%)*$€£ ]*")
@@ -97,43 +99,55 @@ def _stack_figures(above: Row, below: Row) -> bool:
     )
 
 
-def make_table(rows: list[Row]) -> Table:
-    """The table, with a header of several rows made into one."""
-    depth = _header_depth(rows)
-    names = [
-        " / ".join(dict.fromkeys(cell_text(cell) for cell in column if cell))
-        for column in zip(*rows[:depth], strict=True)
-    ]
-    texts = [names, *(_texts(row, names) for row in rows[depth:])]
-    if is_right_to_left("".join(map("".join, texts))):
-        texts = [row[::-1] for row in texts]
+def cuts_prose(rows: list[Row]) -> bool:
+    """Whether sentences run on from row to row, as they do in columns of running text."""
+    cuts = 0
+    for column in zip(*rows, strict=True):
+        cells = [cell for cell in column if cell]
+        right = max((piece.right for cell in cells for piece in cell), default=0)
+        cuts = max(cuts, sum(_runs_on(above, below, right) for above, below in pairwise(cells)))
+    return cuts >= max(2, len(rows) / 3)
+
+
+def _runs_on(above: list[Line], below: list[Line], right: float) -> bool:
+    last, first = as_line(in_rows(above)[-1]), as_line(in_rows(below)[0])
+    is_full = last.width > SHORTEST_PROSE_LINE * last.size and right - last.right < last.width / 4
+    is_close = first.top - last.bottom < first.size / 2
+    return is_full and is_close and first.text[0].islower() and last.text.count(" ") > 2
+
+
+def make_table(
+    rows: list[Row], header_rows: int | None = None, shades: Sequence[Box] = ()
+) -> Table:
+    """`shades` are the edges of shaded areas. Shading sets a row apart if few rows have it."""
     pieces = frozenset(piece for row in rows for cell in row for piece in cell)
-    return Table(*around(pieces), texts, pieces, has_marked_head(rows))
+    if is_right_to_left("".join(piece.text for piece in pieces)):
+        rows = [row[::-1] for row in rows]
+    frame = Box(*around(pieces))
+    sides = [edge for edge in shades if frame.left < edge.x < frame.right and not edge.width]
+    levels = [next((cell[0].y for cell in reversed(row) if cell), 0) for row in rows]
+    is_shaded = [any(side.top < y < side.bottom for side in sides) for y in levels]
+    is_mark = is_shaded[0] and 3 * sum(is_shaded) <= len(rows)
+    cells = [list(_cells(rows, i, is_mark and shaded)) for i, shaded in enumerate(is_shaded)]
+    columns = [
+        Box(*around([p for cell in own for p in cell] or [frame]))
+        for own in zip(*rows, strict=True)
+    ]
+    return Table(*around([frame]), cells, pieces, columns, header_rows)
 
 
-def _texts(row: Row, names: list[str]) -> list[str]:
-    """A short value holds for each column that it spans. A note or a subheading is written once."""
-    texts = [cell_text(cell) for cell in row]
-    for i in range(len(row) - 1, 0, -1):
-        is_single = len(texts[i]) > 40 or row[i] is row[0] or names[i] == names[i - 1]
-        if row[i] is row[i - 1] and is_single:
-            texts[i] = ""
-    return texts
-
-
-def _header_depth(rows: list[Row]) -> int:
-    """A name that spans some columns has their own names under it."""
-    depth = 1
-    while depth < min(3, len(rows) - 1):
-        spanned = [i for i, (a, b) in enumerate(pairwise(rows[depth - 1])) if a and a is b]
-        below = rows[depth]
-        if not any(below[i] and below[i + 1] and below[i] is not below[i + 1] for i in spanned):
-            break
-        starts_body = below[0] and below[0] is not rows[depth - 1][0] and 0 not in spanned
-        if len(spanned) == len(below) - 1 or (starts_body and (depth > 1 or rows[0][0])):
-            break
-        depth += 1
-    return depth
+def _cells(rows: list[Row], index: int, is_marked: bool) -> Iterator[Cell]:
+    """The cells that begin in a row."""
+    row = rows[index]
+    for column, cell in enumerate(row):
+        is_covered = (column and cell is row[column - 1]) or (
+            index and cell is rows[index - 1][column]
+        )
+        if cell and not is_covered:
+            height = len(list(takewhile(lambda below: below[column] is cell, rows[index:])))  # noqa: B023
+            width = sum(other is cell for other in row)
+            is_bold = is_marked or all(piece.bold for piece in cell)
+            yield Cell(cell_text(cell), height, width, is_bold, column=column)
 
 
 def has_marked_head(rows: list[Row]) -> bool:

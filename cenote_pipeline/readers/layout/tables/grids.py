@@ -15,13 +15,16 @@ from cenote_pipeline.readers.layout.tables.cells import (
     make_table,
     split_slabs,
 )
+from cenote_pipeline.readers.layout.tables.entries import entries_of
 
 _NEAR = 3.0
 _MOST_RULES = 1500  # More make a drawing, and comparing them all would be slow.
 
 
-def find_grids(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
-    """The tables that the rules draw around the pieces."""
+def find_grids(
+    pieces: Sequence[Line], rules: Sequence[Box], shades: Sequence[Box] = ()
+) -> Iterator[tuple[Table, bool]]:
+    """The tables that the rules draw around the pieces, and whether they draw each cell."""
     if len(rules) > _MOST_RULES:
         return
     for across, down in _networks(rules):
@@ -32,14 +35,24 @@ def find_grids(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
         if len(xs) < 3 or len(ys) < 2 or len(xs) * len(ys) > 20 * len(inside):
             continue
         wholes = {part: piece for piece in inside for part in _cut_at_rules(piece, down)}
-        xs = sorted([*xs, *_unruled_borders(list(wholes), xs)])
+        xs = sorted([*xs, *(unruled := list(_unruled_borders(list(wholes), xs)))])
         slabs = _without_empty(_fill(list(wholes), xs, ys, across, down))
         while slabs and all(cell is slabs[0][0] for cell in slabs[0]):
             del slabs[0]  # A title across the top is no header, and stays ordinary text.
         is_topmost = sum(piece.bottom < frame.top for piece in pieces) < 5
         if slabs and _is_table(rows := split_slabs(slabs), is_topmost and frame.top < 130):
-            table = make_table(rows)
-            yield replace(table, pieces=frozenset(wholes[part] for part in table.pieces))
+            table = make_table(rows, shades=shades)
+            table = replace(table, pieces=frozenset(wholes[part] for part in table.pieces))
+            yield table, not unruled and len(rows) == len(slabs) and _is_whole(slabs)
+
+
+def _is_whole(slabs: list[Row]) -> bool:
+    """Whether no two figures share a cell, and the names of the columns are inside the frame."""
+    counts = [
+        [sum(entry.kind == "figure" for entry in entries_of(cell)) for cell in slab[1:]]
+        for slab in slabs
+    ]
+    return max(map(max, counts)) < 2 and 2 * sum(counts[0]) <= len(counts[0])
 
 
 def _networks(rules: Sequence[Box]) -> list[tuple[list[Box], list[Box]]]:

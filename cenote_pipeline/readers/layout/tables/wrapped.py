@@ -1,7 +1,7 @@
 """Tables without rules whose cells wrap, which would else be read across or column by column."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from cenote_pipeline.readers.layout.page import Box, Line, Table, around
 from cenote_pipeline.readers.layout.rows import in_bands, in_rows
@@ -10,6 +10,7 @@ from cenote_pipeline.readers.layout.tables.cells import (
     WORD,
     Row,
     cell_text,
+    cuts_prose,
     gaps_in,
     has_marked_head,
     in_cells,
@@ -25,7 +26,7 @@ def find_wrapped(pieces: Sequence[Line]) -> Iterator[Table]:
     for run in _runs(pieces):
         if len(run) >= _FEWEST_ROWS and _is_table(run):
             is_headed = has_marked_head(run) or max(_heights(run[0])) == 1
-            yield make_table(run if is_headed else [[[] for _ in run[0]], *run])
+            yield make_table(run, None if is_headed else 0)
 
 
 def _runs(pieces: Sequence[Line]) -> Iterator[list[Row]]:
@@ -75,5 +76,5 @@ def _is_table(rows: list[Row]) -> bool:
         return False
     # Columns of running text leave no holes before their end, and are equally wide.
     holes = sum(len(set(row)) > 1 for row in heights[:-1])
-    first, last = (Box(*around(p for row in rows for p in row[i])).width for i in (0, -1))
-    return holes > 1 or first < last / 2
+    widths = [Box(*around(chain(*column))).width for column in zip(*rows, strict=True)]
+    return (holes > 1 or min(widths) < max(widths) / 2) and not cuts_prose(rows)

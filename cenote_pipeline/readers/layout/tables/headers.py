@@ -1,0 +1,187 @@
+"""Which lines over a table's figures are its header."""
+
+from bisect import insort
+from collections.abc import Sequence
+
+from cenote_pipeline.document.tables.wording import is_only_unit
+from cenote_pipeline.readers.layout.tables.entries import Entry, Strip, overlap
+from cenote_pipeline.readers.layout.tables.places import (
+    Column,
+    Rules,
+    are_aligned,
+    nearest,
+    off_centre,
+    touched,
+)
+
+_WIDEST_SPACE_UNDER = 2.5  # in ems more than between rows: from the header to the first row
+_WIDEST_SPACE_WITHIN = 1.2  # in ems more than between rows: between two lines of the header
+_WIDEST_LEADING = 0.4  # in ems, between two lines of one name
+_LARGER = 1.3  # times the size of the type below: a heading
+_MOST_LINES = 10
+
+
+def header_lines(
+    strips: Sequence[Strip], columns: list[Column], rules: Rules, row_space: float
+) -> range:
+    """The header among the strips, of which the last is the first with figures.
+
+    Those between the two are rows: a section's name, a unit, or the start of a long label.
+    """
+    end = len(strips) - 1
+    while end and not _ends_header(strips[:end], columns):
+        is_outside = _is_outside(
+            strips[end - 1], strips[end], columns, row_space + _WIDEST_SPACE_UNDER
+        )
+        if is_outside or len(strips) - end > _MOST_LINES:
+            return range(0)
+        end -= 1
+    top = start = end
+    while start and end - start < _MOST_LINES:
+        strip, below = strips[start - 1], strips[start]
+        widest = row_space + (_WIDEST_SPACE_WITHIN if start < end else _WIDEST_SPACE_UNDER)
+        if _is_outside(strip, below, columns, widest) or _is_title(strip, below, columns, rules):
+            break
+        if start < end and _is_row_of_words(below, strip, columns, rules):
+            end = start
+        elif start < end and _is_over_top_rule(strip, below, columns, rules):
+            break
+        start -= 1
+        if _is_over_figures(strip, columns) or (top > start and strip.left > columns[0].right):
+            top = start
+        elif strip.entries[-1].text.endswith((".", ":")):
+            break
+    while top < end < len(strips) - 1 and _goes_on(strips[end - 1 : end + 2], rules):
+        end += 1
+    return range(top, end)
+
+
+def _is_over_figures(strip: Strip, columns: list[Column]) -> bool:
+    if len(strip.entries) >= len(columns):
+        return True
+    for entry in strip.entries:
+        place = nearest(entry, columns)
+        is_near = (
+            len(strip.entries) > 1
+            or entry.kind == "period"
+            or overlap(entry, columns[place]) > -2 * entry.size
+        )
+        met = touched(entry, columns) or [place] * is_near
+        if entry.left > columns[0].x and any(i and columns[i].has_figures for i in met):
+            return True
+    return False
+
+
+def _ends_header(strips: Sequence[Strip], columns: list[Column]) -> bool:
+    """Whether the last strip names columns. A lone phrase centred under the names does not."""
+    strip = strips[-1]
+    names = [entry for entry in strip.entries if entry.left > columns[0].x]
+    if all(name.kind == "nil" for name in names):
+        return False
+    if len(names) != 1 or len(columns) == 2 or len(strips) == 1:
+        return _is_over_figures(strip, columns)
+    lone = names[0]
+    is_centred = min(off_centre(lone, columns), off_centre(lone, columns[1:])) < 2 * lone.size
+    is_wrapped = strip.space_under(strips[-2]) < _WIDEST_LEADING and not is_only_unit(lone.text)
+    is_one_name = len(touched(lone, columns)) < 2 and (is_wrapped or not is_centred)
+    return is_one_name and _is_over_figures(strip, columns)
+
+
+def _is_outside(strip: Strip, below: Strip, columns: list[Column], widest: float) -> bool:
+    """Whether the strip is too far up, a heading, or text that runs across the columns."""
+    lead = strip.entries[0]
+    is_heading = (
+        len(strip.entries) == 1
+        and strip.size > _LARGER * below.size
+        and (below.entries[0].text[0] != "(")
+    )
+    if (
+        below.space_under(strip) > widest
+        or is_heading
+        or any(e.is_prose for e in strip.entries[1:])
+    ):
+        return True
+    runs_across = lead.left < columns[0].x and lead.right > columns[1].x
+    return runs_across and (len(strip.entries) == 1 or lead.right > columns[-1].left)
+
+
+def _is_title(strip: Strip, below: Strip, columns: list[Column], rules: Rules) -> bool:
+    """A title is centred over the whole table, and a name over its own columns or its own rule."""
+    if len(strip.entries) > 1 or off_centre(strip, columns) > 2 * strip.size:
+        return False
+    is_ruled = any(
+        rule.left > columns[0].right - strip.size and overlap(rule, strip) > 0
+        for rule in rules.between(strip, below)
+        if rule.width > strip.width + strip.size
+    )
+    is_wrapped = len(touched(strip, columns)) < 2 and len(below.entries) > 1
+    return not is_ruled and not (is_wrapped and any(are_aligned(strip, e) for e in below.entries))
+
+
+def _is_row_of_words(strip: Strip, above: Strip, columns: list[Column], rules: Rules) -> bool:
+    """Whether the strip has a label of its own, under a header that is complete without it."""
+    label, *cells = strip.entries
+    names = [entry for entry in above.entries if entry.left > columns[0].right]
+    if not cells or len(names) < len(cells) or label.left > columns[0].right:
+        return False
+    if strip.bold or label.text[0] == "(" or any(cell.has_year for cell in cells):
+        return False
+    if above.bold or len(names) == len(above.entries):
+        return above.bold
+    is_wrapped = any(entry.text[0].islower() for entry in (label, *cells[1:]))
+    return rules.part(above.entries[0], label) or not is_wrapped
+
+
+def _is_over_top_rule(strip: Strip, below: Strip, columns: list[Column], rules: Rules) -> bool:
+    """Over a rule across the whole table, only a few names for groups of columns are its own."""
+    between = rules.between(strip, below)
+    if not any(rule.left < columns[0].x and rule.right > columns[-1].x for rule in between):
+        return False
+    names = [entry for entry in strip.entries if entry.left > columns[0].right]
+    is_alike = all(name.bold >= below.bold and not name.is_value for name in names)
+    is_grouping = 0 < 2 * len(names) < len(columns) or (
+        len(names) > 1 and strip.bold and below.bold
+    )
+    has_label = len(names) < len(strip.entries) and not (
+        strip.bold or strip.entries[0].text[0] == "("
+    )
+    return has_label or not (is_grouping and is_alike)
+
+
+def _goes_on(three: Sequence[Strip], rules: Rules) -> bool:
+    """Whether the middle strip ends a name that wraps further than those over the figures."""
+    above, strip, below = three
+    if rules.between(above, strip) or strip.space_under(above) > _WIDEST_LEADING:
+        return False
+    opening = strip.entries[0].text[0]
+    is_under_name = any(are_aligned(strip.entries[0], entry) for entry in above.entries)
+    is_ruled_off = strip.bold and bool(rules.between(strip, below))
+    return is_under_name and (opening.islower() or opening == "(" or is_ruled_off)
+
+
+def add_empty_columns(header: Sequence[Strip], columns: list[Column]) -> None:
+    """A name with nothing under it has a column too, or it would join its neighbour's."""
+    names = max(reversed(header), key=lambda strip: len(strip.entries)).entries
+    if (
+        len(names) == len(columns)
+        and all(a.left < b.right for a, b in zip(names, columns, strict=True))
+        and all(a.right < b.left for a, b in zip(columns, names[1:], strict=False))
+    ):
+        return
+    lines = [names, *(strip.entries for strip in header if strip.top > names[0].y)]
+    named = [columns[i] for line in lines for entry in line for i in touched(entry, columns)]
+    for name in names:
+        before = [column for column in columns if column.x < name.x][-1:]
+        after = [column for column in columns if column.x >= name.x][:1]
+        if not touched(name, columns) and all(
+            _is_taken(c, name, named, columns) for c in before + after
+        ):
+            insort(columns, empty := Column(name.left, 0, name.right, 0), key=lambda c: c.left)
+            named.append(empty)
+
+
+def _is_taken(column: Column, name: Entry, named: list[Column], columns: list[Column]) -> bool:
+    """The labels need no name, but one that stands before or close behind them is theirs."""
+    if column is columns[0] and column not in named:
+        return name.x > (column.right + columns[1].left) / 2
+    return column in named
