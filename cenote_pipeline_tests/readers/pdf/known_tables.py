@@ -172,8 +172,8 @@ class _Maker:
 
 
 def _beside(left: str, right: str) -> str:
-    cell = "<td width=47% valign=top>"
-    return f"<table width=100%><tr>{cell}{left}<td width=6%>&nbsp;{cell}{right}</table>"
+    cell = "<td width=50% valign=top>"
+    return f"<table width=100% cellpadding=14><tr>{cell}{left}{cell}{right}</table>"
 
 
 def _addresses() -> str:

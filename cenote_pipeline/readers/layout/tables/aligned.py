@@ -21,6 +21,7 @@ from cenote_pipeline.readers.layout.tables.cells import (
     has_marked_head,
     in_cells,
     make_table,
+    merges_figures,
     split_rows,
     split_slabs,
 )
@@ -206,6 +207,8 @@ def _end_of_run(bands: list[list[Line]], start: int) -> int:
 def _is_table(rows: list[Row], least_rows: int) -> bool:
     if not any(WORD.search(piece.text) for row in rows for cell in row for piece in cell):
         return False
+    if merges_figures(rows) or cuts_prose(rows):
+        return False
     whole = sum(sum(map(bool, row)) > 1 for row in rows)
     filled = sum(bool(cell) for row in rows for cell in row)
     return whole >= max(least_rows, 0.6 * len(rows)) and filled >= 0.55 * len(rows) * len(rows[0])
@@ -214,7 +217,7 @@ def _is_table(rows: list[Row], least_rows: int) -> bool:
 def _is_other_shape(rows: list[Row]) -> bool:
     """Lists, contents, code and formulas line up too, and so do the words of justified text."""
     texts = [[cell_text(cell) for cell in row] for row in rows]
-    if any(LEADER.search(text) for row in texts for text in row) or cuts_prose(rows):
+    if any(LEADER.search(text) for row in texts for text in row):
         return True
     body = [piece for row in rows[1:] for cell in row for piece in cell]
     if sum(piece.mono for piece in body) > 0.8 * len(body) and not has_marked_head(rows):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from cenote_pipeline.readers.layout.tables.cells import SHORTEST_PROSE_LINE, WORD
-from cenote_pipeline.readers.layout.tables.entries import Entry, Strip, in_strips
+from cenote_pipeline.readers.layout.tables.entries import YEAR, Entry, Strip, in_strips
 from cenote_pipeline.readers.layout.tables.places import Column, Rules, place_of
 
 Border = tuple[float, int]
@@ -98,7 +98,9 @@ def table_border(
         right = {rule for rule in drawn if rule.left < column.x < rule.right}
         is_ruled_apart = any(r.left < columns[0].right for r in left) and right and not left & right
         is_named_anew = names[index + 1] and (
-            names[index] in ("", names[0]) or names[index + 1 :] == names[1:index]
+            names[index] in ("", names[0])
+            or names[index + 1 :] == names[1:index]
+            or all(map(YEAR.fullmatch, names[1:index] + names[index + 1 :]))
         )
         if is_ruled_apart or is_named_anew:
             return column.left - 1

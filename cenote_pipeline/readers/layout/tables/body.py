@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median_low
 
+from cenote_pipeline.readers.layout.rows import in_rows
 from cenote_pipeline.readers.layout.tables.entries import Entry, Strip, split_figure
 from cenote_pipeline.readers.layout.tables.places import (
     Column,
@@ -80,7 +81,10 @@ class Body:
                 rows.append({})
             for place, entries in self.cells(strip).items():
                 rows[-1].setdefault(place, []).extend(entries)
-        return rows
+        return [
+            {i: list(chain(*in_rows(cell))) if cell[1:] else cell for i, cell in row.items()}
+            for row in rows
+        ]
 
     def cells(self, strip: Strip) -> Cells:
         if strip not in self._cells:

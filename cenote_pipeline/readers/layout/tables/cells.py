@@ -99,6 +99,14 @@ def _stack_figures(above: Row, below: Row) -> bool:
     )
 
 
+def merges_figures(rows: list[Row]) -> bool:
+    """Whether a cell has one figure under another, so that it must be of several rows."""
+    cells = (
+        [piece for piece in cell if FIGURE.fullmatch(piece.text)] for row in rows for cell in row
+    )
+    return any(len(in_rows(figures)) > 1 for figures in cells if len(figures) > 1)
+
+
 def cuts_prose(rows: list[Row]) -> bool:
     """Whether sentences run on from row to row, as they do in columns of running text."""
     cuts = 0

@@ -122,6 +122,8 @@ def _entries(row: list[Line]) -> list[Entry]:
 def _attached(last: Entry, part: Entry, signs_lead: bool) -> list[Entry]:
     """One entry where the two belong together. A sign is its figure's, however far it stands."""
     gap = (part.left - last.right) / last.size
+    if gap < -1 and abs(part.y - last.y) > last.size / 2:  # Two lines, beside one between them.
+        return [last, part]
     if part.text in _CURRENCY:
         trails = last.is_value and not signs_lead
         return (

@@ -107,13 +107,12 @@ class _Line:
             stop = next((own[0] for own in met[index + 1 :] if own), count)
             stop += met[index][:1] == [stop]
             before = spans[-1] if spans else range(1)
-            span = self._over_rule(name, rules) or (
-                groups[index] if groups else self._over_all(name)
-            )
-            if not span and not self._fits(
-                name, span := self._centred(name, range(before.stop, stop))
-            ):
-                return None
+            span = self._over_rule(name, rules)
+            span = span or (groups[index] if groups else self._over_all(name))
+            if not span:
+                span = self._centred(name, range(before.stop, stop))
+                if not self._fits(name, span):
+                    return None
             # Cells that are centred on each other can bring two lines of a name into one strip.
             if span.start < before.stop and span != before:
                 return None

@@ -15,6 +15,7 @@ from cenote_pipeline.readers.layout.tables.cells import (
     has_marked_head,
     in_cells,
     make_table,
+    merges_figures,
 )
 
 _FEWEST_ROWS = 3
@@ -72,7 +73,7 @@ def _is_table(rows: list[Row]) -> bool:
     # Where one column alone wraps, its lines follow their label and read well as they are.
     if not any(sorted(row)[-2] > 1 for row in heights) or max(map(max, heights)) > 12:
         return False
-    if any(piece.mono for row in rows for piece in row[-1]):
+    if any(piece.mono for row in rows for piece in row[-1]) or merges_figures(rows):
         return False
     # Columns of running text leave no holes before their end, and are equally wide.
     holes = sum(len(set(row)) > 1 for row in heights[:-1])
