@@ -70,6 +70,11 @@ class Settings:
         _matching("organization|document", "'organization' or 'document'"),
         "Where duplicates are removed: organization or document.",
     )
+    widened_access: str = _setting(
+        "warn",
+        _matching("warn|hold", "'warn' or 'hold'"),
+        "When a document would gain readers: warn, or hold its list until allow_widening.",
+    )
     ocr_languages: str = _setting(
         "eng",
         _matching(r"[\w/]+(\+[\w/]+)*", "Tesseract's language codes, such as eng+deu"),

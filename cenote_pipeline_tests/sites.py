@@ -83,9 +83,9 @@ class Site:
         text = json.dumps({"organizations": {self.organization: entry}}, indent=1)
         (self.home / "cenote.yaml").write_text(text)
 
-    def run(self, allow_deletes=False, rebuild=False, **overrides):
+    def run(self, allow_deletes=False, rebuild=False, allow_widening=False, **overrides):
         """The stages without Dagster, which is much quicker; gives the run's `statistics` row."""
-        request = Request({"workers": 1} | overrides, allow_deletes, rebuild)
+        request = Request({"workers": 1} | overrides, allow_deletes, rebuild, allow_widening)
         with open_run(self.project, self.organization, request) as run:
             for _ in recorded(run, run_stages(run)):
                 pass

@@ -31,13 +31,14 @@ _WARNINGS_SHOWN = 10
     help="What a million tokens cost to embed, in any currency.",
 )
 @click.option("--allow-deletes", is_flag=True, help="Plan a run that has this flag.")
+@click.option("--allow-widening", is_flag=True, help="Plan a run that has this flag.")
 @setting_options(*(name for name in SETTINGS if name != "keep_versions"))
 def plan(
     project: "Project",
     overrides: dict[str, Any],
     price: float | None,
-    allow_deletes: bool,
     as_json: bool,
+    **switches: Any,
 ) -> int:
     """Show what `run` would do with these arguments. Nothing is published.
 
@@ -52,7 +53,7 @@ def plan(
     for name in check_project(project, overrides):
         try:
             with TerminalObserver().watching(name) as bar:
-                found = plan_run(project, name, Request(overrides, allow_deletes), price, bar)
+                found = plan_run(project, name, Request(overrides, **switches), price, bar)
             codes.add(3 if found["error"] else 0)
         except (RefusedError, ConfigurationError) as error:
             found = {"organization": name, "would_publish": False, "error": str(error)}

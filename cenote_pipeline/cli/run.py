@@ -20,16 +20,19 @@ if TYPE_CHECKING:
 @project_options
 @json_option
 @click.option("--allow-deletes", is_flag=True, help="Publish even if most documents are gone.")
+@click.option("--allow-widening", is_flag=True, help="Release the access lists that are held.")
 @click.option("--rebuild", is_flag=True, help="Ignore all caches: read and chunk everything.")
 @setting_options()
 def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches: bool) -> int:
     """Chunk FOLDER, or each folder in data/raw, and publish the tables.
 
     FOLDER may be a URL such as s3://bucket/prefix. The exit code is 0 when all is published,
-    4 when some files failed, 3 when a check refused the run, and 2 for bad settings.
+    4 when some files failed or an access list is held, 3 when a check refused the run, and 2 for
+    bad settings.
     """
     from cenote_pipeline.cli.launch import check_project, launch
     from cenote_pipeline.cli.summary import show_summary
 
+    switches = {name: True for name, is_on in switches.items() if is_on}
     names = check_project(project, overrides)
     return show_summary(project, launch(project, names, overrides | switches), as_json)

@@ -68,10 +68,17 @@ def _headline(state: dict[str, Any]) -> str:
 
 def _remarks(state: dict[str, Any]) -> list[str]:
     from cenote_pipeline.lake.manifest import PAUSES
+    from cenote_pipeline.pipeline.access.remarks import warning_lines
 
     lines = [state["last_run"] and state["last_run"]["message"]]
     if state["error"]:
         lines.append(f"Only what the lake holds is counted. {state['error']}")
+    lines += [
+        f"Not revoked until a run is published: {revocation}"
+        for revocation in state["revocations_waiting"]
+        if revocation not in (lines[0] or "")
+    ]
+    lines += warning_lines(state["held"], state["warnings"])
     if state["paused"]:
         lines.append(f"The schedule and the sensor skip it. {PAUSES[state['paused']]}")
     if gone := state["documents_gone"]:

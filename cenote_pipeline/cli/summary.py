@@ -13,6 +13,7 @@ from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
 from cenote_pipeline.project.discovery import Project
 
 _COUNTS = ("documents_extracted", "documents_chunked", "chunks", "needs_embedding")
@@ -29,6 +30,10 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
             _say_error(launch.organization, launch.error)
         elif not as_json:
             show(*_describe(row))
+        if lines := warning_lines(summary["held"], summary["warnings"]):
+            say(*(f"  {line}" for line in lines))
+        if summary["held"]:
+            codes.add(4)
         if failed := summary["failed"]:
             codes.add(4)
             _say_failures(failed)
@@ -41,7 +46,7 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
 
 def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[str, Any]]:
     row: dict[str, Any] = {"version": None, **dict.fromkeys(_COUNTS, 0)}
-    failed = []
+    failed, held, warnings = [], [], {}
     try:
         store = OrganizationStore(project.lake, launch.organization)
     except CenoteError:  # Its name, or the lake's format.
@@ -54,10 +59,16 @@ def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[s
         documents = store.scan(live, "documents").filter(pl.col("status") == "failed")
         columns = documents.select("source_path", "error_code", "error_message", "stale")
         failed = [] if launch.error else columns.sort("source_path").collect().to_dicts()
+        held = held_lists(store, live)
+        if live and not launch.error:
+            is_new = row.get("outcome") == "published"
+            warnings = {k: v for k, v in live.warnings.items() if is_new or k == "rules"}
     summary = {
         "organization": launch.organization,
         **{key: row[key] for key in ("version", *_COUNTS)},
         "failed": failed,
+        "held": held,
+        "warnings": warnings,
         "error": str(launch.error) if launch.error else None,
     }
     return summary, row

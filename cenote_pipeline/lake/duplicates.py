@@ -7,8 +7,8 @@ from cenote_pipeline.lake.rows_by_text import RowsByText
 
 
 def twin_columns(scope: str) -> list[str]:
-    """What two chunks with one `content_hash` must share to be duplicates."""
-    return ["document_id"] if scope == "document" else ["acl", "department", "category"]
+    """What the entries of two chunks with one `content_hash` must share to be twins."""
+    return ["document_id"] if scope == "document" else ["acl", "department", "category", "metadata"]
 
 
 def short_hash(column: str = "content_hash") -> pl.Expr:

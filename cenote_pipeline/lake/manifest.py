@@ -44,6 +44,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     # The rest may be amended without a new version.
     sizes: dict[str, int] = {}
     """Each part's length in bytes, by which one that was written to is known."""
+    warnings: dict[str, list[str]] = {}
+    """What the warning checks found in this version, and the last run in the `rules`."""
     overrides: dict[str, Any] = {}
     """Flag and Launchpad values, which the schedule and the sensor repeat."""
     folder: str | None = None

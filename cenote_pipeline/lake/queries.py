@@ -9,10 +9,10 @@ from typing import TypeVar
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.access_lists import catalogues_since, follow
 from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.moves import last_labels
 from cenote_pipeline.lake.store import OrganizationStore
 
 Result = TypeVar("Result")
@@ -96,16 +96,15 @@ def _closed(
     document_id: str | None,
     may_read: pl.Expr,
 ) -> pl.LazyFrame:
-    """An old version must not open a document that has been closed since, in place or by a move."""
+    """An old version must not open a text that has been closed since, in place or by a move."""
     today, then = (scan_document(store, m, "catalogue", document_id) for m in (live, old))
-    labels = today.select("document_id", "acl")
-    gone = then.join(today, on="document_id", how="anti").select(
-        "document_id", "text_file_hash", "acl"
-    )
+    key = ["document_id", "text_file_hash"]
+    labels = today.join(then, on=key, how="semi").select("document_id", "acl")
+    gone = then.drop_nulls("text_key").join(today, on=key, how="anti").select(*key, "acl")
     if (entries := gone.collect()).height:
-        last = last_labels(store, old, entries, ["acl"])
+        last = follow(entries, catalogues_since(store, old))
         labels = pl.concat([labels, last.drop("last_id").lazy()])
-    return labels.filter(~may_read)
+    return labels.filter(~may_read.fill_null(False))
 
 
 def _may_read(groups: list[str]) -> pl.Expr:

@@ -35,7 +35,7 @@ CHECKS = {
     "no_text_lost": Check("Each character of each document is in a chunk or in a rejection."),
     "documents_kept": Check("No source loses all its documents, or most, without allow_deletes."),
     "no_failed_files": Check("Every file of a supported format could be read.", blocking=False),
-    "access_not_widened": Check("No document has more readers than before.", blocking=False),
+    "access_not_widened": Check("No document gains a reader, and no list is held.", blocking=False),
     "no_sharp_change": Check("The version is much like the one before.", blocking=False),
 }
 _OF_CHUNKS = ("token_bounds", "no_duplicates", "hashes_and_ids", "no_text_lost")
@@ -55,21 +55,24 @@ def check_chunks(draft: Draft, baseline: Baseline, caches: Caches, workers: Work
     is_counted = live and live.recipe == draft.manifest.recipe and caches.is_trusted
     groups = _groups(draft, caches, counted=live if is_counted else None)
     with ThreadPoolExecutor(1) as thread:  # The scans fill the time that the workers take to start.
-        scanned = thread.submit(
-            _scan, caches.store.scan(draft.manifest, "chunks"), workers.settings
-        )
+        scanned = thread.submit(_scan, caches.store, draft.manifest, workers.settings)
         for check, fault in _audit(groups, draft.touched.len(), workers):
             faults[check].append(fault)
     return {name: sorted(faults[name] + scanned.result().get(name, [])) for name in faults}
 
 
-def _scan(chunks: pl.LazyFrame, settings: Settings) -> Faults:
+def _scan(store: OrganizationStore, draft: Manifest, settings: Settings) -> Faults:
     """What the columns of the whole table show."""
+    # A chunk's own `metadata` also has what the document says of itself, which does not count.
+    given = store.scan(draft, "catalogue").select("document_id", "metadata")
+    chunks = store.scan(draft, "chunks").drop("metadata")
     twins = ["content_hash", *twin_columns(settings.dedup_scope)]
+    same_text = chunks.filter(repeated(chunks)).join(given, "document_id", maintain_order="left")
+    same_id = chunks.filter(repeated(chunks, "id"))
     too_large = chunks.filter(pl.col("token_count") > settings.chunk_size)
     return {
-        "no_duplicates": _repeats(chunks, twins, "repeats another"),
-        "hashes_and_ids": _repeats(chunks, ["id"], "has the id of another"),
+        "no_duplicates": _repeats(same_text, twins, "repeats another"),
+        "hashes_and_ids": _repeats(same_id, ["id"], "has the id of another"),
         "token_bounds": _name(too_large, "is over the size"),
     }
 
@@ -87,8 +90,7 @@ def _audit(groups: Iterator[_Group], total: int, workers: Workers) -> Iterator[t
         workers.progress("Checking", done, total)
 
 
-def _repeats(chunks: pl.LazyFrame, key: list[str], fault: str) -> list[str]:
-    suspects = chunks.filter(repeated(chunks, key[0]))
+def _repeats(suspects: pl.LazyFrame, key: list[str], fault: str) -> list[str]:
     return _name(suspects.filter(~pl.struct(key).is_first_distinct()), fault)
 
 

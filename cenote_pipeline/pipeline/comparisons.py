@@ -41,24 +41,6 @@ def failed_files(catalogue: pl.DataFrame) -> list[str]:
     return sorted(catalogue.filter(status="failed")["error_message"])
 
 
-def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
-    """Documents that a group can read that could not before, moved ones included."""
-    if (closed := previous.filter(HAS_TEXT, pl.col("acl").list.len() > 0)).is_empty():
-        return []
-    closed = closed.select("document_id", "text_file_hash", before="acl")
-    today = catalogue.filter(HAS_TEXT).select("document_id", "text_file_hash", "source_path", "acl")
-    moved = today.join(previous, on="document_id", how="anti").join(closed, on="text_file_hash")
-    pairs = pl.concat([today.join(closed, on="document_id"), moved], how="diagonal")
-    is_wider = (pl.col("acl").list.len() == 0) | (
-        pl.col("acl").list.set_difference("before").list.len() > 0
-    )
-    wider = pairs.filter(is_wider).unique("source_path").sort("source_path")
-    return [
-        f"{path}: from {', '.join(before)} to {', '.join(acl) or 'everyone'}"
-        for path, before, acl in wider.select("source_path", "before", "acl").rows()
-    ]
-
-
 def sharp_changes(store: OrganizationStore, base: Manifest | None, draft: Manifest) -> list[str]:
     """Figures that moved by over `SHARP_CHANGE`, a drop in quality, and a large embedding bill."""
     if base is None or draft is base or base.chunks < _ENOUGH_CHUNKS:

@@ -14,12 +14,15 @@ import msgspec
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.access.decision import Today
+from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.locations import anchor_tokenizer
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import Settings
+from cenote_pipeline.sources.listing import Listing
 
 
 class Observer:
@@ -43,6 +46,7 @@ class Request:
     """Flag or Launchpad values. None repeats those of the live version."""
     allow_deletes: bool = False
     rebuild: bool = False
+    allow_widening: bool = False
     run_id: str = field(default_factory=lambda: str(uuid4()))
 
 
@@ -72,6 +76,11 @@ class Run:
     def workers(self) -> Workers:
         plugins = self.organization.plugins
         return Workers(self.settings, plugins, self.observer.progress, self.exit_stack)
+
+    def today(self, listing: Listing) -> Today:
+        holds_all = self.settings.widened_access == "hold"
+        rules = AccessRules(self.organization)
+        return Today(rules, listing.hints, holds_all, self.request.allow_widening)
 
     @property
     def log_name(self) -> str:

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
+from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.hashes import save_digest
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.pipeline.access.remarks import describe_waiting, waiting_revocations
 from cenote_pipeline.pipeline.resources import Baseline, Caches
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.stages.candidate_chunks import Cut, cut_texts
@@ -38,6 +40,15 @@ def run_stages(run: Run) -> Iterator[Outcome]:
     No stage can run without those before it, so whatever is published has been listed and
     checked in this run.
     """
+    try:
+        yield from _stages(run)
+    except RefusedError as refusal:
+        if waiting := waiting_revocations(run.organization, run.baseline):
+            refusal.args = (f"{refusal} {describe_waiting(waiting)}",)
+        raise
+
+
+def _stages(run: Run) -> Iterator[Outcome]:
     baseline, caches, workers = run.baseline, run.caches, run.workers
     run.observer.progress("Listing", 0, 0)
     # Listing is all Python and loading all Polars, so the two share the time.
@@ -47,7 +58,7 @@ def run_stages(run: Run) -> Iterator[Outcome]:
     yield listing
 
     extracted = read_files(listing.files, loading.result(), run.organization, caches, workers)
-    digest = listing.digest
+    digest, today = listing.digest, run.today(listing)
     del listing, loading  # Each of these frames has a row for every file.
     yield extracted
 
@@ -55,7 +66,7 @@ def run_stages(run: Run) -> Iterator[Outcome]:
     del extracted
     yield typed
     yield (cut := cut_texts(typed.catalogue, baseline, caches, workers, run.log))
-    yield (verdict := validate(run, cut.catalogue))
+    yield (verdict := validate(run, cut.catalogue, today))
 
     manifest = publish(run, verdict)
     save_digest(run.store, digest)

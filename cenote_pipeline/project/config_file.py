@@ -13,7 +13,7 @@ from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
 from cenote_pipeline.project.locations import anchor_tokenizer, parse_options, resolve_location
-from cenote_pipeline.project.model import Organization, Plugins, Rule, Source
+from cenote_pipeline.project.model import RULE, Organization, Plugins, Rule, Source
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.settings import SETTINGS, parse_setting
 
@@ -35,6 +35,16 @@ def _parse(path: Path, data: bytes) -> dict[str, Organization]:
         for name, node in (listed.mapping() if listed else {}).items()
     ]
     return {organization.name: organization for organization in organizations}
+
+
+def is_blank(path: Path, name: str) -> bool:
+    """Whether the file says nothing at all down to this organization, as when it is cut short."""
+    node = Node.parse(path.read_bytes(), str(path))
+    for key in ("organizations", name):
+        if node.is_null or key not in node.mapping():
+            break
+        node = node.mapping()[key]
+    return node.is_null
 
 
 def with_code(plugins: Plugins) -> Plugins:
@@ -127,7 +137,7 @@ def _rule(node: Node) -> Rule:
         raise node.error("a rule needs a pattern. Add one such as `match: HR/`.")
     if not entries:
         raise node.error(f"this rule gives nothing. Add one of: {', '.join(LABEL_KEYS)}.")
-    return Rule(match, parse_labels(entries, "cenote.yaml"))
+    return Rule(match, parse_labels(entries, RULE))
 
 
 def _plugins(node: Node, home: Path) -> Plugins:

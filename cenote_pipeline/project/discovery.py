@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import ConfigurationError, RefusedError
 from cenote_pipeline.lake.names import check_name
-from cenote_pipeline.project.config_file import read_config, with_code
+from cenote_pipeline.project.config_file import is_blank, read_config, with_code
 from cenote_pipeline.project.locations import resolve_location
 from cenote_pipeline.project.model import Organization, Source
 
@@ -85,6 +85,11 @@ class Project:
                 f"{name} was last run with the cenote.yaml {last}, which holds back text or limits "
                 f"who reads it, and {today}. Name that file, wherever it is now, with --config. "
                 f"To lift the limits, name one that says `organizations: {{{name}: {{}}}}`."
+            )
+        if not self.entry(name).is_restricted and is_blank(self.config, name):
+            raise RefusedError(
+                f"{self.config} held back text of {name} or limited who reads it, and is now blank "
+                "there. Restore it, or write {} in it to lift the limits."
             )
 
     def _check_apart(self, source: Source) -> None:

@@ -7,6 +7,8 @@ from cenote_pipeline.settings import Settings, layered_settings
 
 Labels = dict[str, Any]
 """What a sidecar or a rule gives: `acl`, `department`, `category`, `url` and `metadata`."""
+RULE = "cenote.yaml"
+"""The `acl_origin` of a list that a rule gives. Any other is the path of a sidecar."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ class Organization:
         """Whether more text, or more readers, would be published without its entry."""
         gives_acl = any(rule.labels.get("acl") for rule in self.rules)
         return any((self.include, self.exclude, gives_acl, self.require_acl, self.plugins.steps))
+
+    def split(self, source_path: str) -> tuple[str, str]:
+        """The source's name and the path in it, also for a source that has been retired."""
+        name, _, path = source_path.partition("/")
+        return (name, path) if self.sources[0].name and path else ("", source_path)
 
     def settings_with(self, overrides: dict[str, Any]) -> Settings:
         return layered_settings(

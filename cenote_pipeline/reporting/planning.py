@@ -95,11 +95,11 @@ def _documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> dict[str, int
 
 
 def _warnings(verdict: Verdict) -> dict[str, list[str]]:
-    return {
-        check: faults
-        for check, faults in verdict.faults.items()
-        if faults and not CHECKS[check].blocking
+    found = {
+        check: faults for check, faults in verdict.faults.items() if not CHECKS[check].blocking
     }
+    found["rules"] = verdict.remarks.get("rules", [])
+    return {check: faults for check, faults in found.items() if faults}
 
 
 def _settings_changed(run: Run) -> dict[str, dict[str, Any]]:

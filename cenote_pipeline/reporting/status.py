@@ -14,6 +14,7 @@ from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.access.remarks import held_lists, waiting_revocations
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
 from cenote_pipeline.pipeline.stages.extracted_documents import TRIED_AGAIN, cached_readings
 from cenote_pipeline.project.discovery import Project
@@ -36,6 +37,9 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
         "documents_gone": 0,
         "consumers": {},
         "failed": [],
+        "held": [],
+        "warnings": {},
+        "revocations_waiting": [],
         "error": None,
     }
     try:
@@ -57,10 +61,15 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     state["documents_by_stage"].update(documents["stage"].value_counts().rows())
     gone = published.drop_nulls("text_key").join(documents, on="document_id", how="anti")
     failed = documents.filter(stage="failed").sort("source_path")
+    last_run = next(iter(read_runs(store).select(_LAST_RUN).tail(1).to_dicts()), None)
+    if state["error"] or (live and live.paused) or (last_run and last_run["message"]):
+        state["revocations_waiting"] = waiting_revocations(organization, run.baseline)
     return state | {
+        "held": held_lists(store, live),
+        "warnings": live.warnings if live else {},
         "version": live.version if live else None,
         "paused": live.paused if live else None,
-        "last_run": next(iter(read_runs(store).select(_LAST_RUN).tail(1).to_dicts()), None),
+        "last_run": last_run,
         "documents_gone": gone.height,
         "consumers": consumers,
         "failed": [_failure(row) for row in failed.iter_rows(named=True)],

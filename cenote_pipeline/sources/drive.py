@@ -122,6 +122,7 @@ class LocalDrive:
         raise outage(self._location, f"{folder} {cause}, as when a mount goes away") from None
 
     def _entry(self, folder: str, entry: os.DirEntry[str], settled: int) -> Entry | None:
+        target = ""
         if entry.is_symlink():
             target = os.path.realpath(self._root + folder + entry.name)
             if not target.startswith(self._root) or not os.path.isfile(target):
@@ -132,4 +133,5 @@ class LocalDrive:
             size, modified, changed = _marks(entry.stat())
         except FileNotFoundError:
             return None
-        return Entry(entry.name, "file", size, f"{size}:{modified}:{changed}", changed < settled)
+        signature, target = f"{size}:{modified}:{changed}", target.removeprefix(self._root)
+        return Entry(entry.name, "file", size, signature, changed < settled, target)

@@ -14,3 +14,5 @@ class Entry(Struct, frozen=True, gc=False):
     """Changes when the bytes do."""
     is_settled: bool = True
     """False while a further write might leave the signature as it is."""
+    target: str = ""
+    """Where a link that is followed leads, from the source's root."""

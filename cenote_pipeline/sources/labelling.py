@@ -9,7 +9,7 @@ from cenote_pipeline.project.model import Labels, Organization, Source
 from cenote_pipeline.sources.patterns import Patterns
 
 LABEL_COLUMNS = [
-    *("acl", "acl_origin", "department", "category", "metadata"),
+    *("acl", "acl_origin", "sidecar_acl", "department", "category", "metadata"),
     *("url", "cites_pages", "preference"),
 ]
 
@@ -32,6 +32,7 @@ class Labelling:
         return self._last[1]
 
     def _columns(self, path: str, labels: Labels) -> dict[str, Any]:
+        sidecar_acl = labels.get("acl", [])
         for patterns, given in self._rules:  # A later rule beats an earlier one.
             if patterns.match(path):
                 labels = merge_labels(labels, given)
@@ -44,6 +45,7 @@ class Labelling:
         return {
             "acl": labels.get("acl", []),
             "acl_origin": labels.get("acl_origin"),
+            "sidecar_acl": sidecar_acl,
             "department": labels.get("department"),
             "category": labels.get("category"),
             "metadata": to_json(labels["metadata"]) if labels.get("metadata") else "{}",

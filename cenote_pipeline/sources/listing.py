@@ -15,7 +15,7 @@ from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.labels import merge_labels
-from cenote_pipeline.project.model import Labels, Organization, Source
+from cenote_pipeline.project.model import RULE, Labels, Organization, Source
 from cenote_pipeline.readers import claimed_type
 from cenote_pipeline.sources.entry import Entry
 from cenote_pipeline.sources.labelling import LABEL_COLUMNS, Labelling
@@ -41,19 +41,32 @@ _NOT_READ = {
 
 
 @dataclass
+class AccessHints:
+    """What a listing finds that bears on access, beside each file's own labels."""
+
+    links: dict[str, str] = field(default_factory=dict)
+    """Each link's `source_path`, and its target's."""
+    blank_sidecars: list[str] = field(default_factory=list)
+
+
+@dataclass
 class Listing:
     files: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=FILES))
     excluded_files: int = 0
     excluded_folders: int = 0
     digest: int = 0
     """What the sensor compares."""
+    hints: AccessHints = field(default_factory=AccessHints)
 
 
-def list_files(organization: Organization, lake: Path, missing_ok: bool = False) -> Listing:
+def list_files(
+    organization: Organization, lake: Path, missing_ok: bool = False, skip_doubts: bool = False
+) -> Listing:
+    """With `skip_doubts`, a folder with a doubtful sidecar is left out and refuses nothing."""
     listing = Listing(digest=digest_of(organization))
     for source in organization.sources:
         try:
-            _Lister(organization, source, lake, listing).run()
+            _Lister(organization, source, lake, listing).run(skip_doubts)
         except OutageError:
             if not missing_ok:
                 raise
@@ -64,8 +77,24 @@ def list_files(organization: Organization, lake: Path, missing_ok: bool = False)
                     f"The source {source.location} cannot be listed: {error.strerror}. "
                     "Check that it exists, is mounted and may be read."
                 ) from None
-    listing.files = listing.files.sort("document_id")
+    listing.files = _without_stray_links(listing).sort("document_id")
     return listing
+
+
+def _without_stray_links(listing: Listing) -> pl.DataFrame:
+    """A link brings in nothing that is excluded, hidden or skipped under its own name."""
+    files, links = listing.files, listing.hints.links
+    if not links:
+        return files
+    read = files.filter(pl.col("error_code").fill_null("no_acl") == "no_acl")["source_path"]
+    targets = set(read.filter(read.is_in(list(links.values()))))
+    stray = [path for path, target in links.items() if target not in targets]
+    listing.hints.links = {path: target for path, target in links.items() if target in targets}
+    cause = "This link leads to a file that is left out, so it is not followed."
+    marks = files.filter(pl.col("source_path").is_in(stray)).select(
+        "document_id", error_code=pl.lit("link"), cause=pl.lit(cause)
+    )
+    return files.update(marks, on="document_id")
 
 
 def _needs_no_folder(organization: Organization, lake: Path) -> bool:
@@ -95,7 +124,7 @@ class _Lister:
         """The live catalogue, which stands in for a folder that cannot be listed."""
         return self.store.scan(self.store.live(), "catalogue").collect()
 
-    def run(self) -> None:
+    def run(self, skip_doubts: bool) -> None:
         pending: list[tuple[str, Labels]] = [("", {})]
         while pending:
             path, labels = pending.pop()
@@ -106,7 +135,13 @@ class _Lister:
                     raise
                 self._add_unlisted(portable(path), labels, error)
                 continue
-            own = read_sidecars(self.walk, path, folder) if self.organization.sidecars else {}
+            try:
+                blank, has_sidecars = self.listing.hints.blank_sidecars, self.organization.sidecars
+                own = read_sidecars(self.walk, path, folder, blank) if has_sidecars else {}
+            except RefusedError:
+                if skip_doubts:
+                    continue
+                raise
             labels = merge_labels(labels, own.get("", {}))
             for entry in folder.files:
                 near = own and own.get(portable(entry.name))
@@ -122,11 +157,11 @@ class _Lister:
         location = folder + entry.name
         path = portable(location) + ("/" if entry.kind == "folder" else "")
         columns = self.labelling.columns(path, labels)
-        if not location.isascii():
-            # On Linux two names may differ only in how their accents are composed.
-            if path in self.taken:
-                path = os.fsencode(location).decode("ascii", "backslashreplace")
-            self.taken.add(path)
+        if not location.isascii() or "\\" in location:
+            path = self._own_path(path, location)
+        if entry.target:
+            location, name = entry.target, self.source.source_path
+            self.listing.hints.links[name(path)] = name(portable(location))
         known_as = json.dumps(location) if location != path or self.source.name else None
         hint = code = cause = None
         try:
@@ -142,6 +177,15 @@ class _Lister:
         row = path, known_as, hint, code, cause, entry.signature, entry.size, entry.is_settled
         self._add(row, columns)
 
+    def _own_path(self, path: str, location: str) -> str:
+        """Two names may differ only in how their accents are composed, or their bytes escaped."""
+        if path in self.taken:
+            path = os.fsencode(location).decode("ascii", "backslashreplace")
+        while path in self.taken:
+            path = path.replace("\\", "\\\\")
+        self.taken.add(path)
+        return path
+
     def _add_unlisted(self, folder: str, inherited: Labels, error: OSError) -> None:
         """A folder that cannot be listed has lost no document: each is kept, as failed."""
         cause = f"The folder cannot be listed: {error.strerror}. Check its permissions."
@@ -154,8 +198,9 @@ class _Lister:
             kept["metadata"] = json.loads(old["metadata"])
             kept["url"] = None if old["cites_pages"] else old["url"]
             # A sidecar in there may still say so, and a rule that has gone may have hidden one.
-            if old["acl_origin"] == "cenote.yaml" or (old["acl_origin"] or "").startswith(prefix):
-                kept |= {"acl": old["acl"], "acl_origin": old["acl_origin"]}
+            if old["acl_origin"] == RULE or (old["acl_origin"] or "").startswith(prefix):
+                acl = old["acl"] if old["held_for"] is None else old["held_for"]
+                kept |= {"acl": acl, "acl_origin": old["acl_origin"]}
             path = folder + old["source_path"].removeprefix(prefix)
             self._add((path, *failure), self.labelling.columns(path, inherited | kept))
 

@@ -1,7 +1,8 @@
 """Patterns in gitignore's syntax, matched with and without the source's name in front."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
@@ -63,6 +64,9 @@ class Selection:
     def has_file(self, path: str) -> bool:
         return (self._includes_all or self._include.match(path)) and not self._exclude.match(path)
 
+    def excludes(self, path: str) -> bool:
+        return self._exclude.match(path)
+
     def has_folder(self, path: str) -> bool:
         if self._exclude_folders.match_folder(path):
             return False
@@ -81,3 +85,21 @@ def _reaches(pattern: str, folder: str) -> bool:
         if not fnmatchcase(name, step):
             return False
     return True
+
+
+def excluded_among(organization: Organization, source_paths: Iterable[str]) -> list[str]:
+    """Those that today's patterns leave out, whether or not they are still there."""
+    if not organization.include and not organization.exclude:
+        return []
+    selection = cache(lambda name: Selection(organization, Source("", name)))
+    has_folder = cache(lambda name, folder: selection(name).has_folder(folder))
+
+    def is_in(source_path: str) -> bool:
+        name, path = organization.split(source_path)
+        file = path.partition("!/")[0]
+        folders = (file[: end + 1] for end, letter in enumerate(file) if letter == "/")
+        if file != path and selection(name).excludes(path):
+            return False
+        return selection(name).has_file(file) and all(has_folder(name, f) for f in folders)
+
+    return [path for path in source_paths if not is_in(path)]

@@ -33,7 +33,7 @@ class Folder:
 class Walk:
     def __init__(self, organization: Organization, source: Source, lake: Path) -> None:
         self.source, self.drive = source, open_drive(source)
-        self._selection = Selection(organization, source)
+        self.selection = Selection(organization, source)
         self._lake = os.path.relpath(lake, source.location) + "/"
 
     def folder(self, path: str) -> Folder:
@@ -43,7 +43,7 @@ class Walk:
             if entry.kind == "folder":
                 if path + entry.name + "/" == self._lake:
                     continue
-                if not self._selection.has_folder(f"{prefix}{portable(entry.name)}/"):
+                if not self.selection.has_folder(f"{prefix}{portable(entry.name)}/"):
                     folder.excluded.append(entry)
                 elif entry.name.startswith("."):
                     folder.files.append(entry)
@@ -51,7 +51,7 @@ class Walk:
                     folder.subfolders.append(f"{path}{entry.name}/")
             elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name.split("/")[-1]):
                 folder.sidecars.append(entry)
-            elif self._selection.has_all or self._selection.has_file(prefix + portable(entry.name)):
+            elif self.selection.has_all or self.selection.has_file(prefix + portable(entry.name)):
                 folder.files.append(entry)
             else:
                 folder.excluded.append(entry)

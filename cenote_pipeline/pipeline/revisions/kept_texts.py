@@ -51,4 +51,6 @@ def publish_revision(
 ) -> Manifest:
     """A pause stays until a manual run."""
     live = run.baseline.manifest
-    return publish(run, validate(run, catalogue, made_by), live.paused if live else None, erasing)
+    return publish(
+        run, validate(run, catalogue, made_by=made_by), live.paused if live else None, erasing
+    )

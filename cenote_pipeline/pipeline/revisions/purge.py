@@ -28,9 +28,12 @@ class PurgeResult:
 
 def purge_document(run: Run, path: str) -> PurgeResult:
     """Delete the document, and erase its text from every version and cache."""
-    history = scan_history(run.store)
-    history = history.select("document_id", "document_version_id", "source_path", "text_key")
-    entries = history.unique().collect()
+    columns = "document_id", "document_version_id", "source_path", "text_key", "text_file_hash"
+    history = pl.concat(
+        run.store.scan(run.store.manifest(version), "catalogue").select(*columns, version=version)
+        for version in run.store.versions()
+    )
+    entries = history.group_by(columns).agg(pl.max("version")).collect()
     own = entries.filter(source_path=_source_path(run, path, entries["source_path"]))
     if own.is_empty():
         raise ConfigurationError(
@@ -38,14 +41,24 @@ def purge_document(run: Run, path: str) -> PurgeResult:
             "Give its source_path, as the documents table has it."
         )
     live = run.baseline.catalogue.join(own, on="document_id", how="anti")
-    # The same text under a name that is gone is this document before a rename.
-    gone = entries.join(live, on="document_id", how="anti")
-    while True:
-        ids = gone.join(own, on="text_key", how="semi")["document_id"].append(own["document_id"])
-        if (wider := gone.filter(pl.col("document_id").is_in(ids.implode()))).height == own.height:
-            break
+    gone = entries.join(live, on="document_version_id", how="anti")
+    while (wider := _with_other_names(own, gone, live)).height > own.height:
         own = wider
     return _purge(run, live, own)
+
+
+def _with_other_names(own: pl.DataFrame, gone: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:
+    """The same text under a name that has lost it is this document before a rename.
+
+    That name's other texts go too, but not those of another file that has it now.
+    """
+    same = pl.concat(gone.join(own, on=key, how="semi") for key in ("text_key", "text_file_hash"))
+    until = same.group_by("document_id").agg(until=pl.max("version"))
+    is_taken = pl.col("document_id").is_in(live["document_id"].implode())
+    editions = gone.join(until, on="document_id").filter(
+        ~is_taken | (pl.col("version") <= pl.col("until"))
+    )
+    return pl.concat([own, editions.drop("until")]).unique()
 
 
 def purge_document_version(run: Run, document_version_id: str) -> PurgeResult:
@@ -59,7 +72,7 @@ def purge_document_version(run: Run, document_version_id: str) -> PurgeResult:
 
 def purge_organization(run: Run) -> PurgeResult:
     """Delete every document and erase every text. Only `changes` stays, for the consumers."""
-    verdict = validate(run, run.baseline.catalogue.clear(), "purge", purged=True)
+    verdict = validate(run, run.baseline.catalogue.clear(), made_by="purge", purged=True)
     manifest = publish(run, verdict, "purge", erasing=[])
     return PurgeResult(manifest.version, [], [])
 

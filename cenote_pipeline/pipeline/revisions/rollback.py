@@ -2,36 +2,61 @@
 
 import polars as pl
 
+from cenote_pipeline.lake.access_lists import catalogues_since, follow
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.moves import last_labels
+from cenote_pipeline.pipeline.access.decision import decide_access
 from cenote_pipeline.pipeline.revisions.kept_texts import as_in, revised
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.stages.chunks import publish
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
+from cenote_pipeline.pipeline.stages.extracted_documents import cached_readings, read_files
+from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, make_catalogue
 from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.sources.labelling import LABEL_COLUMNS
 from cenote_pipeline.sources.listing import list_files
+from cenote_pipeline.sources.patterns import excluded_among
+
+_OF_ACCESS = ["acl_origin", "sidecar_acl", "held_for", "held_from"]
+_OTHERS = [name for name in LABEL_COLUMNS if name not in ("acl", *_OF_ACCESS)]
 
 
 def roll_back(run: Run, version: int) -> Manifest:
     """Make that version's texts and settings live as a new version, under today's labels."""
     target = run.store.manifest(version)
-    run = as_in(run, target)
     entries = _relabelled(run, target)
+    run = as_in(run, target)
+    is_closed = pl.col("acl").is_null()
     if run.organization.require_acl:
-        entries = entries.filter(~HAS_TEXT | (pl.col("acl").list.len() > 0))
-    verdict = validate(run, revised(run, entries), "rollback", restored_version=version)
+        is_closed |= HAS_TEXT & (pl.col("acl").list.len() == 0)
+    catalogue = revised(run, entries.filter(~is_closed))
+    verdict = validate(run, catalogue, made_by="rollback", restored_version=version)
     manifest = publish(run, verdict, paused="rollback")
+    for path in entries.filter(is_closed, HAS_TEXT)["source_path"].sort():
+        run.observer.notice(f"{path} is left out, since today's lists leave its text no reader.")
     for warning in verdict.warnings:
         run.observer.notice(f"Warning: {warning}")
     return manifest
 
 
 def _relabelled(run: Run, target: Manifest) -> pl.DataFrame:
+    """That version's entries, but for those that today's patterns or links would not bring in."""
     entries = run.store.scan(target, "catalogue").collect()
-    labels = last_labels(run.store, target, entries, LABEL_COLUMNS)
-    today = list_files(run.organization, run.store.lake, missing_ok=True).files
-    for key in ("last_id", "document_id"):
-        listed = today.select(pl.col("document_id").alias(key), *LABEL_COLUMNS)
-        labels = labels.update(listed, on=key, include_nulls=True)
-    return entries.update(labels, on="document_id", include_nulls=True)
+    today = _today(run, entries)
+    catalogues = [*catalogues_since(run.store, target), today.lazy()]
+    labels = follow(entries, catalogues, [*_OF_ACCESS, *_OTHERS])
+    labels = labels.update(today.select("document_id", *_OTHERS), "document_id", include_nulls=True)
+    entries = entries.update(labels.drop("last_id"), on="document_id", include_nulls=True)
+    excluded = excluded_among(run.organization, entries.drop_nulls("source")["source_path"])
+    entries = entries.filter(pl.col("source").is_null() | ~pl.col("source_path").is_in(excluded))
+    links = today.filter(error_code="link")["document_id"].implode()
+    return entries.filter(~HAS_TEXT | ~pl.col("document_id").is_in(links))
+
+
+def _today(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+    """What a run would make of the files that have the name of one of these, or of a live one."""
+    baseline, caches, workers = run.baseline, run.caches, run.workers
+    listing = list_files(run.organization, run.store.lake, missing_ok=True)
+    known = pl.concat([entries["document_id"], baseline.catalogue["document_id"]]).implode()
+    files = listing.files.filter(pl.col("document_id").is_in(known))
+    files = read_files(files, cached_readings(caches), run.organization, caches, workers).files
+    catalogue = make_catalogue(files, baseline, caches, workers).catalogue
+    return decide_access(catalogue, baseline, run.today(listing))

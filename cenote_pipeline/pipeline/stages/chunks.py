@@ -21,6 +21,7 @@ def publish(
         # A tokenizer's file may have moved, which makes no version, and a purge will need it.
         settings=verdict.draft.settings | {"tokenizer": run.settings.tokenizer},
         sizes=run.store.part_sizes(verdict.draft),
+        warnings=verdict.remarks,
         overrides=run.overrides,
         folder=run.organization.folder,
         config=run.organization.config,

@@ -54,6 +54,8 @@ def complete_entries(
     code = pl.col("error_code")
     entries = entries.with_columns(
         status=STATUS,
+        held_for=None,
+        held_from=None,
         error_message=pl.format("{}: {}", "source_path", "cause"),
     )
     # A document without an access list must not stay live, open to all, as a stale one would.

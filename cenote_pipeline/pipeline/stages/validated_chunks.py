@@ -10,9 +10,13 @@ import polars as pl
 from cenote_pipeline.lake.draft import write_draft
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline import comparisons
+from cenote_pipeline.pipeline.access.decision import Today, decide_access
+from cenote_pipeline.pipeline.access.remarks import held_access, widened_access
 from cenote_pipeline.pipeline.checks import CHECKS, Faults, check_chunks
 from cenote_pipeline.pipeline.resources import milliseconds_since
 from cenote_pipeline.pipeline.run import Run
+
+_REMARKS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Verdict:
     draft: Manifest
     faults: Faults
     milliseconds: float
+    remarks: Faults
+    """What the version remembers: the warnings that do not follow from its catalogue."""
 
     @property
     def refusal(self) -> str | None:
@@ -45,12 +51,14 @@ class Verdict:
 def validate(
     run: Run,
     catalogue: pl.DataFrame,
+    today: Today | None = None,
     made_by: str = "run",
     purged: bool = False,
     restored_version: int | None = None,
 ) -> Verdict:
-    """Remove duplicates, write the next version's parts and check them."""
+    """Decide access, remove duplicates, write the next version's parts and check them."""
     started, base, previous = time.perf_counter(), run.baseline.manifest, run.baseline.catalogue
+    catalogue = decide_access(catalogue, run.baseline, today)
     header = Manifest(
         version=base.version + 1 if base else 1,
         created_at=datetime.now(UTC),
@@ -65,10 +73,23 @@ def validate(
     candidates, rebuild = run.caches.candidates, run.request.rebuild
     draft = write_draft(run.store, base, header, previous, catalogue, candidates, rebuild, progress)
     lost = [] if run.request.allow_deletes else comparisons.lost_documents(previous, catalogue)
+    remarks = {
+        "access_not_widened": widened_access(previous, catalogue),
+        "no_sharp_change": comparisons.sharp_changes(run.store, base, draft.manifest),
+    }
     faults = check_chunks(draft, run.baseline, run.caches, run.workers) | {
         "documents_kept": lost,
         "no_failed_files": comparisons.failed_files(catalogue),
-        "access_not_widened": comparisons.widened_access(previous, catalogue),
-        "no_sharp_change": comparisons.sharp_changes(run.store, base, draft.manifest),
+        "access_not_widened": held_access(catalogue) + remarks["access_not_widened"],
+        "no_sharp_change": remarks["no_sharp_change"],
     }
-    return Verdict(draft.manifest, faults, milliseconds_since(started))
+    if draft.manifest is base:
+        remarks = dict(base.warnings)
+    remarks["rules"] = today.rules.warnings(catalogue) if today else []
+    remarks = {name: _first(found) for name, found in remarks.items() if found}
+    return Verdict(draft.manifest, faults, milliseconds_since(started), remarks)
+
+
+def _first(found: list[str]) -> list[str]:
+    more = len(found) - _REMARKS_KEPT
+    return found if more < 2 else [*found[:_REMARKS_KEPT], f"and {more:,} more"]

@@ -1,0 +1,113 @@
+"""The one decision on each entry's access list, from today's labels and its text's history.
+
+A text gains a reader only because someone wrote that reader into a list that applies to it, or
+moved it to where such a list applies.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from cenote_pipeline.errors import RefusedError
+from cenote_pipeline.lake.access_lists import follow, readers_of_both
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.schemas import READING, STATUS
+from cenote_pipeline.pipeline.access.holding import hold_lists
+from cenote_pipeline.pipeline.access.rules import AccessRules
+from cenote_pipeline.pipeline.access.widening import widenings
+from cenote_pipeline.pipeline.resources import Baseline
+from cenote_pipeline.project.model import RULE
+from cenote_pipeline.sources.listing import AccessHints
+from cenote_pipeline.sources.sidecars import labelled_by, labels_path
+
+
+@dataclass(frozen=True)
+class Today:
+    """What decides beside the labels, for entries that have just been listed."""
+
+    rules: AccessRules
+    hints: AccessHints
+    holds_all: bool
+    allows_widening: bool
+
+
+def decide_access(entries: pl.DataFrame, baseline: Baseline, today: Today | None) -> pl.DataFrame:
+    """The entries with the lists to publish. Without `today`, their lists were decided before."""
+    if today:
+        entries = _within_targets(entries, today.hints.links)
+        _refuse_blanked(entries, baseline.catalogue, today.hints.blank_sidecars)
+        if not today.allows_widening:
+            entries = hold_lists(entries, baseline, today.rules, today.holds_all)
+            entries = _within_targets(entries, today.hints.links)
+    return _within_last_lists(entries, baseline.catalogue)
+
+
+def _within_targets(entries: pl.DataFrame, links: dict[str, str]) -> pl.DataFrame:
+    """A link, and each member of a linked container, has no reader that its target lacks."""
+    if not links:
+        return entries
+    file = pl.col("source_path").str.split("!/").list.first()
+    file = pl.when(pl.col("source_path").is_in(list(links))).then("source_path").otherwise(file)
+    target = file.replace_strict(links, default=None) + pl.col("source_path").str.strip_prefix(file)
+    linked = entries.filter(file.is_in(list(links))).select("document_id", "acl", target=target)
+    targets = entries.filter(pl.col("error_code").ne_missing("no_acl"))
+    linked = linked.join(targets.select(target="source_path", limit="acl"), "target", "left")
+    cause = "This link and its target have no reader in common, so it is not followed."
+    return _limited(
+        entries,
+        linked,
+        error_code=pl.lit("link"),
+        error_message=pl.format("{}: {}", "source_path", pl.lit(cause)),
+    )
+
+
+def _within_last_lists(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
+    """A stale text has outlived its file, so whatever has that name now cannot open it further."""
+    if (stale := entries.filter("stale")).is_empty():
+        return entries
+    key = ["document_id", "text_file_hash"]
+    kept = previous.join(stale, on="text_file_hash", how="semi")
+    fresh = entries.with_columns(text_file_hash=pl.when(~pl.col("stale")).then("text_file_hash"))
+    last = follow(kept, [previous.lazy(), fresh.lazy()]).select("document_id", last="acl")
+    kept = kept.join(last, on="document_id").with_columns(limit=readers_of_both("acl", "last"))
+    stayed = stale.select(*key, "acl").join(kept.select(*key, "limit"), on=key)
+    # A file that failed before and has been renamed since brings its stale text along.
+    origins = kept.filter("stale").sort("source_path").unique("file_hash", keep="first")
+    moved = stale.join(stayed, on="document_id", how="anti").select(*key, "acl", "file_hash")
+    moved = moved.join(origins.select("file_hash", "limit"), on="file_hash").drop("file_hash")
+    return _limited(entries, pl.concat([stayed, moved]))
+
+
+def _limited(entries: pl.DataFrame, limits: pl.DataFrame, **why: pl.Expr) -> pl.DataFrame:
+    """Narrow each `acl` to its `limit`. An entry with no reader left loses its text."""
+    lists = limits.select("document_id", acl=readers_of_both("acl", "limit"))
+    closed = entries.join(lists.filter(pl.col("acl").is_null()), on="document_id", how="semi")
+    closed = closed.with_columns(
+        *(pl.lit(None, entries.schema[name]).alias(name) for name in READING),
+        document_version_id=make_ids(closed["document_id"], closed["file_hash"]),
+        stale=False,
+        **why,
+    ).with_columns(status=STATUS)
+    return entries.update(lists, on="document_id").update(closed, "document_id", include_nulls=True)
+
+
+def _refuse_blanked(entries: pl.DataFrame, previous: pl.DataFrame, blank: list[str]) -> None:
+    """A sidecar that is cut to nothing looks like one that lifts its list, but nobody meant it."""
+    if not blank:
+        return
+    origins = set(previous.filter(pl.col("acl").list.len() > 0)["acl_origin"])
+    opened = widenings(entries, previous).select("source_path", "acl_origin").rows()
+    for sidecar in blank:
+        # The second finds one that was moved too, with the documents that it restricted.
+        if sidecar in origins or any(_would_decide(sidecar, *entry) for entry in opened):
+            raise RefusedError(
+                f"{sidecar} is blank, and the documents that it labels had an access list. "
+                "Restore it, or write {} in it to lift the list."
+            )
+
+
+def _would_decide(sidecar: str, path: str, origin: str | None) -> bool:
+    """Whether a list in this sidecar would beat the one that the document has."""
+    if origin == RULE or not labels_path(sidecar, path):
+        return False
+    return origin is None or len(labelled_by(origin)) < len(labelled_by(sidecar))

@@ -1,0 +1,105 @@
+"""What a person must hear about access: held lists, and revocations that are not live yet."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from posixpath import dirname
+from typing import Any
+
+import polars as pl
+
+from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.access_lists import groups_in_words, is_wider
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.access.widening import widenings
+from cenote_pipeline.pipeline.resources import Baseline
+from cenote_pipeline.project.model import Organization
+from cenote_pipeline.sources.listing import list_files
+from cenote_pipeline.sources.patterns import excluded_among
+
+_WAITING_SHOWN = 20
+_IS_HELD = pl.col("held_from").is_not_null() & (pl.col("status") != "skipped")
+
+
+def held_lists(store: OrganizationStore, live: Manifest | None) -> list[dict[str, Any]]:
+    """`source_path`, the `acl` that it keeps, and the list that it is `held_for`."""
+    return _held(store.scan(live, "catalogue")).to_dicts()
+
+
+def warning_lines(held: list[dict[str, Any]], warnings: dict[str, list[str]]) -> list[str]:
+    """What `run` and `status` print."""
+    lines = _describe_held(held)
+    if lines:
+        lines.append("Give them a list at their new place, or run once with --allow-widening.")
+    return lines + [
+        f"Warning, {name}: {line}" for name, found in warnings.items() for line in found
+    ]
+
+
+def _describe_held(held: list[dict[str, Any]]) -> list[str]:
+    lines = _by_folder(
+        (
+            row["source_path"],
+            f"kept to {groups_in_words(row['acl'])}, "
+            f"and not opened to {groups_in_words(row['held_for'])}",
+        )
+        for row in held
+    )
+    return [f"Held: {line}" for line in lines]
+
+
+def held_access(catalogue: pl.DataFrame) -> list[str]:
+    return _describe_held(_held(catalogue.lazy()).to_dicts())
+
+
+def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
+    """Documents that a group can read that could not before, moved ones included."""
+    wider = widenings(catalogue.drop_nulls("text_key"), previous)
+    return [
+        f"{path}: from {groups_in_words(before)} to {groups_in_words(acl)}"
+        for path, before, acl in wider.select("source_path", "before", "acl").rows()
+    ]
+
+
+def waiting_revocations(organization: Organization, baseline: Baseline) -> list[str]:
+    """Readers of the live version that today's labels, where they can be read, have taken off."""
+    live = baseline.catalogue.drop_nulls("source").filter(pl.col("status") != "skipped")
+    if live.is_empty():
+        return []
+    files, lake = live.clear(), baseline.store.lake
+    with suppress(CenoteError):
+        files = list_files(organization, lake, missing_ok=True, skip_doubts=True).files
+    pairs = live.join(files.select("document_id", today="acl"), on="document_id")
+    pairs = pairs.with_columns(given=pl.coalesce("held_for", "acl"))
+    narrowed = pairs.filter(is_wider("given", "today"))
+    found = [
+        (path, f"from {groups_in_words(acl)} to {groups_in_words(today)}")
+        for path, acl, today in narrowed.select("source_path", "acl", "today").rows()
+    ]
+    unlisted = live.join(files, on="document_id", how="anti")["source_path"]
+    found += [(path, "excluded") for path in excluded_among(organization, unlisted)]
+    return _by_folder(sorted(found))
+
+
+def describe_waiting(revocations: list[str]) -> str:
+    more = f"; and {count:,} more" if (count := len(revocations[_WAITING_SHOWN:])) else ""
+    return (
+        "Readers who were taken off a list keep their access until a run is published: "
+        f"{'; '.join(revocations[:_WAITING_SHOWN])}{more}."
+    )
+
+
+def _held(catalogue: pl.LazyFrame) -> pl.DataFrame:
+    rows = catalogue.filter(_IS_HELD).select("source_path", "acl", "held_for")
+    return rows.sort("source_path").collect()
+
+
+def _by_folder(remarks: Iterable[tuple[str, str]]) -> list[str]:
+    """One line for the documents of a folder of which the same is said."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path, remark in remarks:
+        groups.setdefault((dirname(path), remark), []).append(path)
+    return [
+        f"{first}{f' and {len(others):,} more in its folder' if others else ''}: {remark}"
+        for (_, remark), (first, *others) in groups.items()
+    ]

@@ -1,0 +1,83 @@
+"""The rules of `cenote.yaml` that give a list, asked about any path, old or new."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+
+import polars as pl
+
+from cenote_pipeline.lake.access_lists import groups_in_words, is_wider
+from cenote_pipeline.project.model import RULE, Organization, Source
+from cenote_pipeline.sources.patterns import Patterns
+
+
+@dataclass(frozen=True, eq=False)
+class AccessPattern:
+    """One pattern of a rule, with the rule's exceptions. Each can lose its folder by itself."""
+
+    text: str
+    acl: list[str]
+    lines: tuple[str, ...]
+
+
+class AccessRules:
+    def __init__(self, organization: Organization) -> None:
+        self._organization = organization
+        self._compiled: dict[tuple[AccessPattern, str], Patterns] = {}
+        self._patterns = [
+            AccessPattern(text, rule.labels["acl"], (text, *_exceptions(rule.match[number:])))
+            for rule in organization.rules
+            for number, text in enumerate(rule.match)
+            if "acl" in rule.labels and not text.startswith("!")
+        ]
+
+    def matches(self, pattern: AccessPattern, source_path: str) -> bool:
+        """What matches a container matches its members."""
+        name, source_path = self._organization.split(source_path)
+        if (patterns := self._compiled.get((pattern, name))) is None:
+            patterns = Patterns(pattern.lines, self._organization, Source("", name))
+            self._compiled[pattern, name] = patterns
+        containers = accumulate(source_path.split("!/"), "{}!/{}".format)
+        return any(map(patterns.match, containers))
+
+    def deciding(self, source_path: str) -> AccessPattern | None:
+        """The pattern that gives this path its list: a later rule beats an earlier one."""
+        return next((p for p in reversed(self._patterns) if self.matches(p, source_path)), None)
+
+    def unmatched(self, entries: pl.DataFrame) -> list[AccessPattern]:
+        """A folder in which only a `.DS_Store` is left has been moved all the same."""
+        if not self._patterns:
+            return []
+        is_litter = pl.col("error_code").is_in(["hidden", "lock_file"]).fill_null(False)
+        paths = entries.drop_nulls("source").filter(~is_litter)["source_path"].to_list()
+        return [p for p in self._patterns if not any(self.matches(p, path) for path in paths)]
+
+    def warnings(self, entries: pl.DataFrame) -> list[str]:
+        """Each pattern that matches nothing, or that opens what a sidecar restricts."""
+        found = [
+            f"the rule for {pattern.text} has an acl, but matches no document"
+            for pattern in self.unmatched(entries)
+        ]
+        opened = entries.filter(
+            is_wider("acl", "sidecar_acl"),
+            pl.col("acl_origin") == RULE,
+            pl.col("held_from").is_null(),
+            pl.col("text_key").is_not_null(),
+        )
+        cases: dict[AccessPattern | None, list[tuple[str, list[str]]]] = {}
+        for path, narrower in (
+            opened.select("source_path", "sidecar_acl").sort("source_path").rows()
+        ):
+            cases.setdefault(self.deciding(path), []).append((path, narrower))
+        for pattern, ((path, narrower), *others) in cases.items():
+            if pattern:
+                found.append(
+                    f"the rule for {pattern.text} opens {path} to {groups_in_words(pattern.acl)}, "
+                    f"though a sidecar gives it only to {groups_in_words(narrower)}"
+                    + (f" (and {len(others):,} more)" if others else "")
+                )
+        return found
+
+
+def _exceptions(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if line.startswith("!")]

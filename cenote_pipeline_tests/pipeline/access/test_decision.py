@@ -1,0 +1,184 @@
+import os
+
+import pytest
+
+from cenote_pipeline import Lake, RefusedError
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_document
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline.reporting.status import describe_status
+from cenote_pipeline_tests.sites import prose
+
+SECRET, BROKEN = prose("ZEBRA", 1), b"%PDF-1.4 cut short"
+
+
+def lists_of_secret(site):
+    rows = site.chunks()
+    rows = rows.filter(rows["content"].str.contains("ZEBRA"))
+    return dict(rows.select("source_path", "acl").rows())
+
+
+def revise(site, operation, argument):
+    with open_revision(site.project, "acme") as run:
+        return operation(run, argument)
+
+
+@pytest.fixture
+def site(site):
+    site.write("hr/pay.md", SECRET)
+    site.write("hr/_meta.yaml", "acl: [board, hr]")
+    site.write("hello.md", prose("hello", 1))
+    site.run()
+    return site
+
+
+@pytest.mark.parametrize("blank", ["", " \n", "# acl: [hr]\n", "---\n"])
+@pytest.mark.parametrize("folder", ["hr", "people"])
+def test_a_blanked_sidecar_refuses_the_run_and_braces_lift_it(site, blank, folder):
+    (site.source / "hr").rename(site.source / folder)
+    site.write(f"{folder}/_meta.yaml", blank)
+    with pytest.raises(RefusedError, match=f"{folder}/_meta.yaml is blank"):
+        site.run(allow_widening=True)
+    site.write(f"{folder}/_meta.yaml", "{}")
+    site.run()
+    assert lists_of_secret(site) == {f"{folder}/pay.md": []}
+
+
+def test_a_blank_sidecar_that_restricted_nothing_is_no_obstacle(site):
+    site.write("_meta.yaml", "")
+    site.write("hr/_meta.yaml", "acl: [hr, sales]")
+    site.run()
+    assert lists_of_secret(site) == {"hr/pay.md": ["hr", "sales"]}
+
+
+@pytest.mark.parametrize("blank", ["", "organizations:\n", "organizations:\n  acme:\n"])
+def test_a_blanked_config_refuses_the_run_and_braces_lift_it(site, blank):
+    site.configure(exclude=["hr/"])
+    site.run()
+    (site.home / "cenote.yaml").write_text(blank)
+    with pytest.raises(RefusedError, match="is now blank"):
+        site.run()
+    (site.home / "cenote.yaml").write_text(blank.rstrip() + " {}")
+    site.run()
+    assert lists_of_secret(site)
+
+
+def test_a_misnamed_sidecar_counts_unless_it_is_excluded_by_name(site):
+    site.write("other/meta.yaml", "acl: [hr]")
+    site.configure(include=["*.md"])
+    with pytest.raises(RefusedError, match=r"named _meta\.yaml"):
+        site.run()
+    site.configure(exclude=["meta.yaml"])
+    assert site.run()["outcome"] == "unchanged"
+
+
+def test_a_misnamed_sidecar_that_cannot_be_read_refuses_the_run(site):
+    (site.source / "meta.yaml").symlink_to(site.home / "not-mounted.yaml")
+    with pytest.raises(RefusedError, match=r"meta\.yaml is a link"):
+        site.run()
+
+
+@pytest.mark.parametrize(
+    ("own", "left"), [("[]", ["board", "hr"]), ("[hr, x]", ["hr"]), ("[x]", 0)]
+)
+def test_a_link_has_only_the_readers_that_its_target_has_too(site, own, left):
+    site.write("open/_meta.yaml", f"acl: {own}")
+    (site.source / "open/link.md").symlink_to("../hr/pay.md")
+    site.run(dedup_scope="document")
+    assert lists_of_secret(site).get("open/link.md", 0) == left
+    assert site.document("open/link.md")["error_code"] == (None if left else "link")
+
+
+@pytest.mark.parametrize("target", ["Drafts/a.md", ".private/a.md", ".a.md", "a.log", "a.pem"])
+def test_a_link_brings_in_nothing_that_is_left_out(site, target):
+    site.configure(exclude=["Drafts/", "*.log"])
+    site.write(target, prose("OKAPI"))
+    (site.source / "link.md").symlink_to(target)
+    site.run()
+    assert site.document("link.md")["error_code"] == "link" and not site.files_holding("OKAPI")
+
+
+@pytest.mark.parametrize(
+    ("today", "left"), [("[]", ["board", "hr"]), ("[hr, x]", ["hr"]), ("[x]", 0)]
+)
+def test_a_stale_text_has_only_the_readers_of_its_last_list_and_of_todays(site, today, left):
+    site.write("hr/pay.md", BROKEN)
+    site.write("hr/_meta.yaml", f"acl: {today}")
+    site.run(allow_widening=True, allow_deletes=True)
+    assert lists_of_secret(site).get("hr/pay.md", 0) == left
+    assert site.run()["outcome"] == "unchanged"
+
+
+def test_a_stale_text_follows_its_file_into_a_closed_folder(site):
+    (site.source / "hello.md").rename(site.source / "hr/hello.md")
+    site.write("hello.md", BROKEN)
+    site.run()
+    assert site.document("hello.md")["acl"] == ["board", "hr"]
+
+
+def test_neither_a_rollback_nor_an_old_version_opens_a_text_to_its_names_new_owner(site):
+    site.write("hr/pay.md", prose("harmless"))
+    site.write("hr/_meta.yaml", "acl: []")
+    site.write("hello.md.meta.yaml", "acl: [hr]")
+    site.run()
+    site.write("hello.md", prose("new"))
+    (site.source / "hello.md.meta.yaml").unlink()
+    site.run()
+    assert Lake(site.lake).count("acme", version=1, groups=[]) == 0
+    revise(site, roll_back, 1)
+    assert lists_of_secret(site) == {"hr/pay.md": ["board", "hr"]}
+    assert site.document("hello.md")["acl"] == ["hr"]
+
+
+def test_a_rollback_leaves_out_what_is_excluded_today(site):
+    site.configure(exclude=["hr/"])
+    revise(site, roll_back, 1)
+    assert set(site.table("documents")["source_path"]) == {"hello.md"}
+
+
+def test_a_purge_finds_the_text_under_a_name_that_another_file_has_taken(site):
+    (site.source / "hr/pay.md").rename(site.source / "final.md")
+    site.run()
+    site.write("hr/pay.md", prose("OKAPI"))
+    site.run()
+    (site.source / "final.md").unlink()
+    revise(site, purge_document, "final.md")
+    assert not site.files_holding("ZEBRA") and site.chunks("hr/pay.md").height
+
+
+def test_a_refusal_and_status_name_the_revocations_that_wait(site):
+    site.write("hr/_meta.yaml", "acl: [hr]")
+    site.write("sales/_meta.yaml", "acl: [")
+    site.configure(exclude=["hello.md"])
+    waiting = ["hello.md: excluded", "hr/pay.md: from board, hr to hr"]
+    with pytest.raises(RefusedError, match="; ".join(waiting)):
+        site.run()
+    assert describe_status(site.project, "acme")["revocations_waiting"] == waiting
+
+
+def test_a_rule_that_opens_what_a_sidecar_restricts_is_named_at_every_run(site):
+    site.configure(rules=[{"match": "*.md", "acl": ["staff"]}])
+    site.run(), site.run()
+    assert describe_status(site.project, "acme")["warnings"] == {
+        "access_not_widened": ["hr/pay.md: from board, hr to staff"],
+        "rules": [
+            "the rule for *.md opens hr/pay.md to staff, "
+            "though a sidecar gives it only to board, hr"
+        ],
+    }
+
+
+def test_copies_whose_given_metadata_differs_both_stay(site):
+    for year in ("2023", "2026"):
+        site.write(f"{year}.md", f"---\ntitle: Edition {year}\n---\n" + prose("hello", 1))
+        site.write(f"{year}.md.meta.yaml", f"metadata: {{year: {year}}}")
+    site.run()
+    assert {"2023.md", "2026.md", "hello.md"} < set(site.chunks()["source_path"])
+
+
+def test_a_name_and_its_escaped_spelling_are_two_documents(site):
+    site.write(os.fsdecode(b"caf\xe9.md"), prose("one", 1))
+    site.write("caf\\xe9.md", prose("other", 1))
+    site.run()
+    assert site.chunks()["source_path"].str.starts_with("caf").sum() == 2
+    assert site.run()["outcome"] == "unchanged"
