@@ -1,4 +1,5 @@
 import os
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +8,8 @@ from cenote_pipeline.pipeline import resources
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.pool import open_pool
-from cenote_pipeline_tests.sites import Site
+from cenote_pipeline_tests.seaweed import seaweed
+from cenote_pipeline_tests.sites import BucketSite, Site
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -28,7 +30,8 @@ def _one_worker_for_plain_runs(_own_environment):
 
     def set_up(settings, plugins):
         given = ("max_seconds", "max_memory_mb", "dask_scheduler", "tokenizer")
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+        aside = ("PYTEST_", "AWS_", "XDG_CACHE_HOME")
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(aside)}
         return [getattr(settings, name) for name in given], plugins.paths, environment
 
     def open_or_share(settings, plugins):
@@ -43,9 +46,36 @@ def _one_worker_for_plain_runs(_own_environment):
     shared.close()
 
 
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    if not shutil.which("weed"):
+        pytest.skip("SeaweedFS's `weed` is not installed.")
+    with seaweed(tmp_path_factory.mktemp("seaweed")) as server:
+        yield server
+
+
 @pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
+def bucket_site(tmp_path, s3_server, monkeypatch):
+    for name, value in (s3_server.variables | {"XDG_CACHE_HOME": str(tmp_path / "cache")}).items():
+        monkeypatch.setenv(name, value)
+    return BucketSite(tmp_path, s3_server)
+
+
+@pytest.fixture
+def site(request, tmp_path):
+    is_on_s3 = getattr(request, "param", None) == "s3"
+    return request.getfixturevalue("bucket_site") if is_on_s3 else Site(tmp_path)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_lakes: `site` has its lake on disk, and then on S3")
+    config.addinivalue_line("markers", "disk_only: an exception to its module's `both_lakes`")
+
+
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if "site" in metafunc.fixturenames and marked("both_lakes") and not marked("disk_only"):
+        metafunc.parametrize("site", ["disk", "s3"], indirect=True)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,11 +1,15 @@
 """A source folder with its lake, and the ways in which a user works on them."""
 
+import copy
+import io
 import json
 import os
 import random
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
+from uuid import uuid4
 
 import polars as pl
 
@@ -15,6 +19,7 @@ from cenote_pipeline.pipeline.recording import recorded
 from cenote_pipeline.pipeline.run import Request, open_run
 from cenote_pipeline.pipeline.sequence import run_stages
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline_tests.seaweed import BUCKET
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "data" / "raw"
@@ -102,10 +107,19 @@ class Site:
             timeout=300,
         )
 
+    def sibling(self, organization):
+        """Another organization of the same lake."""
+        other = copy.copy(self)
+        other.organization, other.source = organization, self.home / "raw" / organization
+        other.source.mkdir(exist_ok=True)
+        return other
+
+    def whole_table(self, name):
+        """Every organization's rows, read by a plain glob."""
+        return pl.read_parquet(self.lake / name / "**" / "*.parquet")
+
     def table(self, name):
-        """The organization's rows, read by a plain glob."""
-        rows = pl.read_parquet(self.lake / name / "**" / "*.parquet")
-        return rows.filter(organization_id=self.organization)
+        return self.whole_table(name).filter(organization_id=self.organization)
 
     def chunks(self, path=None):
         """In a fixed order and without `created_at`, so that two lakes can be compared."""
@@ -118,10 +132,37 @@ class Site:
     def files_holding(self, text):
         """Every file of the lake, private ones too, in which the text can be found."""
 
-        def contents(file):
-            if file.suffix == ".parquet":
-                return repr(pl.read_parquet(file.read_bytes()).rows()).encode()
-            return file.read_bytes()
+        def contents(file, data):
+            if data.startswith(b"PAR1"):
+                return repr(pl.read_parquet(data).rows()).encode()
+            if str(file).endswith(".zip"):
+                archive = zipfile.ZipFile(io.BytesIO(data))
+                return b"".join(contents(name, archive.read(name)) for name in archive.namelist())
+            return data
 
-        files = (file for file in self.lake.rglob("*") if file.is_file())
-        return [file for file in files if text.encode() in contents(file)]
+        return [file for file, data in self.files() if text.encode() in contents(file, data)]
+
+    def files(self):
+        return ((file, file.read_bytes()) for file in self.lake.rglob("*") if file.is_file())
+
+
+class BucketSite(Site):
+    """Its lake is a new prefix on the S3 server. The environment must have the server's keys."""
+
+    def __init__(self, home, server, organization="acme"):
+        super().__init__(home, organization)
+        self.server, self.lake = server, f"s3://{BUCKET}/{uuid4().hex}/lake"
+
+    @property
+    def objects(self):
+        return self.server.objects(self.lake)
+
+    def keys(self, folder=None):
+        return sorted(found["path"] for found in self.objects.list(folder).collect())
+
+    def whole_table(self, name):
+        return pl.read_delta(f"{self.lake}/{name}", storage_options=self.server.options)
+
+    def files(self):
+        objects = self.objects
+        return ((key, bytes(objects.get(key).bytes())) for key in self.keys())

@@ -17,38 +17,12 @@ from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.remote import RemoteDrive
 from cenote_pipeline_tests.doc_examples import examples
+from cenote_pipeline_tests.seaweed import KEYS, seaweed_command
 from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
 from cenote_pipeline_tests.sites import Site, prose
 
 s3fs = pytest.importorskip("s3fs", reason="The s3 extra is not installed.")
 fsspec = pytest.importorskip("fsspec")
-
-KEYS = {name: (f"{name}-key-4821", f"{name}/secret+9377") for name in ("admin", "acme", "globex")}
-
-
-def seaweed_command(folder, port):
-    """Each tenant may only list and read its own bucket."""
-    identities = [
-        {
-            "name": name,
-            "credentials": [{"accessKey": key, "secretKey": secret}],
-            "actions": ["Admin", "Read", "List", "Write"]
-            if name == "admin"
-            else [f"Read:{name}-documents", f"List:{name}-documents"],
-        }
-        for name, (key, secret) in KEYS.items()
-    ]
-    (folder / "s3.json").write_text(json.dumps({"identities": identities}))
-    names = ["s3.port.grpc"]
-    names += [f"{p}.port{grpc}" for p in ("master", "volume", "filer") for grpc in ("", ".grpc")]
-    others = [other for other in free_ports(len(names) + 1) if other != port]
-    return [
-        *("weed", "server", "-dir=.", f"-ip={HOST}", f"-ip.bind={HOST}", "-master.telemetry=false"),
-        *("-master.volumeSizeLimitMB=16", "-volume.max=30", "-volume.minFreeSpace=0"),
-        *("-s3", "-s3.config=s3.json", f"-s3.ip.bind={HOST}", f"-s3.port={port}"),
-        *("-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
-        *(f"-{name}={other}" for name, other in zip(names, others, strict=False)),
-    ]
 
 
 @pytest.fixture(scope="module")
