@@ -19,7 +19,7 @@ ui: .venv/.product  ## The Dagster UI, with the schedule and the sensor
 	$(BIN)/cenote-pipeline ui
 
 test: lint  ## All that CI runs
-	@.ci/install-programs tesseract chromium postgres seaweedfs
+	@.ci/install-programs tesseract chromium postgres pgbouncer seaweedfs
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/.test

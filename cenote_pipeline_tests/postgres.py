@@ -7,9 +7,11 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
+from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
 from cenote_pipeline_tests.sites import ROOT
 
 PASSWORD = "s3cret-otter"
@@ -38,6 +40,26 @@ def running_postgres(extension=None):
             yield f"postgresql://cenote:{PASSWORD}@127.0.0.1:{port}/postgres"
         finally:
             _call(programs / "pg_ctl", "stop", "-D", data, "-m", "immediate")
+
+
+@contextmanager
+def running_pgbouncer(url):
+    """The URL of that database through a pooler, which has one session for all its clients."""
+    program = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+    if program is None:
+        pytest.skip("PgBouncer is not installed.")
+    (port,), upstream = free_ports(1), urlsplit(url).port
+    with tempfile.TemporaryDirectory() as folder:
+        (home := Path(folder)).chmod(0o755)
+        (home / "users").write_text(f'"cenote" "{PASSWORD}"\n')
+        (home / "pooler.ini").write_text(
+            f"[databases]\n* = host={HOST} port={upstream}\n[pgbouncer]\nlisten_addr = {HOST}\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_type = scram-sha-256\n"
+            "auth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        with running([program, *(["-u", "nobody"] if _USER else []), "pooler.ini"], home):
+            wait_until(lambda: "process up" in (home / "output.log").read_text())
+            yield url.replace(f":{upstream}/", f":{port}/")
 
 
 def _installations():

@@ -48,8 +48,13 @@ def _parse(text: str) -> sa.URL:
 
 def _create_engine(url: sa.URL) -> sa.Engine:
     to_json = partial(json.dumps, ensure_ascii=False)
+    # A pooler such as PgBouncer gives each transaction another session, without the statements
+    # that were prepared in the last.
+    options = {"prepare_threshold": None} if url.drivername == "postgresql+psycopg" else {}
     try:
-        engine = sa.create_engine(url, hide_parameters=True, json_serializer=to_json)
+        engine = sa.create_engine(
+            url, connect_args=options, hide_parameters=True, json_serializer=to_json
+        )
     except ImportError as error:
         if url.drivername == "postgresql+psycopg":
             raise missing_extra("sql", "PostgreSQL") from None

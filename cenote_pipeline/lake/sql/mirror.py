@@ -9,18 +9,18 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.buckets import scan_bucket
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.sql import URL_VARIABLE, Synced
 from cenote_pipeline.lake.sql.connection import open_database
+from cenote_pipeline.lake.sql.creation import create_tables
 from cenote_pipeline.lake.sql.difference import delete_rows, write_difference
 from cenote_pipeline.lake.sql.schema import (
     CHUNKS,
     DOCUMENT_VERSIONS,
     DOCUMENTS,
-    METADATA,
     ORGANIZATIONS,
 )
 from cenote_pipeline.lake.storage import open_lake
@@ -29,24 +29,11 @@ from cenote_pipeline.lake.store import OrganizationStore
 
 def sync(store: OrganizationStore, url: str, take_over: bool = False) -> Synced:
     """Write the organization's difference in one transaction. Runs need not wait for it."""
-    # One at a time: two would both create the tables, and an older version could land last.
+    # One at a time, or else an older version could land last.
     with open_database(url, store.organization) as engine, open_lake(store.lake).lock("sql"):
         with engine.begin() as connection:
-            _create_tables(connection)
+            create_tables(connection)
         return retrying(partial(_mirror, engine, store, take_over))
-
-
-def _create_tables(connection: sa.Connection) -> None:
-    inspector = sa.inspect(connection)
-    for table in METADATA.sorted_tables:
-        if inspector.has_table(table.name):
-            present = {column["name"] for column in inspector.get_columns(table.name)}
-            if missing := [name for name in table.c.keys() if name not in present]:  # noqa: SIM118
-                raise ConfigurationError(
-                    f"The database has a table {table.name} without the column {missing[0]}. "
-                    "If it is another program's, give the mirror a database or schema of its own."
-                )
-    METADATA.create_all(connection)
 
 
 def _mirror(engine: sa.Engine, store: OrganizationStore, take_over: bool) -> Synced:

@@ -1,6 +1,9 @@
 import json
 import shutil
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 import sqlalchemy as sa
@@ -13,7 +16,7 @@ from cenote_pipeline.lake.sql.mirror import sync
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline_tests.followers import Database, quick_lakes
-from cenote_pipeline_tests.postgres import PASSWORD, running_postgres
+from cenote_pipeline_tests.postgres import PASSWORD, running_pgbouncer, running_postgres
 from cenote_pipeline_tests.sites import Site, prose
 
 LONG_HEADINGS = """
@@ -279,3 +282,32 @@ def test_postgresql_compiles_no_query_during_a_sync(site, postgres):
     )
     sync(site.store, postgres.url)
     assert postgres.execute("SELECT jit FROM organizations") == [("off",)]
+
+
+def test_a_sync_goes_through_a_pooler_in_transaction_mode(site, postgres):
+    with running_pgbouncer(postgres.url) as url:
+        for turn in "xy":
+            # Enough parts for a statement to be repeated, which is when psycopg prepares it.
+            for number in range(12):
+                site.write(f"{number}.md", prose(f"{turn}{number}"))
+            site.run()
+            assert sync(site.store, url).chunks_added == 36 + 9 * (turn == "x")
+    postgres.check(site)
+
+
+def test_the_first_syncs_of_two_lakes_take_turns_to_make_the_tables(site, database):
+    def meet(*_, **__):
+        with suppress(threading.BrokenBarrierError):  # Where they take turns, they never meet.
+            both.wait(1)
+
+    (other := Site(site.home / "other", "other")).write("a.md", prose("a"))
+    other.run()
+    both = threading.Barrier(2)
+    sa.event.listen(sa.Table, "before_create", meet)
+    try:
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(sync, [site.store, other.store], [database.url] * 2))
+    finally:
+        sa.event.remove(sa.Table, "before_create", meet)
+    database.check(site)
+    database.check(other)
