@@ -36,6 +36,10 @@ class OutageError(RefusedError):
     """A source or the lake is out of reach for now, so the same run may succeed later."""
 
 
+class DamageError(RefusedError):
+    """A file of the lake is missing, or does not match its checksum."""
+
+
 def unexpected(code: str, who: str, error: BaseException) -> ReadError:
     """For an unforeseen exception: its type and line, but not its message, which may quote text."""
     frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -21,6 +21,7 @@ from cenote_pipeline.cli.sync import sync
 from cenote_pipeline.cli.terminal import exit_code, say
 from cenote_pipeline.cli.tune import tune
 from cenote_pipeline.cli.ui import ui
+from cenote_pipeline.cli.verify import verify
 from cenote_pipeline.errors import CenoteError
 
 
@@ -40,6 +41,7 @@ from cenote_pipeline.errors import CenoteError
         rollback,
         gc,
         purge,
+        verify,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

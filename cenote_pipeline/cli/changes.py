@@ -89,7 +89,8 @@ def _amend(project: "Project", consumer: str, ack: int | None, reset: bool) -> N
         show(f"{name}: {consumer} has acknowledged version {ack}.")
         return
     stores = [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
-    if not (own := [p for p in stores if consumer in consumers.acknowledged(p)]):
+    damaged = [store for store in stores if consumers.is_damaged(store)]
+    if not (own := [p for p in stores if p in damaged or consumer in consumers.acknowledged(p)]):
         known = sorted({name for p in stores for name in consumers.acknowledged(p)})
         raise ConfigurationError(
             f"There is no consumer {consumer}. Consumers: {', '.join(known) or 'none'}."
@@ -97,6 +98,8 @@ def _amend(project: "Project", consumer: str, ack: int | None, reset: bool) -> N
     for store in own:
         (consumers.reset if reset else consumers.forget)(store, consumer)
         show(f"{store.organization}: {consumer} is {'reset' if reset else 'forgotten'}.")
+        if store in damaged:
+            show("  The consumers' record was damaged, so each of them gets every chunk again.")
 
 
 def _show_totals(name: str, pending: "PendingChanges", consumer: str | None) -> None:

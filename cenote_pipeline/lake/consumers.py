@@ -5,10 +5,12 @@ from contextlib import suppress
 
 import msgspec
 
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import ConfigurationError, DamageError
+from cenote_pipeline.lake.checksums import seal_holds, sealed_json
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.pending import PendingChanges
 from cenote_pipeline.lake.queries import live_version
+from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
 
 _FILE = "consumers.json"
@@ -26,10 +28,19 @@ class _Consumer(msgspec.Struct):
         return {self.acknowledged, *self.offered, *self.before_reset}
 
 
+class _Record(msgspec.Struct):
+    consumers: dict[str, _Consumer]
+    lost_at: int = 0
+    """The live version when the record was last lost. Anyone may hold any version up to it."""
+
+    def newcomer(self) -> _Consumer:
+        return _Consumer(before_reset=set(range(1, self.lost_at + 1)))
+
+
 def acknowledged(store: OrganizationStore) -> dict[str, int]:
     """The version that each consumer has acknowledged; 0 for one that is new or reset."""
     with suppress(FileNotFoundError):
-        consumers = _decode(store.storage.read(_FILE))
+        consumers = _decode(store, store.storage.read(_FILE)).consumers
         return {name: consumer.acknowledged for name, consumer in sorted(consumers.items())}
     return {}
 
@@ -38,15 +49,16 @@ def offer(store: OrganizationStore, name: str) -> PendingChanges:
     """What brings the consumer to the live version, wherever an earlier attempt stopped."""
     pending = PendingChanges(store, None, [])
 
-    def change(old: _Consumer | None) -> _Consumer:
+    def change(consumer: _Consumer | None) -> _Consumer:
         nonlocal pending
-        consumer, live = old or _Consumer(), live_version(store)
+        assert consumer
+        live = live_version(store)
         if live and live.version != consumer.acknowledged:
             consumer.offered.add(live.version)
         pending = PendingChanges(store, live, consumer.held)
         return consumer
 
-    _amend(store, name, change)
+    _amend(store, name, change, may_join=True)
     return pending
 
 
@@ -69,28 +81,68 @@ def acknowledge(store: OrganizationStore, name: str, version: int) -> None:
 
 def reset(store: OrganizationStore, name: str) -> None:
     """Have the consumer get every chunk again, as one that needs embedding."""
+    _start_over_if_damaged(store)
     _amend(store, name, lambda old: old and _Consumer(before_reset=old.held))
 
 
 def forget(store: OrganizationStore, name: str) -> None:
+    _start_over_if_damaged(store)
     _amend(store, name, lambda _: None)
 
 
-def _decode(data: bytes | None) -> dict[str, _Consumer]:
-    return {} if data is None else msgspec.json.decode(data, type=dict[str, _Consumer])
+def start_over(store: OrganizationStore) -> None:
+    """Give up every consumer's place. Each then gets all chunks, and all deletions there were."""
+    record = _Record({}, max(store.versions(), default=0))
+    store.storage.amend(_FILE, lambda _: sealed_json(record))
+
+
+def seal(store: OrganizationStore) -> None:
+    store.storage.amend(_FILE, lambda data: data and sealed_json(_decode(store, data)))
+
+
+def is_damaged(store: OrganizationStore) -> bool:
+    try:
+        acknowledged(store)
+    except DamageError:
+        return True
+    return False
+
+
+def _start_over_if_damaged(store: OrganizationStore) -> None:
+    if is_damaged(store):
+        start_over(store)
+
+
+def _decode(store: OrganizationStore, data: bytes | None) -> _Record:
+    if data is None:
+        return _Record({})
+    if holds := seal_holds(data):
+        return msgspec.json.decode(data, type=_Record)
+    if holds is None:  # As format 1 has it.
+        with suppress(msgspec.MsgspecError, ValueError):
+            return _Record(msgspec.json.decode(data, type=dict[str, _Consumer]))
+    raise DamageError(
+        f"{store.storage.locate(_FILE)} is damaged, so no consumer's place is known. Restore it "
+        "from a back-up, or reset any consumer, after which each gets every chunk again."
+    )
 
 
 def _amend(
-    store: OrganizationStore, name: str, change: Callable[[_Consumer | None], _Consumer | None]
+    store: OrganizationStore,
+    name: str,
+    change: Callable[[_Consumer | None], _Consumer | None],
+    may_join: bool = False,
 ) -> None:
     """Without the lease, so that no consumer waits for a run. None stands for no such consumer."""
     name = check_name(name, "a consumer")
 
     def amended(data: bytes | None) -> bytes:
-        consumers = _decode(data)
-        if consumer := change(consumers.pop(name, None)):
-            consumers[name] = consumer
-        return msgspec.json.encode(consumers, order="sorted")
+        record = _decode(store, data)
+        if consumer := change(record.consumers.pop(name, record.newcomer() if may_join else None)):
+            record.consumers[name] = consumer
+        if open_lake(store.lake).has_seals():
+            return sealed_json(record)
+        return msgspec.json.encode(record.consumers, order="sorted")
 
     if store.storage.exists():
         store.storage.amend(_FILE, amended)

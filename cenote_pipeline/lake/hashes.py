@@ -7,23 +7,25 @@ from contextlib import suppress
 
 import polars as pl
 
-from cenote_pipeline.lake.store import OrganizationStore, to_parquet
+from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
+from cenote_pipeline.lake.store import OrganizationStore
 
 HASHES = dict.fromkeys(("document_id", "signature", "file_hash"), pl.String)
 
 
 def load_hashes(store: OrganizationStore) -> pl.DataFrame:
-    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
-        return pl.read_parquet(store.storage.read("hashes.parquet"))
+    with suppress(FileNotFoundError):
+        if seal_holds(data := store.storage.read("hashes.parquet")):
+            return pl.read_parquet(data)
     return pl.DataFrame(schema=HASHES)
 
 
 def save_hashes(store: OrganizationStore, hashes: pl.DataFrame) -> None:
-    store.storage.write("hashes.parquet", to_parquet(hashes, read_whole=True))
+    store.storage.write("hashes.parquet", sealed_parquet(hashes))
 
 
 def load_digest(store: OrganizationStore) -> int | None:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, ValueError):
         return int(store.storage.read("listing.txt"))
     return None
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.schemas import QUALITY, conform
+from cenote_pipeline.lake.schemas import QUALITY, SCHEMAS, conform
 
 DOUBTFUL_OCR = 0.8
 INSIDE_SENTENCE = ("clause", "word", "grapheme")
@@ -36,6 +36,12 @@ def build_rows(
         "documents": _documents(entries, judged, chunk_size),
         "catalogue": conform(catalogue, "catalogue"),
     }
+
+
+def padded(rows: pl.DataFrame, table: str) -> pl.DataFrame:
+    """As `conform`, with nulls for the columns that the rows lack."""
+    absent = (pl.lit(None).alias(name) for name in SCHEMAS[table] if name not in rows)
+    return conform(rows.with_columns(absent), table)
 
 
 def to_json(metadata: dict[str, object]) -> str:

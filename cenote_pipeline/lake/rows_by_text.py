@@ -1,5 +1,6 @@
 """Cleaned texts and their candidate chunks, kept by `text_key` in immutable Parquet files."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from itertools import accumulate, groupby
 
 import polars as pl
 
+from cenote_pipeline.lake.storage.interface import Storage
 from cenote_pipeline.lake.store import OrganizationStore, to_parquet
 
 PACK_BYTES = 8_000_000
@@ -16,6 +18,12 @@ SMALL_PACKS = 20
 """Each night adds a small pack. Past this many, gc merges them."""
 PACK_SECONDS = 2
 """The most finished work that a kill can cost."""
+_PACK = re.compile(r"(?:texts|candidates/[0-9a-f]+)/[0-9]{20}(?:-[0-9a-f]{16})?\.parquet")
+
+
+def pack_names(storage: Storage, folder: str) -> list[str]:
+    """Oldest first, and without what other programs leave, such as a conflicted copy."""
+    return list(filter(_PACK.fullmatch, storage.names(folder)))
 
 
 class RowsByText:
@@ -30,8 +38,7 @@ class RowsByText:
         self._written_at = time.monotonic()
 
     def names(self) -> list[str]:
-        """Oldest first."""
-        return self._storage.names(self._folder)
+        return pack_names(self._storage, self._folder)
 
     def scan(self) -> pl.LazyFrame:
         """Every row, with its file as `pack`. A key may be in several packs."""

@@ -1,26 +1,35 @@
 """The `statistics` table: one row for each run, whether or not it published."""
 
+from io import BytesIO
 from typing import Any
 
 import polars as pl
 
+from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
+from cenote_pipeline.lake.format_1 import read_untrusted
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.rows import padded
 from cenote_pipeline.lake.schemas import QUALITY, frame_of
 from cenote_pipeline.lake.storage.interface import RUNS
-from cenote_pipeline.lake.store import OrganizationStore, to_parquet
+from cenote_pipeline.lake.store import OrganizationStore
 
 
 def read_runs(store: OrganizationStore) -> pl.DataFrame:
     """The organization's runs, oldest first."""
     try:
-        return store.storage.scan([RUNS], "statistics").collect()
+        data = store.storage.read(RUNS)
     except FileNotFoundError:
         return frame_of([], "statistics")
+    if holds := seal_holds(data):
+        return padded(pl.read_parquet(data), "statistics")
+    if holds is False or (rows := read_untrusted(BytesIO(data))) is None:  # Format 1 has no seal.
+        raise store.storage.damage(RUNS)
+    return padded(rows, "statistics")
 
 
 def record_run(store: OrganizationStore, row: dict[str, Any]) -> None:
     rows = pl.concat([read_runs(store), frame_of([row], "statistics")])
-    store.storage.write(RUNS, to_parquet(rows))
+    store.storage.write(RUNS, sealed_parquet(rows))
     store.storage.publish({"statistics": [RUNS]})
 
 

@@ -1,17 +1,19 @@
 """One organization's versions, parts and public tables, whatever storage holds them."""
 
 import io
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, suppress
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from uuid import uuid4
 
 import msgspec
 import polars as pl
 
-from cenote_pipeline.errors import ConfigurationError, RefusedError
-from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.errors import ConfigurationError, DamageError
+from cenote_pipeline.lake.checksums import name_for, seal_holds, sealed_json
+from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.schemas import TABLES
 from cenote_pipeline.lake.storage import open_lake
@@ -19,6 +21,7 @@ from cenote_pipeline.lake.storage.interface import RUNS
 
 ROW_GROUP = 1000
 """Rows are sorted by document, so a reader of one document decodes about this many."""
+_MANIFEST = re.compile(r"versions/([0-9]{8})(?:\.copy)?\.json")
 
 
 def to_parquet(frame: pl.DataFrame | pl.LazyFrame, read_whole: bool = False) -> memoryview:
@@ -48,6 +51,8 @@ class OrganizationStore:
         self.organization = check_name(self.organization)
         (lake := open_lake(self.lake)).check_format()
         self.storage = lake.organization(self.organization)
+        self.stand_in: Manifest | None = None
+        """What a rebuild reads in the place of the live version, if that has damaged parts."""
 
     def lock(
         self, on_wait: Callable[[str], object] = lambda _: None
@@ -68,15 +73,41 @@ class OrganizationStore:
 
     def versions(self) -> list[int]:
         """The versions that are kept, oldest first."""
-        return sorted(int(PurePosixPath(n).stem) for n in self.storage.names("versions", ".json"))
+        found = map(_MANIFEST.fullmatch, self.storage.names("versions", ".json"))
+        return sorted({int(match[1]) for match in found if match})
 
     def manifest(self, version: int) -> Manifest:
-        try:
-            return msgspec.json.decode(self.storage.read(_manifest_name(version)), type=Manifest)
-        except FileNotFoundError:
-            kept = ", ".join(map(str, self.versions())) or "none"
+        """From its copy, if need be: nothing else says which parts make up a version."""
+        if self.stand_in and self.stand_in.version == version:
+            return self.stand_in
+        if manifest := self._read_manifest(version):
+            return manifest
+        if version not in (versions := self.versions()):
+            kept = ", ".join(map(str, versions)) or "none"
             message = f"{self.organization} has no version {version}. Versions kept: {kept}."
-            raise ConfigurationError(message) from None
+            raise ConfigurationError(message)
+        if version != versions[-1]:
+            raise self.storage.damage(manifest_names(version)[0])
+        raise DamageError(
+            f"{self.storage.locate(manifest_names(version)[0])} is damaged, and cannot be made "
+            f"again. Restore it from a back-up. Without one, move {self.storage.locate('')} out of "
+            f"the lake and run again: {self.organization} then starts anew, without its versions, "
+            "its consumers and the documents that have no file."
+        )
+
+    def _read_manifest(self, version: int) -> Manifest | None:
+        found = []
+        for name in manifest_names(version):
+            with suppress(FileNotFoundError):
+                if seal_holds(data := self.storage.read(name)):
+                    return msgspec.json.decode(data, type=Manifest)
+                found.append(data)
+        if len(found) == 1 and seal_holds(found[0]) is None:  # Format 1 has no seal and no copy.
+            with suppress(msgspec.MsgspecError, ValueError):
+                manifest = msgspec.json.decode(found[0], type=Manifest)
+                if manifest.version == version and manifest.parts.keys() == {*BUCKETED, "changes"}:
+                    return manifest
+        return None
 
     def live(self) -> Manifest | None:
         versions = self.versions()
@@ -84,11 +115,12 @@ class OrganizationStore:
 
     def commit(self, manifest: Manifest) -> None:
         """Make a version live, or amend one."""
-        data = msgspec.json.format(msgspec.json.encode(manifest), indent=1)
-        self.storage.commit(_manifest_name(manifest.version), data)
+        (name, copy), data = manifest_names(manifest.version), sealed_json(manifest)
+        self.storage.commit(name, data)
+        self.storage.write(copy, data)
 
     def drop(self, versions: Iterable[int]) -> None:
-        self.storage.collect(map(_manifest_name, versions))
+        self.storage.collect(name for v in versions for name in reversed(manifest_names(v)))
 
     def publish(self, manifest: Manifest | None) -> None:
         """Bring the public tables in line with a version. Repeating it after a crash repairs."""
@@ -97,11 +129,12 @@ class OrganizationStore:
             is_withdrawn = manifest and manifest.purged and table != "changes"
             names = [RUNS] if table == "statistics" else self.part_names(manifest, table)
             tables[table] = None if is_withdrawn else names
-        self.storage.publish(tables)
+        with self._needed_files():
+            self.storage.publish(tables)
 
     def write_once(self, stem: str, data: memoryview) -> str:
         """Add a part or a pack, which never changes; give its name."""
-        self.storage.write(name := f"{stem}.parquet", data)
+        self.storage.write(name := name_for(stem, data), data)
         return name
 
     def write_part(self, table: str, frame: pl.DataFrame | pl.LazyFrame) -> str:
@@ -109,19 +142,12 @@ class OrganizationStore:
         return name.removeprefix("parts/")
 
     def part_names(self, manifest: Manifest | None, table: str) -> list[str]:
-        """Refuses a part that has been written to, as root can through its link in a table."""
         if manifest is None:
             return []
         for part in (part for part in manifest.parts[table] if part in manifest.sizes):
             with suppress(FileNotFoundError):  # A reader tries again where `gc` took it.
                 if self.storage.size(name := f"parts/{part}") != manifest.sizes[part]:
-                    path, state = self.storage.locate(name), self.storage.locate("")
-                    raise RefusedError(
-                        f"{path}, a part of the table {table}, has been altered or damaged. "
-                        f"Restore that file from a back-up. Without one, move {state} out of "
-                        f"the lake and run again: {self.organization} then starts anew, without "
-                        "its versions, its consumers and the documents that have no file."
-                    )
+                    raise self.storage.damage(name)
         return [f"parts/{part}" for part in manifest.parts[table]]
 
     def part_sizes(self, manifest: Manifest) -> dict[str, int]:
@@ -130,11 +156,28 @@ class OrganizationStore:
 
     def scan(self, manifest: Manifest | None, table: str) -> pl.LazyFrame:
         """A table as it is in that version; without a version it is empty."""
-        return self.storage.scan(self.part_names(manifest, table), table)
+        return self.scan_files(self.part_names(manifest, table), table)
 
     def scan_parts(self, parts: Iterable[str], table: str) -> pl.LazyFrame:
-        return self.storage.scan([f"parts/{part}" for part in parts], table)
+        return self.scan_files([f"parts/{part}" for part in parts], table)
+
+    def scan_files(self, names: Sequence[str], table: str) -> pl.LazyFrame:
+        with self._needed_files():
+            return self.storage.scan(names, table)
+
+    @contextmanager
+    def _needed_files(self) -> Iterator[None]:
+        """`gc` drops a version before its parts. So a missing part that a version lists is lost."""
+        try:
+            yield
+        except FileNotFoundError as error:
+            part = Path(error.filename or "").name
+            for manifest in filter(None, map(self._read_manifest, reversed(self.versions()))):
+                if any(part in parts for parts in manifest.parts.values()):
+                    raise self.storage.damage(f"parts/{part}", "is missing") from None
+            raise
 
 
-def _manifest_name(version: int) -> str:
-    return f"versions/{version:08}.json"
+def manifest_names(version: int) -> tuple[str, str]:
+    """The manifest's, and its copy's."""
+    return f"versions/{version:08}.json", f"versions/{version:08}.copy.json"

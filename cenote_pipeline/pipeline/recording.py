@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from cenote_pipeline.errors import CenoteError, RefusedError
-from cenote_pipeline.lake.statistics import describe_version, record_run
+from cenote_pipeline.errors import CenoteError, DamageError, RefusedError
+from cenote_pipeline.lake.statistics import describe_version, read_runs, record_run
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.sequence import Outcome
 from cenote_pipeline.pipeline.stages.candidate_chunks import Cut
@@ -16,6 +16,7 @@ from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 def recorded(run: Run, outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
     """The same outcomes. The row is added when they end, however they do."""
     figures: dict[str, float] = {"documents_extracted": 0, "documents_chunked": 0}
+    read_runs(run.store)  # If they are damaged, the run must not learn of it after its commit.
     try:
         for outcome in outcomes:
             match outcome:
@@ -40,8 +41,13 @@ def _record(run: Run, figures: dict[str, float], error: Exception | None) -> Non
     if error:
         outcome = "refused" if isinstance(error, RefusedError) else "error"
         message = str(error) if isinstance(error, CenoteError | OSError) else type(error).__name__
-    row = describe_version(run.store, live) | figures
-    row |= {
+    try:
+        row = describe_version(run.store, live)
+    except DamageError:
+        if not error:
+            raise
+        row = {"organization_id": run.store.organization, "version": live and live.version}
+    row |= figures | {
         "run_id": run.request.run_id,
         "started_at": run.started_at,
         "outcome": outcome,

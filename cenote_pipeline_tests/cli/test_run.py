@@ -97,6 +97,6 @@ def test_a_folder_is_run_rolled_back_collected_and_purged_by_commands(site):
 
 def test_a_newer_lake_is_refused_with_a_summary_for_scripts(site):
     site.run()
-    (site.lake / "_state" / "format.json").write_text('{"format": 2}')
+    (site.lake / "_state" / "format.json").write_text('{"format": 99}')
     done = site.cli("run", site.source, "--json")
     assert done.returncode == 3 and "Upgrade" in json.loads(done.stdout)[0]["error"]

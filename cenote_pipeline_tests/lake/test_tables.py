@@ -108,7 +108,7 @@ def test_names_that_differ_only_in_case_are_refused(site):
 
 def test_a_lake_of_a_newer_format_is_refused(site):
     site.run()
-    (site.lake / "_state" / "format.json").write_text('{"format": 2}')
+    (site.lake / "_state" / "format.json").write_text('{"format": 99}')
     with pytest.raises(RefusedError, match="Upgrade cenote-pipeline"):
         site.run()
 

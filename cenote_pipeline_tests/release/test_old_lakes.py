@@ -1,7 +1,8 @@
 """The second promise: a lake that a release wrote opens, whole, in every later one.
 
 Each `lake-N.tar.xz` holds a lake of format N and the sources that it came from, and is never made
-anew. For a new format, run `python -m cenote_pipeline_tests.release.test_old_lakes` once.
+anew once that format is released. `python -m cenote_pipeline_tests.release.test_old_lakes` makes
+the one of today's format.
 """
 
 import shutil
@@ -75,6 +76,6 @@ def make(site):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home, tarfile.open(archive(FORMAT), "x:xz") as packed:
+    with tempfile.TemporaryDirectory() as home, tarfile.open(archive(FORMAT), "w:xz") as packed:
         make(Site(Path(home), NAME))
         packed.add(home, ".")

@@ -1,21 +1,28 @@
 """What a place must offer to hold a lake: lease, read, write once, commit and collect garbage."""
 
-import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+import msgspec
 import polars as pl
 
-from cenote_pipeline.errors import RefusedError
+from cenote_pipeline.errors import DamageError, RefusedError
+from cenote_pipeline.lake.checksums import checksum_in, checksum_of, seal_holds, sealed_json
 from cenote_pipeline.lake.schemas import SCHEMAS
 
-FORMAT = 1
+FORMAT = 2
 RUNS = "statistics.parquet"
 """The one file of the `statistics` table, which belongs to no version."""
+WAY_OUT = (
+    "Restore it from a back-up, or run `cenote-pipeline run --rebuild` for this organization, "
+    "which makes it again from the sources or says what is lost."
+)
 
 
 class Storage(ABC):
@@ -58,9 +65,31 @@ class Storage(ABC):
     def read(self, name: str) -> bytes:
         return self.fetch([name])[0].read_bytes()
 
+    def checked(self, names: Sequence[str]) -> list[Path]:
+        """As `fetch`, but raises `DamageError` for a file that does not match its checksum."""
+        paths = self.fetch(names)
+        for name, path in zip(names, paths, strict=True):
+            if name not in self._sound and (checksum := checksum_in(name)):
+                if checksum != checksum_of(path):
+                    raise self.damage(name)
+                self._sound.add(name)
+        return paths
+
+    @cached_property
+    def _sound(self) -> set[str]:
+        """One command or call reads a file many times. The next checks it again."""
+        return set()
+
+    def damage(self, name: str, fault: str = "is damaged") -> DamageError:
+        return DamageError(f"{self.locate(name)} {fault}. {WAY_OUT}")
+
+    def copies(self) -> list[Path]:
+        """The public tables' files that are copies of parts, and can be damaged on their own."""
+        return []
+
     def scan(self, names: Sequence[str], table: str, name_column: str = "") -> pl.LazyFrame:
         """These files of a table as one frame. A column added since they were written is null."""
-        schema, paths = SCHEMAS[table], self.fetch(names)
+        schema, paths = SCHEMAS[table], self.checked(names)
         if not paths:
             return pl.LazyFrame(schema=schema | ({name_column: pl.String} if name_column else {}))
         rows = pl.scan_parquet(
@@ -99,6 +128,12 @@ class Storage(ABC):
         """Change a small file without the lease, losing no other's change. `change` may repeat."""
 
 
+class _Format(msgspec.Struct, omit_defaults=True):
+    format: int
+    id: str = ""
+    is_upgrading: bool = False
+
+
 class LakeStorage(ABC):
     """What the organizations of a lake share."""
 
@@ -127,16 +162,51 @@ class LakeStorage(ABC):
     def _format_file(self, initial: bytes | None = None) -> bytes | None:
         """The content of `format.json`, which becomes `initial` if there is none."""
 
+    def create(self) -> None:
+        """Make the lake exist."""
+        self.check_format()
+        self._format_file(sealed_json(_Format(FORMAT, str(uuid4()))))
+
     def identity(self) -> str:
         """Random, and the same wherever the lake is moved or copied to. It makes the lake exist."""
-        self.check_format()
-        initial = json.dumps({"format": FORMAT, "id": str(uuid4())}).encode()
-        return str(json.loads(self._format_file(initial) or initial)["id"])
+        self.create()
+        if found := self._format():
+            return found.id
+        raise DamageError(f"{self.damaged()[0]} is damaged. {WAY_OUT}")
 
     def check_format(self) -> None:
         """Refuse a lake that a later release wrote."""
-        if (data := self._format_file()) and (found := json.loads(data)["format"]) > FORMAT:
+        if (found := self._format()) and found.format > FORMAT:
             raise RefusedError(
-                f"The lake {self} has format {found}, and this release reads up to {FORMAT}. "
-                "Upgrade cenote-pipeline; the lake was not touched."
+                f"The lake {self} has format {found.format}, and this release reads up to "
+                f"{FORMAT}. Upgrade cenote-pipeline; the lake was not touched."
             )
+
+    def is_current(self) -> bool:
+        """Whether `format.json` asks for no upgrade."""
+        return not (found := self._format()) or (found.format == FORMAT and not found.is_upgrading)
+
+    def has_seals(self) -> bool:
+        """Until the upgrade begins, what is written must suit the release that wrote format 1."""
+        return not (found := self._format()) or found.format > 1
+
+    def damaged(self) -> list[str]:
+        """Where `format.json` is, if it is damaged. That stops nothing but the SQL mirror."""
+        is_damaged = self._format_file() is not None and not self._format()
+        return [f"{self}/_state/format.json"] if is_damaged else []
+
+    def write_format(self, is_upgrading: bool = False) -> None:
+        """A damaged file keeps its id, if that can still be made out."""
+        old = re.search(rb'"([0-9a-f-]{36})"', self._format_file() or b"")
+        identity = old[1].decode() if old else str(uuid4())
+        self._replace_format_file(sealed_json(_Format(FORMAT, identity, is_upgrading)))
+
+    def _replace_format_file(self, data: bytes) -> None:
+        raise DamageError(f"Delete {self}/_state/format.json, which is damaged, and run again.")
+
+    def _format(self) -> _Format | None:
+        """None if the file is missing or damaged."""
+        if (data := self._format_file()) and seal_holds(data) is not False:
+            with suppress(msgspec.MsgspecError, ValueError):
+                return msgspec.json.decode(data, type=_Format)
+        return None

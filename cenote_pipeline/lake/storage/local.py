@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from cenote_pipeline.lake.schemas import TABLES
 from cenote_pipeline.lake.storage.files import exclusive, is_locked, write_file
 from cenote_pipeline.lake.storage.interface import RUNS, LakeStorage, Storage
 from cenote_pipeline.lake.storage.table_folders import link_table, remove_table
@@ -19,7 +20,9 @@ class LocalLake(LakeStorage):
         return str(self.path)
 
     def organizations(self) -> list[str]:
-        return sorted(path.name for path in (self.state / "organizations").glob("*/"))
+        folders = (self.state / "organizations").glob("*/")
+        # Others' folders, such as .Trashes and @eaDir, start as no organization's name can.
+        return sorted(path.name for path in folders if path.name[0].isalnum())
 
     def organization(self, name: str) -> Storage:
         return LocalStorage(self, name)
@@ -34,8 +37,11 @@ class LocalLake(LakeStorage):
         return is_locked(self.state / f"{name}.lock")
 
     def private_folder(self) -> Path:
-        self.identity()
+        self.create()
         return self.state
+
+    def _replace_format_file(self, data: bytes) -> None:
+        write_file(self.state / "format.json", data, is_commit=True)
 
     def _format_file(self, initial: bytes | None = None) -> bytes | None:
         path = self.state / "format.json"
@@ -56,7 +62,7 @@ class LocalStorage(Storage):
 
     @contextmanager
     def lease(self, on_wait: Callable[[], object]) -> Iterator[None]:
-        self._lake.identity()
+        self._lake.create()
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with exclusive(self._folder / "lock", on_wait):
             shutil.rmtree(self.scratch, ignore_errors=True)
@@ -85,6 +91,12 @@ class LocalStorage(Storage):
     def fetch(self, names: Sequence[str]) -> list[Path]:
         return list(map(self._path, names))
 
+    def copies(self) -> list[Path]:
+        folders = (self._table_folder(table) for table in TABLES if table != "statistics")
+        files = (file for folder in folders for file in folder.glob("part-?????.parquet"))
+        parts = {part.stat().st_ino for part in self._path("parts").glob("*.parquet")}
+        return sorted(file for file in files if file.stat().st_ino not in parts)
+
     def write(self, name: str, data: bytes | memoryview) -> None:
         write_file(self._path(name), data, self.scratch)
 
@@ -100,7 +112,7 @@ class LocalStorage(Storage):
             if names is None:
                 remove_table(self._table_folder(table), self.scratch)
             else:
-                parts = self.fetch([name for name in names if name != RUNS])  # That lies there.
+                parts = self.checked([name for name in names if name != RUNS])  # That lies there.
                 link_table(self._table_folder(table), parts, self.scratch)
 
     def collect(self, names: Iterable[str]) -> None:

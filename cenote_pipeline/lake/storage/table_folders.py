@@ -1,11 +1,11 @@
 """The table folders that users glob: links to the parts of the live version."""
 
-import io
 import os
 import shutil
 from pathlib import Path
 from uuid import uuid4
 
+from cenote_pipeline.lake.checksums import sealed_parquet
 from cenote_pipeline.lake.schemas import frame_of
 from cenote_pipeline.lake.storage.files import link, swap_folders, write_file
 
@@ -17,14 +17,14 @@ def link_table(folder: Path, parts: list[Path], scratch: Path) -> None:
     """Without parts, the folder only gets a file with no rows if it has none."""
     if parts:
         _link_parts(folder, parts, scratch)
-    elif not any(folder.glob("*.parquet")):
+    elif not any(folder.glob("[!.]*.parquet")):
         _write_empty(folder, scratch)
     shutil.rmtree(folder.with_name(_PLACEHOLDER), ignore_errors=True)
 
 
 def _link_parts(folder: Path, parts: list[Path], scratch: Path) -> None:
     wanted = {f"part-{number:05}.parquet": part for number, part in enumerate(parts)}
-    present = {path.name for path in folder.glob("*.parquet")}
+    present = {path.name for path in folder.glob("[!.]*.parquet")}
     only_grows = folder.parent.name == "changes" and present and present <= set(wanted)
     if present == set(wanted) or only_grows:
         for name, part in wanted.items():
@@ -48,8 +48,9 @@ def _is_same(part: Path, linked: Path) -> bool:
 
 
 def _write_empty(folder: Path, scratch: Path) -> None:
-    frame_of([], folder.parent.name).write_parquet(buffer := io.BytesIO())
-    write_file(folder / "part-00000.parquet", buffer.getbuffer(), scratch)
+    write_file(
+        folder / "part-00000.parquet", sealed_parquet(frame_of([], folder.parent.name)), scratch
+    )
 
 
 def remove_table(folder: Path, scratch: Path) -> None:

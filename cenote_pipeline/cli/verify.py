@@ -1,0 +1,41 @@
+"""`verify`: check the lake against its checksums."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.terminal import count, show, show_json
+
+if TYPE_CHECKING:
+    from cenote_pipeline.project.discovery import Project
+
+
+@click.command()
+@project_options
+@json_option
+def verify(project: "Project", as_json: bool) -> int:
+    """Check every file that a kept version needs against its checksum.
+
+    It changes nothing, and works during a run. The exit code is 3 if a file is damaged or missing.
+    """
+    from cenote_pipeline.lake import verification
+    from cenote_pipeline.lake.storage import open_lake
+    from cenote_pipeline.lake.storage.interface import WAY_OUT
+    from cenote_pipeline.lake.store import OrganizationStore
+
+    results, shared = [], open_lake(project.lake).damaged()
+    for name in lake_organizations(project):
+        store = OrganizationStore(project.lake, name)
+        damaged = [*shared, *map(store.storage.locate, verification.verify(store))]
+        results.append({"organization": name, "damaged": damaged})
+        if as_json:
+            continue
+        if damaged:
+            show(f"{name}: {count(len(damaged), 'file')} damaged or missing.")
+            show(*(f"  {path}" for path in damaged), f"  {WAY_OUT}")
+        else:
+            show(f"{name}: no damage in {count(len(store.versions()), 'version')}.")
+    if as_json:
+        show_json(results)
+    return 3 if any(result["damaged"] for result in results) else 0

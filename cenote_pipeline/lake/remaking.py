@@ -1,0 +1,100 @@
+"""Stand-ins for damaged parts, from what the other tables say of the same rows."""
+
+import polars as pl
+from msgspec.structs import replace
+
+from cenote_pipeline.lake.buckets import bucket_of
+from cenote_pipeline.lake.manifest import BUCKETED, Manifest
+from cenote_pipeline.lake.rows import padded
+from cenote_pipeline.lake.schemas import frame_of
+from cenote_pipeline.lake.store import OrganizationStore
+
+_KEY = ["id", "document_id", "content_hash"]
+_UNKNOWN_TEXT = "unknown"
+
+
+def remade_changes(
+    store: OrganizationStore, live: Manifest, damaged: set[str], without_updates: set[int]
+) -> dict[str, str]:
+    """A new part for each damaged one of `changes`, from the chunks before and after its version.
+
+    Which chunks it updated cannot be known, so all that it kept count as updated.
+    """
+    parts = dict(enumerate(live.parts["changes"], 1))
+    lost = {version: part for version, part in parts.items() if part in damaged}
+    if not lost:
+        return {}
+    known = store.scan_parts([p for p in parts.values() if p not in damaged], "changes").collect()
+    buckets = [n for n, part in enumerate(live.parts["chunks"]) if part in damaged]
+    is_unknown = bucket_of(len(live.parts["chunks"])).is_in(buckets)
+    today = store.scan_parts([p for p in live.parts["chunks"] if p not in damaged], "chunks")
+    remade = {}
+    for version, part in lost.items():
+        before = _live_after(known.filter(pl.col("version") < version))
+        following = known.filter(pl.col("version") > version).sort("version")
+        following = following.unique("id", keep="first")
+        untouched = pl.concat([today.select(_KEY).collect(), before.filter(is_unknown)])
+        after = pl.concat(
+            [
+                following.remove(operation="add").select(_KEY),
+                untouched.join(following, on="id", how="anti"),
+            ]
+        )
+        rows = _difference(before, after, version not in without_updates).with_columns(
+            organization_id=pl.lit(store.organization), version=pl.lit(version)
+        )
+        known = pl.concat([known, rows := padded(rows, "changes")])
+        remade[part] = store.write_part("changes", rows)
+    return remade
+
+
+def with_stand_ins(store: OrganizationStore, live: Manifest, damaged: set[str]) -> Manifest:
+    """A version that a rebuild can be compared with, and that must never be published itself."""
+    parts = {table: list(names) for table, names in live.parts.items()}
+    for table in BUCKETED:
+        for bucket in (n for n, part in enumerate(parts[table]) if part in damaged):
+            rows = frame_of([], table)
+            if table == "chunks":
+                chunks = _live_after(store.scan(live, "changes").collect())
+                rows = chunks.filter(bucket_of(len(parts[table])) == bucket)
+            elif table == "catalogue":
+                rows = _entries(store, *(parts[t][bucket] for t in ("chunks", "documents")))
+            parts[table][bucket] = store.write_part(table, padded(rows, table))
+    return replace(live, parts=parts, recipe="")
+
+
+def _entries(store: OrganizationStore, chunks: str, documents: str) -> pl.DataFrame:
+    """Each is taken for a stored document whose text is lost, until a file gives it one again."""
+    with_text = pl.concat(
+        [
+            store.scan_parts([documents], "documents").drop_nulls("characters"),
+            store.scan_parts([chunks], "chunks"),
+        ],
+        how="diagonal",
+    )
+    return (
+        with_text.unique("document_id", keep="first")
+        .with_columns(
+            source_path=pl.coalesce("source_path", "document_id"),
+            text_key=pl.lit(_UNKNOWN_TEXT),
+            characters=pl.col("characters").fill_null(1),
+        )
+        .collect()
+    )
+
+
+def _live_after(changes: pl.DataFrame) -> pl.DataFrame:
+    last = changes.sort("version").unique("id", keep="last")
+    return last.remove(operation="delete").select(_KEY)
+
+
+def _difference(before: pl.DataFrame, after: pl.DataFrame, has_updates: bool) -> pl.DataFrame:
+    operations = {
+        "add": after.join(before, on="id", how="anti"),
+        "update": after.join(before, on="id", how="semi").filter(has_updates),
+        "delete": before.join(after, on="id", how="anti"),
+    }
+    rows = pl.concat(own.with_columns(operation=pl.lit(name)) for name, own in operations.items())
+    return rows.with_columns(
+        needs_embedding=~pl.col("content_hash").is_in(before["content_hash"].implode())
+    )

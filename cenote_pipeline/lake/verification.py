@@ -1,0 +1,112 @@
+"""Finding an organization's damaged files. It takes no lock and writes nothing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import polars as pl
+
+from cenote_pipeline.errors import DamageError
+from cenote_pipeline.lake.checksums import checksum_in, checksum_of, seal_holds
+from cenote_pipeline.lake.consumers import acknowledged
+from cenote_pipeline.lake.format_1 import sound_rows
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.queries import retrying
+from cenote_pipeline.lake.rows_by_text import pack_names
+from cenote_pipeline.lake.statistics import read_runs
+from cenote_pipeline.lake.storage.interface import RUNS
+from cenote_pipeline.lake.store import OrganizationStore, manifest_names
+
+_THREADS = 4
+
+
+def verify(store: OrganizationStore) -> list[str]:
+    """The names of the damaged files. A run or `gc` may move files, so each is found twice."""
+    if first := retrying(lambda: find_damage(store)):
+        return [name for name in retrying(lambda: find_damage(store)) if name in first]
+    return []
+
+
+def find_damage(store: OrganizationStore) -> list[str]:
+    """Damaged and missing files, by their names in the storage. `texts` stands for a lost pack."""
+    manifests = readable_manifests(store)
+    sizes = {f"parts/{part}": size for m in manifests for part, size in m.sizes.items()}
+    parts = sorted({name for manifest in manifests for name in part_names(manifest)})
+    packs = pack_names(store.storage, "texts") + pack_names(store.storage, "candidates")
+    found = damaged_among(store, parts + packs, sizes)
+    has_lost_pack = any(name.startswith("texts/") for name in found)
+    whole = [manifest for manifest in manifests if not part_names(manifest) & set(found)]
+    if not has_lost_pack and lacking_texts(store, whole):
+        found.append("texts")
+    for name, read in (("consumers.json", acknowledged), (RUNS, read_runs)):
+        if _fails(read, store):
+            found.append(name)
+    return [*_damaged_manifests(store), *found, *_damaged_copies(store, parts, bool(manifests))]
+
+
+def readable_manifests(store: OrganizationStore) -> list[Manifest]:
+    manifests = []
+    for version in store.versions():
+        with suppress(DamageError):
+            manifests.append(store.manifest(version))
+    return manifests
+
+
+def part_names(manifest: Manifest) -> set[str]:
+    return {f"parts/{part}" for parts in manifest.parts.values() for part in parts}
+
+
+def damaged_among(
+    store: OrganizationStore, names: Iterable[str], sizes: dict[str, int] | None = None
+) -> list[str]:
+    """Of these parts and packs. `sizes` are those that format 1 kept."""
+
+    def is_sound(name: str) -> bool:
+        if checksum_in(name):
+            with suppress(DamageError, FileNotFoundError):
+                return bool(store.storage.checked([name]))
+            return False
+        return sound_rows(store.storage.fetch([name])[0], (sizes or {}).get(name)) is not None
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        names = list(names)
+        return [n for n, ok in zip(names, threads.map(is_sound, names), strict=True) if not ok]
+
+
+def lacking_texts(store: OrganizationStore, manifests: list[Manifest]) -> list[int]:
+    """The versions that have a text which is in no pack."""
+    kept = store.scan_files(pack_names(store.storage, "texts"), "texts").select("text_key")
+    is_kept = pl.col("text_key").is_in(kept.collect().to_series().implode())
+    return [
+        manifest.version
+        for manifest in manifests
+        if not store.scan(manifest, "catalogue").select(is_kept.all()).collect().item()
+    ]
+
+
+def _fails(read: Callable[[OrganizationStore], object], store: OrganizationStore) -> bool:
+    try:
+        read(store)
+    except DamageError:
+        return True
+    return False
+
+
+def _damaged_manifests(store: OrganizationStore) -> Iterator[str]:
+    """A copy may be missing, since it is written after the commit."""
+    for version in store.versions():
+        name, copy = manifest_names(version)
+        seals = {}
+        for file in (name, copy):
+            with suppress(FileNotFoundError):
+                seals[file] = seal_holds(store.storage.read(file))
+        if seals != {name: None} or _fails(lambda own: own.manifest(version), store):  # noqa: B023
+            yield from (file for file, holds in ({name: False} | seals).items() if not holds)
+
+
+def _damaged_copies(store: OrganizationStore, parts: list[str], is_known: bool) -> list[str]:
+    """Files of the public tables that are copies, and no links, and equal no kept part."""
+    checksums = set(map(checksum_in, parts))
+    if not is_known or None in checksums:
+        return []
+    return [str(path) for path in store.storage.copies() if checksum_of(path) not in checksums]

@@ -1,0 +1,60 @@
+"""Texts that only the lake has, stale and stored ones, when their pack is damaged or gone."""
+
+from contextlib import suppress
+from hashlib import sha256
+
+import msgspec
+import polars as pl
+
+from cenote_pipeline.errors import DamageError
+from cenote_pipeline.lake.format_1 import read_untrusted
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.schemas import READING, frame_of
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.workers.tasks import decode_document, text_key
+
+_NAMED = 5
+
+
+def salvage_texts(store: OrganizationStore, damaged: list[str]) -> None:
+    """Keep the texts of damaged packs that still match their keys. They serve as no cache."""
+    texts = RowsByText(store, "texts")
+    with texts.writing():
+        for path in store.storage.fetch([name for name in damaged if name.startswith("texts/")]):
+            rows = read_untrusted(path)
+            if rows is not None and {"text_key", "document"} <= set(rows.columns):
+                found = rows.select("text_key", "document").drop_nulls().to_dicts()
+                texts.add(frame_of([row for row in found if _is_whole(**row)], "texts"))
+
+
+def without_lost_texts(catalogue: pl.DataFrame, texts: RowsByText, may_lose: bool) -> pl.DataFrame:
+    """A stale document goes on as a failed one without a text, and a stored one is deleted."""
+    kept = catalogue.drop_nulls("text_key").filter(pl.col("stale") | pl.col("source").is_null())
+    if kept.is_empty() or (lost := kept.join(texts.index, on="text_key", how="anti")).is_empty():
+        return catalogue
+    if not may_lose:
+        paths = lost["source_path"].sort()
+        more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
+        raise DamageError(
+            f"The lake has lost the text of {', '.join(paths[:_NAMED])}{more}, which no readable "
+            "file gives again. Restore the lake from a back-up, or mend those files. To go on "
+            "without the texts, run with --rebuild --allow-deletes, and store again any that were "
+            "stored through the library."
+        )
+    failed = lost.drop_nulls("source")
+    failed = failed.with_columns(
+        *(pl.lit(None, failed.schema[name]).alias(name) for name in READING),
+        stale=False,
+        document_version_id=make_ids(failed["document_id"], failed["file_hash"]),
+    )
+    rest = catalogue.join(lost, on="document_id", how="anti")
+    return pl.concat([rest, failed]).sort("document_id")
+
+
+def _is_whole(**row: bytes) -> bool:
+    """In format 1, the key was a digest of the encoded bytes."""
+    keys = [sha256(row["document"]).hexdigest()[:32]]
+    with suppress(msgspec.MsgspecError, ValueError):
+        keys.append(text_key(decode_document(row["document"])))
+    return str(row["text_key"]) in keys
