@@ -16,7 +16,9 @@ _SHARP_RISE = 0.15
 def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
     """The sources that would lose all their documents, or over half and at least three."""
     had = previous.filter(HAS_TEXT).drop_nulls("source")
-    if (gone := had.join(catalogue, on="document_id", how="anti")).is_empty():
+    # A failed copy or a crash leaves files that are empty, or full of zeros.
+    remaining = catalogue.remove(pl.col("error_code").is_in(["blank", "unsupported"]))
+    if (gone := had.join(remaining, on="document_id", how="anti")).is_empty():
         return []
     arrived = catalogue.join(previous, on="document_id", how="anti")["file_hash"]
     faults = []
@@ -31,8 +33,8 @@ def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]
         if lost == total or (lost >= 3 and 2 * lost > total):
             place = f"the source {source}" if source else "the folder"
             faults.append(
-                f"{lost} of {total} documents are gone from {place}. Check that it is mounted; "
-                "if they are meant to go, run again with --allow-deletes"
+                f"{lost} of {total} documents are gone from {place}, or have become empty. Check "
+                "that it is mounted; if they are meant to go, run again with --allow-deletes"
             )
     return sorted(faults)
 

@@ -113,3 +113,17 @@ def test_a_share_whose_server_is_away_is_an_outage_with_its_cause(site, monkeypa
         for ask in (lambda: drive.read("hr/a.md"), lambda: drive.entries("hr/")):
             with pytest.raises(OutageError, match="Stale file handle"):
                 ask()
+
+
+@pytest.mark.parametrize("left", [b"", b" \n", bytes(5000)])
+def test_documents_that_have_become_empty_count_as_lost(site, left):
+    for number in range(6):
+        site.write(f"{number}.md", prose(number))
+    site.run()
+    site.write("0.md", left)
+    assert site.run()["chunks_deleted"] == 3
+    for number in range(1, 4):
+        site.write(f"{number}.md", left)
+    with pytest.raises(RefusedError, match=r"3 of 5 documents .* have become empty"):
+        site.run()
+    assert site.run(allow_deletes=True)["chunks_deleted"] == 9
