@@ -4,6 +4,7 @@ import os
 import shlex
 import traceback
 from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import polars as pl
@@ -47,11 +48,9 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
 def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[str, Any]]:
     row: dict[str, Any] = {"version": None, **dict.fromkeys(_COUNTS, 0)}
     failed, held, warnings = [], [], {}
-    try:
+    # Its name, the lake's format or a damaged file: the run's own error says which.
+    with suppress(CenoteError) if launch.error else nullcontext():
         store = OrganizationStore(project.lake, launch.organization)
-    except CenoteError:  # Its name, or the lake's format.
-        pass
-    else:
         if live := store.live():
             row |= {"version": live.version, "chunks": live.chunks}
         for recorded in read_runs(store).filter(run_id=launch.run_id).to_dicts():

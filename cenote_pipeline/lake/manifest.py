@@ -43,7 +43,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
     # The rest may be amended without a new version.
     sizes: dict[str, int] = {}
-    """Each part's length in bytes, by which one that was written to is known."""
+    """Only in format 1, which has no checksums: each part's length in bytes."""
     warnings: dict[str, list[str]] = {}
     """What the warning checks found in this version, and the last run in the `rules`."""
     overrides: dict[str, Any] = {}

@@ -76,6 +76,8 @@ def _entries(store: OrganizationStore, chunks: str, documents: str) -> pl.DataFr
         with_text.unique("document_id", keep="first")
         .with_columns(
             source_path=pl.coalesce("source_path", "document_id"),
+            # It may have been held, so a wider list has to be released again.
+            held_from=pl.when(pl.col("acl").list.len() > 0).then("source_path"),
             text_key=pl.lit(_UNKNOWN_TEXT),
             characters=pl.col("characters").fill_null(1),
         )

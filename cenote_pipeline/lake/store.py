@@ -150,10 +150,6 @@ class OrganizationStore:
                     raise self.storage.damage(name)
         return [f"parts/{part}" for part in manifest.parts[table]]
 
-    def part_sizes(self, manifest: Manifest) -> dict[str, int]:
-        parts = (part for parts in manifest.parts.values() for part in parts)
-        return {part: self.storage.size(f"parts/{part}") for part in parts}
-
     def scan(self, manifest: Manifest | None, table: str) -> pl.LazyFrame:
         """A table as it is in that version; without a version it is empty."""
         return self.scan_files(self.part_names(manifest, table), table)

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.manifest import Manifest, Pause
+from cenote_pipeline.lake.mending import drop_damaged_versions
 from cenote_pipeline.pipeline.run import Run, repair
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 
@@ -14,13 +15,14 @@ def publish(
     """Make the draft live, or raise `RefusedError`. With no change, only amend the live version."""
     if verdict.refusal:
         raise RefusedError(verdict.refusal)
+    if erasing is None and run.baseline.manifest:
+        erasing = run.baseline.manifest.erasing  # Set only if damage has held it up.
     if erasing is None and verdict.draft.steps:
         erasing = []  # Older versions, or a plan without a step, may have left what it removes.
     manifest = replace(
         verdict.draft,
         # A tokenizer's file may have moved, which makes no version, and a purge will need it.
         settings=verdict.draft.settings | {"tokenizer": run.settings.tokenizer},
-        sizes=run.store.part_sizes(verdict.draft),
         warnings=verdict.remarks,
         overrides=run.overrides,
         folder=run.organization.folder,
@@ -29,7 +31,10 @@ def publish(
         paused=paused,
         erasing=erasing,
     )
-    if manifest != run.baseline.manifest:
-        run.store.commit(manifest)
-        manifest = repair(run.store) or manifest
-    return manifest
+    if manifest == run.baseline.manifest and not run.request.rebuild:
+        return manifest
+    run.store.commit(manifest)
+    if run.request.rebuild:
+        run.store.stand_in = None
+        drop_damaged_versions(run.store, run.observer.notice)
+    return repair(run.store) or manifest

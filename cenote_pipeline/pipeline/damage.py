@@ -1,6 +1,7 @@
-"""Texts that only the lake has, stale and stored ones, when their pack is damaged or gone."""
+"""What a run does about damage, above all to stale and stored texts, which only the lake has."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 
 import msgspec
@@ -9,15 +10,32 @@ import polars as pl
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.format_1 import read_untrusted
 from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.mending import mend
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import READING, frame_of
+from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.verification import find_damage
 from cenote_pipeline.workers.tasks import decode_document, text_key
 
 _NAMED = 5
 
 
-def salvage_texts(store: OrganizationStore, damaged: list[str]) -> None:
+@contextmanager
+def mending(store: OrganizationStore, notice: Callable[[str], object]) -> Iterator[bool]:
+    """Around a rebuild, under the lock. Gives whether the organization had damage."""
+    if (lake := open_lake(store.lake)).damaged():
+        lake.write_format()
+    try:
+        if damaged := find_damage(store):
+            _salvage_texts(store, damaged)
+            mend(store, damaged, notice)
+        yield bool(damaged)
+    finally:
+        store.stand_in = None
+
+
+def _salvage_texts(store: OrganizationStore, damaged: list[str]) -> None:
     """Keep the texts of damaged packs that still match their keys. They serve as no cache."""
     texts = RowsByText(store, "texts")
     with texts.writing():
