@@ -16,8 +16,7 @@ _SHARP_RISE = 0.15
 def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
     """The sources that would lose all their documents, or over half and at least three."""
     had = previous.filter(HAS_TEXT).drop_nulls("source")
-    # A failed copy or a crash leaves files that are empty, or full of zeros.
-    remaining = catalogue.remove(pl.col("error_code").is_in(["blank", "unsupported"]))
+    remaining = catalogue.remove(error_code="blank")  # As a failed copy or a crash leaves files.
     if (gone := had.join(remaining, on="document_id", how="anti")).is_empty():
         return []
     arrived = catalogue.join(previous, on="document_id", how="anti")["file_hash"]

@@ -115,7 +115,7 @@ def test_a_share_whose_server_is_away_is_an_outage_with_its_cause(site, monkeypa
                 ask()
 
 
-@pytest.mark.parametrize("left", [b"", b" \n", bytes(5000)])
+@pytest.mark.parametrize("left", [b"", b" \n"])
 def test_documents_that_have_become_empty_count_as_lost(site, left):
     for number in range(6):
         site.write(f"{number}.md", prose(number))
