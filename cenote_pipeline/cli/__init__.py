@@ -18,7 +18,7 @@ from cenote_pipeline.cli.run import run
 from cenote_pipeline.cli.search import search
 from cenote_pipeline.cli.status import status
 from cenote_pipeline.cli.sync import sync
-from cenote_pipeline.cli.terminal import exit_code, say
+from cenote_pipeline.cli.terminal import exit_code, final_code, say
 from cenote_pipeline.cli.tune import tune
 from cenote_pipeline.cli.ui import ui
 from cenote_pipeline.cli.verify import verify
@@ -43,6 +43,7 @@ from cenote_pipeline.errors import CenoteError
         purge,
         verify,
     ],
+    result_callback=final_code,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="cenote-pipeline")

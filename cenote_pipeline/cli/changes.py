@@ -14,7 +14,7 @@ from cenote_pipeline.cli.options import (
     one_organization,
     project_options,
 )
-from cenote_pipeline.cli.terminal import count, say, show
+from cenote_pipeline.cli.terminal import count, despite_damage, say, show
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
@@ -52,7 +52,10 @@ def changes(
     if consumer is not None and actions:
         _amend(project, consumer, ack, reset)
         return
-    queues = {name: _pending(project, name, consumer) for name in lake_organizations(project)}
+    queues = {}
+    for name in lake_organizations(project):
+        with despite_damage():
+            queues[name] = _pending(project, name, consumer)
     if as_json:
         _show_json(queues)
         return
@@ -67,10 +70,12 @@ def changes(
 def _pending(project: "Project", name: str, consumer: str | None) -> "PendingChanges":
     from cenote_pipeline.lake.consumers import offer
     from cenote_pipeline.lake.pending import PendingChanges
-    from cenote_pipeline.lake.queries import live_version
+    from cenote_pipeline.lake.queries import live_version, retrying
     from cenote_pipeline.lake.store import OrganizationStore
 
     store = OrganizationStore(project.lake, name)
+    # Damage has to show now, and not when half of the rows have been printed.
+    retrying(lambda: [store.scan(store.live(), table) for table in ("changes", "chunks")])
     if consumer is not None:
         return offer(store, consumer)
     live = live_version(store)

@@ -6,7 +6,7 @@ import click
 
 from cenote_pipeline.cli.excerpts import excerpt, pages, quoted
 from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
-from cenote_pipeline.cli.terminal import count, show, show_json
+from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
@@ -43,10 +43,11 @@ def search(
     text = " ".join(query).encode(errors="replace").decode()
     if not any(character.isalnum() for character in text):
         raise ConfigurationError("The query has no word to search for.")
-    found = {
-        name: search_chunks(OrganizationStore(project.lake, name), text, limit, groups or None)
-        for name in lake_organizations(project)
-    }
+    found = {}
+    for name in lake_organizations(project):
+        with despite_damage():
+            store = OrganizationStore(project.lake, name)
+            found[name] = search_chunks(store, text, limit, groups or None)
     if as_json:
         show_json([{"organization": name, "hits": hits} for name, hits in found.items()])
         return

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 
 import click
 
-from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.errors import ConfigurationError, DamageError, RefusedError
 
 _CONTROLS = re.compile("[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MET_DAMAGE = "cenote.met_damage"
 
 
 def inert(text: object) -> str:
@@ -64,3 +66,18 @@ def exit_code(error: BaseException) -> int:
     if isinstance(error, ConfigurationError):
         return 2
     return 3 if isinstance(error, RefusedError) else 1
+
+
+@contextmanager
+def despite_damage() -> Iterator[None]:
+    """Around one organization's turn. Its damage is reported, and the command goes on."""
+    try:
+        yield
+    except DamageError as error:
+        say(f"Error: {error}")
+        click.get_current_context().meta[_MET_DAMAGE] = True
+
+
+def final_code(code: int | None) -> int | None:
+    """A command's exit code, given any damage that it went past."""
+    return 3 if click.get_current_context().meta.get(_MET_DAMAGE) and code not in (1, 2) else code
