@@ -1,37 +1,19 @@
-"""The second promise: a lake that a release wrote opens, whole, in every later one.
+"""The second promise: a lake that a release wrote opens, whole, in every later one."""
 
-Each `lake-N.tar.xz` holds a lake of format N and the sources that it came from, and is never made
-anew once that format is released. `python -m cenote_pipeline_tests.release.test_old_lakes` makes
-the one of today's format.
-"""
-
-import shutil
-import tarfile
-import tempfile
-from pathlib import Path
 
 import polars as pl
 import pytest
 
-from cenote_pipeline import Document, Lake
+from cenote_pipeline import Lake
 from cenote_pipeline.lake.storage.interface import FORMAT
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
-from cenote_pipeline_tests.sites import SAMPLES, Site
-
-NAME, MANUAL = "harbor-freightways", "policies/safety-manual.pdf"
-
-
-def archive(number):
-    return Path(__file__).with_name(f"lake-{number}.tar.xz")
+from cenote_pipeline_tests.release.old_lakes import MANUAL, NAME, unpack
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def site(request, tmp_path):
-    with tarfile.open(archive(request.param)) as packed:
-        packed.extraction_filter = getattr(tarfile, "data_filter", None)  # New in Python 3.11.4.
-        packed.extractall(tmp_path)
-    return Site(tmp_path, NAME)
+    return unpack(request.param, tmp_path)
 
 
 def test_every_version_is_read_whole(site):
@@ -61,21 +43,3 @@ def test_its_first_version_can_be_made_live_again(site):
     with open_revision(site.project, NAME) as run:
         roll_back(run, 1)
     assert not site.document(MANUAL)["stale"] and site.chunks("policies/later.md").is_empty()
-
-
-def make(site):
-    """A history with a duplicate, a consumer, a stale file and a stored document."""
-    shutil.copytree(SAMPLES / NAME, site.source, dirs_exist_ok=True)
-    lake = Lake(site.lake)
-    site.run()
-    lake.acknowledge(NAME, "embedder", lake.changes(NAME, "embedder").version)
-    site.write(MANUAL, (site.source / MANUAL).read_bytes()[:900])
-    site.write("policies/later.md", "# Later\n\nThis file came with the second version.")
-    site.run()
-    lake.store(NAME, Document("note.md", "# Note\n\nThis text never had a file."), acl=[])
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home, tarfile.open(archive(FORMAT), "w:xz") as packed:
-        make(Site(Path(home), NAME))
-        packed.add(home, ".")
