@@ -5,11 +5,17 @@ from zlib import crc32
 
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.packer import Piece
+from cenote_pipeline.chunking.row_limit import RowLimit
 from cenote_pipeline.chunking.sections import Section
 
 
 def merged(
-    text: str, pieces: list[Piece], owners: list[Section], limits: Limits, below: int
+    text: str,
+    pieces: list[Piece],
+    owners: list[Section],
+    limits: Limits,
+    below: int,
+    rows: RowLimit,
 ) -> Iterator[tuple[Piece, Section]]:
     """The pieces, each with its section, after those under `below` have joined where they fit.
 
@@ -36,7 +42,8 @@ def merged(
 
     for at in sorted(filter(is_wanted, joints), key=joining_order):
         first, last = other_end[at - 1], other_end[at]
-        if is_wanted(at) and (joined := _joined(text, pieces[first], pieces[at], limits)):
+        may_join = is_wanted(at) and rows.allows(pieces[first].start, pieces[at].end)
+        if may_join and (joined := _joined(text, pieces[first], pieces[at], limits)):
             pieces[first], small[first] = joined, is_small(joined)
             other_end[first], other_end[last] = last, first
             if owners[first].is_bare and not owners[at].is_bare:

@@ -8,6 +8,7 @@ from cenote_pipeline.chunking.code import cut_code
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.merging import merged
 from cenote_pipeline.chunking.packer import Piece, pack
+from cenote_pipeline.chunking.row_limit import RowLimit
 from cenote_pipeline.chunking.sections import Section, sections_of
 from cenote_pipeline.document.model import Candidate, Chunk, ContentType, Document
 from cenote_pipeline.readers.text.parsing import parse_text
@@ -39,22 +40,28 @@ def cut(document: Document, settings: Settings) -> list[Candidate]:
 
 
 def cut_sections(
-    document: Document, limits: Limits, merge_below: int, levels: Container[int] | None = None
+    document: Document,
+    limits: Limits,
+    merge_below: int,
+    levels: Container[int] | None = None,
+    table_rows: int = 0,
 ) -> list[Candidate]:
     """Cut each section that is too large, and then merge those that are small."""
-    text = document.content
+    text, row_limit = document.content, RowLimit(document, table_rows)
     pieces: list[Piece] = []
     owners: list[Section] = []
     for section in sections_of(document, limits, levels):
-        if packed := pack(text, section, limits):
-            packed[-1].cut = "section"
-            pieces += packed
-            owners += [section] * len(packed)
+        shares = row_limit.shares(section)
+        for share in shares:
+            if packed := pack(text, share, limits):
+                packed[-1].cut = "section" if share is shares[-1] else "row"
+                pieces += packed
+                owners += [section] * len(packed)
     if pieces:
         pieces[-1].cut = "end"
     return [
         piece.candidate(text, owner.headings, owner.level)
-        for piece, owner in merged(text, pieces, owners, limits, merge_below)
+        for piece, owner in merged(text, pieces, owners, limits, merge_below, row_limit)
     ]
 
 
