@@ -151,6 +151,8 @@ def _is_header_by_custom(top: Row, body: Sequence[Row], is_sheet: bool) -> bool:
         return False
     if is_sheet:
         return True
+    if len(set(top.texts)) * 2 <= len(top.cells):
+        return False
     if any(len(text) > _LONGEST_GUESSED_NAME or is_field_name(text) for text in top.texts):
         return False
     if top.cells[0].is_bold and not top.is_bold:  # The names run down the side.

@@ -58,10 +58,16 @@ class Labels(dict[tuple[int, int], str]):
                 break
             first = row.cells[0]  # It may be a note or `Total`, which get no label.
             is_name = first.end > 1 and (is_total(first.text) or is_field_name(first.text))
-            cells = row.cells[1:] if is_name or (row.is_lone and first.is_wide) else row.cells
+            cells = (
+                row.cells[1:] if is_name or (first.is_wide and self._is_across(row)) else row.cells
+            )
             columns = (column for cell in cells for column in range(cell.start, cell.end))
             unseen.difference_update([self.names.get(column, "") for column in columns])
         return not unseen
+
+    def _is_across(self, row: Row) -> bool:
+        first = row.cells[0]
+        return row.is_lone or self.names.get(first.start) != self.names.get(first.end - 1)
 
     def _without_remarks(self, row: Row, left: int, height: int) -> list[Placed]:
         first = row.cells[0]

@@ -85,8 +85,11 @@ class BodyWriter:
         first, names = row.cells[0], self._labels.names
         if row.is_lone and first.start <= self._left:
             return self._has_columns
-        is_beside = first.start > self._left or names.get(first.start) != names.get(first.end - 1)
-        return is_beside and (wording.is_total(first.text) or wording.is_field_name(first.text))
+        if first.start <= self._left and names.get(first.start) != names.get(first.end - 1):
+            return all(wording.kind_of(text) != "text" for text in row.texts[1:])
+        return first.start > self._left and (
+            wording.is_total(first.text) or wording.is_field_name(first.text)
+        )
 
     def _unlabelled(self, row: Row) -> TableLine:
         if self._is_form:

@@ -81,8 +81,8 @@ def test_an_amount_that_spans_rows_stands_once_and_a_name_in_each():
 
 
 def test_total_beside_its_figure_is_no_value_of_its_column():
-    found = lines("Item|Price|Sum", "Tar|4|8", "|Subtotal|8", "Total<2|9")
-    assert found[1:] == ["Subtotal | Sum: 8", "Total | Sum: 9"]
+    found = lines("Item|Price|Sum", "Tar|4|8", "|Subtotal|8", "Zu zahlen<2|9")
+    assert found[1:] == ["Subtotal | Sum: 8", "Zu zahlen | Sum: 9"]
 
 
 @pytest.mark.parametrize(
