@@ -1,6 +1,5 @@
 """The second promise: a lake that a release wrote opens, whole, in every later one."""
 
-
 import polars as pl
 import pytest
 

@@ -4,7 +4,7 @@ import re
 
 _NO_DESCRIPTION = re.compile(
     r"(?i)\W*+(?:(?:image|img|picture|photo|screenshot|icon|logo|alt(?: text)?)[\W\d]*+"
-    r"|\S+\.(?:png|jpe?g|gif|svg|webp)|image not found\W*+)?"
+    r"|(?:\S+|[a-z]:\\.+)\.(?:png|jpe?g|gif|svg|webp|bmp|tiff?|[ew]mf)|image not found\W*+)?"
 )
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),

@@ -13,8 +13,10 @@ from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import ContentType, Document
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.dates import parse_date
+from cenote_pipeline.readers.text.html import confluence
 from cenote_pipeline.readers.text.html.boilerplate import drop_unseen, find_boilerplate
-from cenote_pipeline.readers.text.html.rendering import spell_out
+from cenote_pipeline.readers.text.html.rendering import hide_white_on_white, show_tex, spell_out
+from cenote_pipeline.readers.text.html.style_sheets import apply_style_sheets
 from cenote_pipeline.readers.text.html.walker import Walker
 from cenote_pipeline.settings import Settings
 
@@ -42,8 +44,11 @@ def read(text: str, settings: Settings) -> Document:
     properties = _properties(tree)
     builder = DocumentBuilder()
     if tree.body is not None:
+        apply_style_sheets(tree, tree.body)
+        show_tex(tree.body)
         drop_unseen(tree.body)
         spell_out(tree.body)
+        hide_white_on_white(tree.body, text)
         Walker(builder, settings.max_depth, find_boilerplate(tree.body)).write(tree.body)
     return _under_its_title(builder.build(ContentType.HTML.value, **properties))
 
@@ -63,7 +68,8 @@ def write_fragment(builder: DocumentBuilder, text: str, max_depth: int) -> None:
     """Add HTML that stands inside another document, all of which is content."""
     if (body := _parse(text, max_depth).body) is not None:
         drop_unseen(body)
-        if "<math" in text or "<input" in text:  # It takes time, and Markdown has many fragments.
+        # It takes time, and Markdown has many fragments.
+        if "<math" in text or "<input" in text or "line-through" in text:
             spell_out(body)
         Walker(builder, max_depth).write(body)
 
@@ -73,7 +79,12 @@ def _parse(text: str, max_depth: int) -> LexborHTMLParser:
         _refuse_runaway_nesting(text, max_depth)
     if "<![CDATA[" in text:  # Text in XHTML, and a comment to an HTML parser.
         text = _CDATA.sub(lambda section: escape(section[1]), text)
-    return LexborHTMLParser(_SELF_CLOSED.sub("", text.lstrip("\ufeff")).encode(errors="replace"))
+    if is_confluence := "<ac:" in text:
+        text = confluence.as_html(text)
+    tree = LexborHTMLParser(_SELF_CLOSED.sub("", text.lstrip("\ufeff")).encode(errors="replace"))
+    if is_confluence and tree.body is not None:
+        confluence.show_macros(tree.body)
+    return tree
 
 
 def _refuse_runaway_nesting(text: str, max_depth: int) -> None:

@@ -30,6 +30,8 @@ _CALLOUT_NAMES = frozenset(
     ["admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"]
 )
 _BAR_HOLDERS = ("div", "p", "ul", "center", "span", "font", "table", "tbody", "tr", "td", "form")
+_DEEPEST_BAR = 20
+"""Elements. Each costs a pass over the text inside it, and unclosed tags nest without end."""
 _MENU_ROLES = ("navigation", "search", "menu", "menubar", "contentinfo")
 
 
@@ -91,8 +93,12 @@ def _link_bars(body: LexborNode) -> list[LexborNode]:
 
 
 def _link_bar(node: LexborNode, page_length: int, edge: int) -> LexborNode | None:
-    while children := [child for child in node.iter(include_text=True) if _has_words(child)]:
-        node = children[edge]
+    for _ in range(_DEEPEST_BAR):
+        children = list(node.iter(include_text=True))
+        outermost = next(filter(_has_words, reversed(children) if edge else children), None)
+        if outermost is None:
+            break
+        node = outermost
         if node.tag not in _BAR_HOLDERS or (edge and node.tag == "ul"):
             break  # A list of links at the end is more often the article's own sources.
         links = node.css("a[href]")

@@ -1,10 +1,25 @@
 """What a browser shows by other means than tags and text, rewritten as tags and text."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
 _BLOCK_STYLE = re.compile(r"(?i)display\s*:\s*(?:block|flex|grid|list-item)")
+_STRUCK_STYLE = re.compile(r"(?i)text-decoration(?:-line)?\s*:[^;]*line-through")
+_RAISED_STYLE = re.compile(r"(?i)vertical-align\s*:\s*super")
+_WHITE_STYLE = re.compile(r"(?i)(?<![\w-])color\s*:\s*(?:white|#fff(?:fff)?)\s*(?:;|$)")
+_COLOURED_GROUND = re.compile(
+    r"(?i)(?:background[\w-]*\s*[:=]|bgcolor\s*=)(?![\s\"']*(?:white|#fff(?:fff)?)\s*[;}\"'>])"
+    r"|stylesheet|@import|color-scheme|position\s*:|<script|shadow"
+)
+# How wikis and editors mark a task that they draw a box for.
+_TASKS = (
+    ".checkbox-on, .checkbox-off, .inline-task-list > li, li[data-checked], en-todo,"
+    "li[data-list$=checked], [role=checkbox][aria-checked]:not(input)"
+)
+_DONE = re.compile(r"(?:^| )(?:checkbox-on|checked|true)(?: |$)")
+_DRAWN_FORMULAS = ".MathJax, .MathJax_Preview, .MathJax_Display, .MathJax_SVG, .MathJax_CHTML"
 _SIMPLE_TERM = re.compile(r"\w+|.?")
 _DEEPEST_FORMULA = 50
 _FORMULAS = {
@@ -17,8 +32,32 @@ _FORMULAS = {
 }
 
 
+def show_tex(body: LexborNode) -> None:
+    """MathJax keeps a formula's TeX in a script. What it drew from that would be a second copy."""
+    if scripts := body.css("script[type^='math/tex']"):
+        for drawn in reversed(body.css(_DRAWN_FORMULAS)):
+            drawn.decompose(recursive=False)
+    for script in scripts:
+        is_display = "display" in (script.attrs.get("type") or "")
+        tex = script.text().strip()
+        script.replace_with(f" $${tex}$$ " if is_display else f"${tex}$")
+
+
+def hide_white_on_white(body: LexborNode, source: str) -> None:
+    """Only on a page that has no way to put another colour behind its text."""
+    nodes = body.css(
+        "[style*='#fff' i], [style*=white i], font[color^='#fff' i], font[color=white i]"
+    )
+    white = [
+        node for node in nodes if _is_white(node) and len(node.css("[style], [color], a")) == 1
+    ]
+    if white and not _COLOURED_GROUND.search(source):
+        for node in white:
+            node.attrs["style"] = "visibility:hidden"
+
+
 def spell_out(body: LexborNode) -> None:
-    """Put formulas and the answers on a form into the text, and part what is drawn apart."""
+    """Put formulas, answers, tasks and struck text into the text, and part what is drawn apart."""
     for node in body.css("math:not(math math)"):
         node.replace_with(_formula(node))
     for node in body.css("input, select:has(option[selected])"):
@@ -28,10 +67,62 @@ def spell_out(body: LexborNode) -> None:
         if _BLOCK_STYLE.search(node.attrs.get("style") or ""):
             node.insert_before(" ")
             node.insert_after(" ")
+    for task in body.css(_TASKS):
+        _mark_task(task)
+    _mark_struck(body)
+    for node in body.css("span[style*=super i]"):
+        if _RAISED_STYLE.search(node.attrs.get("style") or ""):
+            _raise(node)
     for link in body.css("a[href] + a[href]"):
         before = link.prev
         if before and before.tag == "a" and before.attrs.get("href") != link.attrs.get("href"):
             link.insert_before(" ")
+
+
+def _is_white(node: LexborNode) -> bool:
+    style = f"color:{node.attrs.get('color')};{node.attrs.get('style')}"
+    return node.tag != "body" and _WHITE_STYLE.search(style) is not None
+
+
+def _mark_task(task: LexborNode) -> None:
+    names = ("class", "data-checked", "data-list", "aria-checked", "checked")
+    mark = "☒ " if _DONE.search(" ".join(task.attrs.get(name) or "" for name in names)) else "☐ "
+    first = next(_texts_in(task), None)
+    if first is None and task.tag != "li":  # The box stands before its words, often as a block.
+        task.replace_with(mark)
+    elif first is not None and (first.text_content or "").lstrip()[0] not in "☒☐☑":
+        first.insert_before(mark)
+
+
+def _mark_struck(body: LexborNode) -> None:
+    """A line through an element runs through all that it holds."""
+    if body.css_first("[style*=line-through i]") is None:
+        return
+    done: set[int] = set()
+    for node in body.css("del, s, strike, [style*=line-through i]"):
+        is_tag = node.tag in ("del", "s", "strike")  # The walk marks those.
+        if node.mem_id in done or not (
+            is_tag or _STRUCK_STYLE.search(node.attrs.get("style") or "")
+        ):
+            continue
+        done.update(inner.mem_id for inner in node.traverse())
+        if is_tag:
+            continue
+        for text in list(_texts_in(node)):
+            words = (typed := text.text_content or "").strip()
+            text.replace_with(typed.replace(words, f"~~{words}~~"))
+
+
+def _raise(node: LexborNode) -> None:
+    """As `sup` is read: ten to the third must not read as 103."""
+    before = node.prev
+    if before and before.text()[-1:].isdigit() and re.match(r"[-−+]?\d", node.text()):
+        node.insert_before("^")
+
+
+def _texts_in(node: LexborNode) -> Iterator[LexborNode]:
+    inner = node.traverse(include_text=True)
+    return (text for text in inner if text.is_text_node and (text.text_content or "").strip())
 
 
 def _formula(node: LexborNode, depth: int = 0) -> str:

@@ -8,6 +8,7 @@ from cenote_pipeline.document.model import ContentType, Document
 from cenote_pipeline.readers.text.markdown.events import EventWriter
 from cenote_pipeline.readers.text.markdown.front_matter import split_front_matter
 from cenote_pipeline.readers.text.markdown.typing_mistakes import mended
+from cenote_pipeline.readers.text.markdown.verbatim import protected
 from cenote_pipeline.settings import Settings
 
 # These may stand for any character, so a text that has one must be cleaned again once parsed.
@@ -17,6 +18,7 @@ _RARE_ENTITY = re.compile(r"&(?!amp;|lt;|gt;|quot;)#?\w{1,32};")
 def read(text: str, settings: Settings) -> Document:
     """Raises `ReadError` past `max_depth` nested blocks."""
     front_matter, properties, body = split_front_matter(clean_text(text))
+    body = protected(body)
     builder, may_have_mistakes = _written(front_matter, body, settings.max_depth)
     if may_have_mistakes and (repaired := mended(body)) != body:
         builder, _ = _written(front_matter, repaired, settings.max_depth)

@@ -17,17 +17,10 @@ from cenote_pipeline.readers.text.markdown.raw_html import RawHtml, with_markdow
 # Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_GFM
 _PARSER = Markdown(options=_OPTIONS)
-# Only for texts with a display formula: elsewhere two dollar signs are more often two prices.
-_MATH_PARSER = Markdown(options=_OPTIONS | Options.ENABLE_MATH)
 _HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
 _LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
 _PYTHON_NAMES = frozenset(["init", "main", "name", "file", "repr", "str", "dict", "pycache"])
-_WRAPPINGS = {
-    "Html": "{}",
-    "FootnoteReference": "[{}]",
-    "InlineMath": "${}$",
-    "DisplayMath": "$${}$$",
-}
+_WRAPPINGS = {"Html": "{}", "FootnoteReference": "[{}]"}
 
 
 class EventWriter:
@@ -64,8 +57,7 @@ class EventWriter:
 
     def _consume(self, source: str) -> None:
         # The hottest loop of a run: the commonest events come first, and make no call.
-        has_formula = "$" in source and "$$" in source  # One character is far quicker to find.
-        events: Iterator[Any] = (_MATH_PARSER if has_formula else _PARSER).events(source)
+        events: Iterator[Any] = _PARSER.events(source)
         add = (inline := self._inline).append
         for event in events:
             if "Text" in event:

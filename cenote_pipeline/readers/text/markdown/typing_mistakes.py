@@ -6,7 +6,7 @@ from functools import partial
 
 _FENCED = re.compile(r"(?s)(\n[ \t]*+(`{3,}+|~{3,}+).*?(?:\n[ \t]*+\2|\Z))")
 _TIGHT_SUBHEADING = re.compile(r"\n##(?=#{0,4}+[^\s#])")
-_TIGHT_HEADING = re.compile(r"(\n#{2,6}+|\A\n+#)\u3000?(?=[^\W\d_])")
+_TIGHT_HEADING = re.compile(r"(\n#{2,6}+|\A\n+#)\u3000?(?=[^\W\d_]|\d++\.[\d.]*+ ?[^\W\d_])")
 _RULE_ROW = re.compile(r"\n[-:|][-:| ]{2,}+(?=\n)")
 # An atomic group, since Python before 3.11.5 gets a possessive repeat of a group wrong.
 _ROWS = re.compile(r"(?>(?:\n(?!#{1,6} |>)(?:[^\n|]*+\|[^\n]*+|[^\n]++(?=\n\|)))*)")
