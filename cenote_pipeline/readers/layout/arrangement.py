@@ -16,12 +16,7 @@ def arrange(
     pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box], page_height: float
 ) -> list[Part]:
     """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
-    pieces = _without_initials(pieces)
-    tables: list[Table] = []
-    grids = list(find_grids(pieces, rules, shade_edges))
-    pieces = _take((grid for grid, is_whole in grids if is_whole), pieces, tables)
-    pieces = _take(find_figure_tables(pieces, [*rules, *shade_edges]), pieces, tables)
-    pieces = _take((grid for grid, is_whole in grids if not is_whole), pieces, tables)
+    tables, pieces = sure_tables(_without_initials(pieces), rules, shade_edges)
     pieces = _take(find_between_rules(pieces, rules), pieces, tables)
     if shade_edges:
         # One shaded row, such as a header or a stripe, is only a part of its table.
@@ -32,6 +27,17 @@ def arrange(
     pieces = _take(find_fields(pieces), pieces, tables)
     columns = in_columns([*pieces, *tables], page_height)
     return [part for column in columns for part in _read_down(column)]
+
+
+def sure_tables(
+    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box]
+) -> tuple[list[Table], list[Line]]:
+    """The tables that a grid or their figures show, and the pieces that are left."""
+    tables: list[Table] = []
+    grids = list(find_grids(pieces, rules, shade_edges))
+    pieces = _take((grid for grid, is_whole in grids if is_whole), pieces, tables)
+    pieces = _take(find_figure_tables(pieces, [*rules, *shade_edges]), pieces, tables)
+    return tables, _take((grid for grid, is_whole in grids if not is_whole), pieces, tables)
 
 
 def _without_initials(pieces: list[Line]) -> list[Line]:

@@ -1,5 +1,6 @@
 """Tesseract's hOCR output as lines on a page."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean, median
 from typing import NamedTuple
@@ -20,6 +21,7 @@ class Reading(NamedTuple):
     pieces: list[Line]
     confidence: float
     is_sideways: bool
+    words: list[Line]
 
 
 def parse_hocr(hocr: bytes, dpi: float) -> list[Reading]:
@@ -39,7 +41,9 @@ def parse_hocr(hocr: bytes, dpi: float) -> list[Reading]:
         for reading in found:
             reading.line.column = column
         readings += found
-    even_out([line for reading in readings for line in (reading.line, *reading.pieces)])
+    even_out(
+        [line for reading in readings for line in (reading.line, *reading.pieces, *reading.words)]
+    )
     return readings
 
 
@@ -70,11 +74,11 @@ def _reading(
     real = [
         word for word, score in zip(words, scores, strict=True) if not _is_rule(word.text, score)
     ]
-    line, pieces = _joined(words), _pieces(real)
+    line, pieces = _joined(words), in_pieces(real)
     line.opens, line.tabbed = opens, any(b.left - a.right > 2 * size for a, b in pairwise(words))
     # A word scores as its worst letter, so a long address must not outweigh its line.
     weights = [min(len(text), 4) for text in texts.values()]
-    return Reading(line, pieces, fmean(scores, weights), is_sideways)
+    return Reading(line, pieces, fmean(scores, weights), is_sideways, words)
 
 
 def _is_rule(word: str, confidence: float) -> bool:
@@ -83,10 +87,12 @@ def _is_rule(word: str, confidence: float) -> bool:
     return is_speck or not word.strip("|_—~;")
 
 
-def _pieces(words: list[Line]) -> list[Line]:
-    runs: list[list[Line]] = []
-    for word in words:
-        if not runs or word.left - runs[-1][-1].right > word.size:
+def in_pieces(words: list[Line], rules: Sequence[Box] = (), gap: float = 1) -> list[Line]:
+    """The words of a line, parted at gaps over `gap` ems and at upright rules."""
+    runs = [words[:1]] if words else []
+    walls = [rule.x for rule in rules if words and rule.top < words[0].y < rule.bottom]
+    for before, word in pairwise(words):
+        if word.left - before.right > gap * word.size or any(before.x < x < word.x for x in walls):
             runs.append([])
         runs[-1].append(word)
     return [_joined(run) for run in runs]

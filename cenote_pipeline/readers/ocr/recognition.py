@@ -11,7 +11,7 @@ from PIL import Image
 from cenote_pipeline.readers.layout.page import PageLayout
 from cenote_pipeline.readers.ocr.hocr import Reading, parse_hocr
 from cenote_pipeline.readers.ocr.pictures import encoded, ink, scaled, straightened
-from cenote_pipeline.readers.ocr.scanned_tables import with_tables
+from cenote_pipeline.readers.ocr.scanned_tables import read_tables, with_tables
 from cenote_pipeline.readers.ocr.tesseract import did_not_finish, require_tesseract, run_tesseract
 from cenote_pipeline.settings import Settings
 
@@ -23,6 +23,7 @@ _SURE_OF_A_TURN = 2  # on the open scale of Tesseract's detector
 _FAINT, _DARK = 20, 48  # shades of grey from the paper
 _LEAST_INK = 0.005  # of the picture; less is dust
 _SMALLEST_TYPE = 20  # pixels; smaller type reads better when enlarged
+_ACROSS = "--psm", "6"  # one block of text, without columns
 _NOTHING_LEGIBLE = "[a picture with no legible text]"
 
 
@@ -36,10 +37,13 @@ def recognize(image: Image.Image, dpi: float, number: int, settings: Settings) -
     image, readings = _read_upright(image, dpi, settings.ocr_languages)
     page.width, page.height = image.width * 72 / dpi, image.height * 72 / dpi
     if readings and median(r.line.size for r in readings) * dpi / 72 < _SMALLEST_TYPE:
-        enlarged = _read(*scaled(image, dpi, 2), settings.ocr_languages)
-        readings = max(readings, enlarged, key=_worth)
+        image, dpi = scaled(image, dpi, 2)
+        readings = max(readings, _read(image, dpi, settings.ocr_languages), key=_worth)
+    readings, tables = read_tables(
+        image, dpi, readings, lambda clean: _read(clean, dpi, settings.ocr_languages, *_ACROSS)
+    )
     page.ocr_confidence = round(_confidence(readings), 3)
-    page.parts = with_tables([r for r in readings if not _is_noise(r, page.ocr_confidence)])
+    page.parts = with_tables([r for r in readings if not _is_noise(r, page.ocr_confidence)], tables)
     noise = [r.line.text for r in readings if _is_noise(r, page.ocr_confidence)]
     if noise or (not readings and ink(image, _DARK) > _LEAST_INK):
         page.removed.append(("\n".join(noise) or _NOTHING_LEGIBLE, "unreadable"))
@@ -81,8 +85,8 @@ def _likely_turns(image: Image.Image, dpi: float) -> Iterator[int]:
         yield from (90, 270, 180)
 
 
-def _read(image: Image.Image, dpi: float, languages: str) -> list[Reading]:
-    options = "-l", languages, "--dpi", f"{dpi:.0f}", "-c", "tessedit_create_hocr=1"
+def _read(image: Image.Image, dpi: float, languages: str, *mode: str) -> list[Reading]:
+    options = *mode, "-l", languages, "--dpi", f"{dpi:.0f}", "-c", "tessedit_create_hocr=1"
     done = run_tesseract(encoded(image), *options)
     try:
         done.check_returncode()

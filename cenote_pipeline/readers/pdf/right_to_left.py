@@ -8,6 +8,8 @@ from cenote_pipeline.readers.layout.page import Line
 from cenote_pipeline.readers.layout.scripts import RIGHT_TO_LEFT
 
 _MIRRORED = str.maketrans("()[]", ")(][")
+_DIGITS_APART = re.compile(r"\d \d")
+_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)")
 _LOST_SPACE = re.compile(rf"(?<=[A-Za-z])(?=[^\W\d])(?={RIGHT_TO_LEFT.pattern})")
 
 
@@ -38,7 +40,19 @@ def with_rows_replaced(own: list[Line], others: list[Line]) -> list[Line]:
     def is_replaced(piece: Line) -> bool:
         return any(abs(piece.y - level) < 0.5 * piece.size for level in levels)
 
-    return [*filterfalse(is_replaced, own), *filter(is_replaced, others)]
+    replacing = list(filter(is_replaced, others))
+    for piece in replacing:
+        if _DIGITS_APART.search(piece.text):
+            _turn_numbers(piece, own)
+    return [*filterfalse(is_replaced, own), *replacing]
+
+
+def _turn_numbers(piece: Line, own: list[Line]) -> None:
+    """The library reads the groups of `3 001` from the right, like words. The page has the order."""
+    shown = " ".join(p.text for p in sorted(filter(piece.holds, own), key=lambda p: p.left))
+    for number in _SPACED_THOUSANDS.findall(shown):
+        turned = " ".join(reversed(number.split()))
+        piece.text = re.sub(rf"(?<!\d){re.escape(turned)}(?!\d)", number, piece.text)
 
 
 def _mended(text: str) -> str:
