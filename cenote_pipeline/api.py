@@ -9,6 +9,7 @@ from cenote_pipeline.chunking.rejections import mark_rejections
 from cenote_pipeline.document.model import Chunk, ContentType, Document
 from cenote_pipeline.errors import ConfigurationError, ReadError
 from cenote_pipeline.readers import check_file_size, claimed_type, extract
+from cenote_pipeline.readers.containers.member import STREAMED
 from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import Settings
 
@@ -44,6 +45,9 @@ def read_document(path: str | os.PathLike[str], *, settings: Settings | None = N
     settings, file = settings or Settings(), Path(path)
     try:
         claimed = claimed_type(file.name)
+        if claimed in STREAMED:
+            cause = "It holds several documents, and is none itself. A run reads its members."
+            raise ReadError("unsupported", cause)
         check_file_size(file.stat().st_size, settings)
         document = extract(file.read_bytes(), claimed, settings)
     except ReadError as error:

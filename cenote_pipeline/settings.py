@@ -82,6 +82,10 @@ class Settings:
     )
     max_file_mb: int = _setting(1024, _whole(1), "Largest file, in megabytes.")
     max_unpacked_mb: int = _setting(2048, _whole(1), "Most megabytes that one file unpacks to.")
+    max_members: int = _setting(
+        1_000_000, _whole(1), "Most members, messages or records that one file holds."
+    )
+    max_nesting: int = _setting(16, _whole(1), "Deepest nesting of files inside a file.")
     max_pages: int = _setting(20_000, _whole(1), "Most pages, slides or sheets in a file.")
     max_image_megapixels: int = _setting(200, _whole(1), "Largest image, in million pixels.")
     max_depth: int = _setting(200, _whole(1), "Deepest nesting of elements in a file.")

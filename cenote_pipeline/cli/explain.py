@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 _OF_THE_LAKE = ("dedup_scope", "keep_versions", "workers", "dask_scheduler")
 _SETTINGS = "{chunk_size} tokens of {tokenizer}, overlap {overlap_tokens}"
+_MEMBERS_SHOWN = 50
 _OF_A_CHUNK = ("chunk_number", "page_start", "page_end", "content", "token_count", "cut", "reason")
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @project_options
 @click.option("--full", is_flag=True, help="Print each chunk whole, and not only its ends.")
 @json_option
@@ -32,7 +33,8 @@ def explain(
 ) -> int:
     """Show how FILE is read and cut, and what is dropped. It needs no lake.
 
-    With --organization, that one's settings and plug-ins apply. The exit code is 4 if FILE fails.
+    FILE may be a member, as in 'box.zip!/notes.md'. With --organization, that one's settings,
+    records and plug-ins apply. The exit code is 4 if FILE fails.
     """
     from dataclasses import replace
 
@@ -44,7 +46,7 @@ def explain(
         if project.only not in known:
             raise ConfigurationError(f"No folder, cenote.yaml or lake has {project.only}.")
     entry = project.entry(project.only or "default")
-    found = explain_file(file, entry.settings_with(overrides), entry.plugins)
+    found = explain_file(file, entry.settings_with(overrides), entry)
     if as_json:
         if "chunks" in found:
             found["chunks"] = [{key: c[key] for key in _OF_A_CHUNK} for c in found["chunks"]]
@@ -52,9 +54,14 @@ def explain(
     elif found["status"] != "ready":
         show(f"{file}: {found['status']} ({found['error_code']}). {found['error_message']}")
     else:
-        _show_reading(found)
-        _show_chunks(found, full)
-        _show_removed(found["removed"], full)
+        if "chunks" in found:
+            _show_reading(found)
+            _show_chunks(found, full)
+            _show_removed(found["removed"], full)
+        else:
+            show(f"{file}\n  {'Type':9} {found['content_type']}")
+        if found["members"] or "chunks" not in found:
+            _show_members(file, found["members"], full)
     return 4 if found["status"] == "failed" else 0
 
 
@@ -102,6 +109,15 @@ def _show_chunks(found: dict[str, Any], full: bool) -> None:
         else:
             for part in filter(str.strip, (chunk["prefix"], chunk["overlap"] + chunk["body"])):
                 show(f"    | {excerpt(part, 92)}")
+
+
+def _show_members(file: Path, members: list[dict[str, Any]], full: bool) -> None:
+    show(f"\n{count(len(members), 'member')}. To see one, explain '{file}!/NAME'.")
+    for member in members if full else members[:_MEMBERS_SHOWN]:
+        problem = member["error_code"] and "{error_code}: {error_message}".format_map(member)
+        show(f"  {member['name']}  ({problem or count(member['bytes'], 'byte')})")
+    if not full and (more := len(members[_MEMBERS_SHOWN:])):
+        show(f"  and {more:,} more; --full lists all.")
 
 
 def _show_removed(removed: list[dict[str, Any]], full: bool) -> None:

@@ -5,6 +5,11 @@ import polars as pl
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.rows_by_text import RowsByText
 
+TWIN_METADATA = pl.concat_str(
+    "metadata", pl.when(content_type="record").then("own_metadata"), ignore_nulls=True
+)
+"""What a person has asked for, to filter by: the labels' metadata, and a record's named fields."""
+
 
 def twin_columns(scope: str) -> list[str]:
     """What the entries of two chunks with one `content_hash` must share to be twins."""
@@ -28,7 +33,8 @@ def find_duplicates(catalogue: pl.DataFrame, candidates: RowsByText, scope: str)
     documents = (
         catalogue.lazy()
         .drop_nulls("text_key")
-        .sort("preference", "source_path")
+        .with_columns(TWIN_METADATA)
+        .sort("preference", pl.col("parent_id").is_not_null(), "source_path")
         .select("document_id", "text_key", audience=pl.struct(twin_columns(scope)))
         .with_row_index("rank")
         .with_columns(audience=pl.col("rank").min().over("audience"))

@@ -88,7 +88,8 @@ def _drop_unneeded(store: OrganizationStore) -> None:
     is_known_failure = pl.col("text_key").is_null() & among(
         today.drop_nulls("error_code"), "file_hash"
     )
-    RowsByText(store, "texts").keep_only(among(scan_history(store), "text_key") | is_known_failure)
+    is_needed = among(scan_history(store), "text_key") | among(today, "members_key")
+    RowsByText(store, "texts").keep_only(is_needed | is_known_failure)
     candidates = RowsByText(store, "candidates", live.recipe)
     store.storage.collect(set(store.storage.names("candidates")) - set(candidates.names()))
     candidates.keep_only(among(today, "text_key"))

@@ -25,8 +25,13 @@ _ORGANIZATION: Columns = {"organization_id": (_TEXT, "The organization's name.")
 _DOCUMENT: Columns = _ORGANIZATION | {
     "document_id": (_TEXT, "Follows from the organization and source_path."),
     "document_version_id": (_TEXT, "Follows from document_id and the file's bytes."),
-    "source_path": (_TEXT, "The file's path in its source, with /, in NFC."),
+    "source_path": (
+        _TEXT,
+        "Its path in its source, with /, in NFC; a member's is CONTAINER!/NAME.",
+    ),
 }
+_PARENT: Columns = {"parent_id": (_TEXT, "Its container's document_id; null for a file.")}
+_MEMBERS: Columns = {"members_key": (_TEXT, "Names a container's table of contents in `texts`.")}
 _PLACE: Columns = {
     "chunk_number": (_INT, "Position in the document, from 0. Rejected chunks leave gaps."),
     "heading_path": (_TEXTS, "The headings above the text, outermost first."),
@@ -119,6 +124,7 @@ TABLES: dict[str, Columns] = {
         **_LABELS,
         **_TOTALS,
         "duration_ms": (_FLOAT, "Time that it took to read and to chunk."),
+        **_PARENT,
     },
     "rejections": {
         **_DOCUMENT,
@@ -195,6 +201,8 @@ PRIVATE: dict[str, Columns] = {
         "held_from": (_TEXT, "Where it was when the list that is held last applied."),
         "cites_pages": (_FLAG, "The url comes from a template, so a PDF's page is added."),
         "preference": (_INT, "Among duplicates, the lowest stays."),
+        **_PARENT,
+        **_MEMBERS,
     },
     "texts": {
         "file_hash": (_TEXT, "SHA-256 of the file."),
@@ -204,6 +212,10 @@ PRIVATE: dict[str, Columns] = {
         "cause": (_TEXT, "The error, without the file's name."),
         **_READING,
         "document": (pl.Binary(), "The document, as MessagePack."),
+        "unpacked": (_INT, "Bytes that reading it unpacked."),
+        **_MEMBERS,
+        # In a row of its own, which can be erased while the container's text is kept.
+        "members": (pl.Binary(), "A table of contents, as MessagePack."),
     },
     "candidates": {
         "text_key": _READING["text_key"],

@@ -11,6 +11,8 @@ from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.plugins import versioned
 
 _READ_LIMITS = ("max_unpacked_mb", "max_pages", "max_image_megapixels", "max_depth")
+_CONTAINER_LIMITS = ("max_members", "max_nesting", "max_file_mb")
+"""Each run applies these to the members anew, so only a failure depends on them."""
 
 
 class CacheKeys:
@@ -35,10 +37,11 @@ class CacheKeys:
         """A failure has no `content_type`: any reader, limit or language may have caused it."""
         if (key := (hint, content_type, used_ocr)) not in self._readings:
             digest = _digest(
-                reader_version(None if hint in self._readers else content_type),
+                reader_version(None if hint.startswith(".") else content_type),
                 self._readers.get(hint),
                 self.steps,
                 (used_ocr or content_type is None) and self._ocr,
+                content_type is None and [getattr(self._settings, n) for n in _CONTAINER_LIMITS],
             )
             limits = (getattr(self._settings, limit) for limit in _READ_LIMITS)
             self._readings[key] = " ".join([digest, *map(str, limits)])

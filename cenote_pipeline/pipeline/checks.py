@@ -13,7 +13,7 @@ import polars as pl
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.lake.buckets import scan_bucket, split_buckets
 from cenote_pipeline.lake.draft import Draft
-from cenote_pipeline.lake.duplicates import repeated, twin_columns
+from cenote_pipeline.lake.duplicates import TWIN_METADATA, repeated, twin_columns
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
@@ -64,7 +64,7 @@ def check_chunks(draft: Draft, baseline: Baseline, caches: Caches, workers: Work
 def _scan(store: OrganizationStore, draft: Manifest, settings: Settings) -> Faults:
     """What the columns of the whole table show."""
     # A chunk's own `metadata` also has what the document says of itself, which does not count.
-    given = store.scan(draft, "catalogue").select("document_id", "metadata")
+    given = store.scan(draft, "catalogue").select("document_id", TWIN_METADATA)
     chunks = store.scan(draft, "chunks").drop("metadata")
     twins = ["content_hash", *twin_columns(settings.dedup_scope)]
     same_text = chunks.filter(repeated(chunks)).join(given, "document_id", maintain_order="left")

@@ -9,15 +9,12 @@ from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.hashes import save_digest
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline.access.remarks import describe_waiting, waiting_revocations
+from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.resources import Baseline, Caches
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.stages.candidate_chunks import Cut, cut_texts
 from cenote_pipeline.pipeline.stages.chunks import publish
-from cenote_pipeline.pipeline.stages.extracted_documents import (
-    Extracted,
-    cached_readings,
-    read_files,
-)
+from cenote_pipeline.pipeline.stages.extracted_documents import Extracted, read_files
 from cenote_pipeline.pipeline.stages.typed_documents import Typed, make_catalogue
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict, validate
 from cenote_pipeline.sources.listing import Listing, list_files
@@ -57,7 +54,9 @@ def _stages(run: Run) -> Iterator[Outcome]:
         listing = list_files(run.organization, run.store.lake)
     yield listing
 
-    extracted = read_files(listing.files, loading.result(), run.organization, caches, workers)
+    extracted = read_files(
+        listing.files, loading.result(), run.organization, baseline, caches, workers
+    )
     digest, today = listing.digest, run.today(listing)
     del listing, loading  # Each of these frames has a row for every file.
     yield extracted

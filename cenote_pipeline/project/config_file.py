@@ -13,7 +13,7 @@ from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
 from cenote_pipeline.project.locations import anchor_tokenizer, parse_options, resolve_location
-from cenote_pipeline.project.model import RULE, Organization, Plugins, Rule, Source
+from cenote_pipeline.project.model import RULE, Organization, Plugins, RecordFields, Rule, Source
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.settings import SETTINGS, parse_setting
 
@@ -64,6 +64,7 @@ def _organization(name: str, node: Node, home: Path) -> Organization:
         "include": _patterns,
         "exclude": _patterns,
         "rules": lambda n: tuple(map(_rule, n.items())),
+        "records": lambda n: tuple(map(_records, n.items())),
         "sidecars": Node.flag,
         "require_acl": Node.flag,
         "prefer": _patterns,
@@ -138,6 +139,16 @@ def _rule(node: Node) -> Rule:
     if not entries:
         raise node.error(f"this rule gives nothing. Add one of: {', '.join(LABEL_KEYS)}.")
     return Rule(match, parse_labels(entries, RULE))
+
+
+def _records(node: Node) -> RecordFields:
+    entries = node.mapping(RecordFields._fields)
+    if "match" not in entries or not (match := _patterns(entries.pop("match"))):
+        raise node.error("records need a pattern. Add one such as `match: tickets/*.jsonl`.")
+    if "text" not in entries or not (text := entries.pop("text").texts()):
+        raise node.error("records need the fields that hold their text, as in `text: [body]`.")
+    metadata = entries.pop("metadata").texts() if "metadata" in entries else ()
+    return RecordFields(match, text, metadata, **{key: n.text() for key, n in entries.items()})
 
 
 def _plugins(node: Node, home: Path) -> Plugins:

@@ -1,7 +1,7 @@
 """An organization's set-up, as `cenote.yaml`, the flags and the environment give it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from cenote_pipeline.settings import Settings, layered_settings
 
@@ -35,6 +35,22 @@ class Rule:
     labels: Labels
 
 
+class RecordFields(NamedTuple):
+    """An entry of `records`: which files hold records, and which field gives what."""
+
+    match: tuple[str, ...]
+    text: tuple[str, ...]
+    metadata: tuple[str, ...] = ()
+    id: str = ""
+    title: str = ""
+    url: str = ""
+    acl: str = ""
+
+    @property
+    def names(self) -> set[str]:
+        return {*self.text, *self.metadata, self.id, self.title, self.url, self.acl} - {""}
+
+
 @dataclass(frozen=True)
 class Plugins:
     """Import paths, such as `module:name`, and the folder of `cenote.yaml`."""
@@ -61,6 +77,7 @@ class Organization:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
+    records: tuple[RecordFields, ...] = ()
     sidecars: bool = True
     require_acl: bool = False
     prefer: tuple[str, ...] = ()
@@ -73,6 +90,7 @@ class Organization:
     def is_restricted(self) -> bool:
         """Whether more text, or more readers, would be published without its entry."""
         gives_acl = any(rule.labels.get("acl") for rule in self.rules)
+        gives_acl = gives_acl or bool(self.records)  # Without them, every field is published.
         return any((self.include, self.exclude, gives_acl, self.require_acl, self.plugins.steps))
 
     def split(self, source_path: str) -> tuple[str, str]:

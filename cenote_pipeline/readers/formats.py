@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.containers.member import FORWARDED_MSG, Member
 from cenote_pipeline.readers.text.code_languages import LANGUAGES
 from cenote_pipeline.settings import Settings
 
@@ -35,13 +36,17 @@ class Reader(NamedTuple):
     signature: bytes = b""
     takes_text: bool = False
     is_plugin: bool = False
+    members: Callable[[bytes, Settings], list[Member]] | None = None
+    """The files that a document carries, such as a message's attachments."""
 
 
-def _lazy(module: str, **options: str) -> Callable[..., Document]:
-    """The module's `read`, imported on first use, so a process loads only the parsers it needs."""
+def _lazy(module: str, function: str = "read", **options: str) -> Callable[..., Any]:
+    """The module's function, imported on first use: a process loads only the parsers it needs."""
 
     def read(content: bytes | str, settings: Settings) -> Any:
-        return import_module(f"{__package__}.{module}").read(content, settings, **options)
+        return getattr(import_module(f"{__package__}.{module}"), function)(
+            content, settings, **options
+        )
 
     return read
 
@@ -72,6 +77,11 @@ READERS = {
     "ods": _binary("OpenDocument", "ods ots", "office.spreadsheet", "office"),
     "odt": _binary("OpenDocument", "odt ott", "office.opendocument", "office"),
     "odp": _binary("OpenDocument", "odp otp", "office.opendocument", "office"),
+    "eml": _binary("e-mail", "eml", "containers.eml", "html asn1crypto pillow"),
+    "msg": _binary(
+        "Outlook", "msg oft", "containers.msg", "eml olefile compressed-rtf", FORWARDED_MSG
+    ),
+    "record": _binary("a record", "", "containers.record", "markdown plain"),
     "markdown": _text("md markdown mdown mkd mdx qmd rmd", "text.markdown", "pyromark html"),
     "html": _text("html htm xhtml shtml", "text.html", "selectolax"),
     "plain": _text("txt text rst adoc asciidoc wiki org", "text.plain"),
@@ -82,4 +92,19 @@ READERS = {
         f"code:{language}": _text(extensions, "text.code", language=language)
         for language, extensions in LANGUAGES.items()
     },
+}
+_CARRIERS = {
+    "eml": "eml",
+    "msg": "msg",
+    "pdf_attachments": "pdf",
+    "embedded": "docx pptx xlsx xlsb xls ods odt odp doc",
+}
+"""The formats that carry files, by the module of `containers` that finds those."""
+READERS |= {
+    name: reader._replace(
+        members=_lazy(f"containers.{module}", "members"), uses=f"{reader.uses} containers"
+    )
+    for module, names in _CARRIERS.items()
+    for name in names.split()
+    if (reader := READERS.get(name))
 }

@@ -11,26 +11,38 @@ from cenote_pipeline.settings import Settings
 
 _TYPES = {
     **{suffix: name for name, reader in READERS.items() for suffix in reader.extensions.split()},
+    # No reader takes these: the pipeline goes through them, and reads their members.
+    "zip": "zip",
+    "tar": "tar",
+    "gz": "gzip",
+    "tgz": "gzip",
+    "bz2": "bzip2",
+    "tbz2": "bzip2",
+    "xz": "xz",
+    "txz": "xz",
+    "mbox": "mbox",
     # Not skipped by name: many a .doc is really a .docx or a web page.
     **dict.fromkeys(["doc", "dot"], "doc"),
     **dict.fromkeys(["ppt", "pps", "pot"], "ppt"),
 }
 _NOT_READ = {
-    "Archives are not opened. Unpack it into the folder.": "zip 7z rar tar gz tgz bz2 xz zst",
+    "This kind of archive is not opened. Unpack it, or pack it as zip.": "7z rar zst",
     "Audio and video are not read. Add a transcript.": (
         "mp3 wav m4a flac ogg aac wma mp4 m4v mov avi mkv webm wmv mpg mpeg"
     ),
-    "E-mail files are not read. Save the message as PDF, HTML or text.": "eml msg mbox pst ost",
+    "Outlook's data files are not read. Export the mail as mbox, eml or msg.": "pst ost",
     "This format is not read. Save it as PDF or in a current Office format.": (
         "epub mobi pages numbers one pub vsd vsdx odg xps wpd ps eps djvu fodt fods fodp"
     ),
     "Notebooks are not read. Export it as Markdown.": "ipynb",
-    "This kind of picture is not read. Save it as PNG or PDF.": "svg ico psd ai heic avif emf wmf",
+    "This kind of picture is not read. Save it as PNG or PDF.": (
+        "svg svgz ico psd ai heic avif emf emz wmf"
+    ),
     "Keys, certificates and Keynote files are not read.": "pem key crt cer p12 pfx ppk kdbx env",
     "Temporary files and backups are not read.": "tmp temp bak swp part crdownload lock",
     "Programs, fonts, databases and shortcuts are not documents.": (
         "exe dll so dylib o class jar pyc wasm msi dmg iso apk deb rpm ttf otf woff woff2 "
-        "db sqlite mdb accdb parquet pkl npy lnk url webloc"
+        "db sqlite mdb accdb parquet pkl npy lnk url webloc war ear aar ipa xpi egg"
     ),
 }
 _CAUSES = {extension: cause for cause, known in _NOT_READ.items() for extension in known.split()}

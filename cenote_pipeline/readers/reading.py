@@ -1,12 +1,15 @@
 """The one way in which bytes are read, for the library and the pipeline alike."""
 
 import errno
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError, unexpected
-from cenote_pipeline.readers.damage import PASSED_ON
+from cenote_pipeline.readers.budget import shared_budget
+from cenote_pipeline.readers.containers.member import ARCHIVES, Member
+from cenote_pipeline.readers.damage import PASSED_ON, corrupt
 from cenote_pipeline.readers.formats import READERS, Reader
 from cenote_pipeline.readers.language import detect_language
 from cenote_pipeline.readers.sniffing import sniff, sniff_table
@@ -28,11 +31,44 @@ def extract(
 
     Raises `ReadError`, or `MemoryError`, which is for the caller that set the limit to explain.
     """
+    with shared_budget(settings):
+        return _not_blank(_read(data, claimed, settings, readers)[0])
+
+
+def extract_with_members(
+    data: bytes, claimed: str, settings: Settings, readers: Mapping[str, Reader]
+) -> tuple[Document, list[Member], int]:
+    """As `extract`, with the files that it carries and the bytes that were unpacked.
+
+    A document that carries files may be blank.
+    """
+    with shared_budget(settings) as budget:
+        document, reader = _read(data, claimed, settings, readers)
+        try:
+            with _faults_reported():
+                members = reader.members(data, settings) if reader.members else []
+        except ReadError as error:
+            if error.code != "corrupt":
+                raise
+            members = [Member("attachments", error=error)]
+    return document if members else _not_blank(document), members, budget.unpacked
+
+
+def _read(
+    data: bytes, claimed: str, settings: Settings, readers: Mapping[str, Reader]
+) -> tuple[Document, Reader]:
     if claimed in readers and readers[claimed].is_plugin:
-        return readers[claimed].read(data, settings)
-    try:
+        return readers[claimed].read(data, settings), readers[claimed]
+    with _faults_reported():
         content, found = _choose(data, claimed)
         document = readers[found.content_type].read(content, settings)
+    return _described(document, found), readers[found.content_type]
+
+
+@contextmanager
+def _faults_reported() -> Iterator[None]:
+    try:
+        yield
     except PASSED_ON:
         raise
     except RecursionError:
@@ -43,10 +79,17 @@ def extract(
         else:
             cause = f"{unexpected('crashed', 'Its reader', error)} Report this as a bug."
         raise ReadError("crashed", cause) from None
+
+
+def _not_blank(document: Document) -> Document:
     is_unreadable = any(removal.reason == "unreadable" for removal in document.removed)
     if not document.content.strip() and not is_unreadable:
         aside = " besides navigation, metadata or hidden parts" if document.removed else ""
         raise ReadError("blank", f"The file holds no text{aside}.")
+    return document
+
+
+def _described(document: Document, found: Detection) -> Document:
     return replace(
         document,
         title=title_of(document),
@@ -99,6 +142,8 @@ def _not_text(claimed: str) -> ReadError:
     if claimed in READERS and not claimed.startswith("code"):
         cause = f"Its name says {READERS[claimed].label}, but it holds other binary data."
         return ReadError("corrupt", f"{cause} Copy or save it anew.")
+    if claimed in ARCHIVES:
+        return corrupt("archive")
     if claimed in ("doc", "ppt"):
         cause = f"Old .{claimed} files are not read. Save it anew as .{claimed}x."
         return ReadError("unsupported", cause)

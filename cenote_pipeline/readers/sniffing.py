@@ -17,8 +17,14 @@ _OTHER = re.compile(
     rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\x7fELF|MZ\x90\x00|SQLite format 3\x00|%!PS"
 )
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
+# Nothing but headers up to a sender, and up to one that only a mail program writes.
+_HEADERS = rb"(?:(?:[\w-]+:|[ \t])[^\n]*+\n){0,500}?"
+_MAIL = re.compile(
+    rb"(?i)(?=%bfrom:)%b(?:message-id|received|mime-version):" % (_HEADERS, _HEADERS)
+)
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _OLE_STREAMS = {
+    "msg": ("__properties_version1.0", "__nameid_version1.0"),
     "encrypted": ("EncryptedPackage",),
     "ppt": ("PowerPoint Document",),
     "doc": ("WordDocument",),
@@ -43,7 +49,7 @@ def sniff(data: bytes, claimed: str) -> str | None:
     Raises `ReadError` for a format that is recognized but cannot be read.
     """
     for content_type, signature in _SIGNATURES.items():
-        if signature.match(data):
+        if signature.match(data) and (claimed, content_type) != ("eml", "mhtml"):
             return content_type
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zipped_format(data, claimed)
@@ -53,6 +59,10 @@ def sniff(data: bytes, claimed: str) -> str | None:
         return "pdf"  # Viewers forgive what stands before the signature.
     if claimed == "mhtml" and b"text/html" in data:
         return claimed
+    if (claimed in ("eml", "record") and data.strip()) or (
+        claimed in ("", "msg") and _MAIL.match(data)
+    ):
+        return "record" if claimed == "record" else "eml"
     if data.startswith(b"{\\rtf"):
         raise ReadError("unsupported", "Rich Text Format is not read. Save it anew as .docx.")
     if _PRIVATE_KEY.match(data):
@@ -89,9 +99,7 @@ def _zipped_format(data: bytes, claimed: str) -> str:
             return content_type
     if claimed in _ZIPPED:
         return claimed  # Its main part may lie elsewhere, which the reader can find out.
-    raise ReadError(
-        "unsupported", "It is a zip archive, not a document. Unpack it into the folder."
-    )
+    raise ReadError("unsupported", "It is a zip file, but no document. Unpack it, or name it .zip.")
 
 
 def _ole_format(data: bytes, claimed: str) -> str:
@@ -100,7 +108,7 @@ def _ole_format(data: bytes, claimed: str) -> str:
     ]
     # A file may embed one of another kind, so the name settles a tie.
     kind = claimed if claimed in held else next(iter(held), None)
-    if kind == "xls":
+    if kind in ("xls", "msg"):
         return kind
     if kind == "encrypted":
         raise encrypted()

@@ -13,7 +13,9 @@ VERSIONS = {
     # For every format: choosing the reader, decoding, document/, grids/, title, language, and
     # what `workers.tasks.text_row` stores.
     "shared": 2,
-    # For the readers that name them in `uses`: layout/ with ocr/, and office/.
+    # For the readers that name them in `uses`: layout/ with ocr/, office/, and the finding
+    # of members in containers/ and sources/.
+    "containers": 1,
     "layout": 1,
     "office": 1,
     # For one reader. One that is not listed is at 1.

@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
-from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.readers import check_file_size, claimed_type
+from cenote_pipeline.project.model import Organization
+from cenote_pipeline.reporting.members import look_into
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.pool import LocalPool
@@ -30,27 +30,37 @@ _FOUND = (
 )
 
 
-def explain_file(file: Path, settings: Settings, plugins: Plugins) -> dict[str, Any]:
-    """The file's `status`, with its cause or else with its type, headings, chunks and removals."""
+def explain_file(file: Path, settings: Settings, organization: Organization) -> dict[str, Any]:
+    """The file's `status`, with its cause or else with its type, headings, chunks and removals.
+
+    `file` may lead on into a container, as `box.zip!/notes.md` does. A container has `members`.
+    """
+    plugins = organization.plugins
     CacheKeys(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
     outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
-    try:
-        claimed = claimed_type(file.name, plugins.readers)
-        check_file_size(file.stat().st_size, settings)
-        # In a worker, since the file in question is often the one that hangs or crashes.
-        with closing(
-            LocalPool(1, WorkerLimits(settings.max_seconds, settings.max_memory_mb))
-        ) as pool:
-            text = _run(pool, partial(read_file, settings, plugins), (file.read_bytes(), claimed))
-            rows, _ = _run(pool, partial(chunk_document, settings, plugins), text["document"])
-    except ReadError as error:
-        status = "skipped" if error.code in SKIPPED_CODES else "failed"
-        return outcome | {"status": status, "error_code": error.code, "error_message": error.cause}
+    # In a worker, since the file in question is often the one that hangs or crashes.
+    with closing(LocalPool(1, WorkerLimits(settings.max_seconds, settings.max_memory_mb))) as pool:
+        read = partial(_run, pool, partial(read_file, settings, plugins))
+        try:
+            text, members = look_into(file, organization, settings, read)
+            found = {"content_type": text["content_type"], "members": members}
+            if "document" in text:
+                rows, _ = _run(pool, partial(chunk_document, settings, plugins), text["document"])
+                found |= _explained(text, rows, settings)
+        except ReadError as error:
+            status = "skipped" if error.code in SKIPPED_CODES else "failed"
+            found = {"status": status, "error_code": error.code, "error_message": error.cause}
+    return outcome | found
+
+
+def _explained(
+    text: dict[str, Any], rows: list[tuple[Any, ...]], settings: Settings
+) -> dict[str, Any]:
     document = decode_document(text["document"])
     pieces = lay_out(document.content, map(_named, rows))
     chunks = [piece for piece in pieces if piece["chunk_number"] is not None]
     _mark_repeats(chunks)
-    return outcome | {
+    return {
         **{key: text[key] for key in _FOUND},
         "type_reason": document.type_reason,
         "chunk_size": settings.chunk_size,

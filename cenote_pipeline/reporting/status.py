@@ -2,24 +2,25 @@
 
 import json
 from contextlib import ExitStack, suppress
-from hashlib import sha256
 from typing import Any
 
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.lake.consumers import acknowledged
+from cenote_pipeline.lake.families import with_members
 from cenote_pipeline.lake.hashes import load_hashes
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.access.remarks import held_lists, waiting_revocations
+from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
-from cenote_pipeline.pipeline.stages.extracted_documents import TRIED_AGAIN, cached_readings
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline.sources.contents import hash_of
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.listing import list_files
 
@@ -107,7 +108,11 @@ def _today(run: Run, files: pl.DataFrame, published: pl.DataFrame) -> pl.DataFra
     is_stored = pl.col("source").is_null() & ~pl.col("document_id").is_in(
         files["document_id"].implode()
     )
-    kept = published.filter(is_stored | pl.col("document_id").is_in(same["document_id"].implode()))
+    # No container is opened here, so its members are shown as they were last published.
+    is_member = pl.col("parent_id").is_not_null() & with_members(published, files["document_id"])
+    kept = published.filter(
+        is_stored | is_member | pl.col("document_id").is_in(same["document_id"].implode())
+    )
     pending = _pending(files.join(same, on="document_id", how="anti"), readings, published)
     return pl.concat([kept.select(_COLUMNS), pending.select(_COLUMNS)])
 
@@ -117,7 +122,7 @@ def _pending(files: pl.DataFrame, readings: pl.DataFrame, published: pl.DataFram
     stage = pl.coalesce(
         pl.when(pl.col("error_code").is_not_null()).then(STATUS),
         pl.when("is_cut").then(pl.lit("chunking")),
-        pl.when(pl.col("text_key").is_not_null()).then(pl.lit("extracted")),
+        pl.when(pl.coalesce("text_key", "members_key").is_not_null()).then(pl.lit("extracted")),
         pl.lit("uploaded"),
     )
     has_text = published.drop_nulls("text_key")["document_id"].implode()
@@ -140,11 +145,14 @@ def _readings(run: Run) -> pl.DataFrame:
     storage = run.store.storage
     packs = storage.scan(storage.names("candidates"), "candidates")
     cut = packs.select("text_key").unique().collect().to_series().implode()
-    rows = cached_readings(run.caches).filter(
-        ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False)
-    )
-    return rows.select(
-        "file_hash", "hint", "text_key", "error_code", "cause", is_cut=pl.col("text_key").is_in(cut)
+    return cached_readings(run.caches).select(
+        "file_hash",
+        "hint",
+        "text_key",
+        "members_key",
+        "error_code",
+        "cause",
+        is_cut=pl.col("text_key").is_in(cut),
     )
 
 
@@ -161,9 +169,9 @@ def _with_new_hashes(organization: Organization, files: pl.DataFrame, largest: i
     for key, source, path, location in unknown.select(
         "document_id", "source", "source_path", "location"
     ).iter_rows():
-        with suppress(OSError, ReadError):
-            data = drives[source].read(json.loads(location) if location else path)
-            hashes.append((key, sha256(data).hexdigest()))
+        known_as = json.loads(location) if location else path
+        with suppress(OSError, ReadError), drives[source].open(known_as) as stream:
+            hashes.append((key, hash_of(stream)))
     schema = {"document_id": pl.String, "file_hash": pl.String}
     return files.update(pl.DataFrame(hashes, schema, orient="row"), on="document_id")
 

@@ -19,6 +19,7 @@ from cenote_pipeline.project.model import RULE, Labels, Organization, Source
 from cenote_pipeline.readers import claimed_type
 from cenote_pipeline.sources.entry import Entry
 from cenote_pipeline.sources.labelling import LABEL_COLUMNS, Labelling
+from cenote_pipeline.sources.member_rows import with_records
 from cenote_pipeline.sources.sidecars import read_sidecars
 from cenote_pipeline.sources.walk import Walk, digest_of, portable
 
@@ -77,6 +78,7 @@ def list_files(
                     f"The source {source.location} cannot be listed: {error.strerror}. "
                     "Check that it exists, is mounted and may be read."
                 ) from None
+    listing.files = with_records(listing.files, organization)
     listing.files = _without_stray_links(listing).sort("document_id")
     return listing
 
@@ -193,7 +195,12 @@ class _Lister:
         self._add((folder, *failure), self.labelling.columns(folder, inherited))
         prefix = self.source.source_path(folder)
         below = self.previous.filter(pl.col("source_path").str.starts_with(prefix))
-        for old in below.drop_nulls(["text_key", "source"]).iter_rows(named=True):
+        # Members are kept through their containers.
+        is_container = pl.col("document_id").is_in(pl.col("parent_id").implode())
+        below = below.filter(
+            pl.col("parent_id").is_null(), pl.col("text_key").is_not_null() | is_container
+        )
+        for old in below.drop_nulls("source").iter_rows(named=True):
             kept = {key: old[key] for key in ("department", "category")}
             kept["metadata"] = json.loads(old["metadata"])
             kept["url"] = None if old["cites_pages"] else old["url"]

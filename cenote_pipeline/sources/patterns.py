@@ -1,5 +1,6 @@
 """Patterns in gitignore's syntax, matched with and without the source's name in front."""
 
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -27,12 +28,26 @@ class Patterns:
         inside = (_inside(normalize("NFC", line), source.name, names) for line in lines)
         self.lines = [line for line in inside if line]
         self._spec = GitIgnoreSpec.from_lines(self.lines)
+        containers = (
+            line[: end.start()] for line in self.lines for end in re.finditer("(?<=.)!/", line)
+        )
+        self._container_spec = GitIgnoreSpec.from_lines(
+            line if "/" in line else f"/{line}" for line in containers if line[0] != "!"
+        )
         self._folder_spec = GitIgnoreSpec.from_lines(line.rstrip("/") for line in self.lines)
 
     def match(self, path: str) -> bool:
         """`path` is inside the source, in NFC."""
         # The library's expressions stop at a line break, which a folder's name may have.
         return bool(self.lines) and self._spec.match_file(path.replace("\n", " "))
+
+    def verdict(self, path: str) -> bool | None:
+        """As `match`, but None where no line speaks of the path, not even a negated one."""
+        return self._spec.check_file(path.replace("\n", " ")).include
+
+    def leads_into(self, path: str) -> bool:
+        """Whether a line names something inside this container, as `box.zip!/docs/` does."""
+        return self._container_spec.match_file(path.replace("\n", " "))
 
     def match_folder(self, path: str) -> bool:
         """The library ranks patterns as git does only for files, so the folder poses as one."""
@@ -62,7 +77,9 @@ class Selection:
         )
 
     def has_file(self, path: str) -> bool:
-        return (self._includes_all or self._include.match(path)) and not self._exclude.match(path)
+        include = self._include
+        is_included = self._includes_all or include.match(path) or include.leads_into(path)
+        return is_included and not self._exclude.match(path)
 
     def excludes(self, path: str) -> bool:
         return self._exclude.match(path)

@@ -2,11 +2,11 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import fields, replace
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from operator import attrgetter
 from os.path import join
@@ -16,15 +16,12 @@ from typing import Any
 import msgspec
 
 from cenote_pipeline.document.cleaning import clean_line
-from cenote_pipeline.document.model import Chunk, Document
+from cenote_pipeline.document.model import Chunk, Document, Page
 from cenote_pipeline.errors import ConfigurationError, ReadError, unexpected
 from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.readers import extract
-from cenote_pipeline.readers.formats import READERS, Reader
-from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.realign import realign
 
-_STATED = {
+STATED = {
     **dict.fromkeys(("content_type", "title", "author", "language"), str),
     **dict.fromkeys(("created", "modified"), datetime),
     "metadata": dict,
@@ -34,33 +31,17 @@ _STATED = {
 
 def versioned(path: str, plugins: Plugins) -> str:
     """The plug-in's path and version. Raises `ConfigurationError` if it cannot be used."""
-    return f"{path}@{_load(path, plugins)[1]}"
-
-
-def readers_with(plugins: Plugins) -> Mapping[str, Reader]:
-    """The built-in readers, and each plug-in under the suffix that it claims."""
-    added = {
-        suffix: Reader(path, suffix, partial(_run_reader, path, plugins), is_plugin=True)
-        for suffix, path in plugins.readers.items()
-    }
-    return READERS | added if added else READERS
-
-
-def _run_reader(path: str, plugins: Plugins, data: bytes, settings: Settings) -> Document:
-    """The reader's text goes through our own, as Markdown or HTML if it says so, else as plain."""
-    given = _document_from(path, _load(path, plugins)[0], data)
-    markup = given.content_type if given.content_type in ("markdown", "html") else "plain"
-    return with_stated(extract(given.content.encode(), markup, settings), given)
+    return f"{path}@{load_plugin(path, plugins)[1]}"
 
 
 def with_stated(document: Document, given: Document) -> Document:
     """What was parsed from a document made by hand, under all that its maker said of it."""
-    return replace(document, **{key: getattr(given, key) for key in _STATED if getattr(given, key)})
+    return replace(document, **{key: getattr(given, key) for key in STATED if getattr(given, key)})
 
 
 def run_step(path: str, plugins: Plugins, document: Document) -> Document:
     """Apply the step to the content, then to each other text that would reach the lake."""
-    step = _load(path, plugins)[0]
+    step = load_plugin(path, plugins)[0]
 
     @cache  # A running header comes once a page.
     def through(text: str) -> str:
@@ -88,14 +69,14 @@ def run_step(path: str, plugins: Plugins, document: Document) -> Document:
 
 
 def run_chunker(path: str, plugins: Plugins, document: Document) -> list[Chunk]:
-    chunker = _load(path, plugins)[0]
-    chunks: list[Chunk] = _call(path, lambda: list(chunker.chunk(document)))
+    chunker = load_plugin(path, plugins)[0]
+    chunks: list[Chunk] = call_plugin(path, lambda: list(chunker.chunk(document)))
     if not all(isinstance(chunk, Chunk) for chunk in chunks):
         raise ReadError("plugin", f"The plug-in {path} must return a list of Chunk.")
     return chunks
 
 
-def _load(path: str, plugins: Plugins) -> tuple[Any, object]:
+def load_plugin(path: str, plugins: Plugins) -> tuple[Any, object]:
     module, _, name = path.partition(":")
     is_chunker = path == plugins.chunker
     return _load_once(module, name, plugins.code.get(module), plugins.folder, is_chunker)
@@ -145,27 +126,33 @@ def _import(name: str, code: bytes | None, folder: str) -> ModuleType:
 
 
 def _document_from(path: str, plugin: Callable[[Any], Any], argument: Any) -> Document:
+    return checked_document(path, call_plugin(path, lambda: plugin(argument)))
+
+
+def checked_document(path: str, document: Any) -> Document:
     """What a reader or a step gives, in the types that the lake can store."""
-    document = _call(path, lambda: plugin(argument))
     if not isinstance(document, Document) or not isinstance(document.content, str):
         raise ReadError("plugin", f"The plug-in {path} must return a Document with text.")
-    for key, kind in _STATED.items():
+    for key, kind in STATED.items():
         if not isinstance(getattr(document, key), kind if kind is dict else kind | None):
             raise ReadError("plugin", f"The plug-in {path} must give {key} as a {kind.__name__}.")
+    starts = [page.start if isinstance(page, Page) else -1 for page in document.pages]
+    if starts != sorted(starts) or min(starts, default=0) < 0:
+        raise ReadError("plugin", f"The plug-in {path} must give pages as Page objects, in order.")
     try:
-        metadata = msgspec.json.decode(msgspec.json.encode(_map(_storable, document.metadata)))
+        metadata = msgspec.json.decode(msgspec.json.encode(_map(storable, document.metadata)))
     except (TypeError, ValueError, RecursionError):
         raise ReadError("plugin", f"The plug-in {path} gave metadata that is not JSON.") from None
     return replace(
         document,
-        content=_storable(document.content),
+        content=storable(document.content),
         title=clean_line(document.title or "") or None,
         author=clean_line(document.author or "") or None,
         metadata=metadata,
     )
 
 
-def _call(path: str, function: Callable[[], Any]) -> Any:
+def call_plugin(path: str, function: Callable[[], Any]) -> Any:
     try:
         return function()
     except (ReadError, MemoryError):
@@ -183,6 +170,6 @@ def _map(function: Callable[[str], str], value: Any) -> Any:
     return function(value) if isinstance(value, str) else value
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """A plain `str` without lone surrogates, which libraries for mail and the like let through."""
     return re.sub("[\ud800-\udfff]", "\ufffd", str(text))

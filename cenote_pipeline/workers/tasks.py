@@ -17,9 +17,10 @@ from cenote_pipeline.chunking.tokens import fast_counter
 from cenote_pipeline.document.model import Candidate, Document, Removal, hash_content
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Plugins
-from cenote_pipeline.readers import extract
+from cenote_pipeline.readers.reading import extract_with_members
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.workers.plugins import readers_with, run_chunker, run_step
+from cenote_pipeline.workers.plugin_readers import readers_with
+from cenote_pipeline.workers.plugins import run_chunker, run_step
 
 decode_document = msgspec.msgpack.Decoder(Document).decode
 
@@ -44,9 +45,16 @@ class CandidateRow(msgspec.Struct, gc=False):
 
 
 def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:
-    """A file's bytes and its `claimed_type`, as a row of `texts`."""
+    """A file's bytes and its `claimed_type`, as a row of `texts`. Its members are `attached`."""
     started = time.perf_counter()
-    return text_row(_run_steps(plugins, extract(*file, settings, readers_with(plugins))), started)
+    document, members, unpacked = extract_with_members(*file, settings, readers_with(plugins))
+    row = {"content_type": document.content_type, "attached": members, "unpacked": unpacked}
+    try:
+        return row | text_row(_run_steps(plugins, document), started)
+    except ReadError as error:
+        if error.code == "blank" and members:
+            return row
+        raise
 
 
 def refine_text(plugins: Plugins, encoded: bytes) -> dict[str, Any]:

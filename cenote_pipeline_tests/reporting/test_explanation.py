@@ -1,14 +1,14 @@
 import pytest
 
 from cenote_pipeline import Settings, token_count
-from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.project.model import Organization
 from cenote_pipeline.reporting.explanation import explain_file
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline_tests.sites import prose
 
 
 def explain(file, **settings):
-    return explain_file(file, Settings(**settings), Plugins())
+    return explain_file(file, Settings(**settings), Organization("acme"))
 
 
 def test_the_chunks_are_the_pipelines_with_their_parts_and_cuts(site):
@@ -58,7 +58,9 @@ def test_an_organizations_plug_ins_apply(site):
     )
     site.configure(plugins={"readers": {".rev": "explained:read"}})
     plugins = site.project.entry(site.organization).plugins
-    found = explain_file(site.write("a.rev", "sdrawkcab nettirw"), Settings(), plugins)
+    found = explain_file(
+        site.write("a.rev", "sdrawkcab nettirw"), Settings(), Organization("acme", plugins=plugins)
+    )
     assert [chunk["content"] for chunk in found["chunks"]] == ["written backwards"]
 
 

@@ -13,11 +13,17 @@ from cenote_pipeline.lake.access_lists import follow, readers_of_both
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.schemas import READING, STATUS
 from cenote_pipeline.pipeline.access.holding import hold_lists
+from cenote_pipeline.pipeline.access.members import (
+    UNMATCHED_RECORDS,
+    held_with_containers,
+    unmatched_records,
+)
 from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.access.widening import widenings
 from cenote_pipeline.pipeline.resources import Baseline
 from cenote_pipeline.project.model import RULE
 from cenote_pipeline.sources.listing import AccessHints
+from cenote_pipeline.sources.members import RECORD_ORIGIN
 from cenote_pipeline.sources.sidecars import labelled_by, labels_path
 
 
@@ -38,6 +44,7 @@ def decide_access(entries: pl.DataFrame, baseline: Baseline, today: Today | None
         _refuse_blanked(entries, baseline.catalogue, today.hints.blank_sidecars)
         if not today.allows_widening:
             entries = hold_lists(entries, baseline, today.rules, today.holds_all)
+            entries = _without_unmatched_records(held_with_containers(entries), baseline.catalogue)
             entries = _within_targets(entries, today.hints.links)
     return _within_last_lists(entries, baseline.catalogue)
 
@@ -58,6 +65,18 @@ def _within_targets(entries: pl.DataFrame, links: dict[str, str]) -> pl.DataFram
         linked,
         error_code=pl.lit("link"),
         error_message=pl.format("{}: {}", "source_path", pl.lit(cause)),
+    )
+
+
+def _without_unmatched_records(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
+    if (unmatched := unmatched_records(entries, previous)).is_empty():
+        return entries
+    return _limited(
+        entries,
+        unmatched.select("document_id", "acl", limit=pl.lit(None, entries.schema["acl"])),
+        error_code=pl.lit("no_acl"),
+        error_message=pl.format("{}: {}", "source_path", pl.lit(UNMATCHED_RECORDS)),
+        acl_origin=pl.lit(RECORD_ORIGIN),  # By this the next run knows it.
     )
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 import polars as pl
 
 from cenote_pipeline.lake.access_lists import groups_in_words, is_wider
+from cenote_pipeline.pipeline.access.members import record_warnings
 from cenote_pipeline.project.model import RULE, Organization, Source
 from cenote_pipeline.sources.patterns import Patterns
 
@@ -76,7 +77,7 @@ class AccessRules:
                     f"though a sidecar gives it only to {groups_in_words(narrower)}"
                     + (f" (and {len(others):,} more)" if others else "")
                 )
-        return found
+        return found + record_warnings(entries, self._organization)
 
 
 def _exceptions(lines: Iterable[str]) -> list[str]:

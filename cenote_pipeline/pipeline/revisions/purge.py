@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.families import with_containers, with_members
 from cenote_pipeline.lake.retention import scan_history
 from cenote_pipeline.pipeline.revisions.kept_texts import publish_revision, revised
 from cenote_pipeline.pipeline.run import Run
@@ -27,8 +28,9 @@ class PurgeResult:
 
 
 def purge_document(run: Run, path: str) -> PurgeResult:
-    """Delete the document, and erase its text from every version and cache."""
-    columns = "document_id", "document_version_id", "source_path", "text_key", "text_file_hash"
+    """Delete the document with any members, and erase their texts from every version and cache."""
+    ids = "document_id", "document_version_id", "parent_id"
+    columns = *ids, "source_path", "text_key", "text_file_hash"
     history = pl.concat(
         run.store.scan(run.store.manifest(version), "catalogue").select(*columns, version=version)
         for version in run.store.versions()
@@ -40,6 +42,7 @@ def purge_document(run: Run, path: str) -> PurgeResult:
             f"No kept version of {run.organization.name} has a document {path}. "
             "Give its source_path, as the documents table has it."
         )
+    own = entries.filter(with_members(entries, own["document_id"]))
     live = run.baseline.catalogue.join(own, on="document_id", how="anti")
     gone = entries.join(live, on="document_version_id", how="anti")
     while (wider := _with_other_names(own, gone, live)).height > own.height:
@@ -58,7 +61,9 @@ def _with_other_names(own: pl.DataFrame, gone: pl.DataFrame, live: pl.DataFrame)
     editions = gone.join(until, on="document_id").filter(
         ~is_taken | (pl.col("version") <= pl.col("until"))
     )
-    return pl.concat([own, editions.drop("until")]).unique()
+    containers = own.group_by(parent_id="document_id").agg(until=pl.max("version"))
+    members = gone.join(containers, on="parent_id").filter(pl.col("version") <= pl.col("until"))
+    return pl.concat([own, editions.drop("until"), members.drop("until")]).unique()
 
 
 def purge_document_version(run: Run, document_version_id: str) -> PurgeResult:
@@ -67,7 +72,21 @@ def purge_document_version(run: Run, document_version_id: str) -> PurgeResult:
     if own.is_empty():
         name = run.organization.name
         raise ConfigurationError(f"{name} has no document version {document_version_id}.")
-    return _purge(run, run.baseline.catalogue.join(own, on="document_version_id", how="anti"), own)
+    live = run.baseline.catalogue
+    if own["document_id"][0] in scan_history(run.store).select("parent_id").collect().to_series():
+        own = _with_members_of_edition(run, document_version_id)
+    return _purge(run, live.join(own, on="document_version_id", how="anti"), own)
+
+
+def _with_members_of_edition(run: Run, edition: str) -> pl.DataFrame:
+    """What lay in that version of a container, but for what another has live."""
+    found = []
+    for version in run.store.versions():
+        entries = run.store.scan(run.store.manifest(version), "catalogue").collect()
+        container = entries.filter(document_version_id=edition)["document_id"]
+        found.append(entries.filter(with_members(entries, container)))
+    others = run.baseline.catalogue.join(found[-1], on="document_id", how="anti")
+    return pl.concat(found).join(others, on="document_version_id", how="anti")
 
 
 def purge_organization(run: Run) -> PurgeResult:
@@ -79,6 +98,10 @@ def purge_organization(run: Run) -> PurgeResult:
 
 def _purge(run: Run, live: pl.DataFrame, erased: pl.DataFrame) -> PurgeResult:
     versions = erased["document_version_id"].drop_nulls().unique().sort().to_list()
+    # The table of contents of each container around them has their names, so it has to go.
+    is_around = with_containers(live, erased["parent_id"].drop_nulls())
+    live = live.with_columns(members_key=pl.when(~is_around).then("members_key"))
+    live = live.filter(~with_members(live, erased.join(live, "document_id", "anti")["document_id"]))
     manifest = publish_revision(run, revised(run, live), "purge", versions)
     copies = live.join(erased, on="text_key", how="semi")["source_path"]
     return PurgeResult(manifest.version, _still_there(run, erased, live), sorted(copies))
@@ -87,10 +110,14 @@ def _purge(run: Run, live: pl.DataFrame, erased: pl.DataFrame) -> PurgeResult:
 def _still_there(run: Run, erased: pl.DataFrame, live: pl.DataFrame) -> list[str]:
     unlabelled = replace(run.organization, sidecars=False)
     files = list_files(unlabelled, run.store.lake, missing_ok=True).files
-    files = files.join(erased, on="document_id", how="semi").join(
-        live, on="document_id", how="anti"
+    before = run.baseline.catalogue
+    members = before.filter(
+        with_members(before, files["document_id"]),
+        pl.col("parent_id").is_in(live["document_id"].implode()),
     )
-    return sorted(files["source_path"])
+    there = pl.concat(rows.select("document_id", "source_path") for rows in (files, members))
+    there = there.join(erased, on="document_id", how="semi")
+    return sorted(there.join(live, on="document_id", how="anti")["source_path"])
 
 
 def _source_path(run: Run, path: str, known: pl.Series) -> str:

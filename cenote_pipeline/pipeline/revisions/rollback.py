@@ -2,17 +2,20 @@
 
 import polars as pl
 
-from cenote_pipeline.lake.access_lists import catalogues_since, follow
+from cenote_pipeline.lake.access_lists import catalogues_since, follow, readers_of_both
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline.access.decision import decide_access
+from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.revisions.kept_texts import as_in, revised
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.stages.chunks import publish
-from cenote_pipeline.pipeline.stages.extracted_documents import cached_readings, read_files
+from cenote_pipeline.pipeline.stages.extracted_documents import read_files
 from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, make_catalogue
 from cenote_pipeline.pipeline.stages.validated_chunks import validate
+from cenote_pipeline.project.model import Organization
 from cenote_pipeline.sources.labelling import LABEL_COLUMNS
 from cenote_pipeline.sources.listing import list_files
+from cenote_pipeline.sources.member_rows import labels_of_members
 from cenote_pipeline.sources.patterns import excluded_among
 
 _OF_ACCESS = ["acl_origin", "sidecar_acl", "held_for", "held_from"]
@@ -47,8 +50,27 @@ def _relabelled(run: Run, target: Manifest) -> pl.DataFrame:
     entries = entries.update(labels.drop("last_id"), on="document_id", include_nulls=True)
     excluded = excluded_among(run.organization, entries.drop_nulls("source")["source_path"])
     entries = entries.filter(pl.col("source").is_null() | ~pl.col("source_path").is_in(excluded))
+    entries = _with_members_labelled(entries, today, run.organization)
     links = today.filter(error_code="link")["document_id"].implode()
     return entries.filter(~HAS_TEXT | ~pl.col("document_id").is_in(links))
+
+
+def _with_members_labelled(
+    entries: pl.DataFrame, today: pl.DataFrame, organization: Organization
+) -> pl.DataFrame:
+    """A member that its container has lost since comes back under that container's labels."""
+    is_lost = pl.col("parent_id").is_not_null() & ~pl.col("document_id").is_in(
+        today["document_id"].implode()
+    )
+    if (lost := entries.filter(is_lost)).is_empty():
+        return entries
+    labels = labels_of_members(entries, organization)
+    labels = labels.join(lost.select("document_id", last="acl"), on="document_id")
+    labels = labels.select("document_id", *_OTHERS, acl=readers_of_both("acl", "last"))
+    entries = entries.filter(
+        ~is_lost | pl.col("document_id").is_in(labels["document_id"].implode())
+    )
+    return entries.update(labels, on="document_id", include_nulls=True)
 
 
 def _today(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
@@ -57,6 +79,8 @@ def _today(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
     listing = list_files(run.organization, run.store.lake, missing_ok=True)
     known = pl.concat([entries["document_id"], baseline.catalogue["document_id"]]).implode()
     files = listing.files.filter(pl.col("document_id").is_in(known))
-    files = read_files(files, cached_readings(caches), run.organization, caches, workers).files
+    files = read_files(
+        files, cached_readings(caches), run.organization, baseline, caches, workers
+    ).files
     catalogue = make_catalogue(files, baseline, caches, workers).catalogue
     return decide_access(catalogue, baseline, run.today(listing))

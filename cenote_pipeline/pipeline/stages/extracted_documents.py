@@ -1,49 +1,39 @@
-"""The second stage: a cleaned text for each file. Only bytes that are new reach a reader."""
+"""The second stage: a cleaned text for each file and member. Only new bytes reach a reader."""
 
 import json
 import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
-from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import IO
 
 import polars as pl
 
-from cenote_pipeline.errors import ReadError
 from cenote_pipeline.lake.hashes import HASHES, load_hashes, save_hashes
-from cenote_pipeline.lake.schemas import READING, frame_of
-from cenote_pipeline.pipeline.resources import Caches, Workers, milliseconds_since
+from cenote_pipeline.lake.schemas import READING
+from cenote_pipeline.pipeline.containers import LastMembers, Tree, is_streamed
+from cenote_pipeline.pipeline.readings import KEY, Readings
+from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers, milliseconds_since
+from cenote_pipeline.pipeline.unpacking import IN_MEMORY_BYTES, Content, Unpacker, failure_noted
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.readers import check_file_size
-from cenote_pipeline.sources.drive import open_drive
-from cenote_pipeline.workers.pool import BATCH_BYTES
-from cenote_pipeline.workers.tasks import read_file
+from cenote_pipeline.readers.budget import Budget, OverBudgetError
+from cenote_pipeline.readers.containers.member import ARCHIVES, STREAMED
+from cenote_pipeline.settings import Settings
+from cenote_pipeline.sources.drive import Drive, open_drive
+from cenote_pipeline.sources.member_rows import member_rows, places_of, with_outcomes
+from cenote_pipeline.sources.members import Place, Placement
 
-_KEY = ["file_hash", "hint"]
-_RESULT = [*_KEY, "error_code", "cause", *READING]
-TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
-"""Failures that may not be the file's own, so the next run does not take them on trust."""
-_OPENED = dict.fromkeys(("document_id", "signature", "file_hash", "error_code", "cause"), pl.String)
 _DOWNLOADS = 8
-
-
-class _File(NamedTuple):
-    document_id: str
-    source: str
-    source_path: str
-    location: str | None
-    hint: str
-    size: int
-    signature: str
+_BUDGET_CODES = ["max_members", "max_unpacked_mb"]
 
 
 @dataclass(frozen=True)
 class Extracted:
     files: pl.DataFrame
-    """With their `file_hash`, and either the `READING` columns or an error."""
+    """And their members, with their `file_hash`, and either the `READING` columns or an error."""
     read: int
     milliseconds: float
 
@@ -52,127 +42,147 @@ def read_files(
     files: pl.DataFrame,
     cached: pl.DataFrame,
     organization: Organization,
+    baseline: Baseline,
     caches: Caches,
     workers: Workers,
 ) -> Extracted:
-    started, read = time.perf_counter(), 0
-    known = cached.filter(
-        pl.lit(caches.is_trusted), ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False)
-    )
+    started, readings = time.perf_counter(), Readings(caches, cached)
+    trees = {
+        source.name: Tree(Placement(organization, source), readings, workers.settings)
+        for source in organization.sources
+    }
     hashes = load_hashes(caches.store).filter(caches.is_trusted)
     files = files.join(hashes, on=["document_id", "signature"], how="left", maintain_order="left")
-    is_too_large = pl.col("size") > workers.settings.max_file_mb * 1_000_000
-    files = files.with_columns(file_hash=pl.when(~is_too_large).then("file_hash"))
-    wanted = files.filter(pl.col("error_code").is_null())
-    wanted = wanted.join(known, on=_KEY, how="anti", maintain_order="left")
-    if wanted.height:
-        opened, new = _Reader(organization, caches, workers, known).read(wanted)
-        read = sum(frame.height for frame in new)
-        # A file that vanished since the listing is a deletion like any other.
-        files = files.update(opened, on="document_id", include_nulls=True).filter(
-            pl.col("error_code").ne_missing("vanished")
-        )
-        known = pl.concat([known, *new])
-    if not (settled := files.filter("is_settled").select(*HASHES).drop_nulls()).equals(hashes):
-        save_hashes(caches.store, settled)
-    is_opened = pl.col("error_code").is_null()
-    files = (
-        files.with_columns(hint=pl.when(is_opened).then("hint"))
-        .join(known, on=_KEY, how="left")
+    files = _without_hash_if_too_large(files, cached, workers.settings)
+    unpacker = Unpacker(readings, workers)
+    with caches.texts.writing():
+        if wanted := _unread(files, cached, trees):
+            contents = _Opener(organization, workers.settings).open_all(wanted)
+            unpacker.read(((trees[f.labels["source"]], f, own) for f, own in contents), len(wanted))
+            readings.save()
+            # A file that vanished since the listing is a deletion like any other.
+            files = with_outcomes(files, wanted)
+            files = files.filter(pl.col("error_code").ne_missing("vanished"))
+        if not (settled := files.filter("is_settled").select(*HASHES).drop_nulls()).equals(hashes):
+            save_hashes(caches.store, settled)
+        files = _with_members(files, readings.frame(), baseline.catalogue, trees)
+        readings.save()
+    files = _with_readings(files, readings.frame())
+    return Extracted(files, unpacker.received, milliseconds_since(started))
+
+
+def _without_hash_if_too_large(
+    files: pl.DataFrame, cached: pl.DataFrame, settings: Settings
+) -> pl.DataFrame:
+    """So that a lower `max_file_mb` applies to cached texts too. It spares what is streamed."""
+    streamed = cached.filter(pl.col("hint").is_in(["", *STREAMED]), pl.col("text_key").is_null())
+    is_spared = pl.col("file_hash").is_in(streamed["file_hash"].implode())
+    is_spared |= pl.col("hint").is_in(STREAMED) | pl.col("hint").str.starts_with("records ")
+    fits = pl.col("size") <= settings.max_file_mb * 1_000_000
+    return files.with_columns(file_hash=pl.when(fits | is_spared).then("file_hash"))
+
+
+def _may_have_members(known: pl.DataFrame) -> pl.Expr:
+    is_container = pl.col("members_key").is_not_null() | pl.col("error_code").is_in(_BUDGET_CODES)
+    return pl.col("file_hash").is_in(known.filter(is_container)["file_hash"].implode())
+
+
+def _unread(files: pl.DataFrame, cached: pl.DataFrame, trees: dict[str, Tree]) -> list[Place]:
+    """The files that lack a reading, of their own or of a member."""
+
+    def is_read(file: Place) -> bool:
+        tree = trees[file.labels["source"]]
+        tree.recall_refusal(file)
+        with suppress(OverBudgetError):  # Then it is known to fail.
+            return tree.is_read(file, Budget(tree.settings))
+        return True
+
+    files = files.filter(pl.col("error_code").is_null())
+    is_container = _may_have_members(cached).fill_null(False)
+    new = files.filter(~is_container).join(cached, on=KEY, how="anti", maintain_order="left")
+    containers = places_of(files.filter(is_container))
+    return [*places_of(new), *(file for file in containers if not is_read(file))]
+
+
+def _with_members(
+    files: pl.DataFrame, known: pl.DataFrame, previous: pl.DataFrame, trees: dict[str, Tree]
+) -> pl.DataFrame:
+    had_members = pl.col("document_id").is_in(previous["parent_id"].drop_nulls().implode())
+    failed_before = previous.filter(had_members, status="failed")["file_hash"].implode()
+    wanted = _may_have_members(known) | had_members | pl.col("file_hash").is_in(failed_before)
+    files = files.with_columns(parent_id=pl.lit(None, pl.String))
+    if not (containers := places_of(files.filter(wanted))):
+        return files
+    last, members = LastMembers(previous), {}
+    for file in containers:
+        tree = trees[file.labels["source"]]
+        if not file.error:
+            tree.recall_refusal(file)
+        members[file] = tree.everything_in(file, last)
+    files = with_outcomes(files, containers)
+    if not any(members.values()):
+        return files
+    rows = member_rows(members, tree.placement.organization.name, files["source_path"])
+    return pl.concat([files, rows], how="diagonal").sort("document_id")
+
+
+def _with_readings(files: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    has_text = pl.col("error_code").is_null()
+    return (
+        files.join(known, on=KEY, how="left", maintain_order="left")
+        .with_columns(pl.when(has_text).then(pl.col(READING)))
         .with_columns(pl.coalesce(name, f"{name}_right") for name in ("error_code", "cause"))
         .drop("error_code_right", "cause_right", "hint", "signature", "location", "is_settled")
     )
-    return Extracted(files, read, milliseconds_since(started))
 
 
-def cached_readings(caches: Caches) -> pl.DataFrame:
-    """The newest result for each file hash and hint that today's readers would give again."""
-    rows = caches.texts.scan().drop("document", "pack").drop_nulls("hint")
-    rows = rows.with_columns(used_ocr=pl.col("ocr_confidence").is_not_null())
-    kind = ["recipe", "hint", "content_type", "used_ocr"]
-    kinds = rows.select(kind).unique().collect()
-    holds = pl.Series([caches.keys.holds(*values) for values in kinds.rows()], dtype=pl.Boolean)
-    rows = rows.join(
-        kinds.filter(holds).lazy(), on=kind, how="semi", nulls_equal=True, maintain_order="left"
-    )
-    return rows.unique(_KEY, keep="last").select(_RESULT).collect()
+class _Opener:
+    """Gives each file's bytes, or how to open it if it may be a container too large to load."""
 
+    def __init__(self, organization: Organization, settings: Settings) -> None:
+        self._settings = settings
+        self._remote = {source.name for source in organization.sources if source.is_remote}
+        self._drives = {source.name: open_drive(source) for source in organization.sources}
 
-class _Reader:
-    """Opens each file once, here, so that its hash and its text come from the same bytes."""
-
-    def __init__(
-        self, organization: Organization, caches: Caches, workers: Workers, known: pl.DataFrame
-    ) -> None:
-        self.caches, self.workers, self.sent = caches, workers, 0
-        self.is_remote = any(source.is_remote for source in organization.sources)
-        self.drives = {source.name: open_drive(source) for source in organization.sources}
-        self.seen = set(known.select(pl.concat_str(_KEY)).to_series().to_list())
-        self.opened: list[tuple[str | None, ...]] = []
-
-    def read(self, files: pl.DataFrame) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
-        """Each file's hash or why it has none, and the new readings."""
-        workers, texts, received, new = self.workers, self.caches.texts, 0, []
-        task = partial(read_file, workers.settings, workers.plugins)
-        with texts.writing():
-            for results in workers.work_through(task, self._work(files)):
-                rows = frame_of([self._row(*tag, result) for tag, result in results], "texts")
-                texts.add(rows)
-                new.append(rows.select(_RESULT))
-                received += len(results)
-                workers.progress("Reading", len(self.opened) - self.sent + received, files.height)
-        return pl.DataFrame(self.opened, schema=_OPENED, orient="row"), new
-
-    def _work(self, files: pl.DataFrame) -> Iterator[tuple[tuple[str, str], Any, int]]:
-        for file, data in self._contents(map(_File._make, files.select(_File._fields).iter_rows())):
-            if isinstance(data, ReadError):
-                self.opened.append((file.document_id, None, None, data.code, data.cause))
-                continue
-            file_hash = sha256(data).hexdigest()
-            self.opened.append((file.document_id, file.signature, file_hash, None, None))
-            if file_hash + file.hint not in self.seen:
-                self.seen.add(file_hash + file.hint)
-                self.sent += 1
-                # A small scan or archive may take seconds, so it gets a worker of its own.
-                is_text = b"\0" not in data[:1000] and not data.startswith(b"%PDF")
-                yield (
-                    (file_hash, file.hint),
-                    (data, file.hint),
-                    len(data) if is_text else BATCH_BYTES,
-                )
-
-    def _contents(self, files: Iterator[_File]) -> Iterator[tuple[_File, bytes | ReadError]]:
-        if not self.is_remote:
+    def open_all(self, files: list[Place]) -> Iterator[tuple[Place, Content]]:
+        if not self._remote:
             yield from map(self._open, files)
             return
         with ThreadPoolExecutor(_DOWNLOADS) as threads:
-            ahead: deque[Future[tuple[_File, bytes | ReadError]]] = deque()
+            ahead: deque[Future[tuple[Place, Content]]] = deque()
             for file in files:
                 ahead.append(threads.submit(self._open, file))
                 while len(ahead) > (_DOWNLOADS if file.size < 50_000_000 else 0):
                     yield ahead.popleft().result()
             yield from (download.result() for download in ahead)
 
-    def _open(self, file: _File) -> tuple[_File, bytes | ReadError]:
-        try:
-            check_file_size(file.size, self.workers.settings)
-            path = json.loads(file.location) if file.location else file.source_path
-            data = (drive := self.drives[file.source]).read(path)
-            # An object may have been replaced since the listing, and may be put back later.
-            return file._replace(signature=drive.received.pop(path, file.signature)), data
-        except ReadError as error:
-            return file, error
-        except FileNotFoundError:
-            return file, ReadError("vanished", "")
-        except OSError as error:
-            cause = f"It cannot be opened: {error.strerror}. Check its permissions."
-            return file, ReadError("inaccessible", cause)
+    def _open(self, file: Place) -> tuple[Place, Content]:
+        source, location = file.labels["source"], file.labels["location"]
+        drive, path = self._drives[source], json.loads(location) if location else file.path
+        fits = file.size <= self._settings.max_file_mb * 1_000_000
+        # Thunderbird's mailboxes have no extension. To look into a remote file is to download it.
+        may_stream = is_streamed(file.hint) or (
+            not file.hint and (fits or source not in self._remote)
+        )
+        with failure_noted(file):
+            if file.hint in ARCHIVES and not fits:
+                Budget(self._settings).check(unpacked=file.size)
+            if may_stream and (file.size > IN_MEMORY_BYTES or not fits):
+                return file, _opened(drive, path, file)
+            check_file_size(file.size, self._settings)
+            data = drive.read(path)
+            _note_signature(drive, path, file)
+            return file, data
+        return file, b""
 
-    def _row(self, file_hash: str, hint: str, result: dict[str, Any] | ReadError) -> dict[str, Any]:
-        if isinstance(result, ReadError):
-            row: dict[str, Any] = {"error_code": result.code, "cause": result.cause}
-        else:
-            row = result | {"text_file_hash": file_hash}
-        used_ocr = row.get("ocr_confidence") is not None
-        recipe = self.caches.keys.reading(hint, row.get("content_type"), used_ocr)
-        return row | {"file_hash": file_hash, "hint": hint, "recipe": recipe}
+
+@contextmanager
+def _opened(drive: Drive, path: str, file: Place) -> Iterator[IO[bytes]]:
+    with drive.open(path) as stream:
+        _note_signature(drive, path, file)
+        yield stream
+
+
+def _note_signature(drive: Drive, path: str, file: Place) -> None:
+    """The hash is cached under the signature that came with the bytes, and not the listing's."""
+    file.labels["signature"] = drive.received.pop(path, file.labels["signature"])

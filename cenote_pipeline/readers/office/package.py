@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.budget import budget_of
 from cenote_pipeline.readers.damage import encrypted, parser_errors
 from cenote_pipeline.readers.office import markup
 from cenote_pipeline.readers.sniffing import OLE_SIGNATURE
@@ -35,8 +36,8 @@ class Package:
         members = self._archive.infolist()
         self._members = {_key(member.filename): member for member in members}
         self._links: dict[str, dict[str, Link]] = {}
-        self._unpacked = 0
-        self._check_size(sum(member.file_size for member in members))
+        self._budget = budget_of(settings)
+        self._budget.check(unpacked=sum(member.file_size for member in members))
 
     def __contains__(self, part: str) -> bool:
         return _key(part) in self._members
@@ -53,8 +54,7 @@ class Package:
 
     def count_unpacked(self, size: int) -> None:
         """Count bytes against the limit. A small file can ask for the same ones again and again."""
-        self._unpacked += size
-        self._check_size(self._unpacked)
+        self._budget.spend(unpacked=size)
 
     def xml(self, part: str) -> Element:
         return next(self.pieces(part, ""))
@@ -103,10 +103,6 @@ class Package:
         author, created, modified = (root.findtext(f".//{name}", "") for name in names)
         author = author or root.findtext(".//creator", "")
         return properties(root.findtext(".//title"), author, _date(created), _date(modified))
-
-    def _check_size(self, size: int) -> None:
-        if size > (limit := self.settings.max_unpacked_mb) * 1_000_000:
-            raise ReadError("max_unpacked_mb", f"It unpacks to over max_unpacked_mb ({limit}).")
 
 
 def is_locked(data: bytes) -> bool:

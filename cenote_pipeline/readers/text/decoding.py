@@ -18,13 +18,17 @@ def decode(data: bytes, charset: str | None = None) -> str | None:
     if charset:
         with suppress(LookupError, ValueError):  # A name that Python does not know says nothing.
             return data.decode(charset, "replace")
+    encoding = encoding_of(data)
+    return data.decode(encoding, "replace") if encoding else None
+
+
+def encoding_of(data: bytes) -> str | None:
     import chardet  # Slow to load, and a process that only lists files never needs it.
 
-    encoding = chardet.detect(
+    return chardet.detect(
         data.replace(b"\x1b[", b" ["),  # It would take a log with terminal colours for binary data.
         max_bytes=len(data) + 1,
         include_encodings=_ENCODINGS,
         prefer_superset=True,
         compat_names=False,
     )["encoding"]
-    return data.decode(encoding, "replace") if encoding else None

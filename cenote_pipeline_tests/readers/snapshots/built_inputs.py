@@ -12,6 +12,7 @@ from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
+from cenote_pipeline_tests.readers.containers.files import compound_file, message, outlook_streams
 from cenote_pipeline_tests.readers.office.files import open_document, saved
 from cenote_pipeline_tests.readers.office.test_spreadsheet import binary_workbook
 from cenote_pipeline_tests.readers.pdf.printing import PROSE
@@ -123,4 +124,9 @@ BUILT = {
     "ods": lambda: open_document("spreadsheet", ODF_TABLE),
     "odt": odt,
     "odp": odp,
+    "eml": lambda: message("Fees", f"> What is due?\n{PROSE}"),
+    "msg": lambda: compound_file(outlook_streams({"0037": "Fees", "1000": PROSE})),
+    "record": lambda: (
+        b'{"texts": ["Fees", "Ten a **day**."], "title": "Fees", "metadata": {"a": 1}}'
+    ),
 }

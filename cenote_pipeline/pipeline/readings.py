@@ -1,0 +1,111 @@
+"""The cached reading of each file and member, by its bytes and by what its name says."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import msgspec
+import polars as pl
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.lake.schemas import READING, frame_of
+from cenote_pipeline.pipeline.resources import Caches
+from cenote_pipeline.sources.contents import Listed, decode_contents
+
+KEY = ["file_hash", "hint"]
+TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
+"""Failures that may not be the file's own, so the next run does not take them on trust."""
+_RESULT = [*KEY, "error_code", "cause", "members_key", "unpacked", *READING]
+
+Key = tuple[str | None, str]
+
+
+class Outline(NamedTuple):
+    """What going through a container needs to know of a reading."""
+
+    error_code: str | None
+    cause: str | None
+    members_key: str | None
+    unpacked: int | None
+
+
+def cached_readings(caches: Caches) -> pl.DataFrame:
+    """The newest result for each file hash and hint that today's readers would give again."""
+    rows = caches.texts.scan().drop("document", "members", "pack").drop_nulls("hint")
+    rows = rows.with_columns(used_ocr=pl.col("ocr_confidence").is_not_null())
+    kind = ["recipe", "hint", "content_type", "used_ocr"]
+    kinds = rows.select(kind).unique().collect()
+    holds = pl.Series([caches.keys.holds(*values) for values in kinds.rows()], dtype=pl.Boolean)
+    rows = rows.join(
+        kinds.filter(holds).lazy(), on=kind, how="semi", nulls_equal=True, maintain_order="left"
+    )
+    is_trusted = (
+        pl.lit(caches.is_trusted),
+        ~pl.col("error_code").is_in(TRIED_AGAIN).fill_null(False),
+    )
+    return rows.unique(KEY, keep="last").select(_RESULT).filter(is_trusted).collect()
+
+
+class Readings:
+    """Those that were cached and those of this run. Only containers need them one by one."""
+
+    def __init__(self, caches: Caches, cached: pl.DataFrame) -> None:
+        self._caches, self._cached = caches, cached
+        self._saved: list[pl.DataFrame] = []
+        self._unsaved: list[dict[str, Any]] = []
+        self._contents: dict[str, list[Listed]] = {}
+
+    def outline(self, key: Key) -> Outline | None:
+        return self._outlines.get(key)
+
+    def contents(self, members_key: str) -> list[Listed] | None:
+        """None for a table of contents that was erased or damaged, so that it is made again."""
+        if members_key not in self._contents:
+            with suppress(KeyError):
+                if _digest(encoded := self._encoded_contents.pop(members_key)) == members_key:
+                    self._contents[members_key] = decode_contents(encoded)
+        return self._contents.get(members_key)
+
+    def add(self, key: Key, result: dict[str, Any] | ReadError, contents: list[Listed]) -> None:
+        if isinstance(result, ReadError):
+            row: dict[str, Any] = {"error_code": result.code, "cause": result.cause}
+        else:
+            row = result | {"text_file_hash": key[0]}
+        if contents:
+            row["members_key"] = members_key = _digest(encoded := msgspec.msgpack.encode(contents))
+            self._contents[members_key] = contents
+            self._unsaved.append({"members_key": members_key, "members": encoded})
+        used_ocr = row.get("ocr_confidence") is not None
+        recipe = self._caches.keys.reading(key[1], row.get("content_type"), used_ocr)
+        self._unsaved.append(row | {"file_hash": key[0], "hint": key[1], "recipe": recipe})
+        self._outlines[key] = Outline._make(map(row.get, Outline._fields))
+
+    def save(self) -> None:
+        """Inside `texts.writing`."""
+        rows, self._unsaved = frame_of(self._unsaved, "texts"), []
+        self._caches.texts.add(rows)
+        if rows.height:
+            self._saved.append(rows.drop_nulls("hint").select(_RESULT))
+
+    def frame(self) -> pl.DataFrame:
+        """All that was cached or saved."""
+        if not self._saved:
+            return self._cached
+        return pl.concat([self._cached, *self._saved]).unique(KEY, keep="last")
+
+    @cached_property
+    def _outlines(self) -> dict[Key, Outline]:
+        outlines: Iterable[Any] = self._cached.select(Outline._fields).iter_rows()
+        keys: Iterable[Any] = self._cached.select(KEY).iter_rows()
+        return dict(zip(keys, map(Outline._make, outlines), strict=True))
+
+    @cached_property
+    def _encoded_contents(self) -> dict[str, bytes]:
+        rows = self._caches.texts.scan().select("members_key", "members").drop_nulls()
+        return dict(rows.collect().iter_rows())
+
+
+def _digest(encoded: bytes) -> str:
+    return sha256(encoded).hexdigest()[:32]

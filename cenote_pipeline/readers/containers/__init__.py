@@ -1,0 +1,1 @@
+"""Files that hold other documents: archives, mail, attachments and records."""

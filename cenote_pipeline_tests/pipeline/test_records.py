@@ -1,0 +1,205 @@
+"""With `records` in cenote.yaml, each record of a file is a document."""
+
+import csv
+import gzip
+import io
+import json
+
+import polars as pl
+import pytest
+
+from cenote_pipeline import ConfigurationError
+from cenote_pipeline.sources import record_files
+from cenote_pipeline_tests.readers.containers.files import json_lines
+from cenote_pipeline_tests.sites import prose
+
+FIELDS = {
+    "match": "tickets/",
+    "id": "key",
+    "text": ["subject", "body"],
+    "title": "subject",
+    "url": "link",
+    "acl": "groups",
+    "metadata": ["product"],
+}
+
+
+def ticket(number, **fields):
+    return {
+        "key": f"T-{number}",
+        "subject": f"Café crane {number}",
+        "body": f'The "hook", says pilot {number},\nsticks at half tide.',
+        "link": f"https://desk.example/{number}",
+        "groups": ["crew", f"team{number}"],
+        "product": "cranes",
+        "salary": "unnamed field",
+    } | fields
+
+
+def delimited(records, delimiter=",", encoding="utf-8"):
+    writer = csv.DictWriter(text := io.StringIO(), records[0], delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(record | {"groups": ";".join(record["groups"])} for record in records)
+    return text.getvalue().encode(encoding)
+
+
+def parquet(records):
+    pl.DataFrame(records).write_parquet(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+FORMATS = {
+    "t.jsonl": lambda records: json_lines(*records),
+    "wide.jsonl": lambda records: json_lines(*records).replace("\n", "\r\n").encode("utf-16"),
+    "t.json": lambda records: json.dumps(records, indent=2),
+    "t.parquet": parquet,
+    "t.csv": delimited,
+    "excel.csv": lambda records: delimited(records, ";", "cp1252"),
+    "t.tsv": lambda records: delimited(records, "\t", "utf-8-sig"),
+    "t.jsonl.gz": lambda records: gzip.compress(json_lines(*records).encode()),
+}
+
+
+def records_of(site, column):
+    rows = site.table("documents").drop_nulls("parent_id").select("source_path", column).rows()
+    return {path.rpartition("!/")[2]: value for path, value in rows}
+
+
+def run_on(site, content, name="t.jsonl", **fields):
+    site.write(f"tickets/{name}", content)
+    site.configure(records=[{key: value for key, value in (FIELDS | fields).items() if value}])
+    return site.run(allow_deletes=True)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_record_is_a_document_with_labels_of_its_own(site, name):
+    run_on(site, FORMATS[name]([ticket(1), ticket(2)]), name)
+    first, _ = site.chunks().to_dicts()
+    assert (
+        first["source_path"].startswith(f"tickets/{name}!/")
+        and first["source_path"][-5:] == "!/T-1"
+    )
+    assert first["content"].split() == f"Café crane 1 {ticket(1)['body']}".split()
+    assert (first["title"], first["heading"]) == ("Café crane 1",) * 2
+    assert (first["url"], first["acl"]) == ("https://desk.example/1", ["crew", "team1"])
+    assert json.loads(first["metadata"]) == {"product": "cranes"}
+    assert not site.files_holding("unnamed field")
+
+
+@pytest.mark.parametrize("piece", [5, 64, 1 << 20])
+def test_a_json_list_is_read_in_pieces_and_a_break_in_it_is_named(site, monkeypatch, piece):
+    monkeypatch.setattr(record_files, "PIECE_BYTES", piece)
+    text = "[\n" + ",\n".join(map(json.dumps, [ticket(1), 123456, ticket(2)])) + "\n]\n"
+    run_on(site, text, "t.json")
+    assert records_of(site, "status") == {
+        "T-1": "ready",
+        "item 2, line 3": "failed",
+        "T-2": "ready",
+    }
+    for broken in (text[:-60], text.replace('"T-2"', "T-2")):
+        run_on(site, broken, "t.json")
+        assert "on line 4" in site.document("tickets/t.json")["error_message"]
+        assert records_of(site, "stale") == {"T-1": True, "T-2": True}
+
+
+def test_a_bad_record_fails_alone_and_is_named_by_its_line(site):
+    bad = json_lines(ticket(2, key=None), ticket(3, subject=None, body=None), [4])
+    run_on(site, (json_lines(ticket(1)) + "\n{cut\n" + bad).encode() + b'{"key": "\xff"}')
+    messages = records_of(site, "error_message")
+    assert messages.pop("T-1") is None
+    lines = {"line 3": 3, "line 4": 4, "T-3": 5, "line 6": 6, "line 7": 7}
+    assert all(f"at line {lines[name]} " in message for name, message in messages.items())
+    assert messages.keys() == lines.keys() and site.chunks().height == 1
+
+
+def test_a_row_whose_values_have_shifted_fails(site):
+    run_on(site, delimited([ticket(1)]) + b"T-2,Crane, broken,body,link,crew,cranes,x\n", "t.csv")
+    assert records_of(site, "status") == {"T-1": "ready", "line 4": "failed"}
+
+
+@pytest.mark.parametrize("groups", [None, "", [""], "hr, sales", True, {"name": "hr"}, "[hr"])
+def test_a_record_without_a_clear_list_fails_and_loses_its_text(site, groups):
+    run_on(site, json_lines(ticket(1), ticket(2)))
+    run_on(site, json_lines(ticket(1), ticket(2, groups=groups)))
+    assert records_of(site, "error_code") == {"T-1": None, "T-2": "no_acl"}
+    assert site.chunks().height == 1
+
+
+def test_whose_list_a_record_has(site):
+    site.write("tickets/_meta.yaml", "acl: [desk]")
+    content = json_lines(ticket(1), ticket(2, groups=[]), ticket(3, acl=["everyone"]))
+    run_on(site, content, acl=None)
+    assert list(records_of(site, "acl").values()) == [["desk"]] * 3
+
+    rules = [{"match": "tickets/", "acl": ["desk"]}, {"match": "T-3", "acl": ["legal"]}]
+    site.configure(records=[FIELDS], rules=rules)
+    site.run()
+    assert records_of(site, "acl") == {"T-1": ["crew", "team1"], "T-2": ["desk"], "T-3": ["legal"]}
+
+
+def test_records_with_lists_satisfy_require_acl_and_keep_them_while_stale(site):
+    site.configure(records=[FIELDS], require_acl=True)
+    for content in (parquet([ticket(1)]), b"PAR1 cut short"):
+        site.write("tickets/t.parquet", content)
+        site.run()
+        assert site.chunks().select("acl", "url").rows() == [(["crew", "team1"], ticket(1)["link"])]
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_records_with_lists_are_not_published_as_one_open_text_when_their_file_moves(
+    site, is_edited
+):
+    run_on(site, json_lines(ticket(1)))
+    (site.source / "tickets").rename(site.source / "desk")
+    if is_edited:
+        site.write("desk/t.jsonl", json_lines(ticket(1), ticket(2)))
+    for number in range(2):
+        site.write("notes.md", prose(number))
+        site.run(allow_deletes=True)
+        assert set(site.chunks()["source_path"]) == {"notes.md"}
+        assert "--allow-widening" in site.document("desk/t.jsonl")["error_message"]
+    site.configure(records=[FIELDS | {"match": "desk/"}])
+    site.run()
+    assert records_of(site, "acl")["T-1"] == ["crew", "team1"]
+
+
+@pytest.mark.parametrize("key", ["key", None])
+def test_a_records_name_and_version_survive_changes_to_the_others(site, key):
+    run_on(site, json_lines(ticket(1), ticket(2)), id=key)
+    before = records_of(site, "document_version_id")
+    run = run_on(site, json_lines(ticket(0), ticket(2, groups=["hr"]), ticket(1)), id=key)
+    assert before.items() < records_of(site, "document_version_id").items()
+    assert (run["documents_extracted"], run["chunks_added"], run["chunks_updated"]) == (1, 1, 1)
+
+
+def test_records_with_one_text_and_other_metadata_are_no_duplicates(site):
+    same = ticket(1)
+    run_on(site, json_lines(same, same | {"key": "T-2", "product": "ropes"}, same | {"key": "T-3"}))
+    assert records_of(site, "chunks") == {"T-1": 1, "T-2": 1, "T-3": 0}
+
+
+def test_a_field_may_lie_inside_objects_and_lists_and_hold_markup(site):
+    comments = [{"body": "<p>The <b>first</b> answer.</p><p>It goes on.</p>"}, {"author": "Bo"}]
+    record = {"fields": {"summary": "The hook sticks."}, "comments": comments}
+    run_on(site, json_lines(record), id=None, acl=None, text=["fields.summary", "comments.body"])
+    assert site.chunks()["content"][0] == "The hook sticks.\n\nThe first answer.\n\nIt goes on."
+
+
+def test_a_matched_file_of_another_kind_fails_and_is_not_published_whole(site):
+    run_on(site, json.dumps({"issues": [ticket(1)]}, indent=1), "t.json")
+    assert site.table("documents")["error_code"].to_list() == ["bad_record"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"text": "body"}, "need a pattern"),
+        ({"match": "a"}, "hold their text"),
+        ({"match": "a", "text": "body", "acls": "groups"}, "Did you mean 'acl'"),
+        ({"match": "a", "text": "body", "acl": None}, "acl has no value"),
+    ],
+)
+def test_a_mistake_in_the_entry_is_named(site, entry, message):
+    site.configure(records=[entry])
+    with pytest.raises(ConfigurationError, match=message):
+        site.run()
