@@ -1,7 +1,7 @@
 """Turns folders of documents into checked, versioned Parquet tables of chunks.
 
 Each name is loaded on first use, so that importing the package costs nothing. Only `Lake`, its
-results and `build_definitions` bring in Polars, and only the last Dagster.
+results, `build_definitions` and `CenoteComponent` bring in Polars, and only the last two Dagster.
 """
 
 from importlib import import_module
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     )
     from cenote_pipeline.chunking.tokens import token_count
     from cenote_pipeline.defs import build_definitions
+    from cenote_pipeline.defs.component import CenoteComponent
     from cenote_pipeline.document.model import (
         Block,
         Chunk,
@@ -44,6 +45,7 @@ _MODULES = {
         "StructuredChunker",
     ),
     "defs": ("build_definitions",),
+    "defs.component": ("CenoteComponent",),
     "errors": ("CenoteError", "ConfigurationError", "ReadError", "RefusedError"),
     "lake.pending": ("PendingChanges",),
     "document.model": ("Block", "Chunk", "Chunker", "ContentType", "Document", "Page", "Removal"),
@@ -56,6 +58,7 @@ _MODULES = {
 
 __all__ = [
     "Block",
+    "CenoteComponent",
     "CenoteError",
     "Chunk",
     "Chunker",

@@ -5,6 +5,7 @@ import os
 import dagster as dg
 
 from cenote_pipeline.defs import assemble
+from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.project.discovery import Project
 
 # `ui` hands over its folder arguments in these two.
@@ -13,5 +14,7 @@ _project = Project.locate(
     only=os.environ.get("_CENOTE_ORGANIZATION") or None,
 )
 
+_deployment = Deployment(_project, report_url=os.environ.get("_CENOTE_REPORT_URL"))
+
 # The pipeline has its own workers; a process for each step would only add seconds.
-defs = dg.Definitions.merge(assemble(_project), dg.Definitions(executor=dg.in_process_executor))
+defs = dg.Definitions.merge(assemble(_deployment), dg.Definitions(executor=dg.in_process_executor))

@@ -13,6 +13,7 @@ from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore, organizations_in
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.settings import SETTINGS
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,22 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
     import dagster as dg
 
     from cenote_pipeline.defs import assemble
+    from cenote_pipeline.defs.deployment import Deployment
     from cenote_pipeline.defs.home import open_instance
-    from cenote_pipeline.defs.names import Names
+    from cenote_pipeline.defs.killed_runs import end_killed_runs
+    from cenote_pipeline.defs.launchpad import RESET
+    from cenote_pipeline.defs.names import COMMAND, Names
 
     observer, ours = TerminalObserver(), Names()
-    job = assemble(project, observer=observer).resolve_job_def(ours.of("job"))
+    deployment = Deployment(project, ours, observer, retries=False)
+    job = assemble(deployment).resolve_job_def(ours.of("job"))
     run_config = {
-        "ops": {ours.of("pipeline"): {"config": config}},
+        "ops": {ours.of("pipeline"): {"config": dict.fromkeys(SETTINGS, RESET) | config}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with open_instance(project.lake) as instance:
+        end_killed_runs(deployment, instance)
+        tags = {COMMAND: open_lake(project.lake).identity()}
         for name in names:
             run_id, error = str(uuid4()), None
             try:
@@ -70,7 +77,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
                 instance.add_dynamic_partitions(ours.of("organizations"), [check_name(name)])
                 with observer.watching(name):
                     result = job.execute_in_process(
-                        run_config, instance, name, False, run_id=run_id
+                        run_config, instance, name, False, run_id=run_id, tags=tags
                     )
                 if isinstance(
                     observer.error, KeyboardInterrupt | dg.DagsterExecutionInterruptedError

@@ -1,6 +1,6 @@
 """`versions`, `rollback`, `gc` and `purge`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -93,6 +93,7 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     else:
         show(f"{name}: version {manifest.version} is live, with the texts of version {version}.")
         show("The schedule and the sensor skip it until a manual run.")
+    _tell_dagster(project, name)
     sync_after(project, name)
 
 
@@ -136,12 +137,11 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
     name = one_organization(project)
     with open_revision(project, name, TerminalObserver()) as run:
         done = purge_document(run, path) if path else purge_organization(run)
-    if everything:
-        _remove_partition(project, name)
     if as_json:
         show_json([{"organization": name, **asdict(done)}])
     else:
         _show_purge(name, path, done)
+    _tell_dagster(project, name, is_retired=everything)
     sync_after(project, name)
 
 
@@ -155,9 +155,17 @@ def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
         show("If its folder is still there, `cenote-pipeline run` will bring it back.")
 
 
-def _remove_partition(project: "Project", name: str) -> None:
+def _tell_dagster(project: "Project", name: str, is_retired: bool = False) -> None:
+    """Report the new version, so that assets downstream hear of it."""
+    from cenote_pipeline.defs.announcing import Announcer
+    from cenote_pipeline.defs.deployment import Deployment
     from cenote_pipeline.defs.home import open_instance
-    from cenote_pipeline.defs.names import Names
 
+    deployment = Deployment(replace(project, only=None))
+    partitions = deployment.names.of("organizations")
     with open_instance(project.lake) as instance:
-        instance.delete_dynamic_partition(Names().of("organizations"), name)
+        # Under another key prefix, the sensor or the schedule reports it.
+        if instance.has_dynamic_partition(partitions, name):
+            Announcer(deployment).announce(instance, [name])
+            if is_retired:
+                instance.delete_dynamic_partition(partitions, name)

@@ -32,14 +32,14 @@ _PRINTED = (
     show_default=True,
     type=click.FloatRange(0, 300),
     metavar="MB",
-    help="How much document text it may hold; 0 for none.",
+    help="How much document text it may hold; 0 for none but --text-first's.",
 )
 @click.option(
     "--text-first",
     "first",
     multiple=True,
     metavar="TEXT",
-    help="Give the text of documents with this in their path first. May be repeated.",
+    help="Give the whole text of documents with this in their path. May be repeated.",
 )
 @json_option
 def report(

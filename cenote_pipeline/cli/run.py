@@ -33,6 +33,5 @@ def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches
     from cenote_pipeline.cli.launch import check_project, launch
     from cenote_pipeline.cli.summary import show_summary
 
-    switches = {name: True for name, is_on in switches.items() if is_on}
     names = check_project(project, overrides)
     return show_summary(project, launch(project, names, overrides | switches), as_json)

@@ -1,5 +1,7 @@
 """`status`: the last run, and where the documents are."""
 
+import re
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,22 +14,65 @@ from cenote_pipeline.cli.options import (
     project_options,
 )
 from cenote_pipeline.cli.terminal import count, show, show_json, show_table
+from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
 
 _FAILURES_SHOWN = 20
+_MAX_AGE = "26h"
+"""A night, and two hours for its runs."""
 
 
 @click.command()
 @folder_argument
 @project_options
 @json_option
-def status(project: "Project", as_json: bool) -> None:
+@click.option(
+    "--check", is_flag=True, help="Say only what needs a look, and exit with 3 or 4 if so."
+)
+@click.option(
+    "--max-age",
+    metavar="AGE",
+    help=f"With --check: how old the last good run may be, as 90m, 26h or 8d. Default: {_MAX_AGE}.",
+)
+def status(project: "Project", as_json: bool, check: bool, max_age: str | None) -> int:
     """Show each organization's last run, and its documents by stage.
 
     It works during a run. FOLDER is needed only until a run of it has published.
+
+    With --check the exit code is 3 if a last run was refused or broke, an access list is held, or
+    no run has succeeded within --max-age; 4 if a last run brought new failed files; or else 0.
     """
+    if check:
+        return _check(project, _age(max_age or _MAX_AGE), as_json)
+    if max_age:
+        raise ConfigurationError("--max-age works only with --check.")
+    _show_status(project, as_json)
+    return 0
+
+
+def _check(project: "Project", max_age: timedelta, as_json: bool) -> int:
+    """It reads only the lake, so a source that hangs cannot hold it up."""
+    from cenote_pipeline.reporting.troubles import troubles_by_organization
+
+    found = troubles_by_organization(project, _organizations(project), max_age)
+    texts = {name: [t.text for t in troubles if t.code] for name, troubles in found.items()}
+    if as_json:
+        show_json([{"organization": name, "troubles": own} for name, own in texts.items()])
+    else:
+        lines = [f"{name}: {text}" for name, own in texts.items() for text in own]
+        show(*lines or [f"All is well in {count(len(found), 'organization')}."])
+    return min((t.code for troubles in found.values() for t in troubles if t.code), default=0)
+
+
+def _age(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([smhd])", text.strip().lower())):
+        raise ConfigurationError(f"--max-age is {text!r}, but must be such as 90m, 26h or 8d.")
+    return timedelta(seconds=float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]])
+
+
+def _show_status(project: "Project", as_json: bool) -> None:
     from cenote_pipeline.lake.queries import retrying
     from cenote_pipeline.reporting.status import DOCUMENT_STAGES, describe_status
 

@@ -1,7 +1,9 @@
-"""`ui`: Dagster's web server and its daemon."""
+"""`ui`: Dagster's web server and its daemon, and the report beside them."""
 
 import os
+import pickle
 import socket
+import subprocess
 import sys
 from typing import TYPE_CHECKING
 
@@ -14,17 +16,19 @@ from cenote_pipeline.errors import ConfigurationError
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
 
+LOOPBACK = "127.0.0.1"
+
 
 @click.command()
 @folder_argument
 @project_options
-@click.option("--host", default="127.0.0.1", show_default=True, help="The UI has no login.")
+@click.option("--host", default=LOOPBACK, show_default=True, help="The UI has no login.")
 @click.option("--port", default=3000, show_default=True, type=click.IntRange(1, 65535))
 def ui(project: "Project", host: str, port: int) -> None:
-    """Start the Dagster UI, with the nightly schedule and the sensor. Ctrl-C stops it."""
+    """Start the Dagster UI, with its schedule, its sensor and the report. Ctrl-C stops it."""
     from cenote_pipeline.cli.launch import check_project
+    from cenote_pipeline.defs.deployment import Deployment
     from cenote_pipeline.defs.home import dagster_home, open_instance
-    from cenote_pipeline.defs.names import Names
     from cenote_pipeline.defs.partitions import survey
     from cenote_pipeline.lake.storage import open_lake
     from cenote_pipeline.lake.store import organizations_in
@@ -33,7 +37,9 @@ def ui(project: "Project", host: str, port: int) -> None:
     if project.only or not organizations_in(project.lake):
         check_project(project, {})
     with open_instance(project.lake) as instance:
-        survey(project, Names(), instance)
+        for reason in survey(Deployment(project), instance).skipped:
+            say(f"Warning: {reason}")
+    report_url = _serve_report(project, port)
     environment = os.environ | {
         "DAGSTER_HOME": str(dagster_home(project.lake)),
         "CENOTE_LAKE": str(project.lake),
@@ -42,10 +48,11 @@ def ui(project: "Project", host: str, port: int) -> None:
         "_CENOTE_FOLDER": project.folder or "",
         "_CENOTE_ORGANIZATION": project.only or "",
         "_CENOTE_WORKING_FOLDER": os.getcwd(),
+        "_CENOTE_REPORT_URL": report_url,
     }
     if paths := os.environ.get("PYTHONPATH"):
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
-    say(f"Starting Dagster at http://{host}:{port}")
+    say(f"Starting Dagster at http://{host}:{port}, and the report at {report_url}")
     # The working folder may be full of strangers' files, so no module is imported from it.
     environment["PYTHONSAFEPATH"] = "1"
     location = ["-m", "cenote_pipeline.definitions", "-d", environment["DAGSTER_HOME"]]
@@ -54,6 +61,28 @@ def ui(project: "Project", host: str, port: int) -> None:
     # Dagster lets a .env in the folder where it starts beat the environment, and so our flags.
     os.chdir(open_lake(project.lake).private_folder())
     os.execve(sys.executable, [sys.executable, *arguments], environment)
+
+
+def _serve_report(project: "Project", beside: int) -> str:
+    """The address of the report's server, which lives as long as this process, even past `exec`.
+
+    It takes the next port where it can, so that links in Dagster's records keep working.
+    """
+    try:
+        listener = socket.create_server((LOOPBACK, beside + 1))
+    except (OSError, OverflowError):
+        listener = socket.create_server((LOOPBACK, 0))
+    reading, writing = os.pipe()
+    with listener:
+        module = "cenote_pipeline.reporting.server"
+        command = [sys.executable, "-P", "-m", module, str(listener.fileno())]
+        subprocess.Popen(
+            command, stdin=reading, pass_fds=[listener.fileno()], start_new_session=True
+        )
+        os.close(reading)
+        os.set_inheritable(writing, True)
+        os.write(writing, pickle.dumps(project))
+        return f"http://{LOOPBACK}:{listener.getsockname()[1]}"
 
 
 def _check_port(host: str, port: int) -> None:

@@ -1,16 +1,17 @@
 """The pipeline as Dagster definitions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import dagster as dg
 
 from cenote_pipeline.defs.assets import build_assets
+from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.defs.schedules import build_schedule
 from cenote_pipeline.defs.sensors import build_sensor
 from cenote_pipeline.defs.sql_mirror import build_sql_mirror
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import PathLike, Project
 
 
@@ -23,39 +24,46 @@ def build_definitions(
     cron: str | None = "0 2 * * *",
     timezone: str = "UTC",
     sensor: bool = True,
+    pool: str | None = None,
+    tags: Mapping[str, Any] | None = None,
+    op_tags: Mapping[str, Any] | None = None,
 ) -> dg.Definitions:
     """The assets, their checks, a job, the nightly schedule and the sensor.
 
     They bring no executor and no resources, so `Definitions.merge` adds them to any code location.
     `config` is a `cenote.yaml`. What is left out is found as the command line finds it.
-    With `cron=None` there is no schedule.
+    With `cron=None` there is no schedule. `tags` go to the job and its runs, and `pool` and
+    `op_tags` to its steps.
     """
-    project = Project.locate(lake, sources, config)
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
+    names = Names(tuple(filter(None, prefix)))
+    deployment = Deployment(Project.locate(lake, sources, config), names)
     try:
-        return assemble(project, Names(tuple(filter(None, prefix))), cron, timezone, sensor)
+        return assemble(deployment, cron, timezone, sensor, tags, pool, op_tags)
     except dg.DagsterInvalidDefinitionError as error:
-        raise ConfigurationError(f"Check key_prefix, cron and timezone. {error}") from None
+        advice = "Check key_prefix, cron, timezone, pool and the tags."
+        raise ConfigurationError(f"{advice} {error}") from None
 
 
 def assemble(
-    project: Project,
-    names: Names = Names(),  # noqa: B008
+    deployment: Deployment,
     cron: str | None = "0 2 * * *",
     timezone: str = "UTC",
     sensor: bool = True,
-    observer: Observer | None = None,
+    tags: Mapping[str, Any] | None = None,
+    pool: str | None = None,
+    op_tags: Mapping[str, Any] | None = None,
 ) -> dg.Definitions:
-    observer = observer or Observer()
-    assets = build_assets(project, names, observer) + build_sql_mirror(project, names, observer)
+    assets = build_assets(deployment, pool, op_tags) + build_sql_mirror(deployment, pool, op_tags)
     job = dg.define_asset_job(
-        names.of("job"),
+        deployment.names.of("job"),
         assets,
         description="Bring one organization's tables up to date.",
+        tags=tags,
     )
     return dg.Definitions(
         assets=assets,
         jobs=[job],
-        schedules=[build_schedule(project, names, cron, timezone)] if cron else [],
-        sensors=[build_sensor(project, names)] if sensor else [],
+        schedules=[build_schedule(deployment, cron, timezone)] if cron else [],
+        sensors=[build_sensor(deployment)] if sensor else [],
     )

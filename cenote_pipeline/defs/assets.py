@@ -1,85 +1,144 @@
 """The assets. They are one Dagster step, so that they share one lock and one set of workers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 import dagster as dg
 
+from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.defs.failures import aftermath, failure_of, retry_if_passing
 from cenote_pipeline.defs.home import working_folder
-from cenote_pipeline.defs.metadata import check_results, stage_metadata
-from cenote_pipeline.defs.names import OUTAGE, TRIGGER, Names
-from cenote_pipeline.defs.specs import asset_specs, check_specs, launchpad_fields
-from cenote_pipeline.defs.statistics import statistics_metadata
-from cenote_pipeline.errors import CenoteError, OutageError
+from cenote_pipeline.defs.launchpad import is_unattended, launchpad_fields, request_of
+from cenote_pipeline.defs.metadata import check_results, data_version, stage_result, version_event
+from cenote_pipeline.defs.names import TRIGGER
+from cenote_pipeline.defs.partitions import refuse_unknown
+from cenote_pipeline.defs.specs import asset_specs, check_specs
+from cenote_pipeline.defs.statistics import dashboard_event, statistics_metadata
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.attempts import amend_attempt, attempting, note_success
 from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.lake.sql import configured_url
+from cenote_pipeline.lake.store import organizations_in
+from cenote_pipeline.pipeline.quiet_nights import inputs_of
 from cenote_pipeline.pipeline.recording import recorded
-from cenote_pipeline.pipeline.run import Observer, Request, Run, open_run
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_organization
+from cenote_pipeline.pipeline.run import Run, open_run
 from cenote_pipeline.pipeline.sequence import STAGES, Outcome, run_stages
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
-from cenote_pipeline.project.discovery import Project
-from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline.reporting.webhook import report_troubles
 
-Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult | dg.AssetMaterialization]
 
 
-def build_assets(project: Project, names: Names, observer: Observer) -> list[dg.AssetsDefinition]:
+def build_assets(
+    deployment: Deployment, pool: str | None, op_tags: Mapping[str, Any] | None
+) -> list[dg.AssetsDefinition]:
     @dg.multi_asset(
-        name=names.of("pipeline"),
-        specs=asset_specs(names),
-        check_specs=check_specs(names),
+        name=deployment.names.of("pipeline"),
+        specs=asset_specs(deployment),
+        check_specs=check_specs(deployment.names),
         config_schema=launchpad_fields(),
         can_subset=True,
+        pool=pool,
+        op_tags=op_tags,
     )
     def pipeline(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
-        try:
-            with (
-                working_folder(),
-                open_run(project, context.partition_key, _request(context), observer) as run,
-            ):
-                yield from _materialize(context, names, run)
-        except CenoteError as error:
-            observer.failed(error)
-            if isinstance(error, OutageError):
-                context.instance.add_run_tags(context.run.run_id, {OUTAGE: "true"})
-            raise dg.Failure(str(error), allow_retries=False) from None
-        except BaseException as error:
-            observer.failed(error)
-            raise
+        with working_folder():
+            yield from _Step(deployment, context).events()
 
     return [pipeline]
 
 
-def _request(context: dg.AssetExecutionContext) -> Request:
-    config = context.op_execution_context.op_config
-    overrides = {name: config[name] for name in SETTINGS if config.get(name) not in ("", None)}
-    return Request(
-        overrides=None if TRIGGER in context.run.tags and not overrides else overrides,
-        allow_deletes=config["allow_deletes"],
-        rebuild=config["rebuild"],
-        run_id=context.run.run_id,
-    )
+class _Step:
+    def __init__(self, deployment: Deployment, context: dg.AssetExecutionContext) -> None:
+        self._deployment, self._context, self._name = deployment, context, context.partition_key
+        self._config = context.op_execution_context.op_config
+        self._selected = {key.path[-1] for key in context.selected_asset_keys}
+        self._checks_left = {key.name for key in context.selected_asset_check_keys}
+        self._stage = "source_files"
+        """The one that is at work, or that is next."""
 
+    def events(self) -> Events:
+        deployment, context = self._deployment, self._context
+        try:
+            refuse_unknown(deployment.project, self._name)
+            yield from self._retire() if self._config["retire"] else self._run()
+        except Exception as error:
+            retry_if_passing(deployment, context, error)
+            yield from aftermath(deployment, context, error, self._stage, self._checks_left)
+            raise failure_of(deployment, context, error, self._stage) from None
+        except BaseException as error:
+            deployment.observer.failed(error)
+            raise
 
-def _materialize(context: dg.AssetExecutionContext, names: Names, run: Run) -> Results:
-    """Run the stages up to the last one that is selected, and report on those selected."""
-    trigger, live = context.run.tags.get(TRIGGER), run.baseline.manifest
-    if trigger and live and live.paused:
-        context.log.info(f"{run.organization.name} is skipped. {PAUSES[live.paused]}")
-        return
-    selected = {key.path[-1] for key in context.selected_asset_keys}
-    checks = {key.name for key in context.selected_asset_check_keys}
-    needed = selected | ({"validated_chunks"} if checks else set())
-    count = max((n for n, stage in enumerate(STAGES.values(), 1) if stage in needed), default=0)
-    outcomes: Iterator[Outcome] = islice(run_stages(run), count)
-    for outcome in recorded(run, outcomes) if "chunks" in selected else outcomes:
-        if (stage := STAGES[type(outcome)]) in selected:
-            metadata = stage_metadata(run, outcome)
-            yield dg.MaterializeResult(asset_key=names.key(stage), metadata=metadata)
-        if isinstance(outcome, Verdict):
-            yield from check_results(names.key(stage), outcome, checks)
-    if trigger == "schedule":
-        drop_versions(run.store, run.settings.keep_versions)
-    if "chunk_statistics" in selected:
-        metadata = statistics_metadata(run.store)
-        yield dg.MaterializeResult(asset_key=names.key("chunk_statistics"), metadata=metadata)
+    def _run(self) -> Events:
+        deployment, dagster_run = self._deployment, self._context.run
+        request = request_of(self._config, dagster_run.run_id)
+        with open_run(deployment.project, self._name, request, deployment.observer) as run:
+            live = run.baseline.manifest
+            if live and live.paused and is_unattended(dagster_run):
+                self._context.log.info(f"{self._name} is skipped. {PAUSES[live.paused]}")
+                return
+            if "chunks" in self._selected:
+                yield from self._publish(run)
+            else:
+                yield from self._report_on(islice(run_stages(run), self._stages_needed()), run)
+            self._stage = "chunk_statistics"
+            if "chunk_statistics" in self._selected:
+                yield dg.MaterializeResult(
+                    asset_key=deployment.names.key("chunk_statistics"),
+                    metadata=statistics_metadata(deployment, self._name),
+                    data_version=data_version(run.store.live()),
+                )
+            elif "chunks" in self._selected:
+                yield dashboard_event(deployment, self._name)
+
+    def _publish(self, run: Run) -> Events:
+        with attempting(run.store, run.request.run_id):
+            yield from self._report_on(recorded(run, run_stages(run)), run)
+            if self._context.run.tags.get(TRIGGER) == "schedule":
+                drop_versions(run.store, run.settings.keep_versions)
+            note_success(run.store, run.request.run_id, inputs_of(run, run.store.live()))
+        if not configured_url():
+            amend_attempt(run.store, mirror_error=None)
+        report_troubles(run.store, self._deployment.warning(self._context.log))
+
+    def _stages_needed(self) -> int:
+        """No stage can run without those before it."""
+        needed = self._selected | ({"validated_chunks"} if self._checks_left else set())
+        return max((n for n, stage in enumerate(STAGES.values(), 1) if stage in needed), default=0)
+
+    def _report_on(self, outcomes: Iterator[Outcome], run: Run) -> Events:
+        following = [*STAGES.values(), "chunks"][1:]
+        for outcome, after in zip(outcomes, following, strict=False):
+            if (stage := STAGES[type(outcome)]) in self._selected:
+                yield stage_result(self._deployment, run, outcome)
+            if isinstance(outcome, Verdict):
+                key = self._deployment.names.key(stage)
+                yield from check_results(key, self._name, outcome, self._checks_left)
+                self._checks_left = set()
+                after = stage if outcome.refusal else after
+            self._stage = after
+
+    def _retire(self) -> Events:
+        """As `purge --all`. The name must be typed, so that no backfill retires a second one."""
+        deployment, self._stage = self._deployment, "chunks"
+        if self._config["retire"] != self._name or "chunks" not in self._selected:
+            raise ConfigurationError(
+                f"Nothing was retired. To erase {self._name}, give that name as retire, "
+                "and materialize all assets."
+            )
+        if self._name not in organizations_in(deployment.project.lake):
+            raise ConfigurationError(f"{self._name} has nothing in the lake. Remove its folder.")
+        with open_revision(deployment.project, self._name, deployment.observer) as run:
+            purge_organization(run)
+            live = run.store.live()
+        assert live
+        event = version_event(deployment, self._name, live)
+        yield dg.MaterializeResult(
+            asset_key=event.asset_key, metadata=event.metadata, data_version=data_version(live)
+        )
+        yield dashboard_event(deployment, self._name)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -12,10 +11,6 @@ import dagster as dg
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.files import exclusive, write_file
-from cenote_pipeline.lake.store import OrganizationStore
-
-STARTING_SECONDS = 120
-"""A run has taken its lock by then."""
 
 _MISREAD = re.compile(r"[\[*?%]")
 """Dagster takes its home for a glob, and so misses the settings, and for a part of a URL."""
@@ -85,17 +80,5 @@ def open_instance(lake: Path) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_config(str(dagster_home(lake)))
 
 
-def end_killed_runs(lake: Path, instance: dg.DagsterInstance, job: str) -> None:
-    """Dagster takes a killed run for a running one, and two of those would stop every night.
-
-    Only in the lake's own home, where a run that lives holds one of the lake's locks.
-    """
-    if Path(instance.root_directory).resolve() != _lakes_home(lake).resolve():
-        return
-    started = dg.RunsFilter(job_name=job, statuses=[dg.DagsterRunStatus.STARTED])
-    for record in instance.get_run_records(started):
-        run, age = record.dagster_run, time.time() - (record.start_time or 0)
-        if age > STARTING_SECONDS and (name := run.tags.get("dagster/partition")):
-            is_leased = OrganizationStore(lake, name).storage.is_leased()
-            if not is_leased and not open_lake(lake).is_locked("sql"):
-                instance.report_run_failed(run, "Its process is gone; the next run repairs.")
+def is_lakes_own(lake: Path, instance: dg.DagsterInstance) -> bool:
+    return Path(instance.root_directory).resolve() == _lakes_home(lake).resolve()

@@ -1,19 +1,22 @@
 """What the UI shows on each asset and check. It holds counts and paths, never a document's text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import dagster as dg
 import polars as pl
 
-from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.lake.manifest import Changes, Manifest
+from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.pipeline.sequence import Outcome
+from cenote_pipeline.pipeline.sequence import STAGES, Outcome
 from cenote_pipeline.pipeline.stages.candidate_chunks import Cut
 from cenote_pipeline.pipeline.stages.extracted_documents import Extracted
 from cenote_pipeline.pipeline.stages.typed_documents import Typed
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
+from cenote_pipeline.reporting.troubles import for_the_launchpad
 from cenote_pipeline.sources.listing import Listing
 
 Metadata = dict[str, Any]
@@ -21,7 +24,74 @@ ROWS = "dagster/partition_row_count"
 _FAULTS_SHOWN = 50
 
 
-def stage_metadata(run: Run, outcome: Outcome) -> Metadata:
+def stage_result(deployment: Deployment, run: Run, outcome: Outcome) -> dg.MaterializeResult[None]:
+    return dg.MaterializeResult(
+        asset_key=deployment.names.key(STAGES[type(outcome)]),
+        metadata=report_entry(deployment, run.store.organization) | _figures(run, outcome),
+        data_version=_stage_version(run, outcome),
+    )
+
+
+def version_event(deployment: Deployment, name: str, live: Manifest) -> dg.AssetMaterialization:
+    """`chunks` for a version that no run of this Dagster made."""
+    figures = _chunks(deployment.store(name), live, live.changes) | {"made_by": live.made_by}
+    metadata = report_entry(deployment, name) | figures
+    key = deployment.names.key("chunks")
+    return dg.AssetMaterialization(key, None, metadata, name, version_tag(live))
+
+
+def data_version(version: Manifest | None) -> dg.DataVersion:
+    """With its time, since a lake that is made anew counts from 1 again."""
+    label = version and f"{version.version}-{version.created_at:%Y%m%dT%H%M%S}"
+    return dg.DataVersion(label or "none")
+
+
+def version_tag(version: Manifest | None) -> dict[str, str]:
+    return {"dagster/data_version": data_version(version).value}
+
+
+def last_materialization(
+    instance: dg.DagsterInstance, key: dg.AssetKey, name: str
+) -> dg.EventLogRecord | None:
+    own = dg.AssetRecordsFilter(key, asset_partitions=[name])
+    return next(iter(instance.fetch_materializations(own, limit=1).records), None)
+
+
+def report_entry(deployment: Deployment, name: str) -> Metadata:
+    url = deployment.report.to(name, view="documents")
+    return {"report": dg.MetadataValue.url(url)} if url else {}
+
+
+def text_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> dg.TableMetadataValue:
+    """A table's cells are plain text, where Markdown would obey a file's name."""
+    records = [dg.TableRecord(dict(zip(columns, row, strict=True))) for row in rows]
+    return dg.MetadataValue.table(records, dg.TableSchema(list(map(dg.TableColumn, columns))))
+
+
+def _stage_version(run: Run, outcome: Outcome) -> dg.DataVersion:
+    """Dagster's own would differ with every run, and make all that is downstream stale."""
+    match outcome:
+        case Listing():
+            return dg.DataVersion(f"{outcome.digest:x}")
+        case Extracted(files):
+            return dg.DataVersion(_digest(files.select("document_id", "text_key", "error_code")))
+        case Typed(catalogue):
+            return dg.DataVersion(_digest(catalogue.drop("read_ms")))
+        case Cut(catalogue):
+            texts = _digest(catalogue.select("text_key", "error_code"))
+            return dg.DataVersion(f"{texts}-{run.caches.keys.chunking}")
+        case Verdict(draft):
+            return data_version(draft)
+        case Manifest():
+            return data_version(outcome)
+
+
+def _digest(rows: pl.DataFrame) -> str:
+    """The same in any order of the rows."""
+    return f"{rows.hash_rows().sum():x}"
+
+
+def _figures(run: Run, outcome: Outcome) -> Metadata:
     match outcome:
         case Listing(files):
             return {
@@ -55,18 +125,16 @@ def stage_metadata(run: Run, outcome: Outcome) -> Metadata:
                 "seconds": round(outcome.milliseconds / 1000, 2),
             }
         case Manifest():
-            return _chunks(run, outcome)
+            return _chunks(run.store, outcome, run.baseline.changes_to(outcome))
 
 
 def check_results(
-    key: dg.AssetKey, verdict: Verdict, wanted: set[str]
+    key: dg.AssetKey, organization: str, verdict: Verdict, wanted: set[str]
 ) -> Iterator[dg.AssetCheckResult]:
     for name, faults in verdict.faults.items():
         if name in wanted:
-            # A table's cells are plain text, where Markdown would obey a file's name.
-            records = [dg.TableRecord({"fault": fault}) for fault in faults[:_FAULTS_SHOWN]]
-            schema = dg.TableSchema([dg.TableColumn("fault")])
-            found = {"found": dg.MetadataValue.table(records, schema)} if faults else {}
+            rows = [[for_the_launchpad(fault, organization)] for fault in faults[:_FAULTS_SHOWN]]
+            found = {"found": text_table(["fault"], rows)} if faults else {}
             yield dg.AssetCheckResult(
                 asset_key=key,
                 check_name=name,
@@ -87,8 +155,7 @@ def _candidate_chunks(run: Run, cut: Cut) -> Metadata:
     }
 
 
-def _chunks(run: Run, manifest: Manifest) -> Metadata:
-    changes = run.baseline.changes_to(manifest)
+def _chunks(store: OrganizationStore, manifest: Manifest, changes: Changes) -> Metadata:
     return {
         ROWS: manifest.chunks,
         "version": manifest.version,
@@ -96,7 +163,7 @@ def _chunks(run: Run, manifest: Manifest) -> Metadata:
         "chunks_updated": changes.updated,
         "chunks_deleted": changes.deleted,
         "needs_embedding": changes.needs_embedding,
-        "path": dg.MetadataValue.path(run.store.storage.locate_table("chunks")),
+        "path": dg.MetadataValue.path(store.storage.locate_table("chunks")),
     }
 
 

@@ -7,6 +7,8 @@ import dagster as dg
 
 TRIGGER = "cenote/trigger"
 """The tag of a run that the schedule or the sensor started."""
+COMMAND = "cenote/command"
+"""The tag of a run that `cenote-pipeline run` started. Its value is the lake's id."""
 OUTAGE = "cenote/outage"
 """The tag of a run that found a source or the lake out of reach."""
 

@@ -1,29 +1,39 @@
-"""The nightly run of every organization."""
+"""The nightly run of every organization in which something has changed."""
+
+import time
 
 import dagster as dg
 
-from cenote_pipeline.defs.names import TRIGGER, Names
+from cenote_pipeline.defs.announcing import Announcer
+from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.defs.partitions import survey
-from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.pipeline.quiet_nights import pass_quiet_nights
+
+TICK_SECONDS = 45
+"""Dagster ends a tick after 60. An organization that is not compared by then gets a run."""
 
 
-def build_schedule(
-    project: Project, names: Names, cron: str, timezone: str
-) -> dg.ScheduleDefinition:
+def build_schedule(deployment: Deployment, cron: str, timezone: str) -> dg.ScheduleDefinition:
     @dg.schedule(
-        name=names.of("nightly"),
-        job_name=names.of("job"),
+        name=deployment.names.of("nightly"),
+        job_name=deployment.names.of("job"),
         cron_schedule=cron,
         execution_timezone=timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
-        description="Brings every organization up to date, then drops its oldest versions.",
+        description="Runs each organization that has changed, and drops old versions in all.",
     )
     def nightly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        active, skipped = survey(project, names, context.instance)
-        for reason in skipped:
+        deadline = time.monotonic() + TICK_SECONDS
+        found = survey(deployment, context.instance, Announcer(deployment))
+        for reason in found.skipped:
             context.log.warning(reason)
-        tags = {TRIGGER: "schedule"}
-        requests = [dg.RunRequest(run_key=name, partition_key=name, tags=tags) for name in active]
-        return requests or dg.SkipReason(" ".join(skipped) or "There is no organization yet.")
+        quiet = pass_quiet_nights(deployment.project, found.active, deadline)
+        reasons = [f"Nothing has changed in {len(quiet):,} of them."] if quiet else []
+        return [
+            dg.RunRequest(run_key=name, partition_key=name, tags={TRIGGER: "schedule"})
+            for name in found.active
+            if name not in quiet
+        ] or dg.SkipReason(" ".join(["No organization needs a run.", *reasons, *found.skipped]))
 
     return nightly

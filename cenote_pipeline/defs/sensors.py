@@ -2,16 +2,18 @@
 
 import json
 import time
+from collections.abc import Sequence
 from itertools import takewhile
 
 import dagster as dg
 import msgspec
 
+from cenote_pipeline.defs.announcing import Announcer
+from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import OUTAGE, TRIGGER, Names
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.pipeline.watching import Watch, look
-from cenote_pipeline.project.discovery import Project
 
 TICK_SECONDS = 15
 """Dagster ends a tick after 60. A listing that takes longer than this goes on in the next."""
@@ -19,7 +21,9 @@ OUTAGE_MINUTES = (1, 2, 5, 15, 60)
 """The wait after one outage, after two in a row, and so on."""
 
 
-def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
+def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
+    names, announcer = deployment.names, Announcer(deployment)
+
     @dg.sensor(
         name=names.of("folders"),
         job_name=names.of("job"),
@@ -28,27 +32,27 @@ def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
         description="Registers new organizations, and runs one once its files have settled.",
     )
     def folders(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        deadline = time.monotonic() + TICK_SECONDS
-        active, skipped = survey(project, names, context.instance)
+        found = survey(deployment, context.instance, announcer)
+        active, skipped, deadline = found.active, found.skipped, time.monotonic() + TICK_SECONDS
         # JSON by the standard library, which can carry a name that is not UTF-8.
         before = msgspec.convert(json.loads(context.cursor or "{}"), dict[str, Watch])
         watches = {name: before.get(name, Watch()) for name in [*before, *active] if name in active}
-        requests = []
+        due = [name for name in found.misnamed if not _last_runs(context, names, name)]
         for name in list(watches):
             if time.monotonic() > deadline:
                 break
             watches[name] = watches.pop(name)  # To the back of the queue.
             try:
-                watches[name], is_due = look(project, name, watches[name], deadline)
+                watches[name], is_due = look(deployment.project, name, watches[name], deadline)
             except (CenoteError, OSError) as error:
                 skipped.append(f"{name}: {error}")
                 continue
             if is_due or (watches[name].is_unanswered and _is_retry_due(context, names, name)):
-                requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
+                due.append(name)
         reason = " ".join(skipped) or "No organization's files have changed and settled."
         return dg.SensorResult(
-            requests,
-            skip_reason=None if requests else reason,
+            [dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}) for name in due],
+            skip_reason=None if due else reason,
             cursor=json.dumps(msgspec.to_builtins(watches)),
         )
 
@@ -57,11 +61,17 @@ def build_sensor(project: Project, names: Names) -> dg.SensorDefinition:
 
 def _is_retry_due(context: dg.SensorEvaluationContext, names: Names, organization: str) -> bool:
     """Whether the last run met an outage long enough ago. Any other failure would only repeat."""
-    own = dg.RunsFilter(job_name=names.of("job"), tags={"dagster/partition": organization})
-    records = context.instance.get_run_records(own, limit=len(OUTAGE_MINUTES))
+    records = _last_runs(context, names, organization)
     outages = list(
         takewhile(lambda r: r.dagster_run.is_failure and OUTAGE in r.dagster_run.tags, records)
     )
     if not outages:
         return False
     return time.time() - (outages[0].end_time or 0) >= 60 * OUTAGE_MINUTES[len(outages) - 1]
+
+
+def _last_runs(
+    context: dg.SensorEvaluationContext, names: Names, organization: str
+) -> Sequence[dg.RunRecord]:
+    own = dg.RunsFilter(job_name=names.of("job"), tags={"dagster/partition": organization})
+    return context.instance.get_run_records(own, limit=len(OUTAGE_MINUTES))

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import dagster as dg
 
+from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.lake.schemas import PRIVATE, TABLES, Columns
 from cenote_pipeline.pipeline.checks import CHECKS
-from cenote_pipeline.settings import SETTINGS
 
 
 def _only(columns: Columns, names: Iterable[str]) -> Columns:
@@ -50,13 +50,15 @@ ASSETS: dict[str, tuple[str, Columns]] = {
 }
 
 
-def asset_specs(names: Names) -> list[dg.AssetSpec]:
+def asset_specs(deployment: Deployment) -> list[dg.AssetSpec]:
+    names, url = deployment.names, deployment.report_url
+    link = {"report": dg.MetadataValue.url(url)} if url else {}
     return [
         dg.AssetSpec(
             names.key(asset),
             deps=[names.key(before)] if before else [],
             description=ASSETS[asset][0],
-            metadata={"dagster/column_schema": column_schema(ASSETS[asset][1])},
+            metadata={"dagster/column_schema": column_schema(ASSETS[asset][1]), **link},
             group_name=names.of("pipeline"),
             kinds={"parquet"} if asset in ("chunks", "chunk_statistics") else {"python"},
             partitions_def=names.partitions,
@@ -88,15 +90,3 @@ def check_specs(names: Names) -> list[dg.AssetCheckSpec]:
             )
             for name, check in CHECKS.items()
         ]
-
-
-def launchpad_fields() -> dict[str, dg.Field]:
-    """A setting starts as '', which means unset: the Launchpad would not list a null."""
-    fields = {
-        name: dg.Field(dg.Any, default_value="", description=setting["meaning"])
-        for name, setting in SETTINGS.items()
-    }
-    return fields | {
-        "allow_deletes": dg.Field(bool, False, description="Publish even if most documents go."),
-        "rebuild": dg.Field(bool, False, description="Read and chunk every file again."),
-    }

@@ -4,16 +4,33 @@ from typing import Any
 
 import dagster as dg
 
-from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.reporting.dashboard import dashboard
+from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.defs.metadata import report_entry, text_table, version_tag
+from cenote_pipeline.reporting.dashboard import dashboard, refusal
 from cenote_pipeline.reporting.figures import gather_figures
+from cenote_pipeline.reporting.troubles import (
+    GRAVE,
+    Trouble,
+    every_organization,
+    for_the_launchpad,
+    troubles_by_organization,
+)
 
 _RUNS_SHOWN = 10
 _OF_THE_RUN = ("extraction_ms", "chunking_ms", "validation_ms", "duration_ms")
 
+Troubles = dict[str, list[Trouble]]
 
-def statistics_metadata(store: OrganizationStore) -> dict[str, Any]:
+
+def all_troubles(deployment: Deployment) -> Troubles:
+    return troubles_by_organization(deployment.project, every_organization(deployment.project))
+
+
+def statistics_metadata(
+    deployment: Deployment, name: str, troubles: Troubles | None = None
+) -> dict[str, Any]:
     """A page to read, and each figure as a number for alerts and for Dagster's API."""
+    store, troubles = deployment.store(name), troubles or all_troubles(deployment)
     figures = gather_figures(store, store.live(), _RUNS_SHOWN)
     timings = {key: run[key] for run in figures["runs"][-1:] for key in _OF_THE_RUN}
     shares = {f"{key}_share": round(share, 4) for key, share in figures["shares"].items()}
@@ -22,4 +39,36 @@ def statistics_metadata(store: OrganizationStore) -> dict[str, Any]:
         for key, value in (figures | shares | timings).items()
         if isinstance(value, int | float)
     }
-    return {"dashboard": dg.MetadataValue.md(dashboard(figures)), **numbers}
+    leading = [trouble.text for trouble in troubles.get(name, []) if not trouble.is_about_files]
+    page = dashboard(figures, leading, deployment.report)
+    return _pages(deployment, name, page, troubles) | numbers
+
+
+def dashboard_event(
+    deployment: Deployment, name: str, error: str | None = None, troubles: Troubles | None = None
+) -> dg.AssetMaterialization:
+    """The dashboard where no run materializes it. `error` is why the lake has nothing of it."""
+    troubles = troubles or all_troubles(deployment)
+    if error:
+        troubles = troubles | {name: [Trouble(GRAVE, error)]}
+        metadata, live = _pages(deployment, name, refusal(name, error), troubles), None
+    else:
+        metadata = statistics_metadata(deployment, name, troubles)
+        live = deployment.store(name).live()
+    key = deployment.names.key("chunk_statistics")
+    return dg.AssetMaterialization(key, None, metadata, name, version_tag(live))
+
+
+def _pages(deployment: Deployment, name: str, page: str, troubles: Troubles) -> dict[str, Any]:
+    """Dagster's overview shows the organization that ran last, so each one lists them all."""
+    rows = [
+        (other, for_the_launchpad(" ".join(trouble.text for trouble in found), other))
+        for other, found in troubles.items()
+        if found
+    ]
+    return {
+        "dashboard": dg.MetadataValue.md(page),
+        **report_entry(deployment, name),
+        "needs a look": text_table(["organization", "why"], rows) if rows else "No organization.",
+        "organizations_in_trouble": len(rows),
+    }

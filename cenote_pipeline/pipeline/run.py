@@ -48,6 +48,8 @@ class Request:
     rebuild: bool = False
     allow_widening: bool = False
     run_id: str = field(default_factory=lambda: str(uuid4()))
+    kept: tuple[str, ...] = ()
+    """Settings that repeat the live version's flag or Launchpad value, beside the `overrides`."""
 
 
 @dataclass(frozen=True)
@@ -103,10 +105,10 @@ def new_run(
     exit_stack: ExitStack,
 ) -> Run:
     live = store.live()
-    if request.overrides is None:
-        overrides = live.overrides if live else {}
-    else:
-        overrides = anchor_tokenizer(request.overrides, Path.cwd())
+    overrides = live.overrides if live else {}
+    if request.overrides is not None:
+        kept = {name: value for name, value in overrides.items() if name in request.kept}
+        overrides = kept | anchor_tokenizer(request.overrides, Path.cwd())
     settings = organization.settings_with(overrides)
     baseline = Baseline(store, live)
     return Run(baseline, organization, overrides, settings, request, observer, exit_stack)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cenote_pipeline.lake.schemas import QUALITY
+from cenote_pipeline.settings import SETTINGS
 
 _CHUNKS = pl.col("chunks")
 _THIN_PAGE = 50
@@ -61,5 +62,21 @@ def with_concerns(documents: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def most_in_need(documents: pl.LazyFrame, limit: int = 10) -> list[dict[str, Any]]:
-    worst = with_concerns(documents).head(limit).select("source_path", "why").collect()
-    return worst.filter(pl.col("why") != "").to_dicts()
+    """Each one's `source_path` and `why`, and for a failed one the `cause`, with its remedy."""
+    cause = pl.col("error_message").str.strip_prefix(pl.col("source_path") + ": ")
+    worst = with_concerns(documents).head(limit).filter(pl.col("why") != "")
+    rows = worst.select("source_path", "why", "error_code", cause=cause).collect().to_dicts()
+    for row in rows:
+        code = row.pop("error_code")
+        if row["cause"] and ". " not in row["cause"]:
+            row["cause"] += f" {remedy_for(code, row['cause'])}"
+    return rows
+
+
+def remedy_for(code: str, cause: str) -> str:
+    """A reader's message is a cause, and then a remedy if the reader knows one."""
+    if remedy := cause.partition(". ")[2]:
+        return remedy
+    if code in SETTINGS:
+        return f"Raise {code}, or exclude the file."
+    return "Mend the plug-in." if code == "plugin" else "Save it anew, or exclude it."

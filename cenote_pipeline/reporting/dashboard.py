@@ -1,33 +1,78 @@
 """One organization's figures as a page of Markdown, for Dagster."""
 
 import re
+import shlex
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 from cenote_pipeline.reporting.figures import SHARES
+from cenote_pipeline.reporting.troubles import for_the_launchpad
 
 _WIDTH, _HEIGHT, _MARGIN = 720, 130, 18
+_PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|(?<=[^\W_])[-'_](?=[^\W_]))*\)?[.,:;]?")
+"""A word that no Markdown takes for markup or for an address."""
 
 
-def dashboard(figures: dict[str, Any]) -> str:
-    """The page for what `gather_figures` gives."""
+@dataclass(frozen=True)
+class ReportLink:
+    """The way to the report: its address where `ui` serves it, or else a command."""
+
+    lake: str
+    url: str | None = None
+
+    def to(self, organization: str, **view: str) -> str | None:
+        return self.url and f"{self.url}/#{urlencode({'organization': organization, **view})}"
+
+    def command(self, organization: str) -> str:
+        return shlex.join(
+            ["cenote-pipeline", "report", "--out", self.lake, "--organization", organization]
+        )
+
+
+def dashboard(figures: dict[str, Any], troubles: Sequence[str], report: ReportLink) -> str:
+    """The page for what `gather_figures` gives, led by the gravest troubles."""
+    name = figures["organization"]
     version = f"version {figures['version']}" if figures["version"] else "nothing published yet"
-    parts = [f"### {_literal(figures['organization'])} {version}", _totals(figures)]
+    parts = [f"### {_literal(name)} {version}"]
+    parts += [_alert(name, text) for text in troubles]
+    parts += [_to_the_chunks(name, report), _totals(figures)]
+    concerns = [_concern(name, row, report) for row in figures["needs_a_look"]]
+    parts += ["#### Most in need of a look", "\n".join(concerns) or "No document stands out."]
     if figures["chunks"]:
         parts += ["#### Chunk sizes", _histogram(figures["histogram"]), _sizes(figures)]
         shares = [f"{figures['shares'][key]:.1%} ({figures[key]:,})" for key in SHARES]
         parts += ["#### Quality of the chunks", _table(list(SHARES.values()), [shares])]
-    concerns = [
-        f"1. {_literal(row['source_path'])}: {row['why']}" for row in figures["needs_a_look"]
-    ]
-    parts += ["#### Most in need of a look", "\n".join(concerns) or "No document stands out."]
     parts += ["#### Failed and left out", _reasons(figures)]
     if figures["runs"]:
         average = _seconds(figures["average_duration_ms"])
         parts += [f"#### Last runs ({figures['run_count']:,} in all, {average} on average)"]
-        parts += [_runs(figures["runs"])]
+        parts += [_runs(figures["history"])]
     return "\n\n".join(parts)
+
+
+def refusal(organization: str, message: str) -> str:
+    """The page of an organization that has nothing in the lake, and why."""
+    return f"### {_literal(organization)} nothing published yet\n\n{_alert(organization, message)}"
+
+
+def _alert(organization: str, message: str) -> str:
+    return f"> ⚠️ {_escaped(for_the_launchpad(message, organization))}"
+
+
+def _to_the_chunks(organization: str, report: ReportLink) -> str:
+    if url := report.to(organization, view="documents"):
+        return f"[See the documents and their chunks]({url})"
+    return f"To see the chunks, write the report: {_literal(report.command(organization))}"
+
+
+def _concern(organization: str, row: dict[str, Any], report: ReportLink) -> str:
+    name = _literal(row["source_path"])
+    if url := report.to(organization, document=row["source_path"]):
+        name = f"[{name}]({url})"
+    return f"1. {name}: {row['why']}." + (f" {_escaped(row['cause'])}" if row["cause"] else "")
 
 
 def _totals(figures: dict[str, Any]) -> str:
@@ -77,7 +122,7 @@ def _runs(runs: list[dict[str, Any]]) -> str:
             *(run[key] for key in counts.values()),
             *(_seconds(run[key]) for key in times.values()),
         ]
-        for run in reversed(runs)
+        for run in runs
     )
     return _table(["Started (UTC)", "Outcome", *counts, *times], rows)
 
@@ -113,6 +158,12 @@ def _table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _seconds(milliseconds: float | None) -> str | None:
     return None if milliseconds is None else f"{milliseconds / 1000:,.1f} s"
+
+
+def _escaped(message: str) -> str:
+    """A message as text. It may name files, and a backslash does not stop a link to `www.a.b`."""
+    words = message.split(" ")
+    return " ".join(w if _PLAIN_WORD.fullmatch(w) else _literal(w) for w in words if w)
 
 
 def _literal(name: str) -> str:

@@ -34,7 +34,31 @@ def gather_figures(
         "run_count": runs.height,
         "average_duration_ms": runs["duration_ms"].mean(),
         "runs": runs.tail(runs_shown).to_dicts(),
+        "history": _history(store, runs, runs_shown),
     }
+
+
+def _history(store: OrganizationStore, runs: pl.DataFrame, count: int) -> list[dict[str, Any]]:
+    """The last runs, newest first, and among them the kept versions that no run made."""
+    rows = runs.tail(count).to_dicts()
+    of_runs = set(runs.filter(outcome="published")["version"])
+    others = [store.manifest(n) for n in store.versions()[-count:] if n not in of_runs]
+    rows += [
+        dict.fromkeys(runs.columns)
+        | {
+            "started_at": made.created_at,
+            "outcome": made.made_by,
+            "message": made.restored_version and f"To version {made.restored_version}.",
+            "version": made.version,
+            "chunks": made.chunks,
+            "chunks_added": made.changes.added,
+            "chunks_deleted": made.changes.deleted,
+            "tokens_to_embed": made.changes.tokens_to_embed,
+        }
+        for made in others
+        if made.made_by != "run"
+    ]
+    return sorted(rows, key=lambda row: row["started_at"], reverse=True)[:count]
 
 
 def _tokens_to_embed(live: Manifest | None, runs: pl.DataFrame) -> int:

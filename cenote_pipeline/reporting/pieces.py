@@ -23,10 +23,14 @@ CUTS = {
 _KEPT = ("chunk_number", "token_count", "page_start", "page_end", "cut", "reason")
 
 
-def lay_out(text: str, candidates: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def lay_out(
+    text: str, candidates: Iterable[Mapping[str, Any]], headings: Mapping[int, int] | None = None
+) -> list[dict[str, Any]]:
     """Rows of `candidates`, each with its content split into prefix, overlap, body and suffix.
 
     The four parts spell the content. A removal has no `chunk_number`, and only a body.
+    A section's first chunk has the end of its heading path in its own text. With `headings`, each
+    one's end by its start, those join the prefix.
     """
     pieces, reached = [], 0
     for row in sorted(
@@ -38,6 +42,9 @@ def lay_out(text: str, candidates: Iterable[Mapping[str, Any]]) -> list[dict[str
         is_placed = bool(own) and own in content
         prefix, body, suffix = content.rpartition(own) if is_placed else ("", content, "")
         repeated = max(0, reached - start) if is_placed else 0
+        if headings and is_placed and not repeated:
+            lead = _after_headings(text, start, headings) - start
+            prefix, body = prefix + body[:lead], body[lead:]
         parts = {
             "prefix": prefix,
             "overlap": body[:repeated],
@@ -47,3 +54,11 @@ def lay_out(text: str, candidates: Iterable[Mapping[str, Any]]) -> list[dict[str
         pieces.append({key: row.get(key) for key in _KEPT} | parts)
         reached = max(reached, end)
     return pieces
+
+
+def _after_headings(text: str, offset: int, headings: Mapping[int, int]) -> int:
+    while headings.get(offset, offset) > offset:
+        offset = headings[offset]
+        while text.startswith("\n", offset):
+            offset += 1
+    return offset

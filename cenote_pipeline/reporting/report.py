@@ -1,6 +1,7 @@
-"""The report: one HTML file with its data, its styles and its scripts inside."""
+"""The report: one HTML page with its styles and its scripts inside, and as a file its data too."""
 
 import os
+import warnings
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -17,19 +18,22 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.manifest import PAUSES
+from cenote_pipeline.lake.attempts import last_attempt
+from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.reporting.concerns import with_concerns
 from cenote_pipeline.reporting.figures import SHARES, gather_figures
 from cenote_pipeline.reporting.pieces import CUTS
-from cenote_pipeline.reporting.texts import gather_texts
+from cenote_pipeline.reporting.texts import Text, gather_texts
+from cenote_pipeline.reporting.troubles import Trouble, for_the_launchpad, is_misnamed, troubles_of
 
 DOCUMENTS_LISTED = 50_000
 RUNS_SHOWN = 60
 _SCRIPTS = (
     "vendor/chart.umd.min.js",
-    *("elements.js", "charts.js", "overview.js", "documents.js", "viewer.js", "report.js"),
+    *("elements.js", "address.js", "data.js", "charts.js"),
+    *("overview.js", "documents.js", "viewer.js", "report.js"),
 )
 _LISTED = (
     *("source_path", "title", "status", "content_type", "language", "pages", "chunks", "tokens"),
@@ -42,63 +46,119 @@ def write_report(
 ) -> list[dict[str, Any]]:
     """Write the file, and give each organization's figures.
 
-    It holds about `text_mb` million characters of text: first of the documents whose paths
-    contain one of `first`, then of those most in need of a look.
+    It holds the whole text of documents whose paths contain one of `first`. What those leave of
+    `text_mb` million characters goes to the documents most in need of a look.
     """
+    first = [normalize("NFC", text) for text in first]
     summaries, blocks, characters = [], [], int(text_mb * 1e6 / len(stores))
+    unmatched = set(first)
     for number, store in enumerate(stores):
-        summary, documents, texts = retrying(partial(_gather, store, characters, first))
+        summary, texts = retrying(partial(_gather, store, characters, first))
         summaries.append(summary)
-        blocks.append(_data(f"documents-{number}", documents))
+        unmatched -= {text for text in first if any(text in r[0] for r in summary["documents"])}
+        blocks.append(_data(f"organization-{number}", summary))
         blocks += [_data(f"text-{number}-{row}", text) for row, text in texts.items()]
-    wording = {"cuts": CUTS, "shares": SHARES, "columns": _LISTED}
-    made = {"made_at": datetime.now(UTC), "organizations": summaries}
-    _write_private(file, _page("\n".join([_data("report", made | wording), *blocks])))
+    for text in sorted(unmatched):
+        warnings.warn(
+            f"No document has {text!r} in its path, so --text-first adds none.", stacklevel=2
+        )
+    command = ["cenote-pipeline", "report", "--out", stores[0].lake, "--file", file.absolute()]
+    states = [{key: s[key] for key in ("organization", "troubles")} for s in summaries]
+    head = {"organizations": states, "command": [_printable(str(part)) for part in command]}
+    _write_private(file, page(head, blocks))
     return summaries
+
+
+def describe(store: OrganizationStore) -> dict[str, Any]:
+    """The figures and every document's row, for the served report."""
+    live = store.live()
+    documents = with_concerns(store.scan(live, "documents")).collect()
+    return _summary(store, live, documents, is_served=True)
+
+
+def stamp_of(store: OrganizationStore) -> str:
+    """It changes whenever `describe` would."""
+    seen = store.live(), last_attempt(store), troubles_of(store)
+    return sha256(ascii(seen).encode()).hexdigest()
+
+
+def describe_states(troubles: dict[str, list[Trouble]], is_served: bool) -> list[dict[str, Any]]:
+    """Beside Dagster, the advice names the Launchpad's fields."""
+    return [
+        {
+            "organization": _printable(name),
+            "is_misnamed": is_misnamed(name),
+            "troubles": [
+                {
+                    "text": _printable(for_the_launchpad(t.text, name) if is_served else t.text),
+                    "is_grave": t.is_grave,
+                }
+                for t in found
+            ],
+        }
+        for name, found in troubles.items()
+    ]
+
+
+def page(head: dict[str, Any], blocks: Sequence[str] = ()) -> str:
+    """The HTML. Only one whose `head` says that it is `served` may make requests."""
+
+    def read(name: str) -> str:
+        return (files(__package__) / "page" / name).read_text(encoding="utf-8")
+
+    wording = {"cuts": CUTS, "shares": SHARES, "columns": _LISTED, "made_at": datetime.now(UTC)}
+    script = ";\n".join(map(read, _SCRIPTS))
+    return Template(read("report.html")).substitute(
+        style=read("report.css"),
+        data="\n".join([_data("report", head | wording), *blocks]),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        connect="'self'" if head.get("served") else "'none'",
+    )
 
 
 def _gather(
     store: OrganizationStore, characters: int, first: Sequence[str]
-) -> tuple[dict[str, Any], list[Any], dict[int, Any]]:
-    """The figures, the rows of the list, and the texts by their rows."""
+) -> tuple[dict[str, Any], dict[int, Text]]:
+    """The figures with the rows of the list, and the texts by their rows."""
     live = store.live()
-    documents = with_concerns(store.scan(live, "documents")).collect()
-    patterns = pl.lit([normalize("NFC", text) for text in first], pl.List(pl.String))
-    is_asked_for = pl.col("source_path").str.contains_any(patterns)
-    ordered = documents.sort(~is_asked_for, maintain_order=True)
-    wanted = ordered["document_id"].head(DOCUMENTS_LISTED)
-    listed = documents.filter(pl.col("document_id").is_in(wanted.implode()))
-    texts = gather_texts(store, live, wanted, characters) if live and characters else {}
-    summary = gather_figures(store, live, RUNS_SHOWN) | {
-        "settings": {k: live.settings[k] for k in ("chunk_size", "chunk_overlap", "tokenizer")}
-        if live
-        else None,
-        "paused": PAUSES[live.paused] if live and live.paused else None,
+    is_named = pl.col("source_path").str.contains_any(pl.lit(first, pl.List(pl.String)))
+    documents = (
+        with_concerns(store.scan(live, "documents")).with_columns(is_named=is_named).collect()
+    )
+    wanted = documents.select("document_id", "is_named")
+    wanted = wanted.sort("is_named", descending=True, maintain_order=True).head(DOCUMENTS_LISTED)
+    listed = documents.join(wanted, on="document_id", how="semi", maintain_order="left")
+    texts = gather_texts(store, live, wanted, characters) if live else {}
+    summary = _summary(store, live, listed, is_served=False) | {
         "documents_left_out": documents.height - listed.height,
         "texts": len(texts),
         "texts_left_out": documents["characters"].count() - len(texts),
     }
     rows = {row: texts[key] for row, key in enumerate(listed["document_id"]) if key in texts}
-    return summary, listed.select(_LISTED).rows(), rows
+    return summary, rows
+
+
+def _summary(
+    store: OrganizationStore, live: Manifest | None, listed: pl.DataFrame, is_served: bool
+) -> dict[str, Any]:
+    (state,) = describe_states({store.organization: troubles_of(store)}, is_served)
+    settings = live and {k: live.settings[k] for k in ("chunk_size", "chunk_overlap", "tokenizer")}
+    rows = listed.select(_LISTED).rows()
+    return (
+        gather_figures(store, live, RUNS_SHOWN) | state | {"settings": settings, "documents": rows}
+    )
+
+
+def _printable(text: str) -> str:
+    """A folder's name need not be UTF-8, but JSON must."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _data(name: str, value: object) -> str:
     """JSON that the page parses when it needs it. It has no `<`, so no text can end it."""
     text = msgspec.json.encode(value).decode().replace("<", "\\u003c")
     return f'<script type="application/json" id="{name}">{text}</script>'
-
-
-def _page(data: str) -> str:
-    def read(name: str) -> str:
-        return (files(__package__) / "page" / name).read_text(encoding="utf-8")
-
-    script = ";\n".join(map(read, _SCRIPTS))
-    return Template(read("report.html")).substitute(
-        style=read("report.css"),
-        data=data,
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-    )
 
 
 def _write_private(file: Path, text: str) -> None:

@@ -1,37 +1,66 @@
-"""The texts that a report holds: as many as fit its budget, each laid out in pieces."""
+"""Documents' texts for the report, each laid out in pieces."""
 
 from typing import Any
 
 import polars as pl
 
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.queries import scan_document
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, encoded_texts
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline.workers.tasks import decode_document
 
+MOST_CHARACTERS = 300_000_000
+"""A browser opens no file with much more."""
 _LARGEST_SHARE = 5
 """Where not all texts fit, one gets at most a fifth of the budget, so that others get some."""
 
+Text = dict[str, Any]
+"""The `pieces`, and the number `left_out` after them."""
+
 
 def gather_texts(
-    store: OrganizationStore, live: Manifest, wanted: pl.Series, characters: int
-) -> dict[str, dict[str, Any]]:
-    """By `document_id`, the `pieces` and the number `left_out`. Those first in `wanted` get in."""
-    entries = wanted.to_frame("document_id").join(
+    store: OrganizationStore, live: Manifest, wanted: pl.DataFrame, characters: int
+) -> dict[str, Text]:
+    """By `document_id`: whole where it `is_named`, and then the first of the others that fit."""
+    entries = wanted.join(
         store.scan(live, "catalogue").filter(HAS_TEXT).collect(),
         on="document_id",
         maintain_order="left",
     )
-    all_fit = entries["characters"].sum() <= characters
+    size = pl.col("characters")
+    named, others = entries.filter("is_named"), entries.filter(~pl.col("is_named"))
+    named = named.with_columns(until=size.clip(1, MOST_CHARACTERS))
+    named = named.filter(pl.col("until").cum_sum() <= MOST_CHARACTERS)
+    characters = max(0, characters - int(named["until"].sum()))
+    all_fit = others["characters"].sum() <= characters
     longest = characters if all_fit else characters // _LARGEST_SHARE
-    entries = entries.filter(pl.col("characters").clip(1, longest).cum_sum() <= characters)
+    others = others.with_columns(until=size.clip(1, max(1, longest)))
+    others = others.filter(pl.col("until").cum_sum() <= characters)
+    return _texts(store, live, pl.concat([named, others]))
+
+
+def text_of(store: OrganizationStore, path: str, characters: int) -> Text | None:
+    """The pieces of one live document that start within that many characters."""
+    live, key = store.live(), make_id(store.organization, path)
+    entry = scan_document(store, live, "catalogue", key).filter(HAS_TEXT, document_id=key)
+    entries = entry.with_columns(until=min(characters, 2**62)).collect()
+    return _texts(store, live, entries).get(key) if live else None
+
+
+def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> dict[str, Text]:
+    """Each catalogue entry's text, with the pieces that start by its `until`."""
     candidates = RowsByText(store, "candidates", live.recipe).get(entries["text_key"])
-    rows = candidates.filter(pl.col("char_start") <= longest).rows_by_key("text_key", named=True)
+    ends = entries.group_by("text_key").agg(pl.col("until").max())
+    shown = candidates.join(ends, on="text_key", maintain_order="left")
+    rows = shown.filter(pl.col("char_start") <= pl.col("until")).rows_by_key("text_key", named=True)
     totals = dict(candidates["text_key"].value_counts().rows())
     pieces = {
-        key: lay_out(decode_document(encoded).content, rows[key])
+        key: _pieces(decode_document(encoded), rows[key])
         for key, encoded in encoded_texts(RowsByText(store, "texts"), entries)
     }
     twins = _twins(store, live, entries["document_id"])
@@ -45,6 +74,11 @@ def gather_texts(
         for document, key in entries.select("document_id", "text_key").iter_rows()
         if (own := pieces.get(key))
     }
+
+
+def _pieces(document: Document, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    headings = {block.start: block.end for block in document.blocks if block.kind == "heading"}
+    return lay_out(document.content, candidates, headings)
 
 
 def _twins(store: OrganizationStore, live: Manifest, documents: pl.Series) -> dict[Any, Any]:

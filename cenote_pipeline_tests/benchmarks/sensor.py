@@ -10,6 +10,7 @@ import time
 import dagster as dg
 
 from cenote_pipeline.defs import assemble
+from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.project.discovery import Project
 
 
@@ -18,7 +19,7 @@ def main(folder):
         tempfile.TemporaryDirectory() as lake,
         dg.instance_for_test({"telemetry": {"enabled": False}}) as instance,
     ):
-        defs = assemble(Project.locate(lake, folder=folder))
+        defs = assemble(Deployment(Project.locate(lake, folder=folder)))
         sensor, cursor = defs.resolve_sensor_def("cenote_folders"), None
         for tick in range(1, 21):
             context = dg.build_sensor_context(

@@ -2,7 +2,6 @@ import dagster as dg
 import polars as pl
 import pytest
 
-from cenote_pipeline import build_definitions
 from cenote_pipeline.definitions import defs
 from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.document.model import hash_content
@@ -10,7 +9,8 @@ from cenote_pipeline.lake import draft, rows
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.pipeline.stages import candidate_chunks
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.defs.runs import failed_checks, latest, made, materialize
+from cenote_pipeline_tests.sites import prose
 
 ASSETS = [
     *("source_files", "extracted_documents", "typed_documents", "candidate_chunks"),
@@ -19,38 +19,11 @@ ASSETS = [
 
 
 @pytest.fixture
-def instance():
-    with dg.instance_for_test() as instance:
-        instance.add_dynamic_partitions("cenote_organizations", ["acme"])
-        yield instance
-
-
-@pytest.fixture
 def site(site):
     site.write("a.md", prose("a"))
     site.run()
     site.write("b.md", prose("ZEBRA"))
     return site
-
-
-def materialize(site, instance, only=None, trigger=None, **config):
-    definitions = build_definitions(lake=site.lake, sources=site.source.parent)
-    return definitions.resolve_job_def("cenote_job").execute_in_process(
-        {"ops": {"cenote_pipeline": {"config": config}}},
-        instance,
-        "acme",
-        raise_on_error=False,
-        asset_selection=only and [dg.AssetKey(name) for name in only],
-        tags={TRIGGER: trigger} if trigger else None,
-    )
-
-
-def made(result):
-    return [event.asset_key.path[-1] for event in result.get_asset_materialization_events()]
-
-
-def failed_checks(result):
-    return {check.check_name for check in result.get_asset_check_evaluations() if not check.passed}
 
 
 def test_the_definitions_load_and_describe_every_asset():
@@ -126,40 +99,53 @@ def test_a_failed_file_warns_and_the_rest_is_published(site, instance):
 
 @pytest.mark.parametrize("asset", ASSETS)
 def test_only_the_chunks_asset_publishes(site, instance, asset):
-    assert made(materialize(site, instance, [asset])) == [asset]
+    dashboard = ["chunk_statistics"] if asset == "chunks" else []
+    assert made(materialize(site, instance, [asset])) == [asset, *dashboard]
     assert site.store.live().version == (2 if asset == "chunks" else 1)
 
 
-def test_the_night_repeats_the_days_settings_and_a_manual_run_sets_them_anew(site, instance):
+def size_after(site, instance, **given):
+    assert materialize(site, instance, **given).success
+    return site.store.live().settings["chunk_size"]
+
+
+def test_a_setting_holds_until_it_is_reset(site, instance):
+    site.configure(settings={"chunk_size": 300})
+    assert size_after(site, instance, chunk_size=200) == 200
+    assert size_after(site, instance, chunk_overlap=10) == 200
+    assert size_after(site, instance, chunk_size="") == 300
+    assert site.store.live().settings["chunk_overlap"] == 10
+    site.configure(settings={"chunk_size": 250})
+    assert size_after(site, instance) == 250
+
+
+def test_the_night_repeats_the_days_settings_and_drops_old_versions(site, instance):
     materialize(site, instance, chunk_size=60, keep_versions=1)
     site.write("c.md", prose("c"))
     materialize(site, instance, trigger="schedule")
     assert site.chunks("c.md")["token_count"].max() <= 60 and site.store.versions() == [3]
-    materialize(site, instance)
-    assert site.chunks("c.md")["token_count"].max() > 60
 
 
-def tick(site, instance):
-    definitions = build_definitions(lake=site.lake, sources=site.source.parent)
-    schedule = definitions.resolve_schedule_def("cenote_nightly")
-    assert schedule.default_status == dg.DefaultScheduleStatus.RUNNING
-    with dg.build_schedule_context(
-        instance, repository_def=definitions.get_repository_def()
-    ) as context:
-        return schedule.evaluate_tick(context)
-
-
-def test_the_schedule_registers_and_runs_every_organization_that_has_a_usable_name(site, instance):
-    for name in ("newcomer", "bad=name"):
-        Site(site.home, name)
-    assert [run.partition_key for run in tick(site, instance).run_requests] == ["acme", "newcomer"]
-
-
-def test_after_a_rollback_the_night_skips_the_organization_and_says_why(site, instance):
+@pytest.mark.parametrize(
+    "tag",
+    [TRIGGER, "dagster/backfill", "dagster/schedule_name", "dagster/from_automation_condition"],
+)
+def test_an_unattended_run_respects_the_pause_after_a_rollback(site, instance, tag):
     site.run()
     with open_revision(site.project, "acme") as run:
         roll_back(run, 1)
-    assert "It was rolled back" in tick(site, instance).skip_message
-    assert made(materialize(site, instance, trigger="schedule")) == []  # It was queued before.
-    materialize(site, instance)
-    assert len(tick(site, instance).run_requests) == 1
+    result = materialize(site, instance, tags={tag: "x"})
+    assert result.success and made(result) == [] and site.store.live().paused
+
+
+def test_only_a_change_gives_an_asset_a_new_data_version(site, instance):
+    def versions_after(**config):
+        materialize(site, instance, **config)
+        return {asset: latest(instance, asset).tags["dagster/data_version"] for asset in ASSETS}
+
+    first = versions_after()
+    assert versions_after() == first
+    resized = versions_after(chunk_size=60)
+    assert [asset for asset in ASSETS if resized[asset] != first[asset]] == ASSETS[3:]
+    site.write("a.md", prose("edited"))
+    assert not versions_after().items() & resized.items()

@@ -1,26 +1,6 @@
-import dagster as dg
 import pytest
 
-from cenote_pipeline.defs import assemble, home
-from cenote_pipeline.defs.names import Names
-from cenote_pipeline.defs.partitions import survey
-
-
-def test_a_killed_run_gives_up_its_place_in_the_queue_and_a_live_one_does_not(site, monkeypatch):
-    def status():
-        survey(site.project, Names(), instance)
-        return instance.get_run_by_id(run.run_id).status
-
-    job = assemble(site.project).resolve_job_def("cenote_job")
-    with home.open_instance(site.lake) as instance:
-        instance.add_dynamic_partitions("cenote_organizations", ["acme"])
-        run = instance.create_run_for_job(job, tags={"dagster/partition": "acme"})
-        instance.report_dagster_event(dg.DagsterEvent("PIPELINE_START", job.name), run.run_id)
-        assert status() == dg.DagsterRunStatus.STARTED  # It may be about to take the lock.
-        monkeypatch.setattr(home, "STARTING_SECONDS", -1)
-        with site.store.lock():
-            assert status() == dg.DagsterRunStatus.STARTED
-        assert status() == dg.DagsterRunStatus.FAILURE
+from cenote_pipeline.defs import home
 
 
 @pytest.mark.parametrize("folder", ["Clients [2026]", "Shared%20Documents", "what?"])

@@ -5,6 +5,7 @@ import dagster as dg
 import pytest
 
 from cenote_pipeline.defs import assemble, sensors
+from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.errors import OutageError, RefusedError
 from cenote_pipeline.pipeline import watching
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
@@ -21,7 +22,7 @@ class Daemon:
 
     def tick(self):
         """The organizations that it asks to run."""
-        defs = assemble(self.site.project)
+        defs = assemble(Deployment(self.site.project))
         context = dg.build_sensor_context(
             self.instance, self.cursor, definitions=defs, instance_ref=self.instance.get_ref()
         )
@@ -53,7 +54,7 @@ def test_a_run_is_asked_for_again_after_an_outage_and_no_other_failure(
         raise error("It does not answer.")
 
     assert daemon.ticks(2) == [[], ["acme"]]
-    job = assemble(site.project).resolve_job_def("cenote_job")
+    job = assemble(Deployment(site.project, retries=False)).resolve_job_def("cenote_job")
     with monkeypatch.context() as patch:
         patch.setattr(LocalDrive, "read", fail)
         job.execute_in_process(instance=daemon.instance, partition_key="acme", raise_on_error=False)
@@ -125,7 +126,7 @@ def test_one_organization_that_hangs_or_is_misnamed_does_not_stop_the_others(
     site, daemon, monkeypatch
 ):
     Site(site.home, "globex").write("a.md", prose("a"))
-    (site.home / "raw" / "50%").mkdir()
+    (site.home / "raw" / "and so on...").mkdir()
     site.write("dead-mount/a.md", "text")
     is_back, hanging, entries = threading.Event(), [], LocalDrive.entries
 
@@ -140,7 +141,7 @@ def test_one_organization_that_hangs_or_is_misnamed_does_not_stop_the_others(
     monkeypatch.setattr(watching, "GRACE_SECONDS", 0.5)
     try:
         assert [names for names in daemon.ticks(4) if names] == [["globex"]]
-        assert "acme: A source is too slow" in daemon.reason and "'50%'" in daemon.reason
+        assert "acme: A source is too slow" in daemon.reason and "'and so on...'" in daemon.reason
         assert len(hanging) == 1
     finally:
         is_back.set()

@@ -24,7 +24,7 @@ from sqlalchemy.dialects import postgresql
 
 import cenote_pipeline
 from cenote_pipeline.cli import command
-from cenote_pipeline.defs.specs import launchpad_fields
+from cenote_pipeline.defs.launchpad import launchpad_fields
 from cenote_pipeline.document.model import Reason
 from cenote_pipeline.errors import SKIPPED_CODES, ConfigurationError
 from cenote_pipeline.lake.schemas import SCHEMAS, TABLES

@@ -1,9 +1,14 @@
 """The report, driven in Chromium."""
 
+import shlex
+
 import pytest
+from playwright.sync_api import expect
 
 from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting import report
 from cenote_pipeline.reporting.report import write_report
 from cenote_pipeline_tests.browser import open_page
@@ -48,14 +53,17 @@ def show(browser, lake, tmp_path):
     def write_and_open(*partitions, **options):
         write_report(partitions or [lake.store], file := tmp_path / "report.html", **options)
         browser.goto(file.as_uri())
+        browser.wait_for_selector("h1")
         return browser
 
     browser.errors.clear()
     browser.on("request", note)
     yield write_and_open
     browser.remove_listener("request", note)
+    browser.evaluate("localStorage.clear()")
+    browser.set_viewport_size({"width": 1360, "height": 900})
     assert browser.errors == []
-    assert requests == [(tmp_path / "report.html").as_uri()]
+    assert set(requests) == {(tmp_path / "report.html").as_uri()}
 
 
 def open_list(page):
@@ -131,7 +139,7 @@ def test_markup_in_a_text_or_a_name_is_shown_as_text(show):
 
 def test_it_says_what_it_left_out_and_keeps_what_was_asked_for(show, monkeypatch):
     monkeypatch.setattr(report, "DOCUMENTS_LISTED", 40)
-    open_list(page := show(text_mb=0.001, first=["notes/54"]))
+    open_list(page := show(text_mb=0.0012, first=["notes/54"]))
     notice = page.locator(".notice").inner_text()
     assert "20 documents that least need a look are not listed" in notice
     assert "leaves out that of" in notice
@@ -156,10 +164,12 @@ def test_a_refused_first_run_is_shown_for_its_organization_only(show, site):
     with pytest.raises(RefusedError):
         site.run()
     page = show(site.store, OrganizationStore(site.lake, "other"))
-    assert "The last run published nothing." in page.locator(".notice.bad").inner_text()
+    assert "The last run was refused." in page.locator(".notice.bad").inner_text()
     page.get_by_label("Organization").select_option("other")
     page.get_by_role("heading", name="other").wait_for()
     assert page.locator(".notice").count() == 0
+    page.get_by_label("Organization").select_option("All organizations")
+    expect(page.locator("tbody tr")).to_contain_text(["unknown key", "otherNo"])
 
 
 def test_it_follows_the_dark_setting_and_can_be_switched(show):
@@ -187,3 +197,105 @@ def test_only_its_owner_may_read_it_even_over_an_open_file(lake, tmp_path):
 def test_without_text_it_holds_no_chunk(lake, tmp_path):
     write_report([lake.store], file := tmp_path / "report.html", text_mb=0)
     assert "Tides turn" not in file.read_text()
+
+
+def test_the_command_that_it_advises_gives_the_whole_text(show, site):
+    site.write(name := "-it's $HOME.md", prose(1, sections=40))
+    chunks = site.run()["chunks"]
+    open_document(page := show(site.store, text_mb=0), "HOME")
+    program, *arguments = shlex.split(page.locator(".command").inner_text())
+    assert program == "cenote-pipeline" and name in arguments
+    done = site.cli(*arguments, "--text-mb", 0.001, "--text-first", "nowhere", CENOTE_LAKE="")
+    assert "'nowhere'" in done.stderr and "HOME" not in done.stderr
+    page.reload()
+    expect(page.locator(".piece")).to_have_count(chunks)
+
+
+def test_the_list_and_the_theme_survive_a_reload_and_back(show):
+    def state():
+        page.wait_for_selector(".pager")
+        fields = [page.get_by_label(label).input_value() for label in ("Search documents", "Show")]
+        theme = page.locator("#theme").inner_text()
+        return fields, theme, page.locator("tbody a").all_inner_texts()
+
+    open_list(page := show())
+    page.get_by_label("Search documents").fill("notes")
+    page.get_by_label("Show").select_option("Ready")
+    for button in ("Dark", "Document", "Document", "Next"):
+        page.get_by_role("button", name=button).click()
+    assert state() == (["notes", "ready"], "Light", [f"notes/0{n}.md" for n in (4, 3, 2, 1, 0)])
+    left = state()
+    page.reload()
+    assert state() == left
+    page.locator("tbody a").first.click()
+    page.wait_for_selector(".piece")
+    page.go_back()
+    assert state() == left
+
+
+def test_the_reading_place_survives_a_reload_and_back(show, site):
+    site.write("book.md", prose(1, sections=300, sentences=1))
+    site.run(chunk_size=30, merge_below=0)
+    open_document(page := show(site.store), "book")
+    page.get_by_role("button", name="Show more").click()
+    (piece := page.locator(".piece").nth(250)).scroll_into_view_if_needed()
+    page.reload()
+    expect(piece).to_be_in_viewport()
+    page.get_by_role("link", name="Overview").click()
+    page.wait_for_selector(".tiles")
+    assert page.evaluate("scrollY") == 0
+    page.go_back()
+    expect(piece).to_be_in_viewport()
+
+
+def test_a_new_page_starts_at_its_top_with_the_focus_kept(show):
+    open_list(page := show())
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_role("button", name="Previous")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Next")).to_be_focused()
+    assert page.evaluate("scrollY") == 0 and page.locator("tbody a").count() == 50
+
+
+def test_next_and_previous_follow_the_list_as_it_was_left(show):
+    open_list(page := show())
+    page.get_by_label("Search documents").fill("notes/1")
+    page.get_by_role("link", name="notes/10.md").click()
+    for step, name in (("Next", "11"), ("Next", "12"), ("Previous", "11")):
+        page.get_by_role("link", name=step).click()
+        expect(page.locator("h1")).to_have_text(f"notes/{name}.md")
+    page.get_by_role("link", name="All documents").click()
+    expect(page.locator("tbody a")).to_have_count(10)
+
+
+def test_on_a_phone_the_list_shows_which_files_failed(show):
+    (page := show()).set_viewport_size({"width": 360, "height": 700})
+    open_list(page)
+    expect(page.locator("tbody .badge.failed")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Failed (corrupt)").first).to_be_in_viewport(ratio=1)
+
+
+def test_the_whole_heading_path_is_marked_in_a_sections_first_chunk(show, site):
+    body = prose(1, sections=1).split("\n\n")[1]
+    site.write("a.md", f"# Port\n\n## Cranes\n\n{body}\n\n## Barges\n\n{body[::-1]}")
+    site.run()
+    open_document(page := show(site.store), "a.md")
+    assert page.locator(".piece .prefix").all_text_contents() == ["Port\n\nCranes", "Port > Barges"]
+    assert page.locator(".piece .text").all_text_contents() == site.chunks()["content"].to_list()
+
+
+def test_the_tile_for_duplicates_leads_to_them(show):
+    (page := show()).get_by_role("link", name="Duplicates removed").click()
+    expect(page.locator("tbody a")).to_have_text(["z-copy.md"])
+    page.locator("tbody a").click()
+    expect(page.locator(".wanted .badge")).to_have_text("duplicate")
+
+
+def test_a_rollback_has_a_row_among_the_runs(show, site):
+    for seed in "ab":
+        site.write("a.md", prose(seed))
+        site.run()
+    with open_revision(site.project, "acme") as run:
+        roll_back(run, 1)
+    rows = show(site.store).locator("section:has(h2:text-is('Runs')) tbody tr")
+    expect(rows).to_contain_text(["rollbackTo version 1.", "published", "published"])

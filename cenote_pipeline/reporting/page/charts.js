@@ -2,10 +2,12 @@
 
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
-function clearCharts() {
+// A chart takes its size from its place on the page, so it is drawn once its canvas is there.
+function drawCharts() {
   for (const chart of Object.values(Chart.instances)) chart.destroy();
   Chart.defaults.color = colour("muted");
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  for (const canvas of document.querySelectorAll("canvas")) new Chart(canvas, canvas.plan);
 }
 
 // A series is {label, data, colour}, with type "line" or else as bars. Bars are stacked.
@@ -54,8 +56,7 @@ function chart(description, labels, series, { unit = "", titles = labels, whole 
     borderRadius: 2,
     maxBarThickness: 44,
   }));
-  // A chart takes its size from its place on the page, which it has only after this returns.
-  queueMicrotask(() => new Chart(canvas, { type: "bar", data: { labels, datasets }, options }));
+  canvas.plan = { type: "bar", data: { labels, datasets }, options };
   return el("div.chart", {}, canvas);
 }
 

@@ -1,48 +1,33 @@
 // The list of documents. Only one page of it is ever drawn, so its length costs little.
 
 const PAGE_ROWS = 50;
-const lists = new Map();
 
-// An organization's documents, most in need of a look first, with how the list was left.
-function listOf(o) {
-  if (!lists.has(o)) {
-    const place = REPORT.organizations.indexOf(o);
-    const rows = readData(`documents-${place}`).map((values, rank) => {
-      const row = { rank, textId: `text-${place}-${rank}` };
-      REPORT.columns.forEach((name, n) => (row[name] = values[n]));
-      row.average = row.chunks ? row.tokens / row.chunks : null;
-      row.found = fold([row.source_path, row.title, row.content_type, row.why].join(" "));
-      return row;
-    });
-    lists.set(o, { rows, query: "", filter: "All documents", key: "rank", order: 1, page: 0 });
-  }
-  return lists.get(o);
-}
+const FILTERS = new Map([
+  ["all", ["All documents", () => true]],
+  ["look", ["In need of a look", (row) => row.why]],
+  ["ready", ["Ready", (row) => row.status === "ready"]],
+  ["failed", ["Failed", (row) => row.status === "failed"]],
+  ["skipped", ["Skipped", (row) => row.status === "skipped"]],
+  ["duplicates", ["With duplicates", (row) => row.duplicates]],
+]);
+if (!REPORT.served) FILTERS.set("text", ["With text in this report", (row) => byId(row.textId)]);
 
-const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-
-const FILTERS = {
-  "All documents": () => true,
-  "In need of a look": (row) => row.why,
-  Ready: (row) => row.status === "ready",
-  Failed: (row) => row.status === "failed",
-  Skipped: (row) => row.status === "skipped",
-  "With text in this report": (row) => byId(row.textId),
-};
-
-function matching({ rows, query, filter, key, order }) {
-  const terms = fold(query).split(/\s+/);
-  const found = rows.filter((row) => FILTERS[filter](row) && terms.every((t) => row.found.includes(t)));
-  const isText = ["source_path", "status", "content_type"].includes(key);
-  const value = (row) => (key === "source_path" ? row.found : (row[key] ?? (isText ? "" : -1)));
+function matching(o, { search, show, sort, order }) {
+  const terms = fold(search).split(/\s+/);
+  const [, isShown] = FILTERS.get(show) ?? FILTERS.get("all");
+  const found = o.rows.filter((row) => isShown(row) && terms.every((term) => row.found.includes(term)));
+  const isText = ["source_path", "status", "content_type"].includes(sort);
+  const value = (row) => (sort === "source_path" ? row.found : (row[sort] ?? (isText ? "" : -1)));
   return found.sort((a, b) => order * ((value(a) > value(b)) - (value(a) < value(b))));
 }
 
-function documentColumns(o) {
-  const name = (row) => [documentLink(o, row.source_path), row.title && el("div.muted.cut-off", {}, row.title)];
-  return [
-    { name: "Document", key: "source_path", cell: name },
-    { name: "Status", key: "status", cell: (row) => badge(row.status) },
+function documentColumns(o, view) {
+  const name = (row) => [
+    documentLink(o, row.source_path, view),
+    row.title && el("div.muted.cut-off", {}, row.title),
+    row.why && el("div.why.on-phone", {}, row.why),
+  ];
+  const minor = [
     { name: "Type", key: "content_type", cell: (row) => row.content_type },
     figureColumn("Pages", "pages"),
     figureColumn("Chunks", "chunks"),
@@ -51,28 +36,37 @@ function documentColumns(o) {
     figureColumn("Duplicates", "duplicates"),
     { name: "Needs a look", key: "rank", cell: (row) => el("span.why", {}, row.why) },
   ];
+  return [
+    { name: "Document", key: "source_path", cell: name },
+    { name: "Status", key: "status", cell: (row) => badge(row.status) },
+    ...minor.map((column) => ({ ...column, minor: true })),
+  ];
 }
 
 function documentList(o) {
-  const list = listOf(o);
   const results = el("div");
   const change = (values) => {
-    Object.assign(list, { page: 0 }, values);
-    results.replaceChildren(...listPage(o, list, change));
+    const focused = document.activeElement.id;
+    const view = { view: "documents", ...listView(), page: 1, ...values };
+    history.replaceState(history.state, "", address(o, view));
+    results.replaceChildren(...listPage(o, listView(), change));
+    if ("page" in values) scrollTo(0, 0);
+    // On the first and the last page, the button that led there is off.
+    (byId(focused)?.disabled ? results.querySelector(".turn:enabled") : byId(focused))?.focus({ preventScroll: true });
   };
   const search = el("input", {
     type: "search",
-    value: list.query,
+    value: listView().search,
     placeholder: "Search paths and titles",
     ariaLabel: "Search documents",
-    oninput: () => change({ query: search.value }),
+    oninput: () => change({ search: search.value }),
   });
   const filter = el(
     "select",
-    { ariaLabel: "Show", onchange: () => change({ filter: filter.value }) },
-    Object.keys(FILTERS).map((name) => el("option", { selected: name === list.filter }, name)),
+    { ariaLabel: "Show", onchange: () => change({ show: filter.value }) },
+    [...FILTERS].map(([value, [name]]) => el("option", { value, selected: value === listView().show }, name)),
   );
-  change({ page: list.page });
+  results.append(...listPage(o, listView(), change));
   return [
     el("div.title", {}, el("h1", {}, "Documents"), el("div.controls", {}, search, filter)),
     leftOut(o),
@@ -80,34 +74,35 @@ function documentList(o) {
   ];
 }
 
-function listPage(o, list, change) {
-  const found = matching(list);
+function listPage(o, view, change) {
+  const found = matching(o, view);
   if (!found.length) return [empty("No document matches.")];
   const sortable = (column) => {
-    const isActive = column.key === list.key;
-    const order = isActive ? -list.order : column.numeric ? -1 : 1;
-    const className = isActive ? (list.order > 0 ? "ascending" : "descending") : "";
-    const onclick = () => change({ key: column.key, order });
-    return { ...column, name: el("button.sort", { className, onclick }, column.name) };
+    const isActive = column.key === view.sort;
+    const order = isActive ? -view.order : column.numeric ? -1 : 1;
+    const className = isActive ? (view.order > 0 ? "ascending" : "descending") : "";
+    const onclick = () => change({ sort: column.key, order });
+    return { ...column, name: el("button.sort", { id: `sort-${column.key}`, className, onclick }, column.name) };
   };
-  const first = list.page * PAGE_ROWS;
+  const pages = Math.ceil(found.length / PAGE_ROWS);
+  const page = Math.min(Math.max(1, parseInt(view.page) || 1), pages);
+  const first = (page - 1) * PAGE_ROWS;
   const rows = found.slice(first, first + PAGE_ROWS);
-  const turn = (label, step, disabled) =>
-    el("button", { disabled, onclick: () => change({ page: list.page + step }) }, label);
+  const turn = (label, to) =>
+    el("button.turn", { id: `${label}-page`, disabled: to < 1 || to > pages, onclick: () => change({ page: to }) }, label);
   const range = `${number(first + 1)}–${number(first + rows.length)} of ${count(found.length, "document")}`;
-  const turns = [turn("Previous", -1, !first), turn("Next", 1, first + rows.length === found.length)];
   return [
-    table(documentColumns(o).map(sortable), rows),
-    el("div.pager", {}, el("span.muted", {}, range), found.length > PAGE_ROWS && turns),
+    table(documentColumns(o, view).map(sortable), rows),
+    el("div.pager", {}, el("span.muted", {}, range), pages > 1 && [turn("Previous", page - 1), turn("Next", page + 1)]),
   ];
 }
 
 function leftOut(o) {
   const notes = [
-    o.documents_left_out && `${count(o.documents_left_out, "document")} that least need a look are not listed.`,
+    o.documents_left_out && `${count(o.documents_left_out, "document")} that least need a look are not listed. `,
     o.texts_left_out &&
       `This report has the text of ${count(o.texts, "document")} and leaves out that of ` +
-        `${number(o.texts_left_out)}. To choose others, write it again with --document or --text-mb.`,
+        `${number(o.texts_left_out)}. Each of those gives the command that adds it. `,
   ].filter(Boolean);
-  return notes.length > 0 && el("p.notice", {}, notes.join(" "));
+  return notes.length > 0 && el("p.notice", {}, notes, el("code", {}, "cenote-pipeline ui"), " serves them all.");
 }

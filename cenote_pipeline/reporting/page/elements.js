@@ -9,8 +9,7 @@ function el(tag, properties = {}, ...children) {
 }
 
 const byId = (id) => document.getElementById(id);
-const readData = (id) => JSON.parse(byId(id).textContent);
-const REPORT = readData("report");
+const REPORT = JSON.parse(byId("report").textContent);
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const number = (value) => (value == null ? "–" : WHOLE.format(value));
@@ -29,6 +28,7 @@ function duration(ms) {
 }
 
 const badge = (state) => el(`span.badge.${state}`, {}, words(state));
+const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 const empty = (text) => el("p.empty", {}, text);
 
 function card(title, note, ...content) {
@@ -36,9 +36,10 @@ function card(title, note, ...content) {
   return el("section.card", {}, head, ...content);
 }
 
-// A column is {name, cell, numeric}. A name may be an element.
+// A column is {name, cell, numeric, minor}. A name may be an element. A phone omits minor columns.
 function table(columns, rows) {
-  const cell = (tag, column, content) => el(column.numeric ? `${tag}.numeric` : tag, {}, content);
+  const cell = (tag, column, content) =>
+    el(`${tag}${column.numeric ? ".numeric" : ""}${column.minor ? ".minor" : ""}`, {}, content);
   const head = el("tr", {}, columns.map((column) => cell("th", column, column.name)));
   const body = rows.map((row) => el("tr", {}, columns.map((c) => cell("td", c, c.cell(row)))));
   const whole = el("table", {}, el("thead", {}, head), el("tbody", {}, body));
@@ -51,13 +52,3 @@ const figureColumn = (name, key, format = number) => ({
   numeric: true,
   cell: (row) => format(row[key]),
 });
-
-// The address after "#" holds the view, so that Back works and a view can be bookmarked.
-function address(organization, view = {}) {
-  return `#${new URLSearchParams({ organization: organization.organization, ...view })}`;
-}
-
-function documentLink(organization, path, chunk) {
-  const view = chunk == null ? { document: path } : { document: path, chunk };
-  return el("a.path", { href: address(organization, view) }, path);
-}

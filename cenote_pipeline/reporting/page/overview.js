@@ -1,4 +1,20 @@
-// The first view: did the last run go well, and what are the chunks like?
+// The first views: which organizations need a look, and what are one's chunks like?
+
+function allOrganizations(states) {
+  const name = (o) => (o.is_misnamed ? o.organization : el("a.path", { href: address(o) }, o.organization));
+  const columns = [
+    { name: "Organization", cell: name },
+    { name: "Needs a look", cell: (o) => (o.troubles.length ? o.troubles.map(trouble) : el("span.muted", {}, "No")) },
+  ];
+  const troubled = states.filter((o) => o.troubles.length);
+  const note = `${number(troubled.length)} of ${number(states.length)} in need of a look`;
+  return [
+    el("div.title", {}, el("div", {}, el("h1", {}, "All organizations"), el("p.muted", {}, note))),
+    el("section.card", {}, table(columns, [...troubled, ...states.filter((o) => !o.troubles.length)])),
+  ];
+}
+
+const trouble = ({ text, is_grave }) => el(is_grave ? "p.notice.bad" : "p.notice", {}, text);
 
 function overview(o) {
   const hasTrend = o.runs.length > 1;
@@ -8,7 +24,7 @@ function overview(o) {
     el("div.grid", {}, sizeCard(o), qualityCard(o), lookCard(o), droppedCard(o)),
     hasTrend && el("h2.part", {}, "Trends by run"),
     hasTrend && el("div.grid", {}, trends(o)),
-    o.runs.length > 0 && runsCard(o),
+    o.history.length > 0 && runsCard(o),
   ];
 }
 
@@ -22,19 +38,21 @@ function headline(o) {
   const state = last && el("p.last-run", {}, `Last run ${moment(last.started_at)} UTC`, badge(last.outcome));
   return [
     el("div.title", {}, el("div", {}, el("h1", {}, o.organization), el("p.muted", {}, facts)), state),
-    last?.message && el("p.notice.bad", {}, `The last run published nothing. ${last.message}`),
-    o.paused && el("p.notice", {}, `The schedule skips this organization. ${o.paused}`),
+    ...o.troubles.map(trouble),
   ];
 }
 
 function tiles(o) {
-  const tile = (label, value, note, tone = "") =>
-    el("div.card.tile", {}, el("span.muted", {}, label), el("strong", { className: tone }, value), el("span.muted", {}, note));
+  const tile = (label, value, note, view, tone = "") => {
+    const parts = [el("span.muted", {}, label), el("strong", { className: tone }, value), el("span.muted", {}, note)];
+    return view ? el("a.card.tile", { href: address(o, { view: "documents", ...view }) }, parts) : el("div.card.tile", {}, parts);
+  };
+  const duplicates = { show: "duplicates", sort: "duplicates", order: -1 };
   return [
-    tile("Documents ready", number(o.documents_ready), o.pages ? count(o.pages, "page") : "none has pages"),
-    tile("Failed", number(o.documents_failed), `${number(o.documents_skipped)} skipped`, o.documents_failed ? "bad" : ""),
+    tile("Documents ready", number(o.documents_ready), o.pages ? count(o.pages, "page") : "none has pages", { show: "ready" }),
+    tile("Failed", number(o.documents_failed), `${number(o.documents_skipped)} skipped`, { show: "failed" }, o.documents_failed ? "bad" : ""),
     tile("Chunks", number(o.chunks), count(o.tokens, "token")),
-    tile("Duplicates removed", number(o.duplicates), `${number(o.rejected)} rejected otherwise`),
+    tile("Duplicates removed", number(o.duplicates), `${number(o.rejected)} rejected otherwise`, duplicates),
     tile("Tokens to embed", number(o.tokens_to_embed), "from the last run"),
     tile("Runs", number(o.run_count), `${duration(o.average_duration_ms)} on average`),
   ];
@@ -76,7 +94,7 @@ function qualityCard(o) {
 function lookCard(o) {
   const columns = [
     { name: "Document", cell: (row) => documentLink(o, row.source_path) },
-    { name: "Why", cell: (row) => row.why },
+    { name: "Why", cell: (row) => [row.why, row.cause && el("div.muted", {}, row.cause)] },
   ];
   const rows = o.needs_a_look;
   const content = rows.length ? table(columns, rows) : empty("No document stands out.");
@@ -112,5 +130,5 @@ function runsCard(o) {
   ];
   const shown = o.runs.length < o.run_count ? `the last ${o.runs.length} of ` : "";
   const note = `${shown}${count(o.run_count, "run")}, ${duration(o.average_duration_ms)} on average`;
-  return card("Runs", note, table(columns, o.runs.toReversed()));
+  return card("Runs", note, table(columns, o.history));
 }

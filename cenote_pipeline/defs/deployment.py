@@ -1,0 +1,38 @@
+"""What one set of definitions works on, and how it behaves in its Dagster."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from logging import Logger
+
+from cenote_pipeline.defs.names import Names
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.run import Observer
+from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.reporting.dashboard import ReportLink
+
+
+@dataclass(frozen=True)
+class Deployment:
+    project: Project
+    names: Names = field(default_factory=Names)
+    observer: Observer = field(default_factory=Observer)
+    report_url: str | None = None
+    """Where `ui` serves the report."""
+    retries: bool = True
+    """The command has none: whoever started it sees the outage at once."""
+
+    @property
+    def report(self) -> ReportLink:
+        return ReportLink(str(self.project.lake), self.report_url)
+
+    def store(self, organization: str) -> OrganizationStore:
+        return OrganizationStore(self.project.lake, organization)
+
+    def warning(self, log: Logger) -> Callable[[str], None]:
+        """Warns both in Dagster's log and on the command's terminal."""
+
+        def warn(message: str) -> None:
+            log.warning(message)
+            self.observer.notice(f"Warning: {message}")
+
+        return warn

@@ -1,0 +1,107 @@
+"""The report as `ui` serves it: always of the live version, with each text on demand.
+
+It ignores access lists, so it listens on loopback only. It runs in a process of its own, which
+ends when its standard input does.
+"""
+
+import pickle
+import re
+import socket
+import sys
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.queries import retrying
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.reporting.report import describe, describe_states, page, stamp_of
+from cenote_pipeline.reporting.texts import text_of
+from cenote_pipeline.reporting.troubles import every_organization, troubles_by_organization
+
+_OWN_HOST = re.compile(r"(?i)(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
+"""Any port, for a tunnel. Any other name is one that a web page has pointed at this machine."""
+_TEXT = "text/plain"
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def __init__(self, project: Project, *arguments: Any) -> None:
+        self._project = project
+        super().__init__(*arguments)
+
+    def do_GET(self) -> None:
+        try:
+            status, body, kind = self._answer()
+        except CenoteError as error:
+            status, body, kind = HTTPStatus.SERVICE_UNAVAILABLE, str(error), _TEXT
+        except (KeyError, ValueError):
+            status, body, kind = (
+                HTTPStatus.NOT_FOUND,
+                "There is no such organization or page.",
+                _TEXT,
+            )
+        data = body if isinstance(body, bytes) else body.encode(errors="replace")
+        own = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(data))}
+        with suppress(ConnectionError):  # The reader has gone on.
+            self.send_response(status)
+            for name, value in (_HEADERS | own).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Dagster has the terminal."""
+
+    def _answer(self) -> tuple[HTTPStatus, str | bytes, str]:
+        if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
+            return HTTPStatus.FORBIDDEN, "Open the report at 127.0.0.1 or localhost.", _TEXT
+        url = urlsplit(self.path)
+        if url.path == "/":
+            names = every_organization(self._project)
+            states = describe_states({name: [] for name in names}, is_served=True)
+            return HTTPStatus.OK, page({"served": True, "organizations": states}), "text/html"
+        data = self._data(url.path, dict(parse_qsl(url.query)))
+        return HTTPStatus.OK, msgspec.json.encode(data), "application/json"
+
+    def _data(self, route: str, query: dict[str, str]) -> object:
+        names = every_organization(self._project)
+        if route == "/organizations":
+            return describe_states(troubles_by_organization(self._project, names), is_served=True)
+        if (name := query["organization"]) not in names:
+            raise KeyError(name)
+        store = OrganizationStore(self._project.lake, name)
+        if route == "/text":
+            return retrying(partial(text_of, store, query["path"], int(query["characters"])))
+        if route != "/organization":
+            raise KeyError(route)
+        if (stamp := retrying(partial(stamp_of, store))) == query.get("known"):
+            return None
+        return retrying(partial(describe, store)) | {"stamp": stamp}
+
+
+def start_server(project: Project, listener: socket.socket) -> ThreadingHTTPServer:
+    """Answer on a socket that is listening already, in threads that end with the process."""
+    handler = partial(_Handler, project)
+    server = ThreadingHTTPServer(listener.getsockname(), handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket = listener
+    Thread(target=server.serve_forever, daemon=True).start()
+    return server
+
+
+if __name__ == "__main__":
+    start_server(pickle.load(sys.stdin.buffer), socket.socket(fileno=int(sys.argv[1])))
+    sys.stdin.buffer.read()

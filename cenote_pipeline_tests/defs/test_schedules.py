@@ -1,0 +1,103 @@
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from cenote_pipeline import Document, Lake
+from cenote_pipeline.defs import schedules
+from cenote_pipeline.lake.attempts import last_attempt
+from cenote_pipeline.pipeline import quiet_nights
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline.reporting.troubles import troubles_of
+from cenote_pipeline.sources import drive
+from cenote_pipeline_tests.defs.runs import materialize, night, tick
+from cenote_pipeline_tests.sites import Site, prose
+
+
+@pytest.fixture
+def site(site):
+    site.write("a.md", prose("a"))
+    return site
+
+
+def test_it_registers_and_runs_every_organization_that_has_a_usable_name(site, instance):
+    for name in ("newcomer", "bad=name"):
+        Site(site.home, name)
+    assert night(site, instance) == ["acme", "newcomer"]
+
+
+def test_after_a_rollback_it_skips_the_organization_and_says_why(site, instance):
+    site.run()
+    site.write("b.md", prose("b"))
+    site.run()
+    with open_revision(site.project, "acme") as run:
+        roll_back(run, 1)
+    assert "It was rolled back" in tick(site, instance).skip_message
+    materialize(site, instance)
+    site.write("c.md", prose("c"))
+    assert night(site, instance) == ["acme"]
+
+
+def test_a_night_without_changes_starts_no_run_but_drops_versions_and_counts(site, instance):
+    site.run()
+    site.write("cut.pdf", "%PDF-1.4 cut")
+    materialize(site, instance, keep_versions=1)
+    assert [t.code for t in troubles_of(site.store)] == [4] and site.store.versions() == [1, 2]
+    before = datetime.now(UTC)
+    assert night(site, instance) == []
+    assert site.store.versions() == [2] and last_attempt(site.store).succeeded_at > before
+    since = datetime.now(UTC) - before
+    assert [t.code for t in troubles_of(site.store, since + timedelta(seconds=60))] == [0]
+
+
+def test_each_kind_of_change_starts_a_run(site, instance, monkeypatch):
+    changes = {
+        "a file": lambda: site.write("a.md", prose("b")),
+        "a sidecar": lambda: site.write("_meta.yaml", "acl: [hr]"),
+        "cenote.yaml": lambda: site.configure(settings={"chunk_size": 99}),
+        "a variable": lambda: monkeypatch.setenv("CENOTE_CHUNK_OVERLAP", "3"),
+        "a release": lambda: monkeypatch.setattr(quiet_nights, "__version__", "9"),
+        "a reader": lambda: monkeypatch.setattr(quiet_nights, "reader_version", lambda _: "9"),
+        "a mirror": lambda: monkeypatch.setenv("CENOTE_SQL_URL", f"sqlite:///{site.home}/m.db"),
+        "a stored text": lambda: Lake(site.lake).store(
+            "acme", Document("note", prose("n")), acl=[]
+        ),
+    }
+    materialize(site, instance)
+    for kind, change in changes.items():
+        assert night(site, instance) == [], kind
+        change()
+        assert night(site, instance) == ["acme"], kind
+        assert materialize(site, instance, trigger="schedule").success
+
+
+def test_an_edit_that_a_coarse_clock_hides_starts_a_run(site, instance, monkeypatch):
+    monkeypatch.setattr(drive, "_marks", lambda status: (status.st_size, 0, 0))
+    monkeypatch.setattr(drive, "_CLOCK_STEP_NS", 10**30)
+    materialize(site, instance)
+    assert night(site, instance) == []
+    site.write("a.md", prose("a").replace("Part", "Pier"))
+    assert night(site, instance) == ["acme"]
+
+
+def test_a_file_whose_failure_may_pass_is_tried_again(site, instance):
+    (site.home / "failing.py").write_text(
+        "__version__ = 1\ndef read(data):\n    raise RuntimeError"
+    )
+    site.configure(plugins={"readers": {".odd": "failing:read"}})
+    site.write("b.odd", "text")
+    materialize(site, instance)
+    assert site.document("b.odd")["error_code"] == "plugin"
+    assert night(site, instance) == ["acme"]
+
+
+def test_a_source_that_hangs_gets_a_run_and_does_not_hold_up_the_tick(site, instance, monkeypatch):
+    materialize(site, instance)
+    is_back = threading.Event()
+    monkeypatch.setattr(quiet_nights, "list_files", lambda *_: is_back.wait())
+    monkeypatch.setattr(schedules, "TICK_SECONDS", 1)
+    try:
+        assert night(site, instance) == ["acme"]
+    finally:
+        is_back.set()

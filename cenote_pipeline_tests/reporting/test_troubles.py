@@ -1,0 +1,98 @@
+"""`status --check`, and the troubles behind it."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from cenote_pipeline.cli import command
+from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.lake.attempts import amend_attempt, attempting, note_failure
+from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_organization
+from cenote_pipeline_tests.sites import Site, prose
+
+
+@pytest.fixture
+def site(site):
+    site.write("HR/a.md", prose("a"))
+    site.configure(rules=[{"match": "HR/", "acl": ["hr"]}])
+    site.run()
+    return site
+
+
+def check(site, *more):
+    """The exit code, and what it says."""
+    arguments = ["status", "--check", "--config", site.project.config, *more]
+    options = {"env": site.environment, "standalone_mode": False, "catch_exceptions": False}
+    done = CliRunner().invoke(command, list(map(str, arguments)), **options)
+    return done.return_value, done.stdout
+
+
+def test_only_the_run_that_brings_a_failed_file_gives_4(site):
+    assert check(site) == (0, "All is well in 1 organization.\n")
+    site.write("b.pdf", "%PDF-1.4 cut")
+    site.run()
+    assert check(site) == (4, "acme: Newly failed: b.pdf (corrupt).\n")
+    site.write("c.md", prose("c"))
+    site.run()
+    assert check(site)[0] == 0
+    (site.source / "b.pdf").unlink()
+    site.write("d.pdf", "%PDF-1.4 cut too")
+    site.run()
+    assert check(site) == (4, "acme: Newly failed: d.pdf (corrupt).\n")
+
+
+def test_a_new_failed_file_is_known_even_if_one_version_is_kept(site):
+    for name, code in (("b.pdf", 4), ("c.md", 0)):
+        site.write(name, "%PDF-1.4 cut" if code else prose("c"))
+        site.run()
+        with site.store.lock():
+            drop_versions(site.store, 1)
+        assert check(site)[0] == code
+
+
+def test_one_refused_organization_gives_3_until_it_runs_well(site):
+    (other := Site(site.home, "globex")).write("b.pdf", "%PDF-1.4 cut")
+    other.run()
+    site.write("_meta.yaml", "acl: [")
+    with pytest.raises(RefusedError):
+        site.run()
+    code, printed = check(site, "--json")
+    assert code == 3 and "was refused" in json.loads(printed)[0]["troubles"][0]
+    site.write("_meta.yaml", "{}")
+    site.run()
+    assert check(site)[0] == 4
+
+
+def test_a_run_that_left_no_row_gives_3_but_one_that_is_going_on_does_not(site):
+    with site.store.lock(), attempting(site.store, "one"):
+        assert check(site)[0] == 0
+    assert check(site)[0] == 3 and "killed" in check(site)[1]
+    note_failure(site.store, "two", "cenote.yaml, line 1: no.")
+    assert check(site) == (3, "acme: The last run failed. cenote.yaml, line 1: no.\n")
+    amend_attempt(site.store, error=None, mirror_error="The SQL mirror is behind.")
+    assert check(site)[0] == 3
+
+
+def test_a_held_list_gives_3(site):
+    (site.source / "HR").rename(site.source / "People")
+    site.run()
+    code, printed = check(site)
+    assert code == 3 and "Held: People/a.md" in printed
+
+
+def test_silence_gives_3_unless_the_organization_is_retired(site):
+    assert check(site, "--max-age", "1h")[0] == 0
+    assert "No run has succeeded since" in check(site, "--max-age", "0s")[1]
+    with open_revision(site.project, "acme") as run:
+        purge_organization(run)
+    assert check(site, "--max-age", "0s")[0] == 0
+    Site(site.home, "newcomer")
+    assert check(site) == (3, "newcomer: No run has succeeded yet.\n")
+
+
+def test_an_age_without_a_unit_is_wrong_usage(site):
+    with pytest.raises(ConfigurationError, match="26h"):
+        check(site, "--max-age", "26")

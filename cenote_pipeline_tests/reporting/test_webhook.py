@@ -1,0 +1,91 @@
+"""The webhook, against a server of our own, as Dagster's runs call it."""
+
+import json
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import dagster as dg
+import pytest
+
+from cenote_pipeline_tests.defs.runs import materialize
+from cenote_pipeline_tests.servers import HOST, free_ports
+from cenote_pipeline_tests.sites import prose
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    """`messages` has what it was sent, and `status` is what it answers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            assert self.headers["Content-Type"] == "application/json"
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            server.messages.append(json.loads(body)["text"])
+            self.send_response(server.status)
+            self.end_headers()
+
+    with HTTPServer((HOST, 0), Handler) as server:
+        server.messages, server.status = [], 200
+        monkeypatch.setenv("CENOTE_WEBHOOK_URL", f"http://{HOST}:{server.server_port}/SECRET")
+        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def run(site):
+    site.write("a.md", prose("ZEBRA"))
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield lambda **config: materialize(site, instance, **config)
+
+
+def test_a_trouble_is_sent_once_for_as_long_as_it_lasts(site, chat, run):
+    counts = []
+    for sidecar in ("{}", "acl: [", "acl: [", "{}", "acl: ["):
+        site.write("_meta.yaml", sidecar)
+        run()
+        counts.append(len(chat.messages))
+    assert counts == [0, 1, 1, 1, 2]
+    assert all(word in chat.messages[0] for word in ("acme", "was refused", "_meta.yaml"))
+
+
+def test_a_new_failed_file_is_sent_without_text_markup_or_mentions(site, chat, run):
+    site.write("<!channel> @here `x` *y* [z](u)\n# a.pdf", "%PDF-1.4 ZEBRA")
+    run()
+    run()
+    (message,) = chat.messages
+    _, line = message.split("\n")
+    assert line.startswith("`Newly failed: ") and line.endswith("a.pdf (corrupt).`")
+    assert not set("<>@`*[]") & set(line[1:-1]) and "ZEBRA" not in message
+
+
+def test_a_dry_run_and_a_mistyped_partition_send_nothing(site, chat, run):
+    site.write("_meta.yaml", "acl: [")
+    assert not run(only=["validated_chunks"]).success and not run(partition="acne").success
+    assert chat.messages == []
+
+
+def test_a_mirror_that_stays_broken_is_sent_once(site, chat, run, monkeypatch):
+    monkeypatch.setenv("CENOTE_SQL_URL", f"sqlite:///{site.home}/missing/mirror.db")
+    monkeypatch.setattr("cenote_pipeline.defs.failures.RETRY_SECONDS", ())
+    assert not run().success and not run().success
+    (message,) = chat.messages
+    assert "SQL mirror is behind" in message
+
+
+def test_a_message_that_was_not_taken_is_sent_again_at_the_next_run(site, chat, run):
+    site.write("_meta.yaml", "acl: [")
+    for chat.status in (503, 200, 200):
+        run()
+    assert len(chat.messages) == 2
+
+
+@pytest.mark.parametrize("url", ["http://{}:{}/SECRET", "http://{}:{}/SECRET x", "{}:{}/SECRET"])
+def test_a_webhook_that_is_down_fails_no_run_and_its_url_is_not_logged(site, monkeypatch, url):
+    monkeypatch.setenv("CENOTE_WEBHOOK_URL", url.format(HOST, *free_ports(1)))
+    site.write("cut.pdf", "%PDF-1.4 cut")
+    with dg.DagsterInstance.ephemeral() as instance:
+        result = materialize(site, instance)
+        log = repr(instance.all_logs(result.run_id))
+    assert result.success and "was not delivered" in log
+    assert "SECRET" not in log and not site.files_holding("SECRET")
