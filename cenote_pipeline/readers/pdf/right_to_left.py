@@ -48,7 +48,7 @@ def with_rows_replaced(own: list[Line], others: list[Line]) -> list[Line]:
 
 
 def _turn_numbers(piece: Line, own: list[Line]) -> None:
-    """The library reads the groups of `3 001` from the right, like words. The page has the order."""
+    """The library reads the groups of `3 001` from the right, like words. PDFium has the order."""
     shown = " ".join(p.text for p in sorted(filter(piece.holds, own), key=lambda p: p.left))
     for number in _SPACED_THOUSANDS.findall(shown):
         turned = " ".join(reversed(number.split()))

@@ -139,7 +139,12 @@ class Body:
 
     def _wraps(self, above: Entry, below: Entry, place: int) -> int:
         """2 if the words show that a cell goes on, 1 if its line is full, else 0."""
-        if above.text.endswith(":") or above.is_value:
+        is_section = below.text.endswith(":") and not below.text[0].islower()
+        if (
+            above.text.endswith(":")
+            or above.is_value
+            or (is_section and not _OPEN_END.search(above.text))
+        ):
             return 0
         if below.text[0].islower() or below.text[0] == "(" or _OPEN_END.search(above.text):
             return 2

@@ -21,9 +21,10 @@ _NOTE = r"(?: ?(?:[*†‡⁰¹²³⁴-⁹]+|\(\w\)|,(?=\(\w\))))*"
 _YEAR = r"(?:19|20)\d\d"
 _NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d+(?:[.,٫٬]\d+)*)(?:[eE][-+−]?\d+)?"
 _SIGNS = rf"(?:[-+−–(<>~±{_CURRENCY}] ?|[A-Z]{{1,2}}\$ ?|(?:USD|EUR|GBP|CHF) )*"
+_SUFFIXES = rf"(?: ?[-%‰)x{_CURRENCY}]|(?<=[.,]\d{{3}})\.| (?:[CD]R|USD|EUR|GBP|CHF))*"
 _KINDS = re.compile(
     rf"(?P<period>{_YEAR}(?: ?[-–/] ?(?:{_YEAR}|\d\d))?|\d\d?\.\d\d?\.(?:{_YEAR})){_NOTE}"
-    rf"|(?P<figure>{_SIGNS}{_NUMBER}(?: ?[-%‰)x{_CURRENCY}]|(?<=[.,]\d{{3}})\.| (?:[CD]R|USD|EUR|GBP|CHF))*){_NOTE}"
+    rf"|(?P<figure>{_SIGNS}{_NUMBER}{_SUFFIXES}){_NOTE}"
     rf"|(?P<range>{_SIGNS}{_NUMBER} ?%? ?(?:[-–]|to) ?{_SIGNS}{_NUMBER} ?%)"
     rf"|(?P<nil>[{_CURRENCY}]? ?(?:[-–—−][-–—−_]*|(?i:n[./]?[am]\.?)) ?%?)"
 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from cenote_pipeline.readers.layout.page import Box
+from cenote_pipeline.readers.layout.tables.cells import WORD
 from cenote_pipeline.readers.layout.tables.entries import YEAR, Entry, Strip, cut, overlap
 from cenote_pipeline.readers.layout.tables.places import (
     Column,
@@ -49,7 +50,9 @@ def names_of(
                     stacks[index].insert(0, name)
             if len(span) == 1 and touched(entry, extents) in ([], [span.start]):
                 extents[span.start].widen(entry)
-    return stacks if _tell_apart(stacks, columns) else []
+    width = columns[-1].right - columns[0].left
+    is_ruled_off = any(rule.width > width / 2 for rule in rules.between(header[-1], first_row))
+    return stacks if _tell_apart(stacks, columns) and _read_as_names(stacks, is_ruled_off) else []
 
 
 def _tell_apart(stacks: list[list[Name]], columns: list[Column]) -> bool:
@@ -60,6 +63,13 @@ def _tell_apart(stacks: list[list[Name]], columns: list[Column]) -> bool:
                 return False
     lowest = {stack[-1] for stack in stacks[1:] if stack}
     return len(lowest) >= min(2, len(columns) - 1)
+
+
+def _read_as_names(stacks: list[list[Name]], is_ruled_off: bool) -> bool:
+    """Letters and signs are names only where they are set apart, as in no formula or index."""
+    columns = [[entry for name in stack for entry in name.entries] for stack in stacks[1:] if stack]
+    worded = sum(any(e.has_year or WORD.search(e.text) for e in own) for own in columns)
+    return is_ruled_off or 2 * worded >= len(columns) or all(own[-1].bold for own in columns)
 
 
 class _Line:
