@@ -11,6 +11,8 @@ from cenote_pipeline.settings import Settings
 
 MOST_PIXELS = 40_000_000  # an A2 sheet at 300 dpi
 _LONGEST_SIDE = 30_000  # Tesseract refuses 32,768
+_DARKEST_PAPER, _INK = 150, 48  # a shade of 255, and the least distance of ink from the paper's
+_LEAST_INK, _MOST_INK = 0.005, 0.3  # of the picture
 
 
 def check_pixels(width: int, height: int, settings: Settings) -> None:
@@ -29,15 +31,20 @@ def ink(image: Image.Image, contrast: int) -> float:
     return sum(n for shade, n in enumerate(counts) if abs(shade - paper) > contrast) / sum(counts)
 
 
+def looks_like_paper(image: Image.Image) -> bool:
+    """Whether most of the picture has one light shade, as a scan has and a photograph has not."""
+    return _paper(image) >= _DARKEST_PAPER and ink(image, _INK) < _MOST_INK
+
+
 def looks_like_writing(image: Image.Image) -> bool:
     """Whether, at 100 dpi, most of the ink lies in level lines of letters on plain paper.
 
     It spares photographs, charts and drawings the seconds that Tesseract takes.
     """
     paper = _paper(image)
-    if not 0.005 < ink(image, 48) < 0.3:
+    if not _LEAST_INK < ink(image, _INK) < _MOST_INK:
         return False
-    marks = image.point(lambda shade: abs(shade - paper) > 48).tobytes()
+    marks = image.point(lambda shade: abs(shade - paper) > _INK).tobytes()
     rows = [marks[start : start + image.width] for start in range(0, len(marks), image.width)]
     # Letters cross a row of pixels often. Rules, bars and curves cross it seldom.
     runs = groupby(rows, lambda row: row.count(b"\0\1") > max(15, image.width / 40))

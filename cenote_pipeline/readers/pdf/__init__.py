@@ -9,6 +9,7 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.layout import compose
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.pdf.file import corrupt, open_pdf, read_outline, read_properties
+from cenote_pipeline.readers.pdf.forms import refuse_xfa
 from cenote_pipeline.readers.pdf.scans import read_scans
 from cenote_pipeline.readers.pdf.text_layer import read_text_layer
 from cenote_pipeline.settings import Settings
@@ -21,8 +22,9 @@ def read(data: bytes, settings: Settings) -> Document:
     with _PDFIUM, closing(open_pdf(data)) as pdf:
         check_pages(len(pdf), "pages", settings)
         try:
+            refuse_xfa(pdf)
             pdf.init_forms()
-            pages = read_text_layer(data, pdf)
+            pages = read_text_layer(data, pdf, settings)
             read_scans(pdf, pages, settings)
             outline, properties = read_outline(pdf), read_properties(pdf)
         except pdfium.PdfiumError:

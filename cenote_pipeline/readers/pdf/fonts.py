@@ -2,12 +2,17 @@
 
 import ctypes
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from math import atan2, degrees, hypot
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
+
+from cenote_pipeline.readers.pdf import calls
+from cenote_pipeline.readers.pdf.calls import ask
 
 _BOLD = re.compile(
     r"(?i)bold|black|heavy|demi|-medi(ital)?$|[-.]bd?$|-w[6-9]"
@@ -20,10 +25,14 @@ _MONO = re.compile(
 )
 _REGULAR = re.compile(r"(?i)regu|roman|light|book|^cm|^sf|mt$")
 _FORCE_BOLD = 1 << 18
+_BOLD_WEIGHT = 700
+_SMALLEST_SIZE, _LARGEST_SIZE = 0.1, 10_000  # points
+_ANGLE_STEP = 15  # degrees; a scan's hidden text slants by less
+_LONGEST_NAME = 256  # bytes
 
 
 class Type(NamedTuple):
-    """`angle` is in degrees against the clock. Hidden text is what OCR left behind a scan."""
+    """`angle` is in degrees against the clock. Hidden text has no ink, as behind a scan."""
 
     size: float
     bold: bool
@@ -38,32 +47,39 @@ class Types:
     """The types on one page. PDFium is asked once for each run of text that the page draws."""
 
     def __init__(self, text: pdfium.PdfTextPage) -> None:
-        self._text = text.raw
-        self._known: dict[bytes, Type] = {}
-        self._name, self._flags = ctypes.create_string_buffer(256), ctypes.c_int()
-        self._matrix = raw.FS_MATRIX()
-        self._color = [ctypes.c_uint() for _ in "rgba"]
+        self._text, self._address = text.raw, calls.address(text.raw)
+        self._faces: dict[int, tuple[bool, bool, bool]] = {}
+        self.of_run: dict[int, Type] = {}
 
-    def at(self, index: int) -> Type:
-        run = raw.FPDFText_GetTextObject(self._text, index)
-        if (found := self._known.get(address := bytes(run))) is None:
-            found = self._known[address] = self._ask(index, raw.FPDFTextObj_GetTextRenderMode(run))
-        return found
-
-    def _ask(self, index: int, mode: int) -> Type:
-        text, m = self._text, self._matrix
-        self._name.value = b""
-        raw.FPDFText_GetFontInfo(text, index, self._name, len(self._name), self._flags)
-        raw.FPDFText_GetMatrix(text, index, m)
-        raw.FPDFText_GetFillColor(text, index, *self._color)
-        red, green, blue, _ = self._color
-        return _type(
-            _face(self._name.value, raw.FPDFText_GetFontWeight(text, index), self._flags.value),
-            raw.FPDFText_GetFontSize(text, index),
-            (m.a, m.b, m.c, m.d),
-            (red.value, green.value, blue.value),
-            mode,
+    def runs_at(self, indexes: Sequence[int]) -> list[int]:
+        """The run that each of the letters is part of. After this, `of_run` has their types."""
+        text = repeat(self._address)
+        runs = list(map(calls.text_object, text, indexes))
+        new = dict(zip(runs, indexes, strict=True))
+        for known in new.keys() & self.of_run.keys():
+            del new[known]
+        letters, fonts = new.values(), list(map(calls.font_of, new))
+        for font, index in dict(zip(fonts, letters, strict=True)).items():
+            if font not in self._faces:
+                self._faces[font] = self._face_at(index)
+        matrices = ask(
+            calls.letter_matrix, [text, letters], len(new), ctypes.c_float, 6, is_struct=True
         )
+        types = map(
+            _type,
+            map(self._faces.__getitem__, fonts),
+            map(calls.letter_size, text, letters),
+            [matrix[:4] for matrix in matrices],
+            ask(calls.fill_color, [new], len(new), ctypes.c_uint, 4),
+            map(calls.render_mode, new),
+        )
+        self.of_run.update(zip(new, types, strict=True))
+        return runs
+
+    def _face_at(self, index: int) -> tuple[bool, bool, bool]:
+        name, flags = ctypes.create_string_buffer(_LONGEST_NAME), ctypes.c_int()
+        raw.FPDFText_GetFontInfo(self._text, index, name, len(name), flags)
+        return _face(name.value, raw.FPDFText_GetFontWeight(self._text, index), flags.value)
 
 
 @lru_cache(maxsize=1024)
@@ -71,22 +87,23 @@ def _type(
     face: tuple[bool, bool, bool],
     size: float,
     matrix: tuple[float, float, float, float],
-    color: tuple[int, int, int],
+    color: tuple[int, int, int, int],
     mode: int,
 ) -> Type:
     a, b, c, d = (size * factor for factor in matrix)
     size = abs(a * d - b * c) / (hypot(a, b) or 1)
-    is_sane = 0.1 < size < 10_000
+    is_sane = _SMALLEST_SIZE < size < _LARGEST_SIZE
     bold, italic, mono = face
     return Type(
-        round(size, 1) if is_sane else 0.1,
+        round(size, 1) if is_sane else _SMALLEST_SIZE,
         # Word draws an outline around the letters of a font that has no bold.
         bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
         italic,
         mono,
-        "".join(f"{part:02x}" for part in color),
-        round(degrees(atan2(b, a)) / 15) * 15 % 360 if is_sane else 0,
-        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        "".join(f"{part:02x}" for part in color[:3]),
+        round(degrees(atan2(b, a)) / _ANGLE_STEP) * _ANGLE_STEP % 360 if is_sane else 0,
+        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        or (mode == raw.FPDF_TEXTRENDERMODE_FILL and not color[3]),
     )
 
 
@@ -95,5 +112,5 @@ def _face(font: bytes, weight: int, flags: int) -> tuple[bool, bool, bool]:
     name = re.sub(r"^[A-Z]{6}\+", "", font.decode(errors="replace"))
     italic, mono = bool(_ITALIC.search(name)), bool(_MONO.search(name))
     # The weight is a guess from the width of a stem, and counts only where the name says nothing.
-    is_heavy = weight >= 700 and not (italic or mono or _REGULAR.search(name))
+    is_heavy = weight >= _BOLD_WEIGHT and not (italic or mono or _REGULAR.search(name))
     return bool(_BOLD.search(name) or flags & _FORCE_BOLD or is_heavy), italic, mono

@@ -2,8 +2,6 @@
 
 from math import cos, radians, sin
 
-from pypdfium2.raw import FS_RECTF
-
 from cenote_pipeline.readers.layout.page import Box
 
 Sides = tuple[float, float, float, float]
@@ -23,14 +21,9 @@ class Frame:
     def point(self, x: float, y: float) -> tuple[float, float]:
         return x * self._cos + y * self._sin - self._left, x * self._sin - y * self._cos - self._top
 
-    def end(self, letter: FS_RECTF) -> tuple[float, float, float]:
-        """The right edge, the level of the middle and the height of a letter's box."""
-        top, bottom = letter.top, letter.bottom
-        if self._cos == 1:  # This is asked for every word, and nearly all are upright.
-            return letter.right - self._left, -(top + bottom) / 2 - self._top, top - bottom
-        box = self.box((letter.left, bottom, letter.right, top))
-        return box.right, box.y, box.bottom - box.top
-
     def box(self, sides: Sides) -> Box:
+        if self._cos == 1:  # This is asked for every shape, and nearly all pages are upright.
+            left, top = self._left, self._top
+            return Box(sides[0] - left, -sides[3] - top, sides[2] - left, -sides[1] - top)
         (x1, y1), (x2, y2) = self.point(*sides[:2]), self.point(*sides[2:])
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))

@@ -13,80 +13,89 @@ from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usu
 from cenote_pipeline.readers.ocr.pictures import check_pixels, looks_like_writing
 from cenote_pipeline.readers.ocr.recognition import recognize
 from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.objects import Contents, left_out
+from cenote_pipeline.readers.pdf.rendering import rendered, within
 from cenote_pipeline.settings import Settings
 
-_LEAST_WIDTH = 0.4  # of the page's
+_LEAST_WIDTH = 0.2  # of the page's
+_MARGIN = 0.1  # of the page's height
 _LEAST_HEIGHT, _LONGEST_SIDE = 30, 2000  # in points
+_MOST_WRITTEN_OVER = 80  # characters of a title or a stamp; with more, the picture is a ground
 _LEAST_WORDS = 8
 _SURE = 0.85
-_GLANCE_DPI, _READING_DPI = 100, 300
+GLANCE_DPI, READING_DPI = 100, 300
 
 
 def read_pasted(pdf: pdfium.PdfDocument, page: PageLayout, settings: Settings) -> None:
     """Put the text of each such picture where the picture stands. The page's own text is sure."""
     with closing(pdf[page.number - 1]) as source:
-        for box in list(_pictures(source, page, settings)):
-            if not looks_like_writing(_rendered(source, box, _GLANCE_DPI)):
-                continue
-            page.ocr_confidence = page.ocr_confidence or 1.0
-            try:
-                picture = _rendered(source, box, _READING_DPI)
-                scan = recognize(picture, _READING_DPI, page.number, settings)
-            except ReadError as error:
-                if error.code != "ocr_unavailable":
-                    raise
-                page.removed.append((f"[a picture that was not read] {error.cause}", "unreadable"))
-                continue
-            words = sum(len(part.text.split()) for part in scan.parts)
-            if words >= _LEAST_WORDS and (confidence := scan.ocr_confidence or 0) >= _SURE:
-                page.ocr_confidence = round(fmean([page.ocr_confidence, confidence]), 3)
-                _insert(page, scan.parts, box)
+        boxes = list(_pictures(source, page, settings))
+        with left_out(Contents(source).texts if boxes else []):
+            for box in boxes:
+                if looks_like_writing(rendered(source, box, GLANCE_DPI)):
+                    _read_picture(rendered(source, box, READING_DPI), box, page, settings)
+
+
+def read_beside_text(
+    picture: Image.Image, box: Box, page: PageLayout, settings: Settings, what: str
+) -> PageLayout | None:
+    """OCR of a part of the page, moved to its place. Without Tesseract, the page records that."""
+    page.ocr_confidence = page.ocr_confidence or 1.0
+    try:
+        scan = recognize(picture, 72 * picture.width / box.width, page.number, settings)
+    except ReadError as error:
+        if error.code != "ocr_unavailable":
+            raise
+        page.removed.append((f"[{what} that was not read] {error.cause}", "unreadable"))
+        return None
+    columns = {line.column for line in scan.lines if line.column}
+    for moved in {*scan.parts, *scan.pieces, *columns}:
+        moved.left, moved.right = moved.left + box.left, moved.right + box.left
+        moved.top, moved.bottom = moved.top + box.top, moved.bottom + box.top
+    return scan
+
+
+def _read_picture(picture: Image.Image, box: Box, page: PageLayout, settings: Settings) -> None:
+    if scan := read_beside_text(picture, box, page, settings, "a picture"):
+        words = sum(len(part.text.split()) for part in scan.parts)
+        if words >= _LEAST_WORDS and (confidence := scan.ocr_confidence or 0) >= _SURE:
+            page.ocr_confidence = round(fmean([page.ocr_confidence or 1, confidence]), 3)
+            _insert(page, scan.parts, box)
 
 
 def _pictures(source: pdfium.PdfPage, page: PageLayout, settings: Settings) -> Iterator[Box]:
-    """The places of the wide pictures over which no text is written, on an upright page."""
+    """The places of the wide pictures with little or no text over them, on an upright page."""
     frame = Frame(source.get_bbox(), 0)
     if source.get_rotation() or frame.width != page.width:
         return
-    seen: list[Box] = [*page.pieces]
+    seen: list[Box] = []
     for image in source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
-        box = frame.box(image.get_bounds())
-        box = Box(
-            max(box.left, 0),
-            max(box.top, 0),
-            min(box.right, page.width),
-            min(box.bottom, page.height),
-        )
+        box = within(frame.box(image.get_bounds()), frame)
         fits = _LEAST_WIDTH * page.width < box.width < _LONGEST_SIDE
         fits = fits and _LEAST_HEIGHT < box.bottom - box.top < _LONGEST_SIDE
         # A letterhead is in the margin, and would be read anew on every page.
-        if fits and 0.1 < box.y / page.height < 0.9 and not any(map(box.holds, seen)):
+        if not fits or not _MARGIN < box.y / page.height < 1 - _MARGIN or any(map(box.holds, seen)):
+            continue
+        if sum(len(piece.text) for piece in page.pieces if box.holds(piece)) <= _MOST_WRITTEN_OVER:
             width, height = image.get_px_size()
             check_pixels(width, height, settings)
             seen.append(box)
             yield box
 
 
-def _rendered(source: pdfium.PdfPage, box: Box, dpi: int) -> Image.Image:
-    width, height = source.get_size()
-    margins = box.left, height - box.bottom, width - box.right, box.top
-    bitmap = source.render(scale=dpi / 72, crop=margins, grayscale=True)
-    picture: Image.Image = bitmap.to_pil().convert("L")
-    return picture
-
-
 def _insert(page: PageLayout, parts: list[Part], box: Box) -> None:
-    size = usual_size(page.pieces)
-    columns = {part.column for part in parts if isinstance(part, Line) and part.column}
-    for moved in (*parts, *columns):
-        moved.left, moved.right = moved.left + box.left, moved.right + box.left
-        moved.top, moved.bottom = moved.top + box.top, moved.bottom + box.top
-        if isinstance(moved, Line):  # How large it was pasted says nothing about its rank.
-            moved.size, moved.plain = size, True
+    own = page.pieces
+    size = usual_size(own)
+    # A scan may have hidden text, and what the page has is not read twice.
+    parts = [part for part in parts if not any(map(part.holds, own))]
+    for line in parts:
+        if isinstance(line, Line):  # How large it was pasted says nothing about its rank.
+            line.size, line.plain = size, True
+    top = min((part.top for part in parts), default=box.top)
     above = [
         index + 1
         for index, part in enumerate(page.parts)
-        if part.top < box.top and part.left < box.right and part.right > box.left
+        if part.top < top and part.left < box.right and part.right > box.left
     ]
     place = max(above, default=0)
     page.parts[place:place] = parts

@@ -8,6 +8,11 @@ from collections.abc import Iterator
 from cenote_pipeline.readers.layout.page import Line, even_out
 from cenote_pipeline.readers.pdf.words import Word
 
+# Distances in ems.
+_ASCENT, _DESCENT = 0.85, 0.25
+_NARROWEST_SPACE, _SPACE, _WIDE_SPACE, _OVERLAP = 0.15, 0.5, 0.7, 0.1
+_LEVEL, _LEAST_RISE, _MOST_RISE = 0.3, 0.2, 0.7
+_SAME_PLACE = 3  # points
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _EXPONENT = re.compile(r"[-−]?\d+")
 # TeX draws an accent and then its letter, and its bitmap fonts leave ligatures as control codes.
@@ -25,48 +30,51 @@ _ACCENTED = re.compile(rf"([{''.join(_ACCENTS)}])([aceginoruyzAEIOUCSZı]|(?<=ˇ
 _LIGATURE = re.compile(rf"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z].))")
 
 
-def in_pieces(words: list[Word]) -> dict[int, list[Line]]:
-    """The pieces by their angle. Text that is drawn twice, to look bold, counts once."""
-    by_angle: defaultdict[int, dict[object, Line]] = defaultdict(dict)
+def in_pieces(words: list[Word]) -> dict[int, dict[Line, int]]:
+    """By angle, each piece and the run that draws it. Text drawn twice for bold counts once."""
+    by_angle: defaultdict[int, dict[object, tuple[Line, int]]] = defaultdict(dict)
     hidden = []
-    for first, last, text in _runs(words):
+    for first, right, text in _stretches(words):
         size, bold, italic, mono, color, angle, is_hidden = first.type
         if not (text := text if text.isascii() and text.isprintable() else _mended(text)):
             continue
-        box = first.left, first.baseline - 0.85 * size, last.right, first.baseline + 0.25 * size
-        piece = Line(*box, text, size, bold, italic, mono, color)
-        by_angle[angle][text, round(first.left / 3), round(first.baseline / 3)] = piece
+        left, baseline = first.left, first.baseline
+        top, bottom = baseline - _ASCENT * size, baseline + _DESCENT * size
+        piece = Line(left, top, right, bottom, text, size, bold, italic, mono, color)
+        place = text, round(left / _SAME_PLACE), round(baseline / _SAME_PLACE)
+        by_angle[angle][place] = piece, first.run
         if is_hidden:
             hidden.append(piece)
     even_out(hidden)
-    return {angle: list(pieces.values()) for angle, pieces in by_angle.items()}
+    return {angle: dict(pieces.values()) for angle, pieces in by_angle.items()}
 
 
-def _runs(words: list[Word]) -> Iterator[tuple[Word, Word, str]]:
-    """The first and last word of each piece, and its text."""
+def _stretches(words: list[Word]) -> Iterator[tuple[Word, float, str]]:
+    """The first word of each piece, its right edge and its text."""
     if not words:
         return
-    first = last = words[0]
-    text = first.text
+    first = words[0]
+    kind, right, text = first.type, first.right, first.text
     for word in words[1:]:
-        kind = first.type
-        gap, rise = (
-            (word.left - last.right) / kind.size,
-            (first.baseline - word.baseline) / kind.size,
-        )
-        is_near = -0.7 < gap < (0.7 if kind.mono else 0.5)
-        is_raised = 0.2 < rise < 0.7 and word.type.size < kind.size
-        if is_near and word.type == kind and -0.3 < rise < 0.3:
-            is_spaced = gap > 0.15 or (word.spaced and gap > -0.1)
+        size = kind.size
+        gap, rise = (word.left - right) / size, (first.baseline - word.baseline) / size
+        is_near = -_WIDE_SPACE < gap < (_WIDE_SPACE if kind.mono else _SPACE)
+        if is_near and -_LEVEL < rise < _LEVEL and (word.type is kind or word.type == kind):
+            is_spaced = gap > _NARROWEST_SPACE or (word.spaced and gap > -_OVERLAP)
             text += f" {word.text}" if is_spaced else word.text
-        elif is_near and is_raised and _EXPONENT.fullmatch(word.text):
+        elif is_near and _is_exponent(word, rise, size):
             # Else the mark of a footnote would pass for the last digit of a number.
             text += word.text.translate(_RAISED)
         else:
-            yield first, last, text
-            first, text = word, word.text
-        last = word
-    yield first, last, text
+            yield first, right, text
+            first, kind, text = word, word.type, word.text
+        right = word.right
+    yield first, right, text
+
+
+def _is_exponent(word: Word, rise: float, size: float) -> bool:
+    is_raised = _LEAST_RISE < rise < _MOST_RISE and word.type.size < size
+    return is_raised and bool(_EXPONENT.fullmatch(word.text))
 
 
 def _mended(text: str) -> str:

@@ -11,71 +11,120 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.readers.layout.page import PageLayout
-from cenote_pipeline.readers.ocr.pictures import MOST_PIXELS, check_pixels
+from cenote_pipeline.readers.layout.page import Box, PageLayout, around, usual_size
+from cenote_pipeline.readers.layout.slides import is_slide
+from cenote_pipeline.readers.ocr.pictures import MOST_PIXELS, check_pixels, looks_like_paper
 from cenote_pipeline.readers.ocr.recognition import recognize
-from cenote_pipeline.readers.pdf.pasted import read_pasted
+from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.objects import Contents, left_out
+from cenote_pipeline.readers.pdf.pasted import GLANCE_DPI, read_pasted
+from cenote_pipeline.readers.pdf.rendering import rendered, within
 from cenote_pipeline.settings import Settings
 
 _LEAST_DPI, _MOST_DPI = 200, 300
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
-_FEW_PAGES = 0.1
+_FEW_PAGES = 0.1  # of the file's
+_MARGIN = 0.12  # of the page's height
+_LONGEST_STAMP = 25  # characters between the margins
+_SMALL_PICTURE, _LARGE_PICTURE = 0.05, 0.4  # of the page's area
+_FEWEST_OUTLINES = 20  # objects
+_MUCH_MORE = 1.5  # times as much text
+_FEWEST_NON_LETTERS, _FEWEST_LETTERS = 10, 200  # to judge a page by
+_MOST_NON_LETTERS, _MOSTLY_LATIN, _FEWEST_VOWELS = 0.3, 0.6, 0.18  # shares of the text
 
 
 def read_scans(pdf: pdfium.PdfDocument, pages: list[PageLayout], settings: Settings) -> None:
     """Read by OCR the pages that have no usable text, and the text that is pasted into others."""
     has_text = any(page.parts for page in pages)
-    scans = [page for page in pages if not has_text or _needs_ocr(pdf, page)]
-    numbers = {page.number for page in scans}
-    for page in pages:
-        if page.has_pictures and page.number not in numbers:
-            read_pasted(pdf, page, settings)
-    for page in scans:
+    unread: list[PageLayout] = []
+    for index, page in enumerate(pages):
+        if has_text and not _needs_ocr(pdf, page, settings):
+            if page.has_pictures:
+                read_pasted(pdf, page, settings)
+            continue
         try:
-            scan = _recognize(pdf, page.number, settings)
+            pages[index] = _with_scan(pdf, page, settings)
         except ReadError as error:
-            # A picture on the cover must not hold back a whole book.
-            if error.code != "ocr_unavailable" or len(scans) > _FEW_PAGES * len(pages):
+            if error.code != "ocr_unavailable":
+                raise
+            # Neither a picture on the cover nor a few photographs may hold back a whole book.
+            if not has_text or _is_garbled(page) or _shows_paper(pdf, page):
+                unread.append(page)
+            if not has_text or len(unread) > _FEW_PAGES * len(pages):
                 raise
             page.removed.append((f"[a page that was not read] {error.cause}", "unreadable"))
-            page.ocr_confidence = 0.0
-            continue
-        if _length(scan) >= 1.5 * _length(page) or (_is_garbled(page) and not _is_garbled(scan)):
-            pages[page.number - 1] = scan
-        else:
-            page.removed += scan.removed
-            page.ocr_confidence = scan.ocr_confidence
+            page.ocr_confidence = 1.0 if page.parts and not _is_garbled(page) else 0.0
+
+
+def _with_scan(pdf: pdfium.PdfDocument, page: PageLayout, settings: Settings) -> PageLayout:
+    """OCR replaces only letters that mean nothing. Else it is shown the page without its text."""
+    is_garbled = _is_garbled(page)
+    with closing(pdf[page.number - 1]) as source:
+        own = Contents(source).texts if page.parts and not is_garbled else []
+        with left_out(own):
+            scan = _recognize(source, page.number, settings)
+    if is_garbled and (not _is_garbled(scan) or _length(scan) >= _MUCH_MORE * _length(page)):
+        return scan
+    if is_garbled or not scan.parts:
+        page.removed += scan.removed
+        is_sure = page.parts and not is_garbled and scan.ocr_confidence is not None
+        page.ocr_confidence = 1.0 if is_sure else scan.ocr_confidence
+        return page
+    # A scan may have hidden text, and what the page has is not read twice.
+    read = [p for p in scan.parts if not any(p.holds(x) and x.holds(p) for x in page.parts)]
+    above = [part for part in page.parts if part.y < page.height / 2]
+    scan.parts = [*above, *read, *(part for part in page.parts if part not in above)]
+    scan.removed[:0] = page.removed
+    scan.asides = page.asides if page.parts else []
+    return scan
 
 
 def _length(page: PageLayout) -> int:
     return sum(len(part.text) for part in page.parts)
 
 
-def _needs_ocr(pdf: pdfium.PdfDocument, page: PageLayout) -> bool:
+def _needs_ocr(pdf: pdfium.PdfDocument, page: PageLayout, settings: Settings) -> bool:
     if _is_garbled(page):
         return True
     # A stamp, a page number or a scanner's signature may be the only text on a scan.
-    body = [p for p in page.parts if p.bottom > 0.12 * page.height and p.top < 0.88 * page.height]
-    if sum(len(part.text) for part in body) > 25:
+    top, bottom = _MARGIN * page.height, (1 - _MARGIN) * page.height
+    if sum(len(p.text) for p in page.parts if p.bottom > top and p.top < bottom) > _LONGEST_STAMP:
         return False
     with closing(pdf[page.number - 1]) as source:
         share = sum(map(_area, _images(source))) / max(1, page.width * page.height)
-        if page.parts:
-            return share > 0.4
+        for image in _images(source) if share > _LARGE_PICTURE else ():
+            width, height = image.get_px_size()
+            check_pixels(width, height, settings)
         # Letters that were turned into outlines are many objects, and a logo or a rule is few.
-        return share > 0.05 or len(list(islice(source.get_objects(), 20))) == 20
+        has_outlines = len(list(islice(source.get_objects(), _FEWEST_OUTLINES))) == _FEWEST_OUTLINES
+    if page.parts:
+        return share > _LARGE_PICTURE and _shows_paper(pdf, page)
+    return share > _SMALL_PICTURE or has_outlines
+
+
+def _shows_paper(pdf: pdfium.PdfDocument, page: PageLayout) -> bool:
+    """Whether its pictures may be a scanned sheet, as a slide's and a photograph are not."""
+    if is_slide(page, usual_size(page.pieces)):
+        return False
+    with closing(pdf[page.number - 1]) as source:
+        frame = Frame(source.get_bbox(), 0)
+        boxes = [frame.box(image.sides) for image in Contents(source).images]
+        return not boxes or looks_like_paper(
+            rendered(source, within(Box(*around(boxes)), frame), GLANCE_DPI)
+        )
 
 
 def _is_garbled(page: PageLayout) -> bool:
     """Whether the fonts do not say which letters their shapes are."""
     text = "".join(piece.text for piece in page.pieces)
-    if len(_NO_LETTER.findall(text)) > max(10, 0.3 * len(text)):
+    if len(_NO_LETTER.findall(text)) > max(_FEWEST_NON_LETTERS, _MOST_NON_LETTERS * len(text)):
         return True
     # The numbers of the shapes often land on other letters: "7KLV LV" for "This is".
     plain = text.encode("ascii", "ignore").lower()
     letters = len(plain) - len(plain.translate(None, ascii_lowercase.encode()))
     vowels = len(plain) - len(plain.translate(None, b"aeiou"))
-    return letters > max(200, 0.6 * len(text)) and vowels < 0.18 * letters
+    is_latin = letters > max(_FEWEST_LETTERS, _MOSTLY_LATIN * len(text))
+    return is_latin and vowels < _FEWEST_VOWELS * letters
 
 
 def _images(source: pdfium.PdfPage) -> Iterator[pdfium.PdfImage]:
@@ -91,15 +140,14 @@ def _area(image: pdfium.PdfImage) -> float:
     return area
 
 
-def _recognize(pdf: pdfium.PdfDocument, number: int, settings: Settings) -> PageLayout:
-    with closing(pdf[number - 1]) as source:
-        sizes = [image.get_px_size() for image in _images(source)]
-        for width, height in sizes:
-            check_pixels(width, height, settings)
-        width, height = (max(1, side) for side in source.get_size())
-        # A scan reads best pixel for pixel: resampling blurs it and adds nothing.
-        own = (max(map(max, sizes)) - 0.01) / max(width, height) if len(sizes) == 1 else _MOST_DPI
-        scale = min(own if own * 72 > _LEAST_DPI - 1 else _MOST_DPI, _MOST_DPI / 72)
-        scale = min(scale, sqrt(MOST_PIXELS / (width * height)))
-        picture = source.render(scale=scale, grayscale=True).to_pil().convert("L")
+def _recognize(source: pdfium.PdfPage, number: int, settings: Settings) -> PageLayout:
+    sizes = [image.get_px_size() for image in _images(source)]
+    for width, height in sizes:
+        check_pixels(width, height, settings)
+    width, height = (max(1, side) for side in source.get_size())
+    # A scan reads best pixel for pixel: resampling blurs it and adds nothing.
+    own = (max(map(max, sizes)) - 0.01) / max(width, height) if len(sizes) == 1 else _MOST_DPI
+    scale = min(own if own * 72 > _LEAST_DPI - 1 else _MOST_DPI, _MOST_DPI / 72)
+    scale = min(scale, sqrt(MOST_PIXELS / (width * height)))
+    picture = source.render(scale=scale, grayscale=True).to_pil().convert("L")
     return recognize(picture, scale * 72, number, settings)

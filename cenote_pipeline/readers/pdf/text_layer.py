@@ -1,38 +1,78 @@
 """The text that a PDF carries, laid out page by page."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from copy import deepcopy
+from dataclasses import dataclass, field
 
 import pypdfium2 as pdfium
+from pypdfium2 import raw
 
 from cenote_pipeline.readers.layout.arrangement import arrange
-from cenote_pipeline.readers.layout.page import Line, PageLayout, Part, usual_size
+from cenote_pipeline.readers.layout.line_numbers import line_numbers
+from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
 from cenote_pipeline.readers.layout.scripts import RIGHT_TO_LEFT
-from cenote_pipeline.readers.pdf.drawings import has_pictures, rules_and_shade_edges
+from cenote_pipeline.readers.pdf.drawings import rules_and_shade_edges
 from cenote_pipeline.readers.pdf.forms import filled_in
 from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.letter_spacing import with_letters_joined
+from cenote_pipeline.readers.pdf.objects import Contents
+from cenote_pipeline.readers.pdf.outlined import OutlinedText
 from cenote_pipeline.readers.pdf.pieces import in_pieces
 from cenote_pipeline.readers.pdf.right_to_left import read_right_to_left, with_rows_replaced
-from cenote_pipeline.readers.pdf.words import read_words
+from cenote_pipeline.readers.pdf.signs import with_drawn_signs
+from cenote_pipeline.readers.pdf.struck import mark_struck, struck_by_comments
+from cenote_pipeline.readers.pdf.tags import in_tagged_order
+from cenote_pipeline.readers.pdf.visibility import Visibility
+from cenote_pipeline.readers.pdf.words import Letters, Word
+from cenote_pipeline.settings import Settings
+
+_STAMP_SIZE = 2.5  # times the size of the body
+_STAMP_LEVEL = 0.3  # ems of the stamp
 
 
-def read_text_layer(data: bytes, pdf: pdfium.PdfDocument) -> list[PageLayout]:
+@dataclass(slots=True)
+class _Loose:
+    """A page before it is arranged, turned by `angle` so that most of its text is upright.
+
+    `pieces` are that text, and `turned` the rest, by its own angle. `run_of` names the object that
+    draws each piece, and `hidden` are the pieces that do not show.
+    """
+
+    page: PageLayout
+    angle: int
+    rules: list[Box]
+    shade_edges: list[Box]
+    pieces: list[Line] = field(default_factory=list)
+    turned: dict[int, list[Line]] = field(default_factory=dict)
+    run_of: dict[Line, int] = field(default_factory=dict)
+    hidden: list[Line] = field(default_factory=list)
+
+
+def read_text_layer(data: bytes, pdf: pdfium.PdfDocument, settings: Settings) -> list[PageLayout]:
     """Every page, also those without text."""
-    pages, heights, mixed = [], {}, {}
+    visibility, outlined = Visibility(data), OutlinedText(settings)
+    is_tagged = raw.FPDFCatalog_IsTagged(pdf)
+    pages, mixed = [], {}
     for number in range(1, len(pdf) + 1):
         with closing(pdf[number - 1]) as source:
-            by_angle = in_pieces(read_words(source))
-            if RIGHT_TO_LEFT.search(_text(by_angle.get(0, []))):
-                heights[number] = Frame(source.get_bbox(), 0).height
-                mixed[number] = deepcopy(by_angle)  # Laying out changes the pieces.
-            pages.append(_lay_out(source, number, by_angle))
+            contents = Contents(source)
+            loose = _typed(source, number, contents, visibility)
+            _add_the_drawn(loose, source, contents, outlined)
+            if not loose.angle and RIGHT_TO_LEFT.search(_text(loose.pieces)):
+                mixed[number] = deepcopy(loose)  # Arranging changes the pieces.
+            pages.append(page := _arranged(loose))
+            if is_tagged:
+                run_of = {piece: loose.run_of.get(piece, 0) for piece in loose.pieces}
+                page.parts = in_tagged_order(source, page.parts, run_of)
+    heights = {number: loose.page.height for number, loose in mixed.items()}
     for number, pieces in read_right_to_left(data, heights).items():
-        own = mixed[number][0]
-        if _letters(pieces) >= 0.5 * _letters(own):
-            with closing(pdf[number - 1]) as source:
-                by_angle = mixed[number] | {0: with_rows_replaced(own, pieces)}
-                pages[number - 1] = _lay_out(source, number, by_angle)
+        loose = mixed[number]
+        pieces = [piece for piece in pieces if not any(x.holds(piece) for x in loose.hidden)]
+        if 2 * _letters(pieces) >= _letters(loose.pieces):
+            loose.pieces = with_rows_replaced(loose.pieces, pieces)
+            pages[number - 1] = _arranged(loose)
     return pages
 
 
@@ -44,26 +84,71 @@ def _letters(pieces: Iterable[Line]) -> int:
     return sum(map(str.isalpha, _text(pieces)))
 
 
-def _lay_out(source: pdfium.PdfPage, number: int, by_angle: dict[int, list[Line]]) -> PageLayout:
-    """The page, turned so that most of its text is upright."""
-    angle, *others = sorted(by_angle, key=lambda a: -len(_text(by_angle[a]))) or [
-        source.get_rotation()
-    ]
-    frame = Frame(source.get_bbox(), angle)
-    page = PageLayout(number, frame.width, frame.height)
-    page.has_pictures = has_pictures(source)
-    pieces, page.asides = _without_stamps(by_angle.get(angle, []))
-    pieces = [*pieces, *filled_in(source, frame, usual_size(pieces))]
-    if pieces:
-        page.parts = arrange(pieces, *rules_and_shade_edges(source, frame), frame.height)
-    for other in others:
-        page.asides += arrange(by_angle[other], [], [], frame.height)
+def _typed(
+    source: pdfium.PdfPage, number: int, contents: Contents, visibility: Visibility
+) -> _Loose:
+    """The text that the page shows. What it hides, and its line numbers, are recorded."""
+    with closing(source.get_textpage()) as text:
+        letters = Letters(source, text)
+        words = letters.words()
+        if hidden := visibility.hidden_words(source, contents, letters, words):
+            starts = {word.start for word in hidden}
+            words = [word for word in words if word.start not in starts]
+        angle = _main_angle(words) if words else source.get_rotation()
+        frame = Frame(source.get_bbox(), angle)
+        rules, edges = rules_and_shade_edges(contents.shapes, frame)
+        upright = [word for word in words if word.type.angle == angle]
+        turned = in_pieces([w for w in words if w.type.angle != angle] if words != upright else [])
+        lines = [*rules, *struck_by_comments(source, frame)]
+        upright, strokes = mark_struck(upright, letters, lines)
+    page = PageLayout(number, frame.width, frame.height, has_pictures=bool(contents.images))
+    loose = _Loose(page, angle, [rule for rule in rules if rule not in strokes], edges)
+    loose.turned = {other: list(pieces) for other, pieces in turned.items()}
+    loose.run_of = in_pieces(with_letters_joined(upright, letters.text)).get(angle, {})
+    loose.pieces, page.asides = _without_stamps(list(loose.run_of))
+    if hidden:
+        loose.hidden = [piece for pieces in in_pieces(hidden).values() for piece in pieces]
+        page.removed.append(("\n".join(piece.text for piece in loose.hidden), "boilerplate"))
+    if numbers := dict.fromkeys(line_numbers(loose.pieces)):
+        page.removed.append((" ".join(piece.text for piece in numbers), "boilerplate"))
+        loose.pieces = [piece for piece in loose.pieces if piece not in numbers]
+    return loose
+
+
+def _add_the_drawn(
+    loose: _Loose, source: pdfium.PdfPage, contents: Contents, outlined: OutlinedText
+) -> None:
+    """What reads as text and is none: outlines, the values of a form, check boxes and bullets."""
+    frame, pieces = Frame(source.get_bbox(), loose.angle), loose.pieces
+    if pieces and not loose.angle:
+        pieces += outlined.pieces(source, contents, loose.page, pieces)
+    pieces += filled_in(source, frame, usual_size(pieces))
+    loose.pieces, signs = with_drawn_signs(pieces, contents.shapes, frame)
+    for sign in signs:
+        loose.rules = [r for r in loose.rules if not (sign.holds(r) and r.width <= sign.width)]
+
+
+def _main_angle(words: list[Word]) -> int:
+    if len(angles := {word.type.angle for word in words}) == 1:
+        return angles.pop()
+    amounts = Counter[int]()
+    for word in words:
+        amounts[word.type.angle] += len(word.text)
+    return amounts.most_common(1)[0][0]
+
+
+def _arranged(loose: _Loose) -> PageLayout:
+    page = loose.page
+    if loose.pieces:
+        page.parts = arrange(loose.pieces, loose.rules, loose.shade_edges, page.height)
+    for pieces in sorted(loose.turned.values(), key=lambda pieces: -len(_text(pieces))):
+        page.asides += arrange(pieces, [], [], page.height)
     return page
 
 
 def _without_stamps(pieces: list[Line]) -> tuple[list[Line], list[Part]]:
     """The text, and the large words printed across it, which would else land inside a sentence."""
-    least = 2.5 * usual_size(pieces)
+    least = _STAMP_SIZE * usual_size(pieces)
     stamps: list[Part] = [
         large
         for large in pieces
@@ -75,7 +160,7 @@ def _without_stamps(pieces: list[Line]) -> tuple[list[Line], list[Part]]:
 def _covers_text(large: Line, pieces: list[Line]) -> bool:
     return any(
         piece.size < large.size / 2
-        and abs(piece.y - large.y) < 0.3 * large.size
+        and abs(piece.y - large.y) < _STAMP_LEVEL * large.size
         and min(piece.right, large.right) - max(piece.left, large.left) > large.size
         for piece in pieces
     )

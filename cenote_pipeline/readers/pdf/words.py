@@ -4,24 +4,36 @@ import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
-from typing import NamedTuple
+from itertools import repeat
+from operator import attrgetter
+from typing import Any
 
 import pypdfium2 as pdfium
+from msgspec import Struct
 from pypdfium2 import raw
 
 from cenote_pipeline.readers.layout.scripts import UNSPACED
+from cenote_pipeline.readers.pdf import calls
+from cenote_pipeline.readers.pdf.calls import ask
 from cenote_pipeline.readers.pdf.fonts import Type, Types
-from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.frames import Frame, Sides
 
 # PDFium marks a hyphen at the end of a line, and puts no break after it.
 _HYPHEN_MARKS = "\x02\ufffe"
 _BLANKS = " \t\r\n\xa0\x00\u2002-\u200b\u3000"
 _WORD = re.compile(rf"\.(?: \.){{3,}}|[^{_BLANKS}{_HYPHEN_MARKS}]+-?[{_HYPHEN_MARKS}]?")
+_WIDEST_LETTER = 1.5  # ems, like the next line
+_LEAST_DROP, _MOST_DROP = 0.4, 1.3  # from letter to letter, where they run down the page
+_SMALLEST_TRUE_SIZE = 2  # points
+_Span = tuple[int, int]
 
 
-class Word(NamedTuple):
-    """A word, or as much of it as is in one type. `spaced` says that a space comes before it."""
+class Word(Struct, gc=False):
+    """A word, or as much of it as is in one type. `spaced` says that a space comes before it.
+
+    `start` and `end` count the page's letters, and `run` is the object that draws the first. `x`
+    and `y` are a point within it, in the PDF's own coordinates.
+    """
 
     text: str
     left: float
@@ -29,67 +41,107 @@ class Word(NamedTuple):
     baseline: float
     type: Type
     spaced: bool
+    start: int
+    end: int
+    run: int
+    x: float
+    y: float
 
 
-def read_words(page: pdfium.PdfPage) -> list[Word]:
-    """The words within the page's edges, in the order in which they are drawn."""
-    with closing(page.get_textpage()) as text:
-        return _with_true_sizes(list(_Reader(page, text).words()))
-
-
-class _Reader:
-    """Asks PDFium only about the two ends of each word, since each question takes time."""
+class Letters:
+    """A page's text. PDFium is asked only about the two ends of each word, which saves time."""
 
     def __init__(self, page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> None:
-        self._page, self._text = page.get_bbox(), text.raw
-        self._letters, self._types = _letters(text), Types(text)
+        self._page, self._text = page.get_bbox(), repeat(calls.address(text.raw))
+        self.text, self._types = _letters(text), Types(text)
         self._frames: dict[int, Frame] = {}
-        self._x, self._y, self._box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
 
-    def words(self) -> Iterator[Word]:
-        for match in _WORD.finditer(self._letters):
-            yield from self._words_in(*match.span())
+    def words(self) -> list[Word]:
+        """The words within the page's edges, in the order in which they are drawn."""
+        words: list[Word] = []
+        spans = [match.span() for match in _WORD.finditer(self.text)]
+        while spans:
+            spans = self._measure(spans, words)
+        words.sort(key=attrgetter("start"))
+        _find_true_sizes(words)
+        return words
 
-    def _words_in(self, start: int, end: int) -> list[Word]:
-        kind, text = self._types.at(start), self._letters[start:end]
-        frame = self._frames.get(kind.angle) or self._frame(kind.angle)
-        raw.FPDFText_GetCharOrigin(self._text, start, self._x, self._y)
-        raw.FPDFText_GetLooseCharBox(self._text, end - 1, self._box)
-        left, baseline = frame.point(self._x.value, self._y.value)
-        right, middle, height = frame.end(self._box)
-        size = kind.size if 2 * kind.size > height else height / 2
-        if end - start > 1:
-            is_level = -size < middle - baseline < size
-            if not is_level and self._runs_down(start, end, kind):
-                return [self._downward_word(start, end, kind)]
-            is_whole = is_level and 0 < right - left < 1.5 * size * (end - start)
-            # Type changes at a digit or a sign, such as a footnote's mark; seldom between letters.
-            if not is_whole or (not text.isalpha() and self._types.at(end - 1) != kind):
-                half = (start + end) // 2
-                return self._words_in(start, half) + self._words_in(half, end)
-        if not (right >= 0 and left <= frame.width and 0 <= baseline <= frame.height + size):
-            return []
-        if text[-1] in _HYPHEN_MARKS:
-            text = text[:-1] + "-"
-        spaced = self._letters[start - 1] in " \xa0"
-        return [Word(text, left, right if right > left else left, baseline, kind, spaced)]
+    def spelled(self, word: Word) -> list[Word]:
+        """Each of its letters as a word of its own."""
+        letters: list[Word] = []
+        self._measure([(index, index + 1) for index in range(word.start, word.end)], letters)
+        return letters
 
-    def _runs_down(self, start: int, end: int, kind: Type) -> bool:
-        """Whether the letters just measured stand one under the other, as Japanese ones may."""
-        drop = (self._y.value - self._box.bottom) / (kind.size * (end - start))
-        is_under = self._box.left - 1 <= self._x.value <= self._box.right
-        return is_under and 0.4 < drop < 1.3 and bool(UNSPACED.search(self._letters, start, end))
+    def sides(self, word: Word) -> Sides:
+        """The box around it, in the PDF's own coordinates."""
+        lefts, tops, rights, bottoms = zip(*self._boxes([word.start, word.end - 1]), strict=True)
+        return min(lefts), min(bottoms), max(rights), max(tops)
 
-    def _downward_word(self, start: int, end: int, kind: Type) -> Word:
-        frame = self._frame(270)
-        left, baseline = frame.point(self._x.value, self._y.value + kind.size)
-        right, _ = frame.point(self._x.value, self._box.bottom)
-        return Word(
-            self._letters[start:end], left, right, baseline, kind._replace(angle=270), False
-        )
+    def runs(self, word: Word) -> set[int]:
+        """The objects that draw it. Some programs make one for each letter."""
+        return set(filter(None, map(calls.text_object, self._text, range(word.start, word.end))))
+
+    def _boxes(self, indexes: list[int]) -> list[tuple[float, ...]]:
+        arguments = self._text, indexes
+        return ask(calls.letter_box, arguments, len(indexes), ctypes.c_float, 4, is_struct=True)
+
+    def _ends(self, spans: list[_Span]) -> Iterator[tuple[_Span, int, int | None, Any, Any]]:
+        """Each span, the runs of its first and last letter, its origin and the last one's box."""
+        letters = self.text
+        starts, lasts = [start for start, _ in spans], [end - 1 for _, end in spans]
+        # Type changes at a digit or a sign, such as a footnote's mark; seldom between letters.
+        mixed = [end - 1 for start, end in spans if not letters[start:end].isalpha()]
+        runs = self._types.runs_at(starts + mixed)
+        last_runs = map(dict(zip(mixed, runs[len(starts) :], strict=True)).get, lasts)
+        origins = ask(calls.letter_origin, (self._text, starts), len(spans), ctypes.c_double, 2)
+        return zip(spans, runs, last_runs, origins, self._boxes(lasts), strict=False)
+
+    def _measure(self, spans: list[_Span], words: list[Word]) -> list[_Span]:
+        """Add the spans that are whole to `words`, and give the halves of the others."""
+        letters, types, halves = self.text, self._types.of_run, []
+        upright, page_left, page_top = self._frame(0), self._page[0], self._page[3]
+        for (start, end), run, last_run, (x, y), (x1, top, x2, bottom) in self._ends(spans):
+            kind, text = types[run], letters[start:end]
+            if kind.angle:
+                frame = self._frame(kind.angle)
+                (left, baseline), box = frame.point(x, y), frame.box((x1, bottom, x2, top))
+                right, middle, height = box.right, box.y, box.bottom - box.top
+            else:
+                frame, left, baseline, right = upright, x - page_left, page_top - y, x2 - page_left
+                middle, height = page_top - (top + bottom) / 2, top - bottom
+            size = kind.size if 2 * kind.size > height else height / 2
+            spaced = letters[start - 1] in " \xa0"
+            if end - start > 1:
+                is_level = -size < middle - baseline < size
+                is_whole = is_level and 0 < right - left < _WIDEST_LETTER * size * (end - start)
+                if not is_level and x1 - 1 <= x <= x2 and _runs_down(text, kind, y - bottom):
+                    frame, kind, spaced = self._frame(270), kind._replace(angle=270), False
+                    (left, baseline), right = (
+                        frame.point(x, y + kind.size),
+                        frame.point(x, bottom)[0],
+                    )
+                elif not is_whole or (last_run and types[last_run] != kind):
+                    halves += [(start, (start + end) // 2), ((start + end) // 2, end)]
+                    continue
+            if right >= 0 and left <= frame.width and 0 <= baseline <= frame.height + size:
+                text = text[:-1] + "-" if text[-1] in _HYPHEN_MARKS else text
+                right, x, y = (
+                    right if right > left else left,
+                    (x + x2) / 2,
+                    (2 * y + top + bottom) / 4,
+                )
+                words.append(Word(text, left, right, baseline, kind, spaced, start, end, run, x, y))
+        return halves
 
     def _frame(self, angle: int) -> Frame:
-        return self._frames.setdefault(angle, Frame(self._page, angle))
+        if angle not in self._frames:
+            self._frames[angle] = Frame(self._page, angle)
+        return self._frames[angle]
+
+
+def _runs_down(text: str, kind: Type, drop: float) -> bool:
+    """Whether the letters stand one under the other, as Japanese ones may."""
+    return _LEAST_DROP < drop / (kind.size * len(text)) < _MOST_DROP and bool(UNSPACED.search(text))
 
 
 def _letters(text: pdfium.PdfTextPage) -> str:
@@ -104,16 +156,14 @@ def _letters(text: pdfium.PdfTextPage) -> str:
     return "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
 
 
-def _with_true_sizes(words: list[Word]) -> list[Word]:
+def _find_true_sizes(words: list[Word]) -> None:
     """Bitmap fonts state no usable size, so theirs follows from the width of their letters."""
-    widths: defaultdict[Type, list[float]] = defaultdict(list)
+    by_type: defaultdict[Type, list[Word]] = defaultdict(list)
     for word in words:
-        if word.type.size < 2:
-            widths[word.type].append((word.right - word.left) / len(word.text))
-    if not widths:
-        return words
-    true = {
-        kind: kind._replace(size=max(1, round(2 * sum(each) / len(each))))
-        for kind, each in widths.items()
-    }
-    return [word._replace(type=true.get(word.type, word.type)) for word in words]
+        if word.type.size < _SMALLEST_TRUE_SIZE:
+            by_type[word.type].append(word)
+    for kind, alike in by_type.items():
+        letter = sum((word.right - word.left) / len(word.text) for word in alike) / len(alike)
+        true = kind._replace(size=max(1, round(2 * letter)))
+        for word in alike:
+            word.type = true

@@ -1,0 +1,79 @@
+"""PDFium's functions that are called for every word or object, at a third of the usual cost.
+
+They take and give addresses as plain integers, and keep Python's lock. `ask` runs one over a whole
+page without a Python frame for each call.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
+from typing import Any
+
+from pypdfium2 import raw
+
+_ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
+
+
+def address(handle: Any) -> int:
+    return ctypes.cast(handle, _ADDRESS).value or 0
+
+
+def _quick(function: Any, result: Any = _INT) -> Callable[..., Any]:
+    pointers = (ctypes._Pointer, _ADDRESS)
+    arguments = (_ADDRESS if issubclass(kind, pointers) else kind for kind in function.argtypes)
+    return ctypes.PYFUNCTYPE(result, *arguments)(address(function))
+
+
+def ask(
+    function: Callable[..., Any],
+    arguments: Sequence[Iterable[int]],
+    count: int,
+    number: Any,
+    width: int,
+    *,
+    is_struct: bool = False,
+) -> list[tuple[Any, ...]]:
+    """The `width` numbers that each of `count` calls writes, into one struct or one by one."""
+    answers = (number * (width * count))()
+    start, size = ctypes.addressof(answers), ctypes.sizeof(number)
+    end, step = start + ctypes.sizeof(answers), width * size
+    places = [range(start + size * i, end, step) for i in range(1 if is_struct else width)]
+    for _ in map(function, *arguments, *places):
+        pass
+    return list(zip(*repeat(iter(answers[:]), width), strict=True))
+
+
+text_object = _quick(raw.FPDFText_GetTextObject, _ADDRESS)
+letter_origin = _quick(raw.FPDFText_GetCharOrigin)
+letter_box = _quick(raw.FPDFText_GetLooseCharBox)
+letter_matrix = _quick(raw.FPDFText_GetMatrix)
+letter_size = _quick(raw.FPDFText_GetFontSize, ctypes.c_double)
+font_of = _quick(raw.FPDFTextObj_GetFont, _ADDRESS)
+render_mode = _quick(raw.FPDFTextObj_GetTextRenderMode)
+
+page_object = _quick(raw.FPDFPage_GetObject, _ADDRESS)
+count_members = _quick(raw.FPDFFormObj_CountObjects)
+member = _quick(raw.FPDFFormObj_GetObject, _ADDRESS)
+kind_of = _quick(raw.FPDFPageObj_GetType)
+bounds = _quick(raw.FPDFPageObj_GetBounds)
+matrix_of = _quick(raw.FPDFPageObj_GetMatrix)
+fill_color = _quick(raw.FPDFPageObj_GetFillColor)
+stroke_color = _quick(raw.FPDFPageObj_GetStrokeColor)
+set_active = _quick(raw.FPDFPageObj_SetIsActive)
+
+draw_mode = _quick(raw.FPDFPath_GetDrawMode)
+count_segments = _quick(raw.FPDFPath_CountSegments)
+segment = _quick(raw.FPDFPath_GetPathSegment, _ADDRESS)
+segment_kind = _quick(raw.FPDFPathSegment_GetType)
+segment_point = _quick(raw.FPDFPathSegment_GetPoint)
+
+clip_of = _quick(raw.FPDFPageObj_GetClipPath, _ADDRESS)
+count_clip_paths = _quick(raw.FPDFClipPath_CountPaths)
+count_clip_segments = _quick(raw.FPDFClipPath_CountPathSegments)
+clip_segment = _quick(raw.FPDFClipPath_GetPathSegment, _ADDRESS)
+
+count_marks = _quick(raw.FPDFPageObj_CountMarks)
+mark = _quick(raw.FPDFPageObj_GetMark, _ADDRESS)
+mark_name = _quick(raw.FPDFPageObjMark_GetName)
+mark_text = _quick(raw.FPDFPageObjMark_GetParamStringValue)
+content_id = _quick(raw.FPDFPageObj_GetMarkedContentID)

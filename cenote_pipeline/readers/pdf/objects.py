@@ -1,0 +1,132 @@
+"""What a page paints besides its text: paths and pictures, in the order of painting.
+
+Places are in the PDF's own coordinates. An object is known by its address, while its page is open.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import c_float, c_int, c_uint
+from itertools import repeat
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from msgspec import Struct
+from pypdfium2 import raw
+
+from cenote_pipeline.readers.pdf import calls
+from cenote_pipeline.readers.pdf.calls import ask
+from cenote_pipeline.readers.pdf.frames import Sides
+
+Point = tuple[float, float]
+Color = tuple[int, int, int, int]
+_MOST_SHAPES = 5000  # More make a drawing, and would be slow to look at.
+_DEEPEST_GROUP = 8
+_TEXT = raw.FPDF_PAGEOBJ_TEXT
+_PICTURES = (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHADING)
+
+
+class Group(NamedTuple):
+    """The page, or a part that it places as a whole. `forms` are that part and those around it."""
+
+    matrix: pdfium.PdfMatrix | None = None
+    forms: tuple[tuple[int, "Group"], ...] = ()
+
+    def on_page(self, sides: Sides) -> Sides:
+        placed: Sides = self.matrix.on_rect(*sides) if self.matrix else sides
+        return placed
+
+
+class Shape(Struct, gc=False):
+    """A path; or, with no segments, a picture or a gradient. `fill` is None if it has none."""
+
+    address: int
+    group: Group
+    sides: Sides
+    segments: int = 0
+    fill: Color | None = None
+    is_stroked: bool = False
+
+
+class Contents:
+    """One walk over a page's objects, for all who ask about them."""
+
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self.order: list[int] = []
+        self.texts: list[int] = []
+        self.shapes: list[Shape] = []
+        self.images: list[Shape] = []
+        self.group_of: dict[int, Group] = {}
+        count = raw.FPDFPage_CountObjects(page)
+        self._walk(list(map(calls.page_object, repeat(calls.address(page.raw)), range(count))))
+
+    def _walk(self, objects: list[int], group: Group = Group()) -> None:  # noqa: B008
+        kinds = list(map(calls.kind_of, objects))
+        self.texts += [x for x, kind in zip(objects, kinds, strict=True) if kind == _TEXT]
+        start = 0
+        for index in [i for i, kind in enumerate(kinds) if kind == raw.FPDF_PAGEOBJ_FORM]:
+            self._add(objects[start:index], kinds[start:index], group)
+            self._enter(objects[index], group)
+            start = index + 1
+        self._add(objects[start:], kinds[start:], group)
+
+    def _enter(self, form: int, outer: Group) -> None:
+        if len(outer.forms) < _DEEPEST_GROUP:
+            group = Group(_placing(form, outer), (*outer.forms, (form, outer)))
+            members = list(map(calls.member, repeat(form), range(calls.count_members(form))))
+            self.group_of.update(dict.fromkeys(members, group))
+            self._walk(members, group)
+
+    def _add(self, objects: list[int], kinds: list[int], group: Group) -> None:
+        self.order += objects
+        drawn = [pair for pair in zip(objects, kinds, strict=True) if pair[1] != _TEXT]
+        room = max(0, _MOST_SHAPES - len(self.shapes))
+        drawn[room:] = [pair for pair in drawn[room:] if pair[1] in _PICTURES]
+        if not (count := len(drawn)):
+            return
+        objects = [address for address, _ in drawn]
+        for (address, kind), sides, segments, (is_filled, is_stroked), color in zip(
+            drawn,
+            ask(calls.bounds, [objects], count, c_float, 4),
+            map(calls.count_segments, objects),
+            ask(calls.draw_mode, [objects], count, c_int, 2),
+            ask(calls.fill_color, [objects], count, c_uint, 4),
+            strict=True,
+        ):
+            fill = color if is_filled and color[3] else None
+            is_stroked = is_stroked and ask(calls.stroke_color, [[address]], 1, c_uint, 4)[0][3]
+            if kind in _PICTURES or (segments > 0 and (fill or is_stroked)):
+                placed = group.on_page(sides)
+                shape = Shape(address, group, placed, max(0, segments), fill, bool(is_stroked))
+                self.shapes.append(shape)
+                if kind == raw.FPDF_PAGEOBJ_IMAGE:
+                    self.images.append(shape)
+
+
+def segment_kinds(shape: Shape, most: int) -> list[int]:
+    segments = map(calls.segment, repeat(shape.address), range(min(most, shape.segments)))
+    return list(map(calls.segment_kind, segments))
+
+
+def points_of(shape: Shape, most: int) -> list[Point]:
+    """Where the first segments of a path end."""
+    count = min(most, shape.segments)
+    segments = map(calls.segment, repeat(shape.address), range(count))
+    place = _placing(shape.address, shape.group).on_point
+    return [place(x, y) for x, y in ask(calls.segment_point, [segments], count, c_float, 2)]
+
+
+def _placing(address: int, group: Group) -> pdfium.PdfMatrix:
+    own = pdfium.PdfMatrix(*ask(calls.matrix_of, [[address]], 1, c_float, 6, is_struct=True)[0])
+    return own.multiply(group.matrix) if group.matrix else own
+
+
+@contextmanager
+def left_out(objects: Sequence[int]) -> Iterator[None]:
+    """Within this, the page is rendered without the objects."""
+    for address in objects:
+        calls.set_active(address, False)
+    try:
+        yield
+    finally:
+        for address in objects:
+            calls.set_active(address, True)

@@ -1,0 +1,110 @@
+"""Text that was exported as the outlines of its letters, on a page that also has true text."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, around
+from cenote_pipeline.readers.layout.rows import in_rows
+from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.objects import Contents, Shape, left_out, segment_kinds
+from cenote_pipeline.readers.pdf.pasted import READING_DPI, read_beside_text
+from cenote_pipeline.readers.pdf.rendering import rendered, within
+from cenote_pipeline.settings import Settings
+
+_SIMPLEST_LETTER, _RICHEST_LETTER = 7, 90  # segments to a stroke of the pen, on average
+_SAMPLE = 400  # segments of a long path that are looked at
+_LOWEST, _TALLEST = 2.5, 90  # points, like the next
+_MARGIN = 6
+_WIDEST_GAP = 1.5  # times the height of a letter
+_FEWEST_IN_A_LINE, _FEWEST_ON_A_PAGE = 5, 20  # strokes; a logo has fewer
+_FEWEST_FORMS = 4  # different ones; the markers of a chart are all alike
+_SURE = 0.85
+
+
+class OutlinedText:
+    """Reads such text by OCR. What repeats from page to page, as a logo does, is read once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._seen: set[tuple[int, ...]] = set()
+
+    def pieces(
+        self, source: pdfium.PdfPage, contents: Contents, page: PageLayout, typed: list[Line]
+    ) -> list[Line]:
+        """The pieces that were read. The page records what could not be."""
+        frame = Frame(source.get_bbox(), 0)
+        lines = {
+            box: strokes
+            for box, strokes in _lines(contents.shapes, frame)
+            if (round(box.left), round(box.top), *strokes) not in self._seen
+            # Some programs lay text without ink over the outlines, and that has been read.
+            and not any(
+                piece.holds(box) or box.holds(piece) for piece in typed if len(piece.text) > 1
+            )
+        }
+        if sum(map(len, lines.values())) < _FEWEST_ON_A_PAGE:
+            return []
+        self._seen.update((round(b.left), round(b.top), *strokes) for b, strokes in lines.items())
+        area = within(Box(*around(lines)), frame, _MARGIN)
+        with left_out(
+            [
+                *contents.texts,
+                *(image.address for image in contents.images if _is_inside(image, area, frame)),
+            ]
+        ):
+            picture = rendered(source, area, READING_DPI)
+        scan = read_beside_text(picture, area, page, self._settings, "text drawn as outlines")
+        if scan is None:
+            return []
+        if not scan.parts or (confidence := scan.ocr_confidence or 0) < _SURE:
+            page.removed.append(("[text drawn as outlines that is not legible]", "unreadable"))
+            return []
+        page.removed += scan.removed
+        page.ocr_confidence = round(fmean([1, confidence]), 3)
+        return sorted(scan.pieces, key=lambda piece: (piece.top, piece.left))
+
+
+def _is_inside(image: Shape, area: Box, frame: Frame) -> bool:
+    """Such a picture stands between the lines. A larger one is their ground."""
+    box = frame.box(image.sides)
+    return area.top < box.top and box.bottom < area.bottom
+
+
+def _lines(shapes: list[Shape], frame: Frame) -> Iterator[tuple[Box, list[int]]]:
+    """The runs of letters, which may be one path for each letter, word or paragraph."""
+    filled = [shape for shape in shapes if shape.fill and shape.segments >= _SIMPLEST_LETTER]
+    if sum(shape.segments for shape in filled) < _SIMPLEST_LETTER * _FEWEST_ON_A_PAGE:
+        return
+    strokes_at = {frame.box(shape.sides): _strokes(shape) for shape in filled}
+    letters = [
+        box
+        for box, strokes in strokes_at.items()
+        if _SIMPLEST_LETTER <= fmean(strokes) <= _RICHEST_LETTER
+        and _LOWEST < box.bottom - box.top < _TALLEST * max(1, len(strokes) / _FEWEST_IN_A_LINE)
+    ]
+    for row in in_rows(letters):
+        for run in _close_together(row):
+            strokes = [count for box in run for count in strokes_at[box]]
+            if len(strokes) >= _FEWEST_IN_A_LINE and len(set(strokes)) >= _FEWEST_FORMS:
+                yield Box(*around(run)), strokes
+
+
+def _strokes(shape: Shape) -> list[int]:
+    """How many segments each stroke of the pen has. One stroke of 0 for a path without curves."""
+    kinds = bytes(kind % 256 for kind in segment_kinds(shape, _SAMPLE))
+    if raw.FPDF_SEGMENT_BEZIERTO not in kinds and shape.segments > _RICHEST_LETTER:
+        return [0]
+    return [len(part) + 1 for part in kinds.split(bytes([raw.FPDF_SEGMENT_MOVETO])) if part] or [0]
+
+
+def _close_together(row: list[Box]) -> Iterator[list[Box]]:
+    run = row[:1]
+    for box in row[1:]:
+        if box.left - run[-1].right > _WIDEST_GAP * (box.bottom - box.top):
+            yield run
+            run = []
+        run.append(box)
+    yield run
