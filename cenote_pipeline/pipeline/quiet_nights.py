@@ -14,8 +14,8 @@ from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.sql import configured_url
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.readings import TRIED_AGAIN
 from cenote_pipeline.pipeline.run import Request, Run, open_run, set_up
-from cenote_pipeline.pipeline.stages.extracted_documents import TRIED_AGAIN
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.readers import reader_version

@@ -19,7 +19,7 @@ from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
-from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline.reporting.concerns import remedy_for
 from cenote_pipeline.sources.contents import hash_of
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.listing import list_files
@@ -177,17 +177,10 @@ def _with_new_hashes(organization: Organization, files: pl.DataFrame, largest: i
 
 
 def _failure(row: dict[str, Any]) -> dict[str, Any]:
-    """A reader's message is a cause, and then a remedy if the reader knows one."""
-    code = row["error_code"]
-    remedy = row["cause"].partition(". ")[2]
-    if not remedy and code in SETTINGS:
-        remedy = f"Raise {code}, or exclude the file."
-    elif not remedy:
-        remedy = "Mend the plug-in." if code == "plugin" else "Save it anew, or exclude it."
     return {
         "source_path": row["source_path"],
-        "error_code": code,
+        "error_code": row["error_code"],
         "error_message": f"{row['source_path']}: {row['cause']}",
-        "remedy": remedy,
+        "remedy": remedy_for(row["error_code"], row["cause"]),
         "stale": row["stale"],
     }

@@ -40,7 +40,14 @@ SNAPSHOT = Path(__file__).with_name("surface.txt")
 NOT_CALLED = ("Chunker", "PendingChanges", "PurgeResult")
 """Users make none of these, so their constructors are no promise."""
 CALLS = [
-    *("run", "plan --chunk-size 200", "status", "report", "explain raw/acme/a.html"),
+    *(
+        "run",
+        "plan --chunk-size 200",
+        "status",
+        "status --check",
+        "report",
+        "explain raw/acme/a.html",
+    ),
     *("search ferry", "tune questions.csv", "changes", "sync sqlite:///mirror.db", "versions"),
     *("rollback 1", "gc", "purge a.html"),
 ]
