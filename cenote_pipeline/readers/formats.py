@@ -17,6 +17,10 @@ _IMAGE = (
 )
 # MIME headers without a recipient, which would make it an e-mail.
 _MHTML = rb"(?i)(?:(?!to:)(?:[\w-]+:|[ \t])[^\n]*\n){0,20}?content-type: *multipart/related"
+_RTF = rb"(?:\xef\xbb\xbf)?\s*+\{\\rtf"
+_EXCEL_2_TO_5 = rb"\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00..[\x05\x10]\x00"
+_XML_WORKBOOK = rb"(?:\s*+<[?!][^>]*+>)*+\s*+<(?:\w+:)?Workbook\s[^>]*office:spreadsheet[\"']"
+_DOCLING = rb'\s*+\{\s*+"schema_name"\s*+:\s*+"DoclingDocument"'
 
 
 class Reader(NamedTuple):
@@ -55,8 +59,11 @@ def _binary(label: str, extensions: str, module: str, uses: str = "", start: byt
     return Reader(label, extensions, _lazy(module), uses, start)
 
 
-def _text(extensions: str, module: str, uses: str = "", **options: str) -> Reader:
-    return Reader("text", extensions, _lazy(module, **options), f"chardet {uses}", takes_text=True)
+def _text(
+    extensions: str, module: str, uses: str = "", start: bytes = b"", **options: str
+) -> Reader:
+    read = _lazy(module, **options)
+    return Reader("text", extensions, read, f"chardet {uses}", start, takes_text=True)
 
 
 READERS = {
@@ -73,7 +80,13 @@ READERS = {
     "pptx": _binary("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx", "office"),
     "xlsx": _binary("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet", "office"),
     "xlsb": _binary("Excel", "xlsb", "office.spreadsheet", "office python-calamine"),
-    "xls": _binary("Excel", "xls xlt", "office.spreadsheet", "office olefile python-calamine xlrd"),
+    "xls": _binary(
+        "Excel",
+        "xls xlt",
+        "office.spreadsheet",
+        "office olefile python-calamine xlrd",
+        _EXCEL_2_TO_5,
+    ),
     "ods": _binary("OpenDocument", "ods ots", "office.spreadsheet", "office"),
     "odt": _binary("OpenDocument", "odt ott", "office.opendocument", "office"),
     "odp": _binary("OpenDocument", "odp otp", "office.opendocument", "office"),
@@ -82,12 +95,26 @@ READERS = {
         "Outlook", "msg oft", "containers.msg", "eml olefile compressed-rtf", FORWARDED_MSG
     ),
     "record": _binary("a record", "", "containers.record", "markdown plain"),
+    "doc": _binary("Word", "doc dot", "office.doc", "office office-oxide firecrawl-anydoc"),
+    "ppt": _binary("PowerPoint", "ppt pps pot", "office.ppt", "pptx ppt2pptx"),
+    "rtf": _binary("RTF", "rtf", "office.rtf", "office firecrawl-anydoc", _RTF),
+    "epub": _binary("an e-book", "epub", "text.epub", "office html"),
+    "spreadsheetml": _text("", "office.xml_workbook", "office", _XML_WORKBOOK),
+    "docling": _text("", "text.docling", "office", _DOCLING),
+    "json": _text("", "text.json_text"),
+    "ipynb": _text("ipynb", "text.notebook", "markdown"),
+    "vtt": _text("vtt", "text.subtitles", start=rb"WEBVTT\s", content_type="vtt"),
+    "srt": _text("srt", "text.subtitles", content_type="srt"),
+    "asciidoc": _text("adoc asciidoc", "text.asciidoc", "office"),
+    "rst": _text("rst", "text.rst", "office docutils"),
+    "latex": _text("tex ltx", "text.latex", "office pylatexenc"),
     "markdown": _text("md markdown mdown mkd mdx qmd rmd", "text.markdown", "pyromark html"),
-    "html": _text("html htm xhtml shtml", "text.html", "selectolax"),
-    "plain": _text("txt text rst adoc asciidoc wiki org", "text.plain"),
+    # A web archive gives `html`, and JSON or LaTeX without prose `code`. Hence their `uses`.
+    "html": _text("html htm xhtml shtml", "text.html", "selectolax mhtml"),
+    "plain": _text("txt text wiki org", "text.plain"),
     "csv": _text("csv", "grids.delimited", content_type="csv"),
     "tsv": _text("tsv tab", "grids.delimited", content_type="tsv"),
-    "code": _text("", "text.code"),
+    "code": _text("", "text.code", "json latex"),
     **{
         f"code:{language}": _text(extensions, "text.code", language=language)
         for language, extensions in LANGUAGES.items()

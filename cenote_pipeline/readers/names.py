@@ -21,9 +21,6 @@ _TYPES = {
     "xz": "xz",
     "txz": "xz",
     "mbox": "mbox",
-    # Not skipped by name: many a .doc is really a .docx or a web page.
-    **dict.fromkeys(["doc", "dot"], "doc"),
-    **dict.fromkeys(["ppt", "pps", "pot"], "ppt"),
 }
 _NOT_READ = {
     "This kind of archive is not opened. Unpack it, or pack it as zip.": "7z rar zst",
@@ -32,9 +29,8 @@ _NOT_READ = {
     ),
     "Outlook's data files are not read. Export the mail as mbox, eml or msg.": "pst ost",
     "This format is not read. Save it as PDF or in a current Office format.": (
-        "epub mobi pages numbers one pub vsd vsdx odg xps wpd ps eps djvu fodt fods fodp"
+        "mobi pages numbers one pub vsd vsdx odg xps wpd ps eps djvu fodt fods fodp"
     ),
-    "Notebooks are not read. Export it as Markdown.": "ipynb",
     "This kind of picture is not read. Save it as PNG or PDF.": (
         "svg svgz ico psd ai heic avif emf emz wmf"
     ),

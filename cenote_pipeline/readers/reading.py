@@ -1,6 +1,7 @@
 """The one way in which bytes are read, for the library and the pipeline alike."""
 
 import errno
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,13 +13,14 @@ from cenote_pipeline.readers.containers.member import ARCHIVES, Member
 from cenote_pipeline.readers.damage import PASSED_ON, corrupt
 from cenote_pipeline.readers.formats import READERS, Reader
 from cenote_pipeline.readers.language import detect_language
-from cenote_pipeline.readers.sniffing import sniff, sniff_table
+from cenote_pipeline.readers.sniffing import sniff, sniff_table, sniff_text
 from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.readers.text.detection import Detection, detect_with_reason
 from cenote_pipeline.readers.title import title_of
 from cenote_pipeline.settings import Settings
 
 _SHEETS = ("xls", "xlsx")
+_JSON = re.compile(r'\s*+\[?\s*+\{\s*+"[^"\n]*+"\s*+:')
 _FEWEST_WORDS = 20
 _SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC)
 """These are the machine's faults, as when Tesseract cannot start, and not the file's."""
@@ -115,7 +117,11 @@ def _choose(data: bytes, claimed: str) -> tuple[bytes | str, Detection]:
 
 
 def _choose_for_text(text: str, claimed: str) -> Detection:
+    if content_type := sniff_text(text):
+        return Detection(content_type, 1.0, f"it starts as {content_type}")
     found = detect_with_reason(text, claimed)
+    if claimed == "code:json" or (not claimed and _JSON.match(text)):
+        return found._replace(content_type="json")  # That reader gives `code` for what is no prose.
     if found.content_type == "html" and text.lstrip().startswith("<"):
         return found
     named = READERS.get(claimed)
@@ -126,7 +132,9 @@ def _choose_for_text(text: str, claimed: str) -> Detection:
     may_be_table = found.content_type == "plain" and claimed not in ("markdown", "html")
     if may_be_table and (delimited := sniff_table(text, 2 if claimed in _SHEETS else 3)):
         return Detection(delimited, 0.9, "its lines are delimited rows of equal length")
-    if named and not named.takes_text and not _is_prose(text, found.content_type):
+    # Many a .doc or .rtf is any text that a program has named so, for Word to open it.
+    is_binary = named and not named.takes_text and claimed not in ("doc", "ppt", "rtf")
+    if named and is_binary and not _is_prose(text, found.content_type):
         cause = f"Its name says {named.label}, but it holds other text."
         raise ReadError("corrupt", f"{cause} Copy it again, or name it .txt.")
     return found
@@ -144,7 +152,4 @@ def _not_text(claimed: str) -> ReadError:
         return ReadError("corrupt", f"{cause} Copy or save it anew.")
     if claimed in ARCHIVES:
         return corrupt("archive")
-    if claimed in ("doc", "ppt"):
-        cause = f"Old .{claimed} files are not read. Save it anew as .{claimed}x."
-        return ReadError("unsupported", cause)
     return ReadError("unsupported", "It holds binary data in a format that is not read.")

@@ -31,13 +31,14 @@ _OLE_STREAMS = {
     "xls": ("Workbook", "Book"),
 }
 _ZIP_PARTS = {
+    "epub": r"meta-inf/container\.xml",
     "docx": r"word/document\d*\.xml",
     "pptx": r"ppt/presentation\.xml",
     "xlsx": r"xl/workbook\.xml",
     "xlsb": r"xl/workbook\.bin",
 }
 _OPENDOCUMENT = {b"text": "odt", b"spreadsheet": "ods", b"presentation": "odp"}
-_TABLE_SAMPLE = 8192
+_SAMPLE = 8192
 # In prose a space follows the comma, and a numbered line starts with a digit.
 _COLUMN_NAME = re.compile(r"[^\W\d].{0,50}(?<![.:])|#|\d{4}")
 _ZIPPED = frozenset([*_ZIP_PARTS, *_OPENDOCUMENT.values()])
@@ -49,7 +50,11 @@ def sniff(data: bytes, claimed: str) -> str | None:
     Raises `ReadError` for a format that is recognized but cannot be read.
     """
     for content_type, signature in _SIGNATURES.items():
-        if signature.match(data) and (claimed, content_type) != ("eml", "mhtml"):
+        if (
+            not READERS[content_type].takes_text
+            and signature.match(data)
+            and (claimed, content_type) != ("eml", "mhtml")
+        ):
             return content_type
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zipped_format(data, claimed)
@@ -63,8 +68,6 @@ def sniff(data: bytes, claimed: str) -> str | None:
         claimed in ("", "msg") and _MAIL.match(data)
     ):
         return "record" if claimed == "record" else "eml"
-    if data.startswith(b"{\\rtf"):
-        raise ReadError("unsupported", "Rich Text Format is not read. Save it anew as .docx.")
     if _PRIVATE_KEY.match(data):
         raise ReadError("unsupported", "Private keys are not read.")
     if _OTHER.match(data):
@@ -72,10 +75,17 @@ def sniff(data: bytes, claimed: str) -> str | None:
     return None
 
 
+def sniff_text(text: str) -> str | None:
+    """A key of `READERS` for a text that opens by naming its format."""
+    start = text[:_SAMPLE].encode(errors="replace")
+    found = (name for name, signature in _SIGNATURES.items() if signature.match(start))
+    return next((name for name in found if READERS[name].takes_text), None)
+
+
 def sniff_table(text: str, fewest_rows: int) -> str | None:
     """ "csv" or "tsv" where the text opens with short names above rows of the same length."""
-    lines = text[:_TABLE_SAMPLE].strip().splitlines()
-    lines = lines[:-1] if len(text) > _TABLE_SAMPLE else lines
+    lines = text[:_SAMPLE].strip().splitlines()
+    lines = lines[:-1] if len(text) > _SAMPLE else lines
     for delimiter in "\t;,":
         if len(lines) < fewest_rows or delimiter not in lines[0]:
             continue
@@ -108,13 +118,10 @@ def _ole_format(data: bytes, claimed: str) -> str:
     ]
     # A file may embed one of another kind, so the name settles a tie.
     kind = claimed if claimed in held else next(iter(held), None)
-    if kind in ("xls", "msg"):
-        return kind
     if kind == "encrypted":
         raise encrypted()
     if kind:
-        cause = f"The old binary .{kind} format is not read. Save it anew as .{kind}x."
-        raise ReadError("unsupported", cause)
+        return kind
     if claimed in READERS and not READERS[claimed].takes_text:
         raise ReadError("corrupt", "The file is damaged: its container holds no document.")
     cause = "This old binary Office format is not read. Save it anew as .docx, .pptx or PDF."
@@ -122,6 +129,6 @@ def _ole_format(data: bytes, claimed: str) -> str:
 
 
 def _has_stream(data: bytes, name: str) -> bool:
-    """Directory entries are 128 bytes long and start with their name."""
-    entry = re.compile(re.escape(f"{name}\0".encode("utf-16-le")))
+    """Directory entries are 128 bytes long and start with their name, in either case."""
+    entry = re.compile(re.escape(f"{name}\0".encode("utf-16-le")), re.IGNORECASE)
     return any(found.start() % 128 == 0 for found in entry.finditer(data))

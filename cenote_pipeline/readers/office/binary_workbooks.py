@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from io import BytesIO, StringIO
+from itertools import chain, repeat
 from typing import Any
 
 import xlrd
@@ -17,13 +18,19 @@ from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import package
 from cenote_pipeline.readers.office.number_formats import BUILT_IN, Formatter, formatter, general
 from cenote_pipeline.readers.office.sheets import Sheet
+from cenote_pipeline.readers.office.xls_records import drawn_texts, without_names
+from cenote_pipeline.readers.sniffing import OLE_SIGNATURE
 from cenote_pipeline.settings import Settings
 
 
 def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
     with parser_errors("workbook"):
+        stream = _records(data)
         book = xlrd.open_workbook(
-            file_contents=_records(data), formatting_info=True, ragged_rows=True, logfile=StringIO()
+            file_contents=without_names(stream),
+            formatting_info=True,
+            ragged_rows=True,
+            logfile=StringIO(),
         )
     check_pages(book.nsheets, "sheets", settings)
     # xlrd adds American codes for the built-in formats that the file does not spell out.
@@ -34,9 +41,11 @@ def xls_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
     }
     from_1904 = bool(book.datemode)
     formats = [formatter(codes.get(xf.format_key, ""), from_1904=from_1904) for xf in book.xf_list]
-    for sheet in book.sheets():
+    for sheet, extras in zip(book.sheets(), chain(drawn_texts(stream), repeat([])), strict=False):
         is_hidden = bool(sheet.visibility)
-        yield Sheet(sheet.name, is_hidden, Grid() if is_hidden else _xls_grid(sheet, formats))
+        yield Sheet(
+            sheet.name, is_hidden, Grid() if is_hidden else _xls_grid(sheet, formats), extras
+        )
 
 
 def xls_properties(data: bytes) -> dict[str, Any]:
@@ -69,6 +78,8 @@ def xlsb_sheets(data: bytes, settings: Settings) -> Iterator[Sheet]:
 
 def _records(data: bytes) -> bytes:
     """The workbook inside its container. xlrd's own way in never ends on some damaged files."""
+    if not data.startswith(OLE_SIGNATURE):  # Excel 2 to 4 had no container.
+        return data
     container = OleFileIO(BytesIO(data))
     return bytes(
         container.openstream("Workbook" if container.exists("Workbook") else "Book").read()

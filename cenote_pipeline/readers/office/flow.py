@@ -35,6 +35,7 @@ class Text:
     is_code: bool = False
     is_bold: bool = False
     size: float = 0
+    language: str = ""
 
     @property
     def marked(self) -> str:
@@ -78,12 +79,16 @@ Item = Text | Aside | Omitted | Table
 
 
 def write(builder: DocumentBuilder, items: Iterable[Item]) -> None:
-    for is_code, run in groupby(items, lambda item: isinstance(item, Text) and item.is_code):
-        if is_code:
-            builder.code("\n".join(item.text for item in run if isinstance(item, Text)))
-        else:
+    for language, run in groupby(items, _language_of_code):
+        if language is None:
             for item in run:
                 _write_item(builder, item)
+        else:
+            builder.code("\n".join(item.text for item in run if isinstance(item, Text)), language)
+
+
+def _language_of_code(item: Item) -> str | None:
+    return item.language if isinstance(item, Text) and item.is_code else None
 
 
 def flatten(items: Iterable[Item]) -> str:

@@ -23,16 +23,20 @@ _FRAMES = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
 def read(data: bytes, settings: Settings) -> Document:
     """The slides of a .pptx file in the order of the show, each under its title."""
     package, builder = Package(data, settings), DocumentBuilder()
+    write_slides(builder, slides_of(package))
+    return builder.build("pptx", **package.properties())
+
+
+def slides_of(package: Package) -> Iterator[Slide]:
     part = package.main_part("ppt/presentation.xml")
     presentation = package.xml(part)
     if presentation.tag != "presentation":
         raise corrupt("presentation")
     listed = presentation.findall("sldIdLst/sldId")
-    check_pages(len(listed), "slides", settings)
+    check_pages(len(listed), "slides", package.settings)
     deck = _Deck(package)
     parts = (package.target(part, slide.get("r:id")) or "" for slide in listed)
-    write_slides(builder, map(deck.slide, parts))
-    return builder.build("pptx", **package.properties())
+    return map(deck.slide, parts)
 
 
 class _Deck:
@@ -46,13 +50,7 @@ class _Deck:
         master = self._package.related(layout, "slideMaster") if layout else None
         templates = (self._template(layout), self._template(master))
         shapes = list(self._shapes(part, root.iterfind("cSld/spTree/*"), templates))
-        notes = self._package.optional_xml(self._package.related(part, "notesSlide"))
-        spoken: list[Item] = [
-            text
-            for shape in notes.iter("sp")
-            if _role(shape) not in _MARGINS
-            for text in drawing.paragraphs(shape.find("txBody"))
-        ]
+        spoken = list(self._notes(self._package.related(part, "notesSlide") or ""))
         comments = [
             Omitted(f"Comment: {text.text}")
             for text in self._package.optional_xml(self._package.related(part, "comments")).iter()
@@ -60,6 +58,13 @@ class _Deck:
         ]
         is_hidden = not is_true(root.get("show", "1"))
         return Slide([*shapes, Shape(list(comments))], spoken, is_hidden)
+
+    def _notes(self, part: str) -> Iterator[Item]:
+        for node in self._package.optional_xml(part).iter():
+            if node.tag == "sp" and _role(node) not in _MARGINS:
+                yield from drawing.paragraphs(node.find("txBody"))
+            elif node.tag == "graphicData":
+                yield from drawing.graphic(self._package, part, node)
 
     def _shapes(
         self, part: str, nodes: Iterator[Element], templates: tuple[Element, Element]

@@ -25,7 +25,7 @@ LANGUAGES = {
     "json": "json jsonl ndjson jsonc geojson",
     "julia": "jl",
     "kotlin": "kt kts",
-    "latex": "tex bib",
+    "latex": "bib",
     "log": "log",
     "lua": "lua",
     "make": "mk",

@@ -12,6 +12,7 @@ _OVERRULES_THE_NAME = 0.8
 _BEATS_PLAIN = 0.4
 _SAMPLE = 20_000
 _MARKUPS = {content_type.value: content_type for content_type in ContentType}
+_MARKUPS |= {"rst": ContentType.PLAIN, "asciidoc": ContentType.PLAIN, "latex": ContentType.CODE}
 
 
 class Detection(NamedTuple):

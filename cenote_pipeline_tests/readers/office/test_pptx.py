@@ -161,3 +161,12 @@ def test_a_chart_may_count_its_days_from_1904(deck):
     frame = add_slide(deck, "Service").shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, values)
     frame.chart._chartSpace.date1904.set("val", "1")
     assert lines(read(deck))[1:] == ["2024-03-01 | Calls: 4"]
+
+
+def test_a_table_in_the_notes_is_read(deck):
+    slide = add_slide(deck, "Fees")
+    frame = slide.shapes.add_table(2, 2, 0, 0, 90, 90)
+    for cell, text in zip(frame.table.iter_cells(), ["Quay", "Fee", "North", "40"], strict=True):
+        cell.text = text
+    slide.notes_slide.shapes._spTree.append(frame._element)
+    assert lines(read(deck)) == ["# Fees", "Notes:", "Quay: North | Fee: 40"]

@@ -14,8 +14,13 @@ from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
 from cenote_pipeline_tests.readers.containers.files import compound_file, message, outlook_streams
 from cenote_pipeline_tests.readers.office.files import open_document, saved
+from cenote_pipeline_tests.readers.office.test_doc_and_ppt import old_file
 from cenote_pipeline_tests.readers.office.test_spreadsheet import binary_workbook
+from cenote_pipeline_tests.readers.office.test_xml_workbook import FEES, workbook
 from cenote_pipeline_tests.readers.pdf.printing import PROSE
+from cenote_pipeline_tests.readers.text.test_docling import exported
+from cenote_pipeline_tests.readers.text.test_epub import book
+from cenote_pipeline_tests.readers.text.test_notebook import notebook
 from cenote_pipeline_tests.sites import SAMPLES
 
 ROWS = [["Quay", "2023", "2024"], ["North", "1,200", "1,350"], ["South", "800", "(75)"]]
@@ -94,12 +99,12 @@ def fixed_ocr():
 
 
 def xls():
-    sheet = (book := xlwt.Workbook()).add_sheet("Fees")
+    sheet = (file := xlwt.Workbook()).add_sheet("Fees")
     sheet.write_merge(0, 0, 0, 2, "Fees by quay")
     for column, (name, value) in enumerate({"Quay": "North", "Tax": 0.2, "Day": 45352}.items()):
         sheet.write(2, column, name)
         sheet.write(3, column, value, xlwt.easyxf(num_format_str=["@", "0%", "d-mmm-yy"][column]))
-    return saved(book)
+    return saved(file)
 
 
 def odt():
@@ -124,6 +129,12 @@ BUILT = {
     "ods": lambda: open_document("spreadsheet", ODF_TABLE),
     "odt": odt,
     "odp": odp,
+    "doc": lambda: old_file("doc"),
+    "ppt": lambda: old_file("ppt"),
+    "epub": book,
+    "spreadsheetml": lambda: workbook(FEES),
+    "docling": lambda: exported().encode(),
+    "ipynb": lambda: notebook({"text": "4.2"}, {"ename": "KeyError", "evalue": "3"}).encode(),
     "eml": lambda: message("Fees", f"> What is due?\n{PROSE}"),
     "msg": lambda: compound_file(outlook_streams({"0037": "Fees", "1000": PROSE})),
     "record": lambda: (

@@ -1,0 +1,88 @@
+"""The one door to firecrawl-anydoc, which parses RTF and knows the numbers of Word's lists."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import anydoc
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.office import flow
+from cenote_pipeline.readers.office.flow import Aside, Box, Item, Table, Text
+from cenote_pipeline.readers.office.symbols import joined, struck
+from cenote_pipeline.readers.text.inline import list_marker
+
+_LIST_STYLES = {
+    "bullet": "-",
+    "decimal": "1",
+    "lower_alpha": "a",
+    "upper_alpha": "A",
+    "lower_roman": "i",
+    "upper_roman": "I",
+}
+
+
+def parse(data: bytes, kind: Literal["doc", "rtf"]) -> list[Item]:
+    """`to_document` works in memory. The library's other functions can upload a file for OCR."""
+    with parser_errors("document"):
+        try:
+            document = anydoc.to_document(data, kind)
+        except anydoc.ResourceLimitError as error:
+            cause = f"It is past its parser's limit {error.limit}. Save it as .docx."
+            raise ReadError("max_depth" if "depth" in error.limit else "corrupt", cause) from None
+    return list(_Converter(document).items(document.blocks))
+
+
+class _Converter:
+    def __init__(self, document: anydoc.Document) -> None:
+        self._notes = {note.id: (number, note) for number, note in enumerate(document.notes, 1)}
+
+    def items(self, blocks: Iterable[anydoc.Block], depth: int = 0) -> Iterator[Item]:
+        for block in blocks:
+            if (inlines := block.content) is not None:
+                yield from self._paragraph(inlines, block.level or 0, depth)
+            elif (listed := block.list) is not None:
+                yield from self._list(listed, depth + 1)
+            elif (table := block.table) is not None:
+                yield from flow.unframed(Table([self._row(row) for row in table.grid]))
+            elif (quoted := block.blocks) is not None:
+                yield from self.items(quoted, depth)
+            elif block.text:
+                yield Text(block.text, is_code=block.kind == "code_block")
+
+    def _paragraph(self, inlines: list[anydoc.Inline], level: int, depth: int) -> Iterator[Item]:
+        runs = list(_runs(inlines))
+        styles = [run.style for run in runs if run.style and (run.text or "").strip()]
+        is_bold = bool(styles) and all(style.bold for style in styles)
+        cited = [self._notes.pop(run.note_id, None) if run.note_id else None for run in runs]
+        texts = [
+            f"[{note[0]}]" if note else _shown(run) for run, note in zip(runs, cited, strict=True)
+        ]
+        yield Text(joined(texts), heading=level, depth=depth, is_bold=is_bold)
+        for number, note in filter(None, cited):
+            yield Aside(f"[{number}] {flow.flatten(self.items(note.blocks)).strip()}")
+
+    def _list(self, listed: anydoc.List, depth: int) -> Iterator[Item]:
+        for number, entry in enumerate(listed.items, listed.start):
+            items = list(self.items(entry.blocks, depth))
+            if items and isinstance(first := items[0], Text) and not first.marker:
+                style = _LIST_STYLES[listed.marker]
+                first.marker = (style != "-" and entry.marker_label) or list_marker(style, number)
+            yield from items
+
+    def _row(self, slots: list[anydoc.CellSlot]) -> list[Box]:
+        cells = [cell for slot in slots if (cell := slot.cell)]
+        return [Box(list(self.items(c.blocks)), c.row_span, c.col_span) for c in cells]
+
+
+def _runs(inlines: list[anydoc.Inline]) -> Iterator[anydoc.Inline]:
+    for inline in inlines:
+        yield from _runs(inline.content or []) if inline.kind == "link" else [inline]
+
+
+def _shown(run: anydoc.Inline) -> str:
+    if run.kind == "line_break":
+        return "\n"
+    if run.kind == "checkbox":
+        return "☒" if run.checked else "☐"
+    return struck(run.text or "") if run.style and run.style.strike else run.text or ""

@@ -1,0 +1,132 @@
+"""Word's binary format, from Word 6 to Word 2003, through office-oxide.
+
+That library leaves out hidden and deleted text, but gives no numbers to lists and headings, and
+takes lines in capitals for headings. firecrawl-anydoc does the opposite, so those come from it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+from unicodedata import normalize
+
+import office_oxide
+
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.office import anydoc_items, flow
+from cenote_pipeline.readers.office.contents import without_contents
+from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table, Text
+from cenote_pipeline.readers.office.package import properties
+from cenote_pipeline.readers.office.symbols import joined, raised, struck
+from cenote_pipeline.readers.text.dates import parse_date
+from cenote_pipeline.settings import Settings
+
+_Element = dict[str, Any]
+_NUMBERED = re.compile(r"(?s)((?:\w+ )?(?:\d[\w.]*|[IVXL]+\.?|\(?\w{1,4}[.)])) (.+)")
+
+
+def read(data: bytes, settings: Settings) -> Document:
+    with parser_errors("document"):
+        tree = office_oxide.Document.from_bytes(data, "doc").to_ir()
+    builder, sections, stated = DocumentBuilder(), tree["sections"], tree["metadata"]
+    margins = (
+        flow.flatten(_items(part["content"]))
+        for section in sections
+        for name, part in section.items()
+        if name.endswith(("header", "footer")) and part
+    )
+    for margin in dict.fromkeys(margins):
+        builder.remove(margin)
+    items = [item for section in sections for item in _items(section["elements"])]
+    with suppress(ReadError):  # It refuses Word 6 and 95, whose lists then have plain bullets.
+        _copy_outline(anydoc_items.parse(data, "doc"), items)
+    flow.write(builder, flow.outlined(without_contents(_unframed(items))))
+    created, modified = (parse_date(stated.get(name)) for name in ("created", "modified"))
+    return builder.build(
+        "doc", **properties(stated.get("title"), stated.get("author"), created, modified)
+    )
+
+
+def _unframed(items: list[Item]) -> list[Item]:
+    """It takes the true headings to tell a table from a page's layout."""
+    unframed = (flow.unframed(item) if isinstance(item, Table) else [item] for item in items)
+    return [item for part in unframed for item in part]
+
+
+def _items(elements: Iterable[_Element], depth: int = 0) -> Iterator[Item]:
+    for element in elements:
+        content = element.get("content", [])
+        match element["type"]:
+            case "paragraph" | "heading":
+                yield _paragraph(content, element.get("level", 0), depth)
+            case "list":
+                yield from _list(element, depth + 1)
+            case "table":
+                yield Table([list(map(_cell, row.get("cells", []))) for row in element["rows"]])
+            case "text_box":
+                yield from flow.floating(_items(content))
+            case "footnote" | "endnote" if element.get("marker") == "comment":
+                yield Omitted(f"Comment: {flow.flatten(_items(content))}")
+            case "footnote" | "endnote" if text := flow.flatten(_items(content)).strip():
+                yield Aside(f"{element['type'].title()}: {text}")
+
+
+def _paragraph(runs: list[_Element], level: int, depth: int) -> Text:
+    seen = [run for run in runs if run.get("text", "").strip()]
+    is_bold = bool(seen) and all(run.get("bold") for run in seen)
+    size = max((run.get("font_size_half_pt") or 0 for run in seen), default=0)
+    text = joined(list(map(_shown, runs)))
+    return Text(text, heading=level, depth=depth, is_bold=is_bold, size=size)
+
+
+def _shown(run: _Element) -> str:
+    text: str = "\n" if run["type"] == "line_break" else run.get("text", "")
+    text = raised(text) if run.get("vertical_align") == "superscript" else text
+    return struck(text) if run.get("strikethrough") else text
+
+
+def _list(listed: _Element, depth: int) -> Iterator[Item]:
+    for entry in listed["items"]:
+        items = list(_items(entry.get("content", []), depth))
+        if items and isinstance(items[0], Text):
+            items[0].marker = "-"
+        yield from items
+        if nested := entry.get("nested"):
+            yield from _list(nested, depth + 1)
+
+
+def _cell(cell: _Element) -> Box:
+    return Box(list(_items(cell.get("content", []))), cell["row_span"], cell["col_span"])
+
+
+def _copy_outline(numbered: list[Item], items: list[Item]) -> None:
+    """Paragraphs are paired by their text, and equal ones in order if both sides have as many."""
+    twins: dict[str, list[Text]] = defaultdict(list)
+    for text in _texts(numbered):
+        twins[_key(text.text)].append(text)
+        if text.heading and (parts := _NUMBERED.fullmatch(text.text)):
+            twins[_key(parts[2])].append(Text(parts[2], text.heading, marker=parts[1]))
+    alike: dict[str, list[Text]] = defaultdict(list)
+    for text in _texts(items):
+        alike[_key(text.text)].append(text)
+    for key, texts in alike.items():
+        if key and len(texts) == len(twins[key]):
+            for text, twin in zip(texts, twins[key], strict=True):
+                text.marker, text.heading = twin.marker or text.marker, twin.heading
+
+
+def _texts(items: Iterable[Item]) -> Iterator[Text]:
+    for item in items:
+        if isinstance(item, Table):
+            yield from _texts(inner for row in item.rows for box in row for inner in box.items)
+        elif isinstance(item, Text):
+            yield item
+
+
+def _key(text: str) -> str:
+    """Only one of the libraries gives the marks of notes, and only the other raised digits."""
+    return "".join(filter(str.isalnum, normalize("NFKC", re.sub(r"\[\d+\]", "", text))))

@@ -1,0 +1,90 @@
+"""Jupyter notebooks: text, code and printed results, without pictures."""
+
+import json
+import re
+
+import msgspec
+from msgspec import Struct
+
+from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.cleaning import clean_text
+from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.text import html
+from cenote_pipeline.readers.text.markdown.events import EventWriter
+from cenote_pipeline.settings import Settings
+
+_Lines = str | list[str]
+_OBJECT = re.compile(r"\[?<[^\n]*>\]?")
+"""What stands for a picture or a widget, such as `<Figure size 640x480 with 1 Axes>`."""
+_OVERWRITTEN = re.compile(r"(?m)^.*\r(?!\n|\Z)")
+"""The earlier states of a progress bar."""
+
+
+class _Data(Struct, rename=lambda name: f"text/{name}"):
+    """One result in those of its forms that are text."""
+
+    plain: _Lines = ""
+    markdown: _Lines = ""
+    html: _Lines = ""
+
+
+class _Output(Struct):
+    text: _Lines = ""
+    data: _Data = msgspec.field(default_factory=_Data)
+    ename: str = ""
+    evalue: str = ""
+
+
+class _Cell(Struct):
+    """`input` and `level` are those of the notebook format 3."""
+
+    cell_type: str
+    source: _Lines = ""
+    input: _Lines = ""
+    level: int = 1
+    outputs: list[_Output] = []
+
+
+class _Language(Struct):
+    name: str = ""
+
+
+class _Metadata(Struct):
+    language_info: _Language = msgspec.field(default_factory=_Language)
+
+
+class _Notebook(Struct):
+    cells: list[_Cell] = []
+    worksheets: list["_Notebook"] = []
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+
+
+def read(text: str, settings: Settings) -> Document:
+    with parser_errors("notebook"):
+        notebook = msgspec.convert(json.loads(text), _Notebook)  # msgspec's parser refuses NaN.
+    builder = DocumentBuilder()
+    for cell in (cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells):
+        source = "".join(cell.source or cell.input)
+        if cell.cell_type == "markdown":
+            EventWriter(builder, clean_text(source), settings.max_depth).write()
+        elif cell.cell_type == "heading":
+            builder.heading(source, max(cell.level, 1))
+        else:
+            builder.code(source, notebook.metadata.language_info.name * (cell.cell_type == "code"))
+        for output in cell.outputs:
+            _write_output(builder, output, settings.max_depth)
+    return builder.build("ipynb")
+
+
+def _write_output(builder: DocumentBuilder, output: _Output, max_depth: int) -> None:
+    data = output.data
+    page, plain = "".join(data.html), "".join(data.plain or output.text)
+    if output.ename:
+        builder.code(f"{output.ename}: {output.evalue}")
+    elif data.markdown:
+        EventWriter(builder, clean_text("".join(data.markdown)), max_depth).write()
+    elif "<table" in page or (page and (not plain or _OBJECT.fullmatch(plain))):
+        html.write_fragment(builder, page, max_depth)
+    elif not _OBJECT.fullmatch(plain):
+        builder.code(_OVERWRITTEN.sub("", plain))
