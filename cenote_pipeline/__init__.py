@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from cenote_pipeline.lake.pending import PendingChanges
     from cenote_pipeline.pipeline.revisions.purge import PurgeResult
     from cenote_pipeline.readers.text.detection import detect_content_type
+    from cenote_pipeline.reporting.passages import Passage
     from cenote_pipeline.repository import Lake
     from cenote_pipeline.settings import Settings
 
@@ -50,6 +51,7 @@ _MODULES = {
     "lake.pending": ("PendingChanges",),
     "document.model": ("Block", "Chunk", "Chunker", "ContentType", "Document", "Page", "Removal"),
     "pipeline.revisions.purge": ("PurgeResult",),
+    "reporting.passages": ("Passage",),
     "repository": ("Lake",),
     "settings": ("Settings",),
     "readers.text.detection": ("detect_content_type",),
@@ -69,6 +71,7 @@ __all__ = [
     "Lake",
     "MarkdownChunker",
     "Page",
+    "Passage",
     "PendingChanges",
     "PurgeResult",
     "ReadError",

@@ -19,6 +19,7 @@ from cenote_pipeline.pipeline.revisions.purge import PurgeResult, purge_document
 from cenote_pipeline.pipeline.revisions.storing import by_path, store_documents
 from cenote_pipeline.project.discovery import PathLike, Project
 from cenote_pipeline.project.labels import clean_groups, clean_label
+from cenote_pipeline.reporting.passages import PASSAGE_TOKENS, Passage, passage_around
 
 
 class Lake:
@@ -83,6 +84,21 @@ class Lake:
     def count(self, organization: str, **filters: Any) -> int:
         """How many rows `query` gives with these filters. No text is read."""
         return self.query(organization, **filters, columns=["chunk_number"]).height
+
+    def passage(
+        self,
+        organization: str,
+        id: str,
+        *,
+        tokens: int = PASSAGE_TOKENS,
+        groups: Iterable[str] | None = None,
+    ) -> Passage:
+        """The text around a live chunk, up to `tokens` long. `groups` are as in `query`.
+
+        Raises `ConfigurationError` if there is no such chunk that they may read.
+        """
+        store, readers = self._store(organization), None if groups is None else clean_groups(groups)
+        return retrying(lambda: passage_around(store, id, tokens, readers))
 
     def store(
         self,

@@ -9,6 +9,8 @@ from typing import Any
 
 from cenote_pipeline.errors import ConfigurationError
 
+PLACEHOLDER = re.compile(r"\{(about|title|name|folder|department|category|metadata\.[^{}]+)\}")
+"""What `document_context` may have in it."""
 _OPEN_NOTEBOOK = ("chunk_size", "chunk_overlap", "min_chunk_size")
 
 
@@ -34,6 +36,16 @@ def _overlap(value: object) -> int | str:
     expected = "a number of tokens such as 60, or a share under 100% such as 15%"
     text = _matching(r"[0-9]+|[0-9]{1,2}(\.[0-9]+)? ?%", expected)(value)
     return text.replace(" ", "") if text.endswith("%") else int(text)
+
+
+def _template(value: object) -> str:
+    text = str(value).strip()
+    if unknown := re.search(r"\{[^{}]*\}|[{}]|[\x00-\x1f]", PLACEHOLDER.sub("", text)):
+        raise ValueError(
+            "one line with no placeholders but {about}, {title}, {name}, {folder}, {department}, "
+            f"{{category}} and {{metadata.KEY}}, and it has {unknown[0]!r}"
+        )
+    return text
 
 
 def _setting(default: object, parse: Callable[[object], object], meaning: str) -> Any:
@@ -65,6 +77,10 @@ class Settings:
         _matching(r".+", "a tokenizer's name or file"),
         "cl100k_base, o200k_base, or a Hugging Face tokenizer by name or file.",
     )
+    document_context: str = _setting(
+        "", _template, "A line that leads every chunk, such as {about} or {name}, {metadata.year}."
+    )
+    table_rows: int = _setting(0, _whole(0), "Most table rows in a chunk; 0 means as many as fit.")
     dedup_scope: str = _setting(
         "organization",
         _matching("organization|document", "'organization' or 'document'"),

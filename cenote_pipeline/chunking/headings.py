@@ -23,15 +23,17 @@ def path_of(headings: Sequence[str], limits: Limits) -> str:
     The middle goes first, then the top: the nearest heading says most, and the title next most.
     """
     most = max(limits.size // 4, min(limits.size // 2, _SHORT_PATH))
-    path, kept = JOINT.join(headings), list(headings)
-    while path and limits.exceeds(path, most):
-        if len(kept) > 1:
-            has_middle = len(kept) > 2
-            del kept[1 if has_middle else 0]
-            path = JOINT.join(kept)
-        else:
-            path = _shorten(path.removesuffix("…"))
-    return path
+    kept = list(headings)
+    while len(kept) > 1 and limits.exceeds(JOINT.join(kept), most):
+        has_middle = len(kept) > 2
+        del kept[1 if has_middle else 0]
+    return shortened(JOINT.join(kept), limits, most) if len(kept) == 1 else JOINT.join(kept)
+
+
+def shortened(line: str, limits: Limits, most: int) -> str:
+    while line and limits.exceeds(line, most):
+        line = _shorten(line.removesuffix("…"))
+    return line
 
 
 def _shorten(heading: str) -> str:

@@ -1,7 +1,7 @@
 """How large a chunk may be, in tokens or in characters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.errors import ConfigurationError
@@ -29,6 +29,11 @@ class Limits:
         """Short ASCII is not counted, since a token has a character at least."""
         is_short = text.isascii() and len(text) + self.special < most
         return not is_short and self.measure(text) > most
+
+    def behind(self, line: str) -> "Limits":
+        """The limits for texts that this line will lead. It is counted with each of them."""
+        measure = self.measure
+        return replace(self, measure=lambda text: measure(line + text), special=measure(line))
 
     @classmethod
     def in_tokens(cls, settings: Settings) -> "Limits":

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cenote_pipeline.chunking.chunks import chunks_of
 from cenote_pipeline.chunking.code import cut_code
+from cenote_pipeline.chunking.context import Given, context_line
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.merging import merged
 from cenote_pipeline.chunking.packer import Piece, pack
@@ -31,12 +32,19 @@ class StructuredChunker:
         return chunks_of(document, cut(document, self.settings or Settings()))
 
 
-def cut(document: Document, settings: Settings) -> list[Candidate]:
-    """The chunks of a document that a reader made."""
-    limits = Limits.in_tokens(settings)
+def cut(document: Document, settings: Settings, given: Given | None = None) -> list[Candidate]:
+    """The chunks of a document that a reader made. `given` is for `document_context`."""
+    limits, template = Limits.in_tokens(settings), settings.document_context
+    if line := template and context_line(template, document, given, limits):
+        limits = limits.behind(line)
     if document.content_type == ContentType.CODE:
-        return cut_code(document, limits)
-    return cut_sections(document, limits, max(settings.merge_below, limits.least))
+        candidates = cut_code(document, limits)
+    else:
+        merge_below = max(settings.merge_below, limits.least)
+        candidates = cut_sections(document, limits, merge_below, table_rows=settings.table_rows)
+    for candidate in candidates if line else ():
+        candidate.content = line + candidate.content
+    return candidates
 
 
 def cut_sections(

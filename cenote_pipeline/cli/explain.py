@@ -16,7 +16,7 @@ from cenote_pipeline.settings import SETTINGS
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
 
-_OF_THE_LAKE = ("dedup_scope", "keep_versions", "workers", "dask_scheduler")
+_OF_THE_LAKE = ("widened_access", "dedup_scope", "keep_versions", "workers", "dask_scheduler")
 _SETTINGS = "{chunk_size} tokens of {tokenizer}, overlap {overlap_tokens}"
 _MEMBERS_SHOWN = 50
 _OF_A_CHUNK = ("chunk_number", "page_start", "page_end", "content", "token_count", "cut", "reason")

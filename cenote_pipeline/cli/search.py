@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     "--limit", default=5, type=click.IntRange(1), metavar="N", help="Hits to show. Default: 5."
 )
 @click.option("--full", is_flag=True, help="Print each chunk whole.")
+@click.option("--passage", is_flag=True, help="Give the text around each hit, up to 1,200 tokens.")
 @json_option
 def search(
     project: "Project",
@@ -34,6 +35,7 @@ def search(
     groups: tuple[str, ...],
     limit: int,
     full: bool,
+    passage: bool,
     as_json: bool,
 ) -> None:
     """Search the live chunks by keywords (BM25), in each organization apart."""
@@ -47,7 +49,7 @@ def search(
     for name in lake_organizations(project):
         with despite_damage():
             store = OrganizationStore(project.lake, name)
-            found[name] = search_chunks(store, text, limit, groups or None)
+            found[name] = search_chunks(store, text, limit, groups or None, passage)
     if as_json:
         show_json([{"organization": name, "hits": hits} for name, hits in found.items()])
         return
@@ -70,4 +72,4 @@ def _show_hit(rank: int, hit: dict[str, Any], full: bool) -> None:
     if hit["heading_path"]:
         show(f"     {' > '.join(hit['heading_path'])}")
     text = hit["content"] if full else excerpt(hit["best_sentence"], 300)
-    show(*quoted(text, "     | "))
+    show(*quoted(hit["passage"]["text"] if "passage" in hit else text, "     | "))

@@ -1,5 +1,6 @@
-"""`tune`: which size and overlap retrieve the answers best."""
+"""`tune`: which chunk settings retrieve the answers best."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,7 +52,7 @@ def _list_option(
 def tune(
     project: "Project", questions: Path, model: str | None, as_json: bool, **choices: Any
 ) -> None:
-    """Compare chunk sizes and overlaps on your QUESTIONS. The lake is not changed.
+    """Compare sizes, overlaps, context lines and row chunks on your QUESTIONS. Nothing changes.
 
     QUESTIONS is JSON Lines or CSV: a "question", with the "passage" or the "document" that
     answers it, or both.
@@ -100,11 +101,13 @@ def _show_results(results: list[dict[str, Any]], with_intervals: bool) -> None:
     show(f"Recall in percent, by budget and on average{intervals}:\n")
     budgets = map(str, results[0]["recall_by_budget"])
     show_table(
-        ["size", "overlap", "tokens", *budgets, "average", "gain"],
+        ["size", "overlap", "context", "rows", "tokens", *budgets, "average", "gain"],
         (
             [
                 row["chunk_size"],
                 str(row["chunk_overlap"]),
+                row["document_context"],
+                row["table_rows"] or None,
                 row["tokens"],
                 *(round(100 * recall, 1) for recall in row["recall_by_budget"].values()),
                 ranged(row, "recall", ".1f"),
@@ -120,9 +123,12 @@ def _advice(found: dict[str, Any]) -> str:
 
     if chosen := found["recommended"]:
         flags = "--chunk-size {chunk_size} --chunk-overlap {chunk_overlap}".format_map(chosen)
+        for name in ("document_context", "table_rows"):
+            if name in chosen:
+                flags += f" --{name.replace('_', '-')} {shlex.quote(str(chosen[name]))}"
         return f"Recommended: {flags}. `plan` with these flags shows what the change would cost."
     return {
         "too_few_questions": f"Too few questions to tell. Give {ENOUGH_QUESTIONS} or more.",
-        "keep": "Keep the live settings: they are clearly better than each of the others.",
+        "keep": "Keep the live settings: they are clearly better than each other size and overlap.",
         "no_clear_difference": "No clear difference: none clearly beats the live settings.",
     }[found["verdict"]]

@@ -36,8 +36,10 @@ class DocumentBuilder:
         self._empty_pages = 0
         self._removed: list[Removal] = []
 
-    def heading(self, text: str, level: int) -> None:
-        self._add("heading", " ".join(self._clean(text).split()), level)
+    def heading(self, text: str, level: int, anchor: str = "") -> None:
+        self._add("heading", text := " ".join(self._clean(text).split()), level)
+        if text and anchor:
+            self._blocks[-1] = replace(self._blocks[-1], anchor=clean_line(anchor))
 
     def paragraph(self, text: str) -> None:
         self._add("paragraph", self._clean(text).strip())

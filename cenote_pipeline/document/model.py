@@ -33,6 +33,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     where its value begins, behind any label. It is empty for a row that came as text alone.
     `role` is its part in a table. Paragraphs above one may be its `title`, a `lead_in` or its
     `unit`. A row may be its `names`, head a `section`, or be `in_doubt` and so have no labels.
+    `anchor` is the name that the file gives a heading for links to it.
     """
 
     kind: BlockKind
@@ -42,6 +43,7 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
     language: str = ""
     cells: tuple[int, ...] = ()
     role: Role = ""
+    anchor: str = ""
 
 
 class Page(Struct, frozen=True, array_like=True, gc=False):

@@ -14,6 +14,7 @@ from cenote_pipeline.lake.duplicates import find_duplicates
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows import build_rows
 from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.schemas import CUT_KEY
 from cenote_pipeline.lake.store import OrganizationStore
 
 _THREADS = 3
@@ -123,7 +124,7 @@ class _Writer:
         }
         # Even with no document to build, one bucket has to give the empty list of changes.
         dirty = [n for n in range(self.count) if ids[n].height or not self.reusable] or [0]
-        candidates = self.candidates.get_each([entries[n] for n in dirty])
+        candidates = self.candidates.get_each([entries[n].with_columns(CUT_KEY) for n in dirty])
         # Polars keeps little more than one core busy with a frame of this size.
         with ThreadPoolExecutor(_THREADS) as threads:
             written: list[Future[dict[str, str]]] = []

@@ -4,6 +4,7 @@ import polars as pl
 
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.schemas import CUT_KEY
 
 TWIN_METADATA = pl.concat_str(
     "metadata", pl.when(content_type="record").then("own_metadata"), ignore_nulls=True
@@ -35,7 +36,7 @@ def find_duplicates(catalogue: pl.DataFrame, candidates: RowsByText, scope: str)
         .drop_nulls("text_key")
         .with_columns(TWIN_METADATA)
         .sort("preference", pl.col("parent_id").is_not_null(), "source_path")
-        .select("document_id", "text_key", audience=pl.struct(twin_columns(scope)))
+        .select("document_id", text_key=CUT_KEY, audience=pl.struct(twin_columns(scope)))
         .with_row_index("rank")
         .with_columns(audience=pl.col("rank").min().over("audience"))
         .collect()

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.schemas import CUT_KEY
 from cenote_pipeline.lake.store import OrganizationStore
 
 LOGS_KEPT = 60
@@ -92,4 +93,4 @@ def _drop_unneeded(store: OrganizationStore) -> None:
     RowsByText(store, "texts").keep_only(is_needed | is_known_failure)
     candidates = RowsByText(store, "candidates", live.recipe)
     store.storage.collect(set(store.storage.names("candidates")) - set(candidates.names()))
-    candidates.keep_only(among(today, "text_key"))
+    candidates.keep_only(among(today.select(CUT_KEY), "text_key"))

@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.schemas import QUALITY, SCHEMAS, conform
+from cenote_pipeline.lake.schemas import CUT_KEY, QUALITY, SCHEMAS, conform
 
 DOUBTFUL_OCR = 0.8
 INSIDE_SENTENCE = ("clause", "word", "grapheme")
@@ -20,7 +20,9 @@ def build_rows(
     now: datetime,
 ) -> dict[str, pl.DataFrame]:
     """Their rows of each bucketed table, in no order."""
-    entries = _with_own_metadata(catalogue)
+    entries = _with_own_metadata(catalogue).with_columns(
+        text_key=CUT_KEY, title=pl.coalesce("given_title", "title")
+    )
     is_duplicate = pl.col("duplicate_of").is_not_null()
     judged = (
         candidates.with_row_index("order")
@@ -58,12 +60,13 @@ def _with_own_metadata(entries: pl.DataFrame) -> pl.DataFrame:
 
 
 def _chunks(live: pl.DataFrame, now: datetime) -> pl.DataFrame:
-    has_page = pl.col("cites_pages") & (pl.col("content_type") == "pdf")
+    page = pl.when(pl.col("content_type") == "pdf").then(pl.format("page={}", "page_start"))
+    place = pl.when("cites_pages").then(pl.coalesce(page, "anchor"))
     rows = live.with_columns(
         id=make_ids(live["document_id"], live["content_hash"]),
         heading=pl.col("heading_path").list.last(),
         character_count=pl.col("content").str.len_chars(),
-        url=pl.when(has_page).then(pl.format("{}#page={}", "url", "page_start")).otherwise("url"),
+        url=pl.coalesce(pl.format("{}#{}", "url", place), "url"),
         created_at=pl.lit(now),
     )
     return conform(rows, "chunks")

@@ -48,7 +48,7 @@ _CONTENT: Columns = {
 _KIND: Columns = {
     "content_type": (_TEXT, "plain, markdown, html, or the format: pdf, docx, code, ..."),
     "language": (_TEXT, "The document's ISO 639-1 code."),
-    "title": (_TEXT, "The document's own title."),
+    "title": (_TEXT, "The document's own title, unless a sidecar or a rule gives one."),
 }
 _LABELS: Columns = {
     "url": (_TEXT, "Where to cite the text."),
@@ -116,6 +116,8 @@ TABLES: dict[str, Columns] = {
         **_KIND,
         **_LABELS,
         "created_at": (_TIME, "When the id last became live."),
+        "author": _PROPERTIES["author"],
+        "modified": _PROPERTIES["modified"],
     },
     "documents": {
         **_DOCUMENT,
@@ -199,7 +201,9 @@ PRIVATE: dict[str, Columns] = {
         "sidecar_acl": (_TEXTS, "The list that the sidecars alone give."),
         "held_for": (_TEXTS, "The wider list that it would have, if its last were not held."),
         "held_from": (_TEXT, "Where it was when the list that is held last applied."),
-        "cites_pages": (_FLAG, "The url comes from a template, so a PDF's page is added."),
+        "cites_pages": (_FLAG, "The url comes from a template, so a page or an anchor is added."),
+        "given_title": (_TEXT, "The title that a sidecar or a rule gives."),
+        "context_labels": (_TEXT, "What document_context takes from the path and labels, as JSON."),
         "preference": (_INT, "Among duplicates, the lowest stays."),
         **_PARENT,
         **_MEMBERS,
@@ -222,12 +226,16 @@ PRIVATE: dict[str, Columns] = {
         **_PLACE,
         "section_level": TABLES["chunks"]["section_level"],
         **_CONTENT,
+        "anchor": (_TEXT, "Where on its page the section begins, in HTML and Markdown."),
         "cut": (_TEXT, "The kind of boundary at which the chunk ends."),
         "ocr_confidence": (_FLOAT, "The lowest of its pages."),
         "reason": (_TEXT, "Why it is rejected, duplicates aside."),
         "chunk_ms": (_FLOAT, "Time that its document took to chunk."),
     },
 }
+
+CUT_KEY = pl.col("text_key") + pl.col("context_labels").fill_null("")
+"""The `text_key` under which an entry's candidates are kept: a text may be cut in several ways."""
 
 SCHEMAS = {
     table: pl.Schema({name: dtype for name, (dtype, _) in columns.items()})

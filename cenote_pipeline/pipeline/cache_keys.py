@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from cenote_pipeline.chunking import CHUNKER_VERSION
 from cenote_pipeline.chunking.tokens import tokenizer_fingerprint
+from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.readers import reader_version
 from cenote_pipeline.settings import Settings
@@ -19,6 +20,11 @@ class CacheKeys:
     """Raises `ConfigurationError` for a plug-in or a tokenizer that cannot be loaded."""
 
     def __init__(self, settings: Settings, plugins: Plugins) -> None:
+        if plugins.chunker and settings.document_context:
+            raise ConfigurationError(
+                f"document_context needs room in each chunk, which the chunker {plugins.chunker} "
+                "does not leave. Leave one of them out, or have that chunker write the line."
+            )
         self._settings = settings
         self._readers = {suffix: versioned(p, plugins) for suffix, p in plugins.readers.items()}
         self._readings: dict[tuple[str, str | None, bool], str] = {}
@@ -31,6 +37,8 @@ class CacheKeys:
             settings.overlap_tokens,
             settings.min_chunk_size,
             settings.merge_below,
+            settings.document_context,
+            settings.table_rows,
         )
 
     def reading(self, hint: str, content_type: str | None, used_ocr: bool) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from cenote_pipeline.project.model import Labels
 from cenote_pipeline.project.strict_yaml import Node
 
-LABEL_KEYS = ("acl", "department", "category", "url", "metadata")
+LABEL_KEYS = ("acl", "department", "category", "url", "metadata", "title")
 
 
 def parse_labels(entries: Mapping[str, Node], origin: str) -> Labels:

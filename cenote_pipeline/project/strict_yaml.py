@@ -101,7 +101,9 @@ class Node:
     def text(self) -> str:
         """As written: `no` and `007` are names here, not a boolean and a number."""
         if isinstance(self._node, yaml.CollectionNode):
-            raise self.error(f"{self._key} must be a single value. Put quotes around any : or [.")
+            raise self.error(
+                f"{self._key} must be a single value. Put quotes around any : [ or {{."
+            )
         if self._node is None or self.is_null or not self._node.value.strip():
             hint = "Give it one, in quotes if it starts with ! or #."
             raise self.error(f"{self._key} has no value. {hint}")

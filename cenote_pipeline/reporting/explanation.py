@@ -45,7 +45,9 @@ def explain_file(file: Path, settings: Settings, organization: Organization) -> 
             text, members = look_into(file, organization, settings, read)
             found = {"content_type": text["content_type"], "members": members}
             if "document" in text:
-                rows, _ = _run(pool, partial(chunk_document, settings, plugins), text["document"])
+                labels = json.dumps({"name": file.name, "folder": file.parent.name})
+                cut = partial(chunk_document, settings, plugins)
+                rows, _ = _run(pool, cut, (text["document"], labels))
                 found |= _explained(text, rows, settings)
         except ReadError as error:
             status = "skipped" if error.code in SKIPPED_CODES else "failed"

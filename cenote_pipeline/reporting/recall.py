@@ -12,8 +12,8 @@ _RESAMPLES = 5000
 
 
 class Retrieved(NamedTuple):
-    words: str
-    """The chunk, as `spell` gives it."""
+    readings: tuple[str, ...]
+    """The chunk as it is, and its table rows without their labels, as `spell` gives them."""
     tokens: int
     sources: list[str]
 
@@ -30,8 +30,9 @@ def recall_within(question: Question, ranked: Iterable[Retrieved], budget: int) 
         if not question.sources.isdisjoint(chunk.sources):
             if not question.phrases:
                 return 1.0
-            read = chunk.words[: len(chunk.words) * budget // max(1, chunk.tokens)]
-            found.update(phrase for phrase in question.phrases if phrase in read)
+            for words in chunk.readings:
+                read = words[: len(words) * budget // max(1, chunk.tokens)]
+                found.update(phrase for phrase in question.phrases if phrase in read)
         budget -= chunk.tokens
     return len(found) / max(1, len(question.phrases))
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -9,6 +11,7 @@ import polars as pl
 from cenote_pipeline.lake.queries import retrying, scan_chunks
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.labels import clean_groups
+from cenote_pipeline.reporting.passages import PASSAGE_TOKENS, passage_around
 from cenote_pipeline.reporting.ranking import rank_by_keywords
 
 _SHOWN = (
@@ -19,11 +22,18 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
 def search_chunks(
-    store: OrganizationStore, query: str, limit: int, groups: Sequence[str] | None = None
+    store: OrganizationStore,
+    query: str,
+    limit: int,
+    groups: Sequence[str] | None = None,
+    with_passage: bool = False,
 ) -> list[dict[str, Any]]:
     """The best chunks among those that a member of `groups` may read; with None, among all."""
     readers = None if groups is None else clean_groups(groups)
     hits = retrying(lambda: _search(scan_chunks(store, groups=readers), query, limit))
+    for hit in hits if with_passage else ():
+        around = partial(passage_around, store, hit["id"], PASSAGE_TOKENS, readers)
+        hit["passage"] = asdict(retrying(around))
     return [hit | {"best_sentence": _best_sentence(hit, query)} for hit in hits]
 
 

@@ -9,6 +9,7 @@ from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import scan_document
 from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.schemas import CUT_KEY
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, encoded_texts
 from cenote_pipeline.reporting.pieces import lay_out
@@ -54,14 +55,17 @@ def text_of(store: OrganizationStore, path: str, characters: int) -> Text | None
 
 def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> dict[str, Text]:
     """Each catalogue entry's text, with the pieces that start by its `until`."""
-    candidates = RowsByText(store, "candidates", live.recipe).get(entries["text_key"])
-    ends = entries.group_by("text_key").agg(pl.col("until").max())
+    entries = entries.with_columns(key=CUT_KEY)
+    keys = entries.select("text_key", "key").unique().rows_by_key("text_key")
+    candidates = RowsByText(store, "candidates", live.recipe).get(entries["key"])
+    ends = entries.group_by(text_key="key").agg(pl.col("until").max())
     shown = candidates.join(ends, on="text_key", maintain_order="left")
     rows = shown.filter(pl.col("char_start") <= pl.col("until")).rows_by_key("text_key", named=True)
     totals = dict(candidates["text_key"].value_counts().rows())
     pieces = {
         key: _pieces(decode_document(encoded), rows[key])
-        for key, encoded in encoded_texts(RowsByText(store, "texts"), entries)
+        for text, encoded in encoded_texts(RowsByText(store, "texts"), entries)
+        for (key,) in keys[text]
     }
     twins = _twins(store, live, entries["document_id"])
     return {
@@ -71,7 +75,7 @@ def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> d
             ],
             "left_out": totals.get(key, 0) - len(own),
         }
-        for document, key in entries.select("document_id", "text_key").iter_rows()
+        for document, key in entries.select("document_id", "key").iter_rows()
         if (own := pieces.get(key))
     }
 

@@ -1,8 +1,11 @@
-"""Comparing chunk sizes and overlaps on the user's questions. The lake is only read."""
+"""Comparing chunk settings on the user's questions. The lake is only read."""
 
+import json
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
@@ -12,6 +15,7 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.context_labels import with_context_labels
 from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, encoded_texts
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.reporting.questions import Question, locate, spell
@@ -22,6 +26,7 @@ from cenote_pipeline.workers.tasks import cut_with_plugins, decode_document
 
 ENOUGH_QUESTIONS = 20
 """With fewer, a bootstrap interval is too narrow to be trusted."""
+TUNED = ("chunk_size", "chunk_overlap", "document_context", "table_rows")
 _SMALL_CHUNK = 10
 """Tokens. Enough hits are fetched to fill a budget with chunks as small as this."""
 
@@ -48,7 +53,7 @@ def tune_settings(
         raise ConfigurationError(f"{store.organization} has no version yet. Run it first.")
     grid = _grid(Settings(**{k: v for k, v in live.settings.items() if k in SETTINGS}), trial)
     entries = store.scan(live, "catalogue").filter(HAS_TEXT).collect()
-    texts = ((key, document.content) for key, document in _documents(store, entries))
+    texts = ((key, _as_quoted(document)) for key, document in _documents(store, entries))
     questions, left_out = locate(questions, entries, texts)
     if not questions:
         raise ConfigurationError(
@@ -60,10 +65,8 @@ def tune_settings(
     rows, recalls = [], []
     for done, settings in enumerate(grid):
         progress("Comparing", done, len(grid))
-        row, recall = _measure(_chunks(documents, settings), questions, trial)
-        rows.append(
-            {"chunk_size": settings.chunk_size, "chunk_overlap": settings.chunk_overlap} | row
-        )
+        row, recall = _measure(_chunks(documents, sample, settings), questions, trial)
+        rows.append({name: getattr(settings, name) for name in TUNED} | row)
         recalls.append(recall)
     results = [row | more for row, more in zip(rows, compare_recalls(recalls), strict=True)]
     return {
@@ -78,7 +81,7 @@ def tune_settings(
 
 
 def _grid(live: Settings, trial: Trial) -> list[Settings]:
-    """The live settings, then each other pair of size and overlap."""
+    """The live settings, each other pair of size and overlap, then one further change at a time."""
     follows_size = live.merge_below == live.chunk_size // 5
     grid = {(live.chunk_size, live.overlap_tokens): live}
     for size, overlap in product(trial.sizes, trial.overlaps):
@@ -87,7 +90,9 @@ def _grid(live: Settings, trial: Trial) -> list[Settings]:
         merge_below = size // 5 if follows_size else live.merge_below
         other = replace(live, chunk_size=size, chunk_overlap=overlap, merge_below=merge_below)
         grid.setdefault((size, other.overlap_tokens), other)
-    return list(grid.values())
+    lines = [replace(live, document_context=line) for line in ("", "{about}", "{name}")]
+    rows = [replace(live, table_rows=most) for most in (0, 1)]
+    return [*grid.values(), *(other for other in lines + rows if other != live)]
 
 
 def _documents(store: OrganizationStore, entries: pl.DataFrame) -> Iterator[tuple[str, Document]]:
@@ -102,17 +107,45 @@ def _sample(entries: pl.DataFrame, questions: list[Question], megabytes: float) 
     return ordered.filter(answers | (pl.col("characters").cum_sum() <= megabytes * 1e6))
 
 
-def _chunks(documents: dict[str, Document], settings: Settings) -> pl.DataFrame:
+def _as_quoted(document: Document) -> str:
+    return f"{document.content}\n{_values(document, 0, len(document.content))}"
+
+
+def _values(document: Document, start: int, end: int) -> str:
+    """The table rows in a span as the page has them, with no label between their words."""
+    text, blocks, values = document.content, document.blocks, []
+    first, last = (bisect_left(blocks, at, key=attrgetter("start")) for at in (start, end))
+    for row in blocks[first:last]:
+        ends = (*row.cells[2::2], row.end - row.start)
+        cells = zip(row.cells[1::2], ends, strict=False)
+        values += [text[row.start + at : min(end, row.start + to)] for at, to in cells]
+    return " ".join(values)
+
+
+def _chunks(
+    documents: dict[str, Document], sample: pl.DataFrame, settings: Settings
+) -> pl.DataFrame:
     """The distinct chunks, each with the `sources` that have it."""
+    cuts = with_context_labels(sample, settings.document_context).select(
+        "text_key", "context_labels"
+    )
     rows = [
-        (candidate.content, candidate.size, document.language, key)
-        for key, document in documents.items()
-        for candidate in cut_with_plugins(document, settings, Plugins())
-        if not candidate.rejected
+        (
+            chunk.content,
+            _values(document, chunk.start, chunk.end),
+            chunk.size,
+            document.language,
+            key,
+        )
+        for key, labels in cuts.unique(maintain_order=True).rows()
+        for document in [documents[key]]
+        for chunk in cut_with_plugins(document, settings, Plugins(), json.loads(labels or "{}"))
+        if not chunk.rejected
     ]
-    schema = {"content": pl.String, "tokens": pl.Int64, "language": pl.String, "sources": pl.String}
-    groups = pl.DataFrame(rows, schema, orient="row").group_by("content", maintain_order=True)
-    return groups.agg(pl.first("tokens", "language"), "sources")
+    schema = dict.fromkeys(("content", "values", "tokens", "language", "sources"), pl.String)
+    frame = pl.DataFrame(rows, {**schema, "tokens": pl.Int64}, orient="row")
+    groups = frame.group_by("content", maintain_order=True)
+    return groups.agg(pl.first("values", "tokens", "language"), "sources")
 
 
 def _measure(
@@ -121,7 +154,7 @@ def _measure(
     """The setting's own figures, and each question's recall, averaged over the budgets."""
     depth = max(trial.budgets) // _SMALL_CHUNK + 1
     rankings = trial.ranker([chunks], [question.text for question in questions], depth)
-    words = spell(chunks["content"].to_list())
+    words = zip(*(spell(chunks[name].to_list()) for name in ("content", "values")), strict=True)
     retrieved = list(map(Retrieved, words, chunks["tokens"], chunks["sources"].to_list()))
     recalls = [
         [recall_within(question, (retrieved[row] for row, _ in hits), b) for b in trial.budgets]
@@ -137,12 +170,17 @@ def _measure(
 
 
 def _verdict(results: list[dict[str, Any]], questions: int) -> dict[str, Any]:
+    live = results[0]
     better = [row for row in results if row["gain_interval"][0] > 0]
     if questions < ENOUGH_QUESTIONS:
         return {"verdict": "too_few_questions", "recommended": None}
     if better:
         best = max(better, key=lambda row: (row["recall"], -row["tokens"]))
-        chosen = {key: best[key] for key in ("chunk_size", "chunk_overlap")}
+        chosen = {
+            key: best[key] for key in TUNED if best[key] or live[key] or key == "chunk_overlap"
+        }
         return {"verdict": "change", "recommended": chosen}
-    is_ahead = results[1:] and all(row["gain_interval"][1] < 0 for row in results[1:])
+    # A line or row chunks often change nothing, so they need not be clearly worse.
+    others = [row for row in results if any(row[key] != live[key] for key in TUNED[:2])]
+    is_ahead = others and all(row["gain_interval"][1] < 0 for row in others)
     return {"verdict": "keep" if is_ahead else "no_clear_difference", "recommended": None}

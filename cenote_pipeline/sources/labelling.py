@@ -10,7 +10,7 @@ from cenote_pipeline.sources.patterns import Patterns
 
 LABEL_COLUMNS = [
     *("acl", "acl_origin", "sidecar_acl", "department", "category", "metadata"),
-    *("url", "cites_pages", "preference"),
+    *("url", "given_title", "cites_pages", "preference"),
 ]
 
 
@@ -50,6 +50,7 @@ class Labelling:
             "category": labels.get("category"),
             "metadata": to_json(labels["metadata"]) if labels.get("metadata") else "{}",
             "url": url,
+            "given_title": labels.get("title"),
             "cites_pages": cites_pages,
             "preference": next(ranks, len(self._preferred)),
         }

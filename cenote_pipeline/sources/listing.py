@@ -202,6 +202,7 @@ class _Lister:
         )
         for old in below.drop_nulls("source").iter_rows(named=True):
             kept = {key: old[key] for key in ("department", "category")}
+            kept["title"] = old["given_title"]
             kept["metadata"] = json.loads(old["metadata"])
             kept["url"] = None if old["cites_pages"] else old["url"]
             # A sidecar in there may still say so, and a rule that has gone may have hidden one.

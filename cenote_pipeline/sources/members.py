@@ -150,11 +150,16 @@ class Placement:
         own: Labels | None,
     ) -> dict[str, Any]:
         """The container's labels, then a record's own, then the rules that name the member."""
-        labels = inherited | {"cites_pages": False} if inherited["cites_pages"] else inherited
+        labels = inherited
+        if inherited["cites_pages"] or inherited["given_title"]:
+            labels = inherited | {"cites_pages": False, "given_title": None}
         new = rules - outer_rules
         # As for files, a later rule beats an earlier one, also if it matches only the container.
         for number in sorted(number for number in rules if new and number >= min(new)):
-            labels = _with(labels, self.organization.rules[number].labels)
+            given = self.organization.rules[number].labels
+            labels = _with(labels, given)
+            if "title" in given and number in new:  # A container's title is not its members'.
+                labels["given_title"] = given["title"]
         if own:
             ruled = {key for number in new for key in self.organization.rules[number].labels}
             # An empty list in a record must not open what the container restricts.

@@ -78,5 +78,7 @@ def _moved_blocks(before: str, new: Document, moves: _Moves) -> Iterator[Block]:
             end -= len(body) - len(body.rstrip("\n"))
             start = max(reached, text.rfind("\n", 0, start) + 1)
             reached = line_end if (line_end := text.find("\n", end)) >= 0 else len(text)
-            cells = block.cells if text[start:reached] == before[block.start : block.end] else ()
-            yield structs.replace(block, start=start, end=reached, cells=cells)
+            moved = structs.replace(block, start=start, end=reached)
+            is_same = text[start:reached] == before[block.start : block.end]
+            # An anchor often spells out the words that a step has taken from its heading.
+            yield moved if is_same else structs.replace(moved, cells=(), anchor="")

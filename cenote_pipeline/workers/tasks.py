@@ -12,6 +12,8 @@ import msgspec
 from msgspec.structs import astuple
 
 from cenote_pipeline.chunking import candidates_of, cut
+from cenote_pipeline.chunking.anchors import anchors_of
+from cenote_pipeline.chunking.context import Given
 from cenote_pipeline.chunking.rejections import mark_rejections
 from cenote_pipeline.chunking.tokens import fast_counter
 from cenote_pipeline.document.model import Candidate, Document, Removal, hash_content
@@ -42,6 +44,7 @@ class CandidateRow(msgspec.Struct, gc=False):
     """As JSON, from which Polars builds lists ten times as fast as from Python's."""
     section_level: int | None = None
     cut: str | None = None
+    anchor: str | None = None
 
 
 def read_file(settings: Settings, plugins: Plugins, file: tuple[bytes, str]) -> dict[str, Any]:
@@ -100,22 +103,29 @@ def text_row(document: Document, started: float) -> dict[str, Any]:
     }
 
 
-def cut_with_plugins(document: Document, settings: Settings, plugins: Plugins) -> list[Candidate]:
+def cut_with_plugins(
+    document: Document, settings: Settings, plugins: Plugins, given: Given | None = None
+) -> list[Candidate]:
     if plugins.chunker:
         chunks = run_chunker(plugins.chunker, plugins, document)
         return mark_rejections(document, candidates_of(document, chunks, settings), settings)
-    return mark_rejections(document, cut(document, settings), settings)
+    return mark_rejections(document, cut(document, settings, given), settings)
 
 
 def chunk_document(
-    settings: Settings, plugins: Plugins, encoded: bytes
+    settings: Settings, plugins: Plugins, text: tuple[bytes, str | None]
 ) -> tuple[list[tuple[Any, ...]], float]:
-    """Each `CandidateRow` as a plain tuple, which is quickest to send, and the milliseconds."""
-    started, document = time.perf_counter(), decode_document(encoded)
-    candidates = cut_with_plugins(document, settings, plugins)
+    """From a document and its `context_labels`: each `CandidateRow`, and the milliseconds.
+
+    The rows are plain tuples, which are quickest to send.
+    """
+    started, document = time.perf_counter(), decode_document(text[0])
+    candidates = cut_with_plugins(document, settings, plugins, json.loads(text[1] or "{}"))
     if not candidates and not document.removed:
         candidates = [Candidate("", 0, 0, 0, rejected="empty")]
     rows = [_candidate_row(document, *numbered) for numbered in enumerate(candidates)]
+    for row, anchor in zip(rows, anchors_of(document, candidates), strict=False):
+        row.anchor = anchor
     if document.removed:
         sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
         rows += map(_removal_row, document.removed, sizes)

@@ -18,7 +18,15 @@ from cenote_pipeline.settings import SETTINGS
 from cenote_pipeline_tests.sites import COMMAND, ROOT, SAMPLES
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-SELF_CONTAINED = ["README", "inspection", "library", "operations", "settings", "tables"]
+SELF_CONTAINED = [
+    "README",
+    "inspection",
+    "library",
+    "operations",
+    "retrieval",
+    "settings",
+    "tables",
+]
 
 
 def blocks(page):

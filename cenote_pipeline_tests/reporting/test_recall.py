@@ -8,7 +8,10 @@ from cenote_pipeline.reporting.questions import Question
 from cenote_pipeline.reporting.recall import Retrieved, compare_recalls, recall_within
 
 QUESTION = Question(1, "?", "", frozenset({" a b c ", " f g h "}), frozenset({"right"}))
-RANKED = [Retrieved(" a b c ", 100, ["wrong"]), Retrieved(" a b c d e f g h ", 100, ["right"])]
+RANKED = [
+    Retrieved((" a b c ",), 100, ["wrong"]),
+    Retrieved((" a b c d e f g h ",), 100, ["right"]),
+]
 
 
 @pytest.mark.parametrize(("budget", "recall"), [(100, 0), (150, 0.5), (200, 1), (900, 1)])

@@ -32,7 +32,7 @@ def test_a_clearly_better_size_is_recommended_and_the_lake_is_only_read(asked):
     site, questions = asked
     before = {file: file.stat().st_mtime_ns for file in site.lake.rglob("*")}
     found = tune_settings(site.store, questions, Trial([40, 300], [0], [300]))
-    live, large = found["results"]
+    live, large, *_ = found["results"]
 
     assert (live["chunk_size"], live["chunks"]) == (40, site.chunks().height)
     assert live["tokens"] == site.chunks()["token_count"].sum()
@@ -45,13 +45,32 @@ def test_equal_recall_is_no_clear_difference(asked):
     site, _ = asked
     rows = [{"question": f"vessel{n}", "document": f"{n}.txt"} for n in range(24)]
     found = tune_settings(site.store, questions_in(site.home, rows), Trial([300], [0], [300]))
-    assert [row["recall"] for row in found["results"]] == [1, 1]
+    assert [row["recall"] for row in found["results"]] == [1] * 5
     assert (found["verdict"], found["recommended"]) == ("no_clear_difference", None)
 
 
 def test_live_settings_that_beat_all_others_are_kept(asked):
     site, questions = asked
     assert tune_settings(site.store, questions, Trial([12], [0], [300]))["verdict"] == "keep"
+
+
+def test_a_line_is_recommended_where_questions_name_their_document(site):
+    for number in range(24):
+        site.write(f"vessel{number}.md", f"The crane lifts timber at berth {number + 100} today.")
+    site.run()
+    rows = [{"question": f"crane of vessel{n}", "document": f"vessel{n}.md"} for n in range(24)]
+    found = tune_settings(site.store, questions_in(site.home, rows), Trial([400], ["15%"], [30]))
+    assert found["recommended"]["document_context"] == "{name}"
+
+
+def test_a_table_row_is_found_as_the_page_has_it_and_one_to_a_chunk_is_recommended(site):
+    table = [(f"vessel{n}", f"Port {n}", f"cargo{n}") for n in range(60)]
+    site.write("ships.csv", "Ship,Harbour,Load\n" + "\n".join(map(",".join, table)))
+    site.run()
+    rows = [{"question": row[0], "passage": " ".join(row)} for row in table]
+    found = tune_settings(site.store, questions_in(site.home, rows), Trial([400], ["15%"], [40]))
+    assert found["questions"] == 60 and found["recommended"]["table_rows"] == 1
+    assert found["results"][-1]["recall"] == 1
 
 
 def test_a_few_questions_recommend_nothing_and_a_sample_keeps_their_answers(asked):

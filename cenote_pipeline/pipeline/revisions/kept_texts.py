@@ -14,10 +14,11 @@ from cenote_pipeline.pipeline.stages.chunks import publish
 from cenote_pipeline.pipeline.stages.typed_documents import carry_over
 from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.settings import SETTINGS
 
 _CHUNK_SETTINGS = (
     *("chunk_size", "chunk_overlap", "min_chunk_size", "merge_below"),
-    *("tokenizer", "dedup_scope"),
+    *("tokenizer", "dedup_scope", "document_context", "table_rows"),
 )
 _NOT_REPEATED = {"workers": None, "dask_scheduler": None}
 """The last run's cluster may be gone, and a revision has no flag to name another."""
@@ -35,7 +36,10 @@ def open_revision(project: Project, name: str, observer: Observer | None = None)
 
 def as_in(run: Run, version: Manifest) -> Run:
     """The run with that version's flags, and the settings that its chunks were cut with."""
-    settings = replace(run.settings, **{key: version.settings[key] for key in _CHUNK_SETTINGS})
+    settings = replace(
+        run.settings,
+        **{key: version.settings.get(key, SETTINGS[key]["default"]) for key in _CHUNK_SETTINGS},
+    )
     return replace(run, settings=settings, overrides=version.overrides)
 
 

@@ -56,6 +56,7 @@ def complete_entries(
         status=STATUS,
         held_for=None,
         held_from=None,
+        context_labels=None,
         error_message=pl.format("{}: {}", "source_path", "cause"),
     )
     # A document without an access list must not stay live, open to all, as a stale one would.

@@ -10,6 +10,7 @@ from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.html import data_tables
+from cenote_pipeline.readers.text.html.anchors import anchor_of
 from cenote_pipeline.readers.text.html.boilerplate import is_in_callout
 from cenote_pipeline.readers.text.inline import image_text, list_marker
 
@@ -138,7 +139,7 @@ class Walker:
             self._builder.paragraph(text)
         else:
             level = node.attrs.get("aria-level") or (node.tag or "")[1:]
-            self._builder.heading(text, max(1, _number(level, 2)))
+            self._builder.heading(text, max(1, _number(level, 2)), anchor_of(node))
 
     def _list(self, node: LexborNode) -> None:
         self._settle()

@@ -18,6 +18,7 @@ from cenote_pipeline.readers.text.markdown.raw_html import RawHtml, with_markdow
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_GFM
 _PARSER = Markdown(options=_OPTIONS)
 _HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
+_ANCHOR = re.compile(r"#([\w.:-]+)")
 _LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
 _PYTHON_NAMES = frozenset(["init", "main", "name", "file", "repr", "str", "dict", "pycache"])
 _WRAPPINGS = {"Html": "{}", "FootnoteReference": "[{}]"}
@@ -119,14 +120,20 @@ class EventWriter:
         self._in_callout = paragraph.startswith(("!!!", "???"))
         return dialects.rewritten(paragraph)
 
+    def _start_heading(self, _: object) -> None:
+        self._flush()
+        self._html.anchor = ""
+
     def _end_heading(self, level: str) -> None:
         text, self._in_callout = self._take(), False
-        if "{" in text:
-            text = _HEADING_ID.sub("", text)
+        anchor, self._html.anchor = self._html.anchor, ""
+        if "{" in text and (attributes := _HEADING_ID.search(text)):
+            named = _ANCHOR.search(attributes[0])
+            text, anchor = text[: attributes.start()], named[1] if named else anchor
         if self._quote_depth:  # It heads the quotation only, not the text after it.
             self._builder.paragraph(text)
         else:
-            self._builder.heading(text, int(level[1]))
+            self._builder.heading(text, int(level[1]), anchor)
 
     def _start_list(self, first_number: int | None) -> None:
         self._flush()
@@ -251,7 +258,8 @@ class EventWriter:
 
 _Handlers = dict[str, Callable[[EventWriter, Any], None]]
 _STARTS: _Handlers = {
-    **dict.fromkeys(["Heading", "Table", "HtmlBlock"], EventWriter._flush),
+    **dict.fromkeys(["Table", "HtmlBlock"], EventWriter._flush),
+    "Heading": EventWriter._start_heading,
     "BlockQuote": EventWriter._start_quote,
     "CodeBlock": EventWriter._start_code,
     "Emphasis": EventWriter._start_emphasis,

@@ -1,6 +1,8 @@
 """The YAML or TOML block that opens a Markdown file."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from cenote_pipeline.readers.text.dates import parse_date
@@ -17,20 +19,27 @@ _KEYS = {
     "created": ("created", "date", "published", "pubdate", "publishdate", "createdat"),
     "modified": ("modified", "updated", "lastmod", "lastmodified", "lastmodifiedat", "lastupdated"),
 }
+_NO_METADATA = {"acl", *(key for keys in _KEYS.values() for key in keys)}
+"""Whoever can edit a text must not decide who reads it, even in a filter on `metadata.acl`."""
+_TOML_TABLE = re.compile(r"\n\[")
+_NUMBER_OR_FLAG = re.compile(
+    r"true|false|0|-?[1-9][0-9]{0,14}|-?(?:0|[1-9][0-9]{0,6})\.[0-9]{0,6}[1-9]"
+)
 _LONGEST_VALUE = 2000
 
 
 def split_front_matter(text: str) -> tuple[str, dict[str, Any], str]:
-    """The front matter, the title, author and dates that it states, and the rest of the text.
+    """The front matter, the title, author, dates and metadata in it, and the rest of the text.
 
-    Prose between two rules is no front matter. Entries are read one by one, so that a slip in
+    Prose between two rules is no front matter. Entries are read one by one, so that a mistake in
     one of them, which is common, does not spoil the others.
     """
     found = _BLOCK.match(text)
     block = (found[1] or found[2]) if found else ""
     if not found or _PROSE.search(block) or not _ENTRY.search(block):
         return "", {}, text
-    entries = {re.sub("[_.-]", "", k.lower()): v for k, v in reversed(_ENTRY.findall(block))}
+    written = dict(reversed(_ENTRY.findall(_TOML_TABLE.split(block)[0] if found[2] else block)))
+    entries = {_plain(key): value for key, value in written.items()}
     stated = {
         name: [_value(entries[key][:_LONGEST_VALUE]) for key in keys if key in entries]
         for name, keys in _KEYS.items()
@@ -41,18 +50,41 @@ def split_front_matter(text: str) -> tuple[str, dict[str, Any], str]:
         )
         for name, values in stated.items()
     }
+    properties["metadata"] = {
+        key: data
+        for key, value in sorted(written.items())
+        if _plain(key) not in _NO_METADATA and (data := _data(value)) not in ("", [], {})
+    }
     return block, properties, text[found.end() :]
 
 
+def _plain(key: str) -> str:
+    return re.sub("[_.-]", "", key.lower())
+
+
+def _data(source: str) -> Any:
+    """As in a sidecar, only what JSON would spell the same is a number: 007 and 1.10 stay text."""
+    if len(source) > _LONGEST_VALUE:
+        return ""
+    return json.loads(source) if _NUMBER_OR_FLAG.fullmatch(source.strip()) else _texts(source)
+
+
 def _value(source: str) -> str:
+    value = _texts(source)
+    items = value if isinstance(value, list) else [value]
+    names = (item.get("name") if isinstance(item, dict) else item for item in items)
+    return ", ".join(name for name in names if isinstance(name, str))
+
+
+def _texts(source: str) -> Any:
+    """A string, or lists and mappings of them."""
     if re.fullmatch(r"[\w :,.+-]*+", source) and not source.lstrip().startswith("-"):
         return source.strip()
     import yaml  # Few values need it, and it is slow to import.
 
-    try:
-        value = yaml.load(f"value: {source}", yaml.BaseLoader)["value"]  # Builds only strings.
-    except (yaml.YAMLError, RecursionError, ValueError):
-        return source.strip().strip("\"'")
-    items = value if isinstance(value, list) else [value]
-    names = (item.get("name") if isinstance(item, dict) else item for item in items)
-    return ", ".join(name for name in names if isinstance(name, str))
+    with suppress(yaml.YAMLError, RecursionError, ValueError):
+        # With aliases, a short value could repeat itself without end.
+        if not any(isinstance(token, yaml.AliasToken) for token in yaml.scan(f"value: {source}")):
+            value = yaml.load(f"value: {source}", yaml.BaseLoader)["value"]  # Builds only strings.
+            return json.loads(json.dumps(value, ensure_ascii=False).encode())
+    return source.strip().strip("\"'")

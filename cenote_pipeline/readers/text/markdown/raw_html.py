@@ -23,6 +23,7 @@ _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*+)")
 _SHOWN_ATTRIBUTE = re.compile(r"\s(?:alt|caption|title|label|summary)=(?:\"([^\"]*+)\"|'([^']*+)')")
 _OPENING_BRACKET = re.compile(r"(?m)^[ \t]*+<")
 _ALT = re.compile(r"\salt=(?:\"([^\"]*+)\"|'([^']*+)')")
+_ANCHOR = re.compile(r"<a (?:name|id)=[\"']([^\"']++)")
 _VERBATIM = re.compile(r"(?i)<(?:pre|script|style|textarea|code|table|t[dhr]\b|!--)")
 _MARKDOWN_AFTER_TAG = re.compile(
     r">[ \t]*+\n(?=#{1,6} |```|[-*] |1\. |\||[^<\s][^<\n]*(?:\*\*|\]\())"
@@ -34,6 +35,8 @@ class RawHtml:
 
     def __init__(self, source: str) -> None:
         self._source = source
+        self.anchor = ""
+        """The name of the last `<a>` that had one."""
 
     @cached_property
     def _closed(self) -> frozenset[str]:
@@ -41,6 +44,8 @@ class RawHtml:
 
     def inline_text(self, markup: str, before: list[str]) -> str:
         """What a reader should see in place of a tag inside a line, after the pieces `before`."""
+        if markup.startswith("<a ") and (named := _ANCHOR.match(markup)):
+            self.anchor = named[1]
         if markup == "</a>" or markup.startswith(('<a name="', "<!--")):
             return ""
         tag = _TAG.match(markup)
