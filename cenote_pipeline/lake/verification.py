@@ -109,4 +109,6 @@ def _damaged_copies(store: OrganizationStore, parts: list[str], is_known: bool) 
     checksums = set(map(checksum_in, parts))
     if not is_known or None in checksums:
         return []
-    return [str(path) for path in store.storage.copies() if checksum_of(path) not in checksums]
+    others = (path for path in store.storage.copies() if checksum_of(path) not in checksums)
+    # The file that stands for a table without rows is no part, and has a seal.
+    return [str(path) for path in others if not seal_holds(path.read_bytes())]
