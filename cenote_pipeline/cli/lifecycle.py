@@ -13,7 +13,7 @@ from cenote_pipeline.cli.options import (
     setting_options,
 )
 from cenote_pipeline.cli.sync import sync_after
-from cenote_pipeline.cli.terminal import count, show, show_json, show_table
+from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json, show_table
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
@@ -32,8 +32,9 @@ def versions(project: "Project", as_json: bool) -> None:
     rows: list[dict[str, Any]] = []
     for name in lake_organizations(project):
         store = OrganizationStore(project.lake, name)
-        kept = store.versions()
-        rows += [_describe(name, store.manifest(n)) | {"live": n == kept[-1]} for n in kept]
+        for number in (kept := store.versions()):
+            with despite_damage():
+                rows.append(_describe(name, store.manifest(number)) | {"live": number == kept[-1]})
     if as_json:
         show_json(rows)
         return
@@ -109,10 +110,10 @@ def gc(project: "Project", overrides: dict[str, Any], as_json: bool) -> None:
 
     dropped = {}
     for name in lake_organizations(project):
-        with open_revision(project, name, TerminalObserver()) as run:
+        with despite_damage(), open_revision(project, name, TerminalObserver()) as run:
             keep = overrides.get("keep_versions", run.settings.keep_versions)
             dropped[name] = drop_versions(run.store, keep)
-        if not as_json:
+        if name in dropped and not as_json:
             show(f"{name}: dropped {count(len(dropped[name]), 'version')}.")
     if as_json:
         show_json([{"organization": name, "dropped": gone} for name, gone in dropped.items()])

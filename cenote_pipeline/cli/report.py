@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
-from cenote_pipeline.cli.terminal import count, show, show_json
+from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
@@ -53,7 +53,7 @@ def report(
     from cenote_pipeline.reporting.report import write_report
 
     stores = [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
-    summaries = write_report(stores, file, text_mb, first)
+    summaries = write_report(stores, file, text_mb, first, despite_damage)
     if as_json:
         show_json([{key: s[key] for key in _PRINTED} | {"file": str(file)} for s in summaries])
         return
@@ -64,4 +64,5 @@ def report(
             f"{count(summary['documents_ready'], 'document')}."
             + (f" The text of {left_out:,} is left out; see --text-mb." if left_out else "")
         )
-    show(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB). Open it in a browser.")
+    if summaries:
+        show(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB). Open it in a browser.")

@@ -13,7 +13,7 @@ from cenote_pipeline.cli.options import (
     lake_organizations,
     project_options,
 )
-from cenote_pipeline.cli.terminal import count, show, show_json, show_table
+from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json, show_table
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
@@ -76,7 +76,10 @@ def _show_status(project: "Project", as_json: bool) -> None:
     from cenote_pipeline.lake.queries import retrying
     from cenote_pipeline.reporting.status import DOCUMENT_STAGES, describe_status
 
-    states = [retrying(partial(describe_status, project, name)) for name in _organizations(project)]
+    states = []
+    for name in _organizations(project):
+        with despite_damage():
+            states.append(retrying(partial(describe_status, project, name)))
     if as_json:
         show_json(states)
         return

@@ -9,6 +9,7 @@ from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.hashes import save_digest
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline.access.remarks import describe_waiting, waiting_revocations
+from cenote_pipeline.pipeline.damage import without_lost_texts
 from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.resources import Baseline, Caches
 from cenote_pipeline.pipeline.run import Run
@@ -62,6 +63,8 @@ def _stages(run: Run) -> Iterator[Outcome]:
     yield extracted
 
     typed = make_catalogue(extracted.files, baseline, caches, workers)
+    may_lose = run.request.rebuild and run.request.allow_deletes
+    typed = Typed(without_lost_texts(typed.catalogue, caches.texts, may_lose))
     del extracted
     yield typed
     yield (cut := cut_texts(typed.catalogue, baseline, caches, workers, run.log))

@@ -3,7 +3,8 @@
 import os
 import warnings
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
@@ -42,22 +43,31 @@ _LISTED = (
 
 
 def write_report(
-    stores: Sequence[OrganizationStore], file: Path, text_mb: float = 8, first: Sequence[str] = ()
+    stores: Sequence[OrganizationStore],
+    file: Path,
+    text_mb: float = 8,
+    first: Sequence[str] = (),
+    turn: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> list[dict[str, Any]]:
     """Write the file, and give each organization's figures.
 
     It holds the whole text of documents whose paths contain one of `first`. What those leave of
-    `text_mb` million characters goes to the documents most in need of a look.
+    `text_mb` million characters goes to the documents most in need of a look. `turn` goes around
+    each organization, and leaves it out by swallowing its error.
     """
     first = [normalize("NFC", text) for text in first]
-    summaries, blocks, characters = [], [], int(text_mb * 1e6 / len(stores))
+    summaries, blocks, characters = list[dict[str, Any]](), [], int(text_mb * 1e6 / len(stores))
     unmatched = set(first)
-    for number, store in enumerate(stores):
-        summary, texts = retrying(partial(_gather, store, characters, first))
-        summaries.append(summary)
-        unmatched -= {text for text in first if any(text in r[0] for r in summary["documents"])}
-        blocks.append(_data(f"organization-{number}", summary))
-        blocks += [_data(f"text-{number}-{row}", text) for row, text in texts.items()]
+    for store in stores:
+        with turn():
+            summary, texts = retrying(partial(_gather, store, characters, first))
+            number = len(summaries)
+            summaries.append(summary)
+            unmatched -= {text for text in first if any(text in r[0] for r in summary["documents"])}
+            blocks.append(_data(f"organization-{number}", summary))
+            blocks += [_data(f"text-{number}-{row}", text) for row, text in texts.items()]
+    if not summaries:
+        return []
     for text in sorted(unmatched):
         warnings.warn(
             f"No document has {text!r} in its path, so --text-first adds none.", stacklevel=2

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import msgspec
 import polars as pl
@@ -170,9 +170,7 @@ class LakeStorage(ABC):
     def identity(self) -> str:
         """Random, and the same wherever the lake is moved or copied to. It makes the lake exist."""
         self.create()
-        if found := self._format():
-            return found.id
-        raise DamageError(f"{self.damaged()[0]} is damaged. {WAY_OUT}")
+        return self._id() or str(UUID(int=0))
 
     def check_format(self) -> None:
         """Refuse a lake that a later release wrote."""
@@ -191,15 +189,18 @@ class LakeStorage(ABC):
         return not (found := self._format()) or found.format > 1
 
     def damaged(self) -> list[str]:
-        """Where `format.json` is, if it is damaged. That stops nothing but the SQL mirror."""
+        """Where `format.json` is, if it is damaged. That stops no organization."""
         is_damaged = self._format_file() is not None and not self._format()
         return [f"{self}/_state/format.json"] if is_damaged else []
 
     def write_format(self, is_upgrading: bool = False) -> None:
-        """A damaged file keeps its id, if that can still be made out."""
-        old = re.search(rb'"([0-9a-f-]{36})"', self._format_file() or b"")
-        identity = old[1].decode() if old else str(uuid4())
-        self._replace_format_file(sealed_json(_Format(FORMAT, identity, is_upgrading)))
+        data = sealed_json(_Format(FORMAT, self._id() or str(uuid4()), is_upgrading))
+        self._replace_format_file(data)
+
+    def _id(self) -> str | None:
+        """Also from a damaged file, if it can still be made out."""
+        found = re.search(rb'"([0-9a-f-]{36})"', self._format_file() or b"")
+        return found[1].decode() if found else None
 
     def _replace_format_file(self, data: bytes) -> None:
         raise DamageError(f"Delete {self}/_state/format.json, which is damaged, and run again.")
