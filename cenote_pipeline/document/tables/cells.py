@@ -78,6 +78,10 @@ class Row(Struct, gc=False):
     def is_all_bold(self) -> bool:
         return self.cells[0].is_bold and self.is_bold
 
+    @property
+    def has_amounts(self) -> bool:
+        return any(kind_of(cell.text) == "number" for cell in reversed(self.cells))
+
     def under(self, other: Placed) -> list[Placed]:
         """The cells that share a column with a cell of another row."""
         first = bisect_right(self.cells, other.start, key=_END)
@@ -106,9 +110,19 @@ def placed_rows(rows: CellRows, clean: Callable[[str], str]) -> Iterator[Row]:
 
 
 def full_rows(rows: Sequence[Row], start: int = 0) -> list[Row]:
-    """A sample from `start` on, without titles and section rows."""
-    sample = rows[start : start + SAMPLE_ROWS]
-    return [row for row in sample if len(row.cells) > 1] or list(sample)
+    """A sample from `start` on, without one-cell rows. It stops at what may be a new header."""
+    sample, full = rows[start : start + SAMPLE_ROWS], list[Row]()
+    is_after_line = False
+    for row in sample:
+        if len(row.cells) == 1:
+            is_after_line = True
+            continue
+        may_begin = full and (is_after_line or row.follows_gap)
+        if may_begin and not row.has_amounts and full[-1].has_amounts:
+            break
+        full.append(row)
+        is_after_line = False
+    return full or list(sample)
 
 
 def left_edge(rows: Iterable[Row]) -> int:

@@ -74,7 +74,7 @@ class Ending:
         above = [r for r in rows[max(self._body, lone - _NEAR_ROWS) : lone] if not r.is_lone]
         if is_apart and self._has_other_columns(at, above, is_titled=lone < at):
             return True
-        if headers.has_amounts(row) or any(cell.is_from_above for cell in row.cells):
+        if row.has_amounts or any(cell.is_from_above for cell in row.cells):
             return False
         if not is_apart and (not above or is_total(row.cells[0].text)):
             return False

@@ -63,10 +63,6 @@ def names_only_figures(cell: Placed, rows: Sequence[Row]) -> bool:
     return has_one and names_figures(cell, rows)
 
 
-def has_amounts(row: Row) -> bool:
-    return any(kind_of(cell.text) == "number" for cell in reversed(row.cells))
-
-
 def header_end(rows: Sequence[Row], end: int, *, is_sheet: bool) -> int:
     """Where a header ends that reaches at least to before `end`: its names may be stacked."""
     last = min(end + _MOST_HEADER_ROWS - 1, len(rows) - 1)
@@ -82,13 +78,13 @@ def is_header(header: Sequence[Row], body: Sequence[Row], *, is_sheet: bool) -> 
         return False
     if all(row.is_lone for row in header):
         return names_only_figures(header[-1].cells[0], body)
-    if top.is_all_bold and not body[0].is_bold and not has_amounts(top):
+    if top.is_all_bold and not body[0].is_bold and not top.has_amounts:
         return any(len(text) <= LONGEST_TITLE for text in top.texts)
     if len(header) == 1 and forms.is_form([top, *body]):
         return False
     if top.is_bold and not any(row.is_bold for row in body[:2]):
         # Bold amounts beside a name are a total that was put first.
-        return not has_amounts(top) or top.cells[0].start > left_edge(body) or _counts_up(top)
+        return not top.has_amounts or top.cells[0].start > left_edge(body) or _counts_up(top)
     if not _could_be_names(top, body):
         return False
     if any(names_figures(cell, body) for row in header for cell in row.cells):
@@ -119,7 +115,7 @@ def _adds_names(rows: Sequence[Row], at: int) -> bool:
     if row.is_lone and is_only_unit(first.text):
         return True
     is_spanned = any(cell.is_from_above for cell in row.cells)
-    if has_amounts(row) and not (row.is_bold and (is_spanned or above.is_lone)):
+    if row.has_amounts and not (row.is_bold and (is_spanned or above.is_lone)):
         return False
     if is_spanned:
         return True
@@ -180,7 +176,7 @@ def _could_be_names(row: Row, body: Sequence[Row]) -> bool:
     periods = [cell for cell in row.cells if kind_of(cell.text) in ("year", "date")]
     if periods and all(column_kind(c, body) in (kind_of(c.text), "blank") for c in periods):
         return False
-    return not has_amounts(row)
+    return not row.has_amounts
 
 
 def _resembles_values(cell: Placed, body: Sequence[Row]) -> bool:

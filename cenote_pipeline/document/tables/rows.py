@@ -19,12 +19,13 @@ _MOST_EMPTY_PLACES = 50
 
 
 class TableLine(Struct, gc=False):
-    """A row's text, with what `Block` keeps of it."""
+    """A row's text, with what `Block` keeps of it, and its `number` among the grid's rows."""
 
     text: str
     cells: tuple[int, ...] = ()
     role: Role = ""
     level: int = 0
+    number: int = 0
 
 
 def line_of(labelled: Iterable[tuple[str, str]], role: Role = "") -> TableLine:
@@ -66,9 +67,12 @@ class BodyWriter:
         for at, row in enumerate(body, 1):
             may_head = len(row.cells) == 1 and self._has_columns and at < len(body)
             if may_head and is_section_row(row, body[at], self._left, is_sheet=is_sheet):
-                yield TableLine(row.cells[0].text, (0, 0), "section", sections.open(row))
+                yield TableLine(
+                    row.cells[0].text, (0, 0), "section", sections.open(row), row.number
+                )
                 continue
             line = write(row)
+            line.number = row.number
             if sections.open_ones:
                 line.level = sections.depth_of(row)
             yield line

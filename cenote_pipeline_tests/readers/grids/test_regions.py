@@ -119,3 +119,33 @@ def test_no_visible_cell_is_lost_whatever_the_layout(kinds, spans):
     }
     for r, row in enumerate(rows):
         assert all(cell in content for c, cell in enumerate(row) if (r, c) not in covered)
+
+
+def test_a_table_right_under_another_takes_no_label_from_it():
+    assert read("INCOME", "Item,Sum", "Fares,9", "COSTS", "Item,Sum", "Fuel,4") == [
+        *("# INCOME", "Item: Fares | Sum: 9"),
+        *("# COSTS", "Item: Fuel | Sum: 4"),
+    ]
+
+
+def test_a_title_is_no_heading_over_a_later_table_without_one():
+    found = read("Fees", "Port,Fee", "Oban,4", "", "Boat,Crew,Hull", "Tern,2,oak")
+    assert found == ["Fees", "Port: Oban | Fee: 4", "Boat: Tern | Crew: 2 | Hull: oak"]
+
+
+def test_groups_of_figures_beside_each_other_keep_the_names_of_their_rows():
+    assert read(",2023,,,2024", "Port,In,Out,,In,Out", "Oban,1,2,,3,4", "Wick,5,6,,7,8")[0] == (
+        "Port: Oban | 2023 / In: 1 | 2023 / Out: 2 | 2024 / In: 3 | 2024 / Out: 4"
+    )
+
+
+def test_a_summary_beside_a_table_is_no_part_of_its_rows():
+    found = read("Item,Sum,,75,62%", "Tar,4", "Oak,5,,Spent,Left", "Elm,6,,15,9")
+    assert found[:3] == ["Item: Tar | Sum: 4", "Item: Oak | Sum: 5", "Item: Elm | Sum: 6"]
+    assert found[-1] == "Spent: 15 | Left: 9"
+
+
+def test_a_title_beside_a_title_names_no_column():
+    spans = {(0, 0): (1, 2), (0, 3): (1, 2)}
+    found = read("Catch by port,,,A chart", "Port,Tons", "Oban,4", spans=spans)
+    assert found[-1] == "Port: Oban | Tons: 4"
