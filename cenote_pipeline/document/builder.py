@@ -1,7 +1,7 @@
 """What every reader writes into: text goes in block by block, and a `Document` comes out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -72,19 +72,22 @@ class DocumentBuilder:
         *,
         continues: bool = False,
         in_doubt: bool = False,
+        pages: Sequence[int] = (),
     ) -> None:
         """A grid, with whatever titles, headers and further tables it holds.
 
         `header_rows` is None where the file is silent. It `continues` the last one after a page
-        break. If the columns are `in_doubt`, nothing is labelled.
+        break. If the columns are `in_doubt`, nothing is labelled. `pages` has each row's page.
         """
         before = self._last_table if continues and self._last_kind == "table_row" else None
         for table in labelled_tables(
             rows, header_rows, in_doubt=in_doubt, before=before, clean=self._clean
         ):
-            self.labelled_table(table)
+            self.labelled_table(table, pages=pages)
 
-    def labelled_table(self, table: LabelledTable, title_level: int = 0) -> None:
+    def labelled_table(
+        self, table: LabelledTable, title_level: int = 0, pages: Sequence[int] = ()
+    ) -> None:
         """With a `title_level`, the table's title is a heading."""
         if table.rows and not table.goes_on and not title_level:
             self._mark_captions(has_title=bool(table.titles))
@@ -97,6 +100,8 @@ class DocumentBuilder:
         if table.rows and not table.goes_on and self._last_kind == "table_row":
             self._last_kind = "paragraph"  # So a blank line parts the two tables.
         for line in table.rows:
+            if pages:
+                self.turn_to(pages[line.number])
             self._add("table_row", line.text, line.level, "", line.cells, line.role)
         for note in table.notes:
             self.paragraph(note)
@@ -116,6 +121,16 @@ class DocumentBuilder:
         """What follows is on this page. Confidence runs from 0 to 1."""
         self._pages.append(Page(number, self._length, ocr_confidence))
         self._empty_pages += 1
+
+    def turn_to(self, number: int, rest: int = 0) -> None:
+        """As `page`, if that is a later one. With a `rest`, it began so many characters ago."""
+        if number <= (self._pages[-1].number if self._pages else 0):
+            return
+        if rest and self._blocks and not self._empty_pages:
+            earliest = max(self._blocks[-1].start, self._pages[-1].start if self._pages else 0)
+            self._pages.append(Page(number, max(earliest, self._length - rest)))
+        else:
+            self.page(number)
 
     def remove(self, text: str, reason: Reason = "boilerplate") -> None:
         """Record text that is left out here, such as a running header."""

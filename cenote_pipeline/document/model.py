@@ -68,6 +68,7 @@ class Document:
     """A text to chunk. A reader fills in the keyword fields; a document made by hand needs none.
 
     `type_reason` says in words why it has its `content_type`, and `type_confidence` how surely.
+    `ocr_confidence` is that of the pictures in a Word or PowerPoint file; a scan has it by page.
     """
 
     id: str
@@ -86,6 +87,7 @@ class Document:
     author: str | None = None
     created: datetime | None = None
     modified: datetime | None = None
+    ocr_confidence: float | None = None
 
     def page_at(self, offset: int) -> Page | None:
         """The page that holds the character at `offset`; None for a format without pages."""

@@ -76,8 +76,8 @@ READERS = {
         _IMAGE,
     ),
     "mhtml": _binary("a web archive", "mht mhtml", "text.web_archive", "html", _MHTML),
-    "docx": _binary("Word", "docx docm dotx dotm", "office.docx", "office mhtml plain"),
-    "pptx": _binary("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx", "office"),
+    "docx": _binary("Word", "docx docm dotx dotm", "office.docx", "office mhtml plain image"),
+    "pptx": _binary("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx", "office image"),
     "xlsx": _binary("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet", "office"),
     "xlsb": _binary("Excel", "xlsb", "office.spreadsheet", "office python-calamine"),
     "xls": _binary(

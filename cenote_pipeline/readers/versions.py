@@ -17,7 +17,7 @@ VERSIONS = {
     # of members in containers/ and sources/.
     "containers": 1,
     "layout": 1,
-    "office": 1,
+    "office": 2,
     # For one reader. One that is not listed is at 1.
     "html": 2,
 }

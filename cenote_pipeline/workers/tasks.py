@@ -83,7 +83,8 @@ def text_key(document: Document) -> str:
 
 
 def text_row(document: Document, started: float) -> dict[str, Any]:
-    scanned = [page.ocr_confidence for page in document.pages if page.ocr_confidence is not None]
+    stated = [document.ocr_confidence, *(page.ocr_confidence for page in document.pages)]
+    scanned = [confidence for confidence in stated if confidence is not None]
     metadata = document.metadata and json.loads(msgspec.json.encode(document.metadata))
     return {
         "text_key": text_key(document),

@@ -43,6 +43,15 @@ def read(data: bytes, settings: Settings) -> Document:
     return compose(pages, "image", properties)
 
 
+def grey_picture(data: bytes, least_size: tuple[int, int], settings: Settings) -> Image.Image:
+    """A picture's first frame. A JPEG is decoded no larger than needed, which is far quicker."""
+    with _PILLOW, _decoding():
+        image = Image.open(BytesIO(data), formats=_FORMATS)
+        check_pixels(*image.size, settings)
+        image.draft("L", least_size)
+        return _as_scan(image)[0]
+
+
 @contextmanager
 def _decoding() -> Iterator[None]:
     """Pillow with `max_image_megapixels` in place of its own limit, and one error for damage."""

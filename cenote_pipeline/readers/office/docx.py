@@ -13,9 +13,11 @@ from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.numerals import numeral
 from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.office.pictures import Pictures, description
 from cenote_pipeline.readers.office.symbols import joined
 from cenote_pipeline.readers.office.word_imports import imported
 from cenote_pipeline.readers.office.word_numbering import Numbering
+from cenote_pipeline.readers.office.word_pages import Pages, Place
 from cenote_pipeline.readers.office.word_styles import Style, Styles, formatting, heading_level
 from cenote_pipeline.readers.office.word_text import ParagraphText, Runs
 from cenote_pipeline.settings import Settings
@@ -28,8 +30,10 @@ _NOTE_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
 def read(data: bytes, settings: Settings) -> Document:
     """The text of a .docx file as Word shows it, with tracked changes accepted."""
     package, builder = Package(data, settings), DocumentBuilder()
-    flow.write(builder, flow.outlined(_Document(package).items()))
-    return builder.build("docx", **package.properties())
+    document = _Document(package)
+    flow.write(builder, flow.outlined(document.items()))
+    confidence = document.pictures.ocr_confidence
+    return builder.build("docx", ocr_confidence=confidence, **package.properties())
 
 
 class _Document:
@@ -47,11 +51,15 @@ class _Document:
             for note in self._related(f"{kind}s")
         }
         self._note_counts = Counter[str]()
+        self.pictures = Pictures(package)
+        self.places: dict[Element, Place] = {}
+        self.white_paper: set[Element] = set()
 
     def items(self) -> list[Item]:
-        body = self.package.xml(self.part).find("body")
-        if body is None:
+        root = self.package.xml(self.part)
+        if (body := root.find("body")) is None:
             raise corrupt("Word document")
+        self.places, self.white_paper = Pages(body), self._on_white_paper(root)
         items = _Story(self, self.part).items(body)
         margins = (
             self._text(link.part, self.package.optional_xml(link.part))
@@ -75,6 +83,18 @@ class _Document:
             self._note_counts[kind] += 1
         text = self._text(self.package.related(self.part, f"{kind}s") or "", note)
         return mark, [Aside(f"{mark} {text}")] if text else []
+
+    def _on_white_paper(self, root: Element) -> set[Element]:
+        """The paragraphs behind which nothing can lie: no page colour, shape or table."""
+        parts = [
+            link.part for link in self.package.links(self.part).values() if link.kind == "header"
+        ]
+        if not any(colour.get("val", "").upper() == "FFFFFF" for colour in root.iter("color")):
+            return set()
+        for story in (root, *map(self.package.optional_xml, parts)):
+            if any(node.tag in ("background", "anchor", "pict") for node in story.iter()):
+                return set()
+        return set(root.iterfind("body/p"))
 
     def _text(self, part: str, container: Element) -> str:
         return flow.flatten(_Story(self, part).items(container))
@@ -104,6 +124,9 @@ class _Story:
             else:
                 style = self._styles[attribute(block, "pPr/pStyle") or self._styles.default_id]
                 was_in_contents = self._runs.in_contents
+                line.is_on_white = block in self._document.white_paper and not (
+                    "shd" in style.paragraph or block.find("pPr/shd") is not None
+                )
                 self._runs.read(block, self._styles.default_run | style.run, line)
                 if not _has_lost_its_end(block, style, line):
                     items += self._paragraph(block, style, line, was_in_contents)
@@ -111,6 +134,7 @@ class _Story:
                     continue
                 elif any(piece != "" for piece in line.pieces):
                     items += self._paragraph(block, style, line, was_in_contents)
+                items += [Omitted("".join(line.hidden))] if line.hidden else []
                 line = ParagraphText()
         return items
 
@@ -135,6 +159,7 @@ class _Story:
             is_bold=bool(line.looks) and all(is_true(look.get("b")) for look in line.looks),
             size=max((integer(look.get("sz")) for look in line.looks), default=0),
         )
+        paragraph.page, paragraph.rests = self._document.places.get(node, Place())
         looks = line.looks or [style.run | formatting(node.find("pPr/rPr"))]
         flow.mark_code(paragraph, style.names, [look.get("font", "") for look in looks])
         return [paragraph, *attached]
@@ -158,7 +183,12 @@ class _Story:
         for child in node:
             if child.tag == "docPr" and is_true(child.get("hidden")):
                 return
-            if child.tag == "txbxContent":
+            if child.tag in ("docPr", "shape"):
+                yield from description(child.get("descr") or child.get("alt"))
+            if child.tag == "pic":
+                if self._part == self._document.part:  # Not a letterhead.
+                    yield from self._document.pictures.writing(self._part, child)
+            elif child.tag == "txbxContent":
                 yield from _Story(self._document, self._part).items(child)
             elif child.tag == "txBody":
                 yield from drawing.paragraphs(child)

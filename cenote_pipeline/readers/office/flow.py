@@ -25,7 +25,10 @@ _CODE_STYLE = re.compile(r"(source ?)?code( ?(block|listing|sample))?|(html )?pr
 
 @dataclass
 class Text:
-    """A paragraph. `heading` is its level and `depth` its depth in a list; 0 means none."""
+    """A paragraph. `heading` is its level and `depth` its depth in a list; 0 means none.
+
+    Where the file has pages, it begins on `page`, and `rests` has its length after each break.
+    """
 
     text: str
     heading: int = 0
@@ -35,6 +38,8 @@ class Text:
     is_code: bool = False
     is_bold: bool = False
     size: float = 0
+    page: int = 0
+    rests: tuple[int, ...] = ()
     language: str = ""
 
     @property
@@ -80,11 +85,26 @@ Item = Text | Aside | Omitted | Table
 
 def write(builder: DocumentBuilder, items: Iterable[Item]) -> None:
     for language, run in groupby(items, _language_of_code):
-        if language is None:
-            for item in run:
+        if language is not None:
+            _write_code(builder, [item for item in run if isinstance(item, Text)], language)
+            continue
+        for item in run:
+            if isinstance(item, Text) and item.page:
+                builder.turn_to(item.page)
                 _write_item(builder, item)
-        else:
-            builder.code("\n".join(item.text for item in run if isinstance(item, Text)), language)
+                for number, rest in enumerate(item.rests, item.page + 1):
+                    builder.turn_to(number, rest)
+            else:
+                _write_item(builder, item)
+
+
+def _write_code(builder: DocumentBuilder, lines: list[Text], language: str) -> None:
+    builder.turn_to(lines[0].page)
+    builder.code(code := "\n".join(line.text for line in lines), language)
+    rest = len(code) + len("\n```")
+    for line in lines:
+        builder.turn_to(line.page, rest)
+        rest -= len(line.text) + 1
 
 
 def _language_of_code(item: Item) -> str | None:
@@ -186,7 +206,7 @@ def _write_item(builder: DocumentBuilder, item: Item) -> None:
         case Aside():
             builder.paragraph(item.text)
         case Table():
-            builder.table(_cells(item), item.header_rows or None)
+            builder.table(_cells(item), item.header_rows or None, pages=_pages(item))
             write(builder, _set_aside(item))
         case Text() if item.heading and item.text.strip() and len(item.text) <= _LONGEST_HEADING:
             builder.heading(item.text if item.marker == "-" else item.marked, item.heading)
@@ -202,6 +222,12 @@ def _set_aside(table: Table) -> Iterator[Item]:
             yield from _set_aside(item)
         elif not isinstance(item, Text):
             yield item
+
+
+def _pages(table: Table) -> list[int]:
+    """A row is on the page where its first text is."""
+    texts = ((i for box in row for i in box.items if isinstance(i, Text)) for row in table.rows)
+    return [next((text.page for text in row if text.text.strip()), 0) for row in texts]
 
 
 def _cells(table: Table) -> list[list[Cell]]:

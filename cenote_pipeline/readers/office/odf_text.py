@@ -11,6 +11,7 @@ from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table
 from cenote_pipeline.readers.office.markup import integer, is_true, within
 from cenote_pipeline.readers.office.odf_styles import Counter, Styles
 from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.office.pictures import description
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
 
 _UNSEEN = {"tracked-changes", "number", "ruby-text", "binary-data", "script"}
@@ -69,6 +70,8 @@ class TextReader:
                 return flow.unframed(self._table(node))
             case "annotation":
                 return [Omitted(f"Comment: {flow.flatten(self.items(node))}")]
+            case "desc":
+                return description(node.text)
             case "object":
                 return self._object(node)
         return self.items(node)

@@ -79,7 +79,8 @@ def _shapes(reader: TextReader, parent: Element) -> Iterator[Shape]:
             items = [i for i in reader.block(node) if not isinstance(i, Text) or i.text.strip()]
             if node.get("class") in _MARGINS:
                 items = [Omitted(flow.flatten(items))]
-            shape = Shape(items, _bounds(node), is_title=node.get("class") == "title")
+            is_title, is_picture = node.get("class") == "title", node.find("image") is not None
+            shape = Shape(items, _bounds(node), is_title, is_picture)
         if items:
             yield shape
 

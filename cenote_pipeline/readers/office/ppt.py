@@ -14,6 +14,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import encrypted, parser_errors
 from cenote_pipeline.readers.office import pptx
 from cenote_pipeline.readers.office.package import Package, properties
+from cenote_pipeline.readers.office.pictures import Pictures
 from cenote_pipeline.readers.office.slides import Shape, Slide, write_slides
 from cenote_pipeline.readers.office.tiled_tables import Bounds, with_tables
 from cenote_pipeline.readers.text.dates import parse_date
@@ -35,12 +36,14 @@ def read(data: bytes, settings: Settings) -> Document:
                 cause = "Files of PowerPoint 95 and earlier are not read. Save it anew as .pptx."
                 raise ReadError("unsupported", cause) from None
         package = Package(result.output_path.read_bytes(), settings)
-    builder, slides = DocumentBuilder(), pptx.slides_of(package)
+    builder, pictures = DocumentBuilder(), Pictures(package)
+    slides = pptx.slides_of(package, pictures)
     write_slides(builder, map(_with_merged_tables, slides, result.presentation.slides))
     # The converted file has the time of its conversion wherever the old one has none.
     stated = result.presentation.core_properties
     created, modified = parse_date(stated.created), parse_date(stated.modified)
-    return builder.build("ppt", **properties(stated.title, stated.creator, created, modified))
+    known = properties(stated.title, stated.creator, created, modified)
+    return builder.build("ppt", ocr_confidence=pictures.ocr_confidence, **known)
 
 
 def _with_merged_tables(slide: Slide, old: Any) -> Slide:

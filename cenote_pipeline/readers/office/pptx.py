@@ -12,6 +12,7 @@ from cenote_pipeline.readers.office import drawing, flow
 from cenote_pipeline.readers.office.flow import Item, Omitted
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
 from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.office.pictures import Pictures, description
 from cenote_pipeline.readers.office.slides import Shape, Slide, reading_order, write_slides
 from cenote_pipeline.settings import Settings
 
@@ -23,25 +24,26 @@ _FRAMES = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
 def read(data: bytes, settings: Settings) -> Document:
     """The slides of a .pptx file in the order of the show, each under its title."""
     package, builder = Package(data, settings), DocumentBuilder()
-    write_slides(builder, slides_of(package))
-    return builder.build("pptx", **package.properties())
+    pictures = Pictures(package)
+    write_slides(builder, slides_of(package, pictures))
+    return builder.build("pptx", ocr_confidence=pictures.ocr_confidence, **package.properties())
 
 
-def slides_of(package: Package) -> Iterator[Slide]:
+def slides_of(package: Package, pictures: Pictures) -> Iterator[Slide]:
     part = package.main_part("ppt/presentation.xml")
     presentation = package.xml(part)
     if presentation.tag != "presentation":
         raise corrupt("presentation")
     listed = presentation.findall("sldIdLst/sldId")
     check_pages(len(listed), "slides", package.settings)
-    deck = _Deck(package)
+    deck = _Deck(package, pictures)
     parts = (package.target(part, slide.get("r:id")) or "" for slide in listed)
     return map(deck.slide, parts)
 
 
 class _Deck:
-    def __init__(self, package: Package) -> None:
-        self._package = package
+    def __init__(self, package: Package, pictures: Pictures) -> None:
+        self._package, self._pictures = package, pictures
         self._template = cache(package.optional_xml)
 
     def slide(self, part: str) -> Slide:
@@ -49,14 +51,15 @@ class _Deck:
         layout = self._package.related(part, "slideLayout")
         master = self._package.related(layout, "slideMaster") if layout else None
         templates = (self._template(layout), self._template(master))
-        shapes = list(self._shapes(part, root.iterfind("cSld/spTree/*"), templates))
+        is_hidden = not is_true(root.get("show", "1"))
+        nodes = (n for n in root.iterfind("cSld/spTree/*") if not is_hidden or n.tag == "sp")
+        shapes = list(self._shapes(part, nodes, templates))
         spoken = list(self._notes(self._package.related(part, "notesSlide") or ""))
         comments = [
             Omitted(f"Comment: {text.text}")
             for text in self._package.optional_xml(self._package.related(part, "comments")).iter()
             if text.tag in ("text", "t") and text.text
         ]
-        is_hidden = not is_true(root.get("show", "1"))
         return Slide([*shapes, Shape(list(comments))], spoken, is_hidden)
 
     def _notes(self, part: str) -> Iterator[Item]:
@@ -80,10 +83,15 @@ class _Deck:
                 items = [item for member in ordered for item in member.items]
             elif (data := node.find("graphic/graphicData")) is not None:
                 items = drawing.graphic(self._package, part, data)
+            elif node.tag == "pic":
+                items = description(attribute(node, "*/cNvPr", "descr"))
+                items += self._pictures.writing(part, node)
             else:
                 items = _text(node, models, templates[1])
             if items:
-                yield Shape(items, _bounds([node, *models]), is_title=_role(node) in _TITLES)
+                yield Shape(
+                    items, _bounds([node, *models]), _role(node) in _TITLES, node.tag == "pic"
+                )
 
 
 def _text(shape: Element, models: list[Element], master: Element) -> list[Item]:

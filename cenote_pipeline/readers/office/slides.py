@@ -20,6 +20,7 @@ class Shape:
     items: list[Item]
     bounds: tuple[float, float, float, float] | None = None
     is_title: bool = False
+    is_picture: bool = False
 
 
 @dataclass
@@ -101,10 +102,11 @@ def _title_and_body(shapes: list[Shape]) -> tuple[str, list[Item]]:
     """A slide without a title placeholder has its title in the top box, if that is one line."""
     title = " ".join(flow.flatten(shape.items) for shape in shapes if shape.is_title).strip()
     body = reading_order([shape for shape in shapes if not shape.is_title])
-    if not title and any(flow.flatten(shape.items) for shape in body[1:]):
-        match body[0].items:
+    written = [shape for shape in body if not shape.is_picture]
+    if not title and any(flow.flatten(shape.items) for shape in written[1:]):
+        match written[0].items:
             case [Text(text=text, marker="")] if _could_be_title(text):
-                title, body = text, body[1:]
+                title, body = text, [shape for shape in body if shape is not written[0]]
     return title, [item for shape in body for item in shape.items]
 
 

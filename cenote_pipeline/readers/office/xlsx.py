@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from cenote_pipeline.readers.damage import corrupt
+from cenote_pipeline.readers.damage import corrupt, parser_errors
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import drawing
+from cenote_pipeline.readers.office.check_boxes import add_check_boxes
 from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.number_formats import BUILT_IN, Formatter, formatter, general
@@ -61,6 +62,11 @@ class Workbook:
                 sheet.grid.spans = dict(_spans(piece))
                 for margin in piece.iterfind("headerFooter/*"):
                     sheet.extras.append(Omitted(_MARGIN_CODES.sub(" ", margin.text or "")))
+        for link in self._package.links(part).values():
+            if link.kind == "vmlDrawing" and link.part in self._package:
+                with self._package.open(link.part) as stream, parser_errors("zip container"):
+                    drawn = stream.read()
+                add_check_boxes(sheet.grid, drawn.decode(errors="replace"))
         sheet.grid.rows = dict(sorted(sheet.grid.rows.items()))
         sheet.extras += self._attachments(part)
 
@@ -110,9 +116,11 @@ class Workbook:
         """Text boxes and the titles of charts, whose values are in the cells; and comments."""
         package = self._package
         if drawn := package.related(part, "drawing"):
-            for node in within(package.optional_xml(drawn), "txBody", "graphicData"):
-                if node.tag == "txBody":
-                    yield from drawing.paragraphs(node)
+            for node in within(package.optional_xml(drawn), "sp", "graphicData"):
+                if node.tag == "sp":
+                    # A check box has a hidden twin here, with its caption.
+                    if not is_true(attribute(node, "*/cNvPr", "hidden")):
+                        yield from drawing.paragraphs(node.find("txBody"))
                 elif chart := package.target(drawn, attribute(node, "chart", "r:id")):
                     yield Text(drawing.chart_title(package.optional_xml(chart)))
                 else:

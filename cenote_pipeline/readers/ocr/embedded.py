@@ -1,0 +1,43 @@
+"""The writing in a picture that stands in an office file."""
+
+from PIL import Image
+
+from cenote_pipeline.readers.layout import compose
+from cenote_pipeline.readers.ocr.image import grey_picture
+from cenote_pipeline.readers.ocr.pictures import looks_like_writing
+from cenote_pipeline.readers.ocr.recognition import recognize
+from cenote_pipeline.settings import Settings
+
+_GLANCE_DPI, _READING_DPI = 100, 300
+_LEAST_WORDS = 8
+"""Fewer are a slogan or the labels of a drawing."""
+_SURE = 0.85
+"""Tesseract's confidence. Beside a file's own text, a doubtful reading would pass for as sure."""
+
+
+def read_picture(
+    data: bytes, inches: tuple[float, float], crop: tuple[float, ...], settings: Settings
+) -> tuple[list[str], float] | None:
+    """Its paragraphs and their confidence; None if it shows no writing, which costs no OCR.
+
+    `crop` has the shares that are cut off at the left, the top, the right and the bottom.
+    """
+    left, top, right, bottom = crop
+    if left + right >= 1 or top + bottom >= 1:
+        return None
+
+    def shown(dpi: int, resampling: Image.Resampling) -> Image.Image:
+        size = round(inches[0] * dpi), round(inches[1] * dpi)
+        picture = grey_picture(data, size, settings)
+        width, height = picture.size
+        box = left * width, top * height, (1 - right) * width, (1 - bottom) * height
+        return picture.resize(size, resampling, box)
+
+    if not looks_like_writing(shown(_GLANCE_DPI, Image.Resampling.BOX)):
+        return None
+    scan = recognize(shown(_READING_DPI, Image.Resampling.LANCZOS), _READING_DPI, 1, settings)
+    confidence = scan.ocr_confidence or 0
+    if confidence < _SURE or sum(len(part.text.split()) for part in scan.parts) < _LEAST_WORDS:
+        return [], confidence
+    page = compose([scan], "image", {})
+    return [page.content[block.start : block.end] for block in page.blocks], confidence

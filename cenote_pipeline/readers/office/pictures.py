@@ -1,0 +1,87 @@
+"""Pictures in Word and PowerPoint files: their descriptions, and the writing in them."""
+
+import re
+from statistics import fmean
+from xml.etree.ElementTree import Element
+
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.office.flow import Item, Omitted, Text
+from cenote_pipeline.readers.office.markup import attribute, integer
+from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.text.inline import image_text
+
+_EMU_PER_INCH = 914_400
+_LEAST_WIDTH, _LEAST_HEIGHT = 3, 0.4
+"""Inches on the page. A smaller picture is a logo or an icon, and is not even decoded."""
+_LONGEST_SIDE = 28
+"""Inches."""
+# Office writes a guess of its own where the author wrote nothing, and says so at its end.
+_GENERATED = re.compile(
+    r"(?i)automatically generated|generated with \w+ (?:\w+ )?confidence|ai-generated content"
+    r"|automatisch (?:generierte|gegenereerde)|ki-generierte|générée? automatiquement"
+    r"|generad[ao] automáticamente|generata automaticamente|gerada automaticamente"
+    r"|généré par l.ia|generado por ia|автоматически созданное|自动生成|自動的に生成"
+)
+_DRAWN_FORMATS = (".emf", ".wmf", ".emz", ".wmz", ".svg", ".eps", ".pict")
+
+
+def description(text: str | None) -> list[Item]:
+    """What the author wrote for those who cannot see a picture."""
+    text = " ".join((text or "").split())
+    return [Text(text)] if image_text(text) and not _GENERATED.search(text) else []
+
+
+class Pictures:
+    """The pictures of one file. Each is read once, however often it is shown."""
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._read: dict[tuple[str, tuple[float, ...]], list[Item]] = {}
+        self._confidences: list[float] = []
+
+    @property
+    def ocr_confidence(self) -> float | None:
+        """None if no picture needed OCR, so that Tesseract's version is nothing to this file."""
+        return round(fmean(self._confidences), 3) if self._confidences else None
+
+    def writing(self, part: str, picture: Element) -> list[Item]:
+        """The text in a `pic` element of `part`, as far as it is not cropped away."""
+        extent = (attribute(picture, "spPr/xfrm/ext", name) for name in ("cx", "cy"))
+        width, height = (integer(length) / _EMU_PER_INCH for length in extent)
+        image = self._package.target(part, attribute(picture, "blipFill/blip", "r:embed"))
+        if not image or image not in self._package or image.lower().endswith(_DRAWN_FORMATS):
+            return []
+        if not (_LEAST_WIDTH <= width < _LONGEST_SIDE and _LEAST_HEIGHT <= height < _LONGEST_SIDE):
+            return []
+        crop = tuple(_share(attribute(picture, "blipFill/srcRect", side)) for side in "ltrb")
+        if (image, crop) not in self._read:
+            self._read[image, crop] = self._recognized(image, (width, height), crop)
+        return self._read[image, crop]
+
+    def _recognized(
+        self, image: str, inches: tuple[float, float], crop: tuple[float, ...]
+    ) -> list[Item]:
+        from cenote_pipeline.readers.ocr.embedded import read_picture  # Pillow is slow to load.
+
+        with self._package.open(image) as stream, parser_errors("zip container"):
+            data = stream.read()
+        try:
+            found = read_picture(data, inches, crop, self._package.settings)
+        except ReadError as error:
+            if error.code not in ("ocr_unavailable", "max_image_megapixels", "corrupt"):
+                raise
+            if error.code == "ocr_unavailable":
+                self._confidences.append(1.0)
+            return [Omitted(f"[a picture that was not read] {error.cause}", "unreadable")]
+        if found is None:
+            return []
+        paragraphs, confidence = found
+        self._confidences.append(confidence if paragraphs else 1.0)
+        return [Text(paragraph) for paragraph in paragraphs]
+
+
+def _share(stated: str | None) -> float:
+    """In thousandths of a per cent, or in strict files in per cent."""
+    whole = 100 if stated and stated.endswith("%") else 100_000
+    return min(max(integer((stated or "").rstrip("%").partition(".")[0]) / whole, 0), 1)
