@@ -1,8 +1,11 @@
 """Forgetting: old versions, purged documents, and whatever no kept version needs."""
 
+from contextlib import suppress
+
 import polars as pl
 from msgspec.structs import replace
 
+from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY
@@ -21,14 +24,15 @@ def drop_versions(store: OrganizationStore, keep: int) -> list[int]:
 
 
 def drop_drafts(store: OrganizationStore) -> None:
-    """Remove the parts that no version has."""
-    needed = {
-        f"parts/{name}"
-        for manifest in map(store.manifest, store.versions())
-        for names in manifest.parts.values()
-        for name in names
-    }
-    store.storage.collect(set(store.storage.names("parts")) - needed)
+    """Remove the parts that no version has, unless a damaged manifest may list them."""
+    with suppress(DamageError):
+        needed = {
+            f"parts/{name}"
+            for manifest in map(store.manifest, store.versions())
+            for names in manifest.parts.values()
+            for name in names
+        }
+        store.storage.collect(set(store.storage.names("parts")) - needed)
 
 
 def finish_erasing(store: OrganizationStore, live: Manifest) -> Manifest:
@@ -52,7 +56,7 @@ def scan_history(store: OrganizationStore) -> pl.LazyFrame:
     """Every catalogue entry of every version that is kept."""
     manifests = map(store.manifest, store.versions())
     names = {name for manifest in manifests for name in store.part_names(manifest, "catalogue")}
-    return store.storage.scan(sorted(names), "catalogue")
+    return store.scan_files(sorted(names), "catalogue")
 
 
 def _without(

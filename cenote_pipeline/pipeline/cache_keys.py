@@ -6,6 +6,7 @@ from hashlib import sha256
 from cenote_pipeline.chunking import CHUNKER_VERSION
 from cenote_pipeline.chunking.tokens import tokenizer_fingerprint
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.storage.interface import FORMAT
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.readers import reader_version
 from cenote_pipeline.settings import Settings
@@ -30,6 +31,7 @@ class CacheKeys:
         self._readings: dict[tuple[str, str | None, bool], str] = {}
         self.steps = [versioned(step, plugins) for step in plugins.steps]
         self.chunking = _digest(
+            FORMAT,  # So that the first run after an upgrade fills the new columns of every row.
             CHUNKER_VERSION,
             plugins.chunker and versioned(plugins.chunker, plugins),
             tokenizer_fingerprint(settings.tokenizer),

@@ -49,7 +49,7 @@ CALLS = [
         "explain raw/acme/a.html",
     ),
     *("search ferry", "tune questions.csv", "changes", "sync sqlite:///mirror.db", "versions"),
-    *("rollback 1", "gc", "purge a.html"),
+    *("rollback 1", "verify", "gc", "purge a.html"),
 ]
 KEYED_BY_DATA = ("warnings", "settings_changed", "consumers", "recall_by_budget")
 PLACES = {
