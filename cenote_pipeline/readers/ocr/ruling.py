@@ -1,5 +1,7 @@
 """The rules on a scan. They show a table's cells, and Tesseract takes them for letters."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -25,9 +27,9 @@ def without_rules(image: Image.Image, dpi: float) -> tuple[Image.Image, list[Box
 def _paint_over(pixels: Pixels, clean: Pixels, scale: float) -> list[Box]:
     """Find the level lines in `pixels`, and take them out of `clean`."""
     reach, (height, width) = max(1, round(_THICKEST * scale)), pixels.shape
-    padded = np.pad(pixels, reach, constant_values=255)
-    # The paper is looked for diagonally, so that a crossing line does not break this one.
-    beside = np.maximum(padded[:, :width], padded[:, 2 * reach :])
+    padded = np.pad(pixels, ((reach, reach), (3 * reach, 3 * reach)), constant_values=255)
+    # The paper is looked for diagonally, so that crossing lines and close letters break no rule.
+    beside = reduce(np.maximum, (padded[:, x : x + width] for x in range(0, 7 * reach, reach)))
     paper = np.minimum(beside[:height], beside[2 * reach :])
     is_rule = _in_long_runs(np.maximum(paper, pixels) - pixels > _CONTRAST, _SHORTEST * scale)
     is_blurred = is_rule.copy()

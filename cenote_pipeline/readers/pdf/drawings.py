@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from math import dist
 
 from pypdfium2 import raw
 
@@ -42,8 +43,16 @@ def rules_and_shade_edges(shapes: Iterable[Shape], frame: Frame) -> tuple[list[B
             if min(max(xs) - min(xs), max(ys) - min(ys)) <= THICKEST_RULE:
                 rules.append(Box(min(xs), min(ys), max(xs), max(ys)))
             elif shape.is_stroked or shape.fill != _WHITE:
-                (rules if shape.is_stroked else edges).extend(_straight_sides(corners))
+                is_line = shape.is_stroked or _thickness(corners) <= THICKEST_RULE
+                (rules if is_line else edges).extend(_straight_sides(corners))
     return _joined(rules), _joined(edges)
+
+
+def _thickness(corners: list[Point]) -> float:
+    """Of a filled outline, on average. Browsers draw two sides of a cell as one thin L."""
+    sides = list(pairwise([*corners, corners[0]]))
+    twice_the_area = abs(sum(x1 * y2 - x2 * y1 for (x1, y1), (x2, y2) in sides))
+    return twice_the_area / sum(dist(*side) for side in sides)
 
 
 def _outlines(shape: Shape) -> list[list[Point]]:

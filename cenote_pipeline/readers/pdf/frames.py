@@ -21,6 +21,11 @@ class Frame:
     def point(self, x: float, y: float) -> tuple[float, float]:
         return x * self._cos + y * self._sin - self._left, x * self._sin - y * self._cos - self._top
 
+    def unturned(self, x: float, y: float) -> tuple[float, float]:
+        """The point in the PDF's own coordinates."""
+        x, y = x + self._left, y + self._top
+        return x * self._cos + y * self._sin, x * self._sin - y * self._cos
+
     def box(self, sides: Sides) -> Box:
         if self._cos == 1:  # This is asked for every shape, and nearly all pages are upright.
             left, top = self._left, self._top

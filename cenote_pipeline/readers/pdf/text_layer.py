@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from cenote_pipeline.readers.layout.arrangement import arrange
+from cenote_pipeline.readers.layout.arrangement import arrange, sure_tables
 from cenote_pipeline.readers.layout.line_numbers import line_numbers
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
 from cenote_pipeline.readers.layout.scripts import RIGHT_TO_LEFT
@@ -21,6 +21,7 @@ from cenote_pipeline.readers.pdf.objects import Contents
 from cenote_pipeline.readers.pdf.outlined import OutlinedText
 from cenote_pipeline.readers.pdf.pieces import in_pieces
 from cenote_pipeline.readers.pdf.right_to_left import read_right_to_left, with_rows_replaced
+from cenote_pipeline.readers.pdf.sideways import stand_ins
 from cenote_pipeline.readers.pdf.signs import with_drawn_signs
 from cenote_pipeline.readers.pdf.struck import mark_struck, struck_by_comments
 from cenote_pipeline.readers.pdf.tags import in_tagged_order
@@ -28,6 +29,7 @@ from cenote_pipeline.readers.pdf.visibility import Visibility
 from cenote_pipeline.readers.pdf.words import Letters, Word
 from cenote_pipeline.settings import Settings
 
+_LONGEST_RUNNING_TEXT = 200  # letters, in the header and the footer of a page
 _STAMP_SIZE = 2.5  # times the size of the body
 _STAMP_LEVEL = 0.3  # ems of the stamp
 
@@ -36,7 +38,8 @@ _STAMP_LEVEL = 0.3  # ems of the stamp
 class _Loose:
     """A page before it is arranged, turned by `angle` so that most of its text is upright.
 
-    `pieces` are that text, and `turned` the rest, by its own angle. `run_of` names the object that
+    `pieces` are that text, and `turned` the rest, by its own angle, as are `turned_rules`.
+    `stand_ins` are upright copies of what may name columns. `run_of` names the object that
     draws each piece, and `hidden` are the pieces that do not show.
     """
 
@@ -46,6 +49,8 @@ class _Loose:
     shade_edges: list[Box]
     pieces: list[Line] = field(default_factory=list)
     turned: dict[int, list[Line]] = field(default_factory=dict)
+    turned_rules: dict[int, tuple[list[Box], list[Box]]] = field(default_factory=dict)
+    stand_ins: dict[Line, Line] = field(default_factory=dict)
     run_of: dict[Line, int] = field(default_factory=dict)
     hidden: list[Line] = field(default_factory=list)
 
@@ -94,7 +99,7 @@ def _typed(
         if hidden := visibility.hidden_words(source, contents, letters, words):
             starts = {word.start for word in hidden}
             words = [word for word in words if word.start not in starts]
-        angle = _main_angle(words) if words else source.get_rotation()
+        angle = _main_angle(words, source.get_rotation()) if words else source.get_rotation()
         frame = Frame(source.get_bbox(), angle)
         rules, edges = rules_and_shade_edges(contents.shapes, frame)
         upright = [word for word in words if word.type.angle == angle]
@@ -106,6 +111,11 @@ def _typed(
     loose.turned = {other: list(pieces) for other, pieces in turned.items()}
     loose.run_of = in_pieces(with_letters_joined(upright, letters.text)).get(angle, {})
     loose.pieces, page.asides = _without_stamps(list(loose.run_of))
+    for other, pieces in loose.turned.items():
+        if len(pieces) > 1:
+            own = Frame(source.get_bbox(), other)
+            loose.turned_rules[other] = rules_and_shade_edges(contents.shapes, own)
+            loose.stand_ins |= stand_ins(pieces, own, frame, loose.pieces)
     if hidden:
         loose.hidden = [piece for pieces in in_pieces(hidden).values() for piece in pieces]
         page.removed.append(("\n".join(piece.text for piece in loose.hidden), "boilerplate"))
@@ -128,21 +138,26 @@ def _add_the_drawn(
         loose.rules = [r for r in loose.rules if not (sign.holds(r) and r.width <= sign.width)]
 
 
-def _main_angle(words: list[Word]) -> int:
+def _main_angle(words: list[Word], upright: int) -> int:
+    """That of most text, unless a table is printed sideways under an upright paragraph."""
     if len(angles := {word.type.angle for word in words}) == 1:
         return angles.pop()
     amounts = Counter[int]()
     for word in words:
         amounts[word.type.angle] += len(word.text)
-    return amounts.most_common(1)[0][0]
+    return upright if amounts[upright] > _LONGEST_RUNNING_TEXT else amounts.most_common(1)[0][0]
 
 
 def _arranged(loose: _Loose) -> PageLayout:
-    page = loose.page
+    page, rules, names = loose.page, (loose.rules, loose.shade_edges), loose.stand_ins
+    if names:
+        tables, _ = sure_tables([*loose.pieces, *names], *rules)
+        names = {own: names[own] for own in names if any(own in table.pieces for table in tables)}
     if loose.pieces:
-        page.parts = arrange(loose.pieces, loose.rules, loose.shade_edges, page.height)
-    for pieces in sorted(loose.turned.values(), key=lambda pieces: -len(_text(pieces))):
-        page.asides += arrange(pieces, [], [], page.height)
+        page.parts = arrange([*loose.pieces, *names], *rules, page.height)
+    for angle, pieces in sorted(loose.turned.items(), key=lambda item: -len(_text(item[1]))):
+        if pieces := [piece for piece in pieces if piece not in names.values()]:
+            page.asides += arrange(pieces, *loose.turned_rules.get(angle, ([], [])), page.height)
     return page
 
 

@@ -19,3 +19,9 @@ def test_the_names_and_passwords_of_form_fields_are_not_taken_for_text():
 
     found = read_right_to_left(printed(draw), {1: HEIGHT})
     assert [piece.text for piece in found[1]] == ["Code:"]
+
+
+def test_the_groups_of_a_number_keep_the_order_that_the_page_shows():
+    own = [Line(72, 0, 78, 12, "3", 11), Line(82, 0, 100, 12, "001", 11)]
+    others = [Line(72, 0, 100, 12, "001 3", 11), Line(200, 0, 240, 12, "مزرعة", 11)]
+    assert [piece.text for piece in with_rows_replaced(own, others)] == ["3 001", "مزرعة"]

@@ -20,6 +20,7 @@ from cenote_pipeline.readers.layout.tables.cells import (
     gaps_in,
     has_marked_head,
     in_cells,
+    is_list,
     make_table,
     merges_figures,
     split_rows,
@@ -207,7 +208,7 @@ def _end_of_run(bands: list[list[Line]], start: int) -> int:
 def _is_table(rows: list[Row], least_rows: int) -> bool:
     if not any(WORD.search(piece.text) for row in rows for cell in row for piece in cell):
         return False
-    if merges_figures(rows) or cuts_prose(rows):
+    if merges_figures(rows) or cuts_prose(rows) or is_list(rows):
         return False
     whole = sum(sum(map(bool, row)) > 1 for row in rows)
     filled = sum(bool(cell) for row in rows for cell in row)

@@ -17,6 +17,7 @@ Gap = tuple[float, float]
 
 SHORTEST_PROSE_LINE = 10  # in ems
 MARKER = re.compile(r"\W|[\[(]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(\.\d+)+|o")
+_CLAUSE = re.compile(r"(?:(?i:item|section|article) \d\w?|\d+(?:\.\w+)+)\.?(?: ?\(\w+\))*")
 WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
 FIGURE = re.compile(r"[-+−–(<>~*$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[%)*$€£ ]*")
 
@@ -105,6 +106,14 @@ def merges_figures(rows: list[Row]) -> bool:
         [piece for piece in cell if FIGURE.fullmatch(piece.text)] for row in rows for cell in row
     )
     return any(len(in_rows(figures)) > 1 for figures in cells if len(figures) > 1)
+
+
+def is_list(rows: list[Row]) -> bool:
+    """Whether it is text with hanging numbers or bullets, such as the clauses of a contract."""
+    markers = [row[0][0].text for row in rows if row[0]]
+    marked = sum(bool(MARKER.fullmatch(text) or _CLAUSE.fullmatch(text)) for text in markers)
+    is_headed = bool(rows[0][0]) and has_marked_head(rows) and markers[0].isalpha()
+    return len(rows[0]) == 2 and 3 * marked > 2 * len(markers) and not is_headed
 
 
 def cuts_prose(rows: list[Row]) -> bool:

@@ -13,6 +13,7 @@ from cenote_pipeline.readers.layout.scripts import LEADER
 Kind = Literal["words", "figure", "period", "nil"]
 
 YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d)")
+LEADING = 0.4  # in ems: the most space between two lines of one name
 _WORD_SPACE = 0.6  # in ems: a wider gap parts two entries
 _WIDEST_JUSTIFIED_SPACE = 1.5  # in ems
 _NARROW = " .,·()iljtfr"
@@ -35,6 +36,7 @@ _KIND_OF_GROUP: dict[str | None, Kind] = {
     "nil": "nil",
 }
 _TOKEN = re.compile(rf"[{_CURRENCY}]|\(?[-+−]?{_NUMBER}\)?%?\)?|[—)%]+")
+_DIGIT_GROUPS = re.compile(r"\+?\(?\d+\)?(?: \d+){2,}|\d+ \d+")
 _AMOUNT_AT_END = re.compile(rf" {_SIGNS}\d[\d,.]*[.,]\d+\)?(?: ?[{_CURRENCY}])?$")
 _FIGURE_ALONE = re.compile(r"^(?:\W*|[A-Z]{1,3}\W+|.*\.\W*\.\W*)\d[^a-z]*$")
 _CLOSING = re.compile(r"[)%]+|\)? ?(?:pts?|ppts?|bps)\.?|\([a-z]\)|[*†‡]+(?<!\*\*\*)")
@@ -135,7 +137,8 @@ def _attached(last: Entry, part: Entry, signs_lead: bool) -> list[Entry]:
     if not last.text.strip(f"({_CURRENCY}") and (part.kind != "words" or part.text == "("):
         kind: Kind = "figure" if part.kind == "period" else part.kind
         return [_joined([last, part], last.text + part.text, kind)]
-    is_mark = part.size < 0.85 * last.size and part.y < last.y and len(part.text) < 10
+    is_mark = part.size < 0.85 * last.size and len(part.text) < 10
+    is_mark &= part.y < last.y or (part.text[0] == "(" and gap < 1)
     if (is_mark or (last.is_value and _CLOSING.fullmatch(part.text))) and gap < 2:
         joint = "" if part.text[0] in ")%" else " "
         return [_joined([last, part], last.text + joint + part.text, last.kind)]
@@ -171,6 +174,8 @@ def _parts(piece: Line) -> Iterator[Entry]:
         spans = [(0, dots.start()), (dots.end(), len(text))]
     elif " " not in text or (whole.kind != "words" and text[-1] != "$"):
         spans = []
+    elif _DIGIT_GROUPS.fullmatch(text) and YEAR.sub("", text).strip():
+        spans = []  # A telephone's or an account's number.
     elif not any(map(str.isalpha, text)) and not _TOKEN.sub("", text).strip():
         spans = [token.span() for token in _TOKEN.finditer(text)]
     else:

@@ -22,10 +22,10 @@ from cenote_pipeline.readers.layout.tables.entries import (
     in_strips,
     may_be_figure,
 )
-from cenote_pipeline.readers.layout.tables.headers import add_empty_columns, header_lines
-from cenote_pipeline.readers.layout.tables.names import Name, names_of
+from cenote_pipeline.readers.layout.tables.headers import header_lines, with_empty_columns
+from cenote_pipeline.readers.layout.tables.names import could_be_a_row, names_of
 from cenote_pipeline.readers.layout.tables.places import Column, Rules, find_columns
-from cenote_pipeline.readers.layout.tables.runs import end_of_run, has_figures
+from cenote_pipeline.readers.layout.tables.runs import end_of_run, start_of_run
 
 _COUNT = re.compile(r"\(?\d{1,4}\)?")
 _LEAST_FILLED, _LEAST_FILLED_UNDER_NAMES = 0.6, 0.4  # shares of the cells
@@ -44,7 +44,7 @@ def find_figure_tables(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator
         strips = regions.pop()
         if (border := page_border(strips)) and (sides := divide(strips, *border)):
             regions += sides
-        elif (start := next((i for i, s in enumerate(strips) if has_figures(s)), None)) is not None:
+        elif (start := start_of_run(strips)) is not None:
             table, rest = _table_from(strips, start, levels)
             regions += rest
             yield from [table] if table else []
@@ -63,14 +63,14 @@ def _table_from(
     x = table_border(header, strips[start:end], columns, rules)
     if x is not None and (sides := divide(strips, x, start)):
         return None, sides
-    names: list[list[Name]] = []
-    if header:
-        add_empty_columns(header, named := [*columns])
-        if names := names_of(header, strips[lines.stop], named, rules):
-            columns = named
+    named = with_empty_columns(header, columns) if header else columns
+    names = names_of(header, strips[lines.stop], named, rules) if header else []
+    columns = named if names else columns
     body = Body(strips[start:end], columns, rules)
     first, last = lines.stop if names else body.start(strips, start), body.end(strips, end)
     rows = body.rows(strips[first:last])
+    if names and could_be_a_row(names, rows, bool(rules.between(header[-1], strips[first]))):
+        names, rows = [], body.rows(strips[first - 1 : last])
     if not _is_table(rows, columns, is_named=bool(names) and all(names[1:])):
         return None, [strips[end:]]
     return assemble(names, rows, columns), [strips[last:]]
@@ -102,6 +102,10 @@ def _is_table(rows: list[Cells], columns: list[Column], is_named: bool) -> bool:
         return is_named and not (len(columns) < 4 and _are_pages(figures))
     if is_named:
         return True
+    if (
+        3 * figure_columns < len(columns) - 1
+    ):  # It is mostly words, which other finders know better.
+        return False
     labels = [row[0][0] for row in full if 0 in row]
     worded = sum(bool(WORD.search(label.text)) or label.kind == "period" for label in labels)
     is_matrix = len(full) > 2 and all(len(row) == len(columns) > 2 for row in full)

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from cenote_pipeline.readers.layout.page import Box, Line, Table, around
 from cenote_pipeline.readers.layout.rows import in_rows
@@ -12,12 +12,17 @@ from cenote_pipeline.readers.layout.tables.cells import (
     WORD,
     Row,
     gaps_in,
+    has_marked_head,
     make_table,
     split_slabs,
 )
 from cenote_pipeline.readers.layout.tables.entries import entries_of
+from cenote_pipeline.readers.layout.tables.places import touched
 
 _NEAR = 3.0
+_NAMES_ABOVE = 2  # in ems, from the frame to the middle of a line over it
+_TOP = 130  # in points: a table that starts higher may go on from the page before
+_RUNNING_PIECES = 5  # fewer above it are a running header
 _MOST_RULES = 1500  # More make a drawing, and comparing them all would be slow.
 
 
@@ -39,20 +44,45 @@ def find_grids(
         slabs = _without_empty(_fill(list(wholes), xs, ys, across, down))
         while slabs and all(cell is slabs[0][0] for cell in slabs[0]):
             del slabs[0]  # A title across the top is no header, and stays ordinary text.
-        is_topmost = sum(piece.bottom < frame.top for piece in pieces) < 5
-        if slabs and _is_table(rows := split_slabs(slabs), is_topmost and frame.top < 130):
-            table = make_table(rows, shades=shades)
-            table = replace(table, pieces=frozenset(wholes[part] for part in table.pieces))
-            yield table, not unruled and len(rows) == len(slabs) and _is_whole(slabs)
+        is_topmost = (
+            frame.top < _TOP and sum(p.bottom < frame.top for p in pieces) < _RUNNING_PIECES
+        )
+        if not slabs or not _is_table(rows := split_slabs(slabs), is_topmost):
+            continue
+        is_whole = not unruled and len(rows) == len(slabs) and not any(map(_share_a_cell, slabs))
+        if _has_figures(rows[0]):  # The header is outside the rules, or on the page before.
+            is_whole &= is_topmost and len(rows) > 2
+        elif is_whole and not has_marked_head(rows):
+            rows = [*_names_above(pieces, frame, rows), *rows]
+        cells = {id(cell): cell for row in rows for cell in row}.values()
+        table = make_table(rows, shades=shades)
+        if sum(map(len, cells)) == len(table.pieces):  # Else a missing rule has doubled some text.
+            yield replace(table, pieces=frozenset(wholes.get(p, p) for p in table.pieces)), is_whole
 
 
-def _is_whole(slabs: list[Row]) -> bool:
-    """Whether no two figures share a cell, and the names of the columns are inside the frame."""
-    counts = [
-        [sum(entry.kind == "figure" for entry in entries_of(cell)) for cell in slab[1:]]
-        for slab in slabs
-    ]
-    return max(map(max, counts)) < 2 and 2 * sum(counts[0]) <= len(counts[0])
+def _has_figures(row: Row) -> bool:
+    kinds = [entry.kind for cell in row[1:] for entry in entries_of(cell)]
+    return 2 * kinds.count("figure") >= len(kinds) > 0
+
+
+def _share_a_cell(slab: Row) -> bool:
+    """Whether two figures stand in one cell, so that the rules do not show all the cells."""
+    return any(
+        sum(entry.kind == "figure" for entry in entries_of(cell)) > 1
+        for cell in slab[1:]
+        if len(cell) > 1
+    )
+
+
+def _names_above(pieces: Sequence[Line], frame: Box, rows: list[Row]) -> list[Row]:
+    """The line just over the frame, if it has one name for each of three or more columns."""
+    near = [p for p in pieces if 0 < frame.top - p.y < _NAMES_ABOVE * p.size]
+    line = [p for row in in_rows(near)[-1:] for p in row if frame.left < p.x < frame.right]
+    if len(rows[0]) < 3 or not all(rows[0]) or any(":" in piece.text for piece in line):
+        return []
+    columns = [Box(*around(chain(*column))) for column in zip(*rows, strict=True)]
+    names: Row = [[p for p in line if touched(p, columns) == [i]] for i in range(len(columns))]
+    return [names] if all(names[1:]) and sum(map(len, names)) == len(line) else []
 
 
 def _networks(rules: Sequence[Box]) -> list[tuple[list[Box], list[Box]]]:

@@ -2,9 +2,10 @@
 
 from bisect import insort
 from collections.abc import Sequence
+from itertools import pairwise
 
 from cenote_pipeline.document.tables.wording import is_only_unit
-from cenote_pipeline.readers.layout.tables.entries import Entry, Strip, overlap
+from cenote_pipeline.readers.layout.tables.entries import LEADING, Entry, Strip, overlap
 from cenote_pipeline.readers.layout.tables.places import (
     Column,
     Rules,
@@ -16,7 +17,6 @@ from cenote_pipeline.readers.layout.tables.places import (
 
 _WIDEST_SPACE_UNDER = 2.5  # in ems more than between rows: from the header to the first row
 _WIDEST_SPACE_WITHIN = 1.2  # in ems more than between rows: between two lines of the header
-_WIDEST_LEADING = 0.4  # in ems, between two lines of one name
 _LARGER = 1.3  # times the size of the type below: a heading
 _MOST_LINES = 10
 
@@ -42,7 +42,7 @@ def header_lines(
         widest = row_space + (_WIDEST_SPACE_WITHIN if start < end else _WIDEST_SPACE_UNDER)
         if _is_outside(strip, below, columns, widest) or _is_title(strip, below, columns, rules):
             break
-        if start < end and _is_row_of_words(below, strip, columns, rules):
+        if start < end and _is_row_of_words(strips[start - 1 : start + 2], columns, rules):
             end = start
         elif start < end and _is_over_top_rule(strip, below, columns, rules):
             break
@@ -82,7 +82,7 @@ def _ends_header(strips: Sequence[Strip], columns: list[Column]) -> bool:
         return _is_over_figures(strip, columns)
     lone = names[0]
     is_centred = min(off_centre(lone, columns), off_centre(lone, columns[1:])) < 2 * lone.size
-    is_wrapped = strip.space_under(strips[-2]) < _WIDEST_LEADING and not is_only_unit(lone.text)
+    is_wrapped = strip.space_under(strips[-2]) < LEADING and not is_only_unit(lone.text)
     is_one_name = len(touched(lone, columns)) < 2 and (is_wrapped or not is_centred)
     return is_one_name and _is_over_figures(strip, columns)
 
@@ -118,8 +118,9 @@ def _is_title(strip: Strip, below: Strip, columns: list[Column], rules: Rules) -
     return not is_ruled and not (is_wrapped and any(are_aligned(strip, e) for e in below.entries))
 
 
-def _is_row_of_words(strip: Strip, above: Strip, columns: list[Column], rules: Rules) -> bool:
-    """Whether the strip has a label of its own, under a header that is complete without it."""
+def _is_row_of_words(three: Sequence[Strip], columns: list[Column], rules: Rules) -> bool:
+    """Whether the middle strip has a label of its own, under a header that is whole without it."""
+    above, strip, below = three
     label, *cells = strip.entries
     names = [entry for entry in above.entries if entry.left > columns[0].right]
     if not cells or len(names) < len(cells) or label.left > columns[0].right:
@@ -128,8 +129,9 @@ def _is_row_of_words(strip: Strip, above: Strip, columns: list[Column], rules: R
         return False
     if above.bold or len(names) == len(above.entries):
         return above.bold
-    is_wrapped = any(entry.text[0].islower() for entry in (label, *cells[1:]))
-    return rules.part(above.entries[0], label) or not is_wrapped
+    if rules.between(above, strip) or rules.between(strip, below):
+        return rules.part(above.entries[0], label)
+    return not any(entry.text[0].islower() for entry in (label, *cells[1:]))
 
 
 def _is_over_top_rule(strip: Strip, below: Strip, columns: list[Column], rules: Rules) -> bool:
@@ -151,7 +153,7 @@ def _is_over_top_rule(strip: Strip, below: Strip, columns: list[Column], rules: 
 def _goes_on(three: Sequence[Strip], rules: Rules) -> bool:
     """Whether the middle strip ends a name that wraps further than those over the figures."""
     above, strip, below = three
-    if rules.between(above, strip) or strip.space_under(above) > _WIDEST_LEADING:
+    if rules.between(above, strip) or strip.space_under(above) > LEADING:
         return False
     opening = strip.entries[0].text[0]
     is_under_name = any(are_aligned(strip.entries[0], entry) for entry in above.entries)
@@ -159,25 +161,25 @@ def _goes_on(three: Sequence[Strip], rules: Rules) -> bool:
     return is_under_name and (opening.islower() or opening == "(" or is_ruled_off)
 
 
-def add_empty_columns(header: Sequence[Strip], columns: list[Column]) -> None:
+def with_empty_columns(header: Sequence[Strip], columns: list[Column]) -> list[Column]:
     """A name with nothing under it has a column too, or it would join its neighbour's."""
     names = max(reversed(header), key=lambda strip: len(strip.entries)).entries
-    if (
-        len(names) == len(columns)
-        and all(a.left < b.right for a, b in zip(names, columns, strict=True))
-        and all(a.right < b.left for a, b in zip(columns, names[1:], strict=False))
+    if len(names) == len(columns) and all(
+        before.right < name.left < column.right
+        for name, (before, column) in zip(names[1:], pairwise(columns), strict=True)
     ):
-        return
+        return columns
+    columns = [*columns]
     lines = [names, *(strip.entries for strip in header if strip.top > names[0].y)]
     named = [columns[i] for line in lines for entry in line for i in touched(entry, columns)]
     for name in names:
         before = [column for column in columns if column.x < name.x][-1:]
         after = [column for column in columns if column.x >= name.x][:1]
-        if not touched(name, columns) and all(
-            _is_taken(c, name, named, columns) for c in before + after
-        ):
+        are_taken = all(_is_taken(column, name, named, columns) for column in before + after)
+        if are_taken and not touched(name, columns):
             insort(columns, empty := Column(name.left, 0, name.right, 0), key=lambda c: c.left)
             named.append(empty)
+    return columns
 
 
 def _is_taken(column: Column, name: Entry, named: list[Column], columns: list[Column]) -> bool:

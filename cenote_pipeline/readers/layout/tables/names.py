@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from cenote_pipeline.readers.layout.page import Box
+from cenote_pipeline.readers.layout.tables.body import Cells
 from cenote_pipeline.readers.layout.tables.cells import WORD
-from cenote_pipeline.readers.layout.tables.entries import YEAR, Entry, Strip, cut, overlap
+from cenote_pipeline.readers.layout.tables.entries import LEADING, YEAR, Entry, Strip, cut, overlap
 from cenote_pipeline.readers.layout.tables.places import (
     Column,
     Rules,
@@ -39,6 +40,9 @@ def names_of(
     for strip, below in reversed(list(pairwise([*header, first_row]))):
         line = _Line(strip.entries, extents, stacks)
         if (spans := line.spans(rules.between(strip, below))) is None:
+            is_attached = below.space_under(strip) < LEADING and not rules.between(strip, below)
+            if is_attached and len(strip.entries) > 1:
+                return []  # The names so far are only the ends of longer ones.
             break
         for entry, span in zip(line.entries, spans, strict=True):
             stack = stacks[span.start]
@@ -50,9 +54,10 @@ def names_of(
                     stacks[index].insert(0, name)
             if len(span) == 1 and touched(entry, extents) in ([], [span.start]):
                 extents[span.start].widen(entry)
-    width = columns[-1].right - columns[0].left
-    is_ruled_off = any(rule.width > width / 2 for rule in rules.between(header[-1], first_row))
-    return stacks if _tell_apart(stacks, columns) and _read_as_names(stacks, is_ruled_off) else []
+    rules_under = rules.between(header[-1], first_row)
+    return (
+        stacks if _tell_apart(stacks, columns) and _stand_out(stacks, columns, rules_under) else []
+    )
 
 
 def _tell_apart(stacks: list[list[Name]], columns: list[Column]) -> bool:
@@ -65,11 +70,23 @@ def _tell_apart(stacks: list[list[Name]], columns: list[Column]) -> bool:
     return len(lowest) >= min(2, len(columns) - 1)
 
 
-def _read_as_names(stacks: list[list[Name]], is_ruled_off: bool) -> bool:
-    """Letters and signs are names only where they are set apart, as in no formula or index."""
-    columns = [[entry for name in stack for entry in name.entries] for stack in stacks[1:] if stack]
-    worded = sum(any(e.has_year or WORD.search(e.text) for e in own) for own in columns)
-    return is_ruled_off or 2 * worded >= len(columns) or all(own[-1].bold for own in columns)
+def _stand_out(stacks: list[list[Name]], columns: list[Column], rules_under: list[Box]) -> bool:
+    """Names are bold, ruled off, or words. In a formula or an index they are none of these."""
+    names = [[entry for name in stack for entry in name.entries] for stack in stacks[1:] if stack]
+    is_ruled_off = (
+        sum(rule.width for rule in rules_under) > (columns[-1].right - columns[1].left) / 2
+    )
+    worded = sum(any(entry.has_year or WORD.search(entry.text) for entry in own) for own in names)
+    return is_ruled_off or all(own[-1].bold for own in names) or 2 * worded >= len(names)
+
+
+def could_be_a_row(stacks: list[list[Name]], rows: list[Cells], is_ruled_off: bool) -> bool:
+    """Whether a plain label and phrase stand over more such lines, as in a list of fees."""
+    if len(stacks) != 2 or not all(stacks) or is_ruled_off:
+        return False
+    name = stacks[1][-1].entries[-1]
+    has_words = any(row[1][0].kind == "words" for row in rows if 1 in row)
+    return has_words and not name.bold and not name.has_year
 
 
 class _Line:
@@ -118,7 +135,8 @@ class _Line:
             stop += met[index][:1] == [stop]
             before = spans[-1] if spans else range(1)
             span = self._over_rule(name, rules)
-            span = span or (groups[index] if groups else self._over_all(name))
+            if not span or len(span) == 1:  # Each cell of a row may have a rule of its own.
+                span = (groups[index] if groups else self._over_all(name)) or span
             if not span:
                 span = self._centred(name, range(before.stop, stop))
                 if not self._fits(name, span):

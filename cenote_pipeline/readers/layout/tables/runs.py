@@ -1,10 +1,12 @@
 """How far down the page a table's figures go on under one header."""
 
+import re
 from collections.abc import Sequence
 
 from cenote_pipeline.readers.layout.tables.entries import Strip, overlap
 from cenote_pipeline.readers.layout.tables.places import Column, Rules, touched
 
+_ROUND = re.compile(r"[-+−]?\d+ ?[%*†]?")
 _WIDEST_SPACE = 3.5  # in ems, between two rows
 _USUAL_SPACE = 1.5  # in ems: after more, a row must show that it belongs to the table
 _PARAGRAPH_SPACE = 0.9  # in ems: text across the columns that has more around it is no row
@@ -12,7 +14,7 @@ _LARGER = 1.2  # times the size of the rows' type: a heading
 _SHORTEST_SENTENCE = 40  # in characters
 
 
-def has_figures(strip: Strip) -> bool:
+def _has_figures(strip: Strip) -> bool:
     """Years are no figures here: a line of them is a header."""
     if not strip.values:
         return False
@@ -20,6 +22,19 @@ def has_figures(strip: Strip) -> bool:
     periods = sum(entry.kind == "period" for entry in strip.entries[1:])
     is_nil = len(strip.values) > max(1, len(strip.entries) / 2)
     return periods < 2 + figures and (figures > 0 or is_nil)
+
+
+def start_of_run(strips: Sequence[Strip]) -> int | None:
+    """The first strip of figures. Bold round numbers without a label are names, as sizes are."""
+    for index, strip in enumerate(strips):
+        if _has_figures(strip):
+            are_round = all(_ROUND.fullmatch(e.text) or e.kind == "words" for e in strip.entries)
+            is_indented = any(
+                strip.left > row.entries[0].right for row in strips[index + 1 : index + 2]
+            )
+            if not (strip.bold and are_round and is_indented):
+                return index
+    return None
 
 
 def end_of_run(strips: Sequence[Strip], start: int, rules: Rules) -> int:
@@ -32,8 +47,11 @@ def end_of_run(strips: Sequence[Strip], start: int, rules: Rules) -> int:
         strip = strips[index]
         if (space := strip.space_under(strips[index - 1])) > _WIDEST_SPACE:
             break
-        if has_figures(strip) or _is_bare_row(strip, columns):
-            if not _join(strip, columns, is_near=space < _USUAL_SPACE):
+        if _has_figures(strip) or _is_bare_row(strip, columns):
+            may_be_footer = (
+                strip.entries[-1].text.isdecimal() and strip.left > strips[end - 1].right
+            )
+            if not _join(strip, columns, is_near=space < _USUAL_SPACE and not may_be_footer):
                 break
             end = index + 1
         elif strip.size > _LARGER * strips[end - 1].size:
@@ -61,8 +79,8 @@ def _join(strip: Strip, columns: list[Column], is_near: bool) -> bool:
     places = [index for own in met for index in own]
     if len(places) > len(set(places)) or any(len(own) > 1 for own in met):
         return False
-    is_page_number = len(values) == 1 < len(columns) and values[0].text.isdecimal()
-    if not is_near and (not places or is_page_number):
+    is_page_number = len(values) == 1 and values[0].text.isdecimal()
+    if not is_near and (not places or (is_page_number and len(columns) > 1)):
         return False
     for entry, own in zip(values, met, strict=True):
         if own:

@@ -85,3 +85,35 @@ def test_a_list_with_hanging_numbers_is_no_table():
 
 def test_a_frame_around_text_is_no_table():
     assert read(flowed(Table([[text(PROSE)]], 300, style=[GRID]))).content == PROSE
+
+
+def test_a_second_shaded_header_renames_the_columns_below_it():
+    figures = [[f"Quay {n}", f"{n}.1", f"{n}.2"] for n in range(6)]
+    rows = [["Place", "Landed", "Sold"], *figures[:3], ["Place", "Stored", "Lost"], *figures[3:]]
+    shades = [("BACKGROUND", (0, at), (-1, at), "#dddddd") for at in (0, 4)]
+    found = rows_of(Table(rows, 120, style=[GRID, *shades]))
+    assert found[2:4] == [
+        "Place: Quay 2 | Landed: 2.1 | Sold: 2.2",
+        "Place: Quay 3 | Stored: 3.1 | Lost: 3.2",
+    ]
+
+
+def test_a_row_that_a_page_break_cuts_is_one_row():
+    rows = [ROWS[0], *[["Quay", "Timber", "9.0"]] * 33, ["North", text(PROSE), "12.5"], ROWS[2]]
+    table = Table(
+        rows,
+        [80, 150, 80],
+        style=[GRID, ("VALIGN", (0, 0), (-1, -1), "TOP")],
+        repeatRows=1,
+        splitInRow=1,
+        splitByRow=0,
+    )
+    document = read(flowed(table))
+    assert texts(document, "table_row")[-2] == f"Berth: North | Cargo: {PROSE} | Depth: 12.5"
+    assert (page_of(document, "North"), page_of(document, "South")) == (1, 2)
+
+
+def test_numbered_clauses_between_rules_are_no_table():
+    rows = [[f"3.{n}", text(PROSE)] for n in range(1, 5)]
+    style = [*STYLES["rules under rows"], ("VALIGN", (0, 0), (-1, -1), "TOP")]
+    assert rows_of(Table(rows, [40, 380], style=style)) == []
