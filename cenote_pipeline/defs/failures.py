@@ -94,7 +94,8 @@ def _checks_not_run(
 ) -> Iterator[dg.AssetCheckResult]:
     """Dagster shows a check without a result in a failed run as failed, and has no "not run".
 
-    So each keeps the result that it has for the last `validated_chunks`, or else only warns.
+    So each keeps the result that it has for the last `validated_chunks`, or else only warns:
+    a check that never ran must not look passed.
     """
     key, note = deployment.names.key("validated_chunks"), f"Not run: stopped at {stage}."
     earlier = {}

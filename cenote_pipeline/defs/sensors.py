@@ -37,7 +37,14 @@ def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
         # JSON by the standard library, which can carry a name that is not UTF-8.
         before = msgspec.convert(json.loads(context.cursor or "{}"), dict[str, Watch])
         watches = {name: before.get(name, Watch()) for name in [*before, *active] if name in active}
-        due = [name for name in found.misnamed if not _last_runs(context, names, name)]
+        # Such a run can only fail, and say why. With `chunks` alone, it fails no check.
+        requests = [
+            dg.RunRequest(
+                partition_key=name, asset_selection=[names.key("chunks")], asset_check_keys=[]
+            )
+            for name in found.misnamed
+            if not _last_runs(context, names, name)
+        ]
         for name in list(watches):
             if time.monotonic() > deadline:
                 break
@@ -48,11 +55,11 @@ def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
                 skipped.append(f"{name}: {error}")
                 continue
             if is_due or (watches[name].is_unanswered and _is_retry_due(context, names, name)):
-                due.append(name)
+                requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
         reason = " ".join(skipped) or "No organization's files have changed and settled."
         return dg.SensorResult(
-            [dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}) for name in due],
-            skip_reason=None if due else reason,
+            requests,
+            skip_reason=None if requests else reason,
             cursor=json.dumps(msgspec.to_builtins(watches)),
         )
 

@@ -52,13 +52,14 @@ ASSETS: dict[str, tuple[str, Columns]] = {
 
 def asset_specs(deployment: Deployment) -> list[dg.AssetSpec]:
     names, url = deployment.names, deployment.report_url
-    link = {"report": dg.MetadataValue.url(url)} if url else {}
+    # A description is at the top of an asset's page, and its metadata below all the columns.
+    link = f"\n\n[Open the report]({url}/): the chunks, and what needs a look." if url else ""
     return [
         dg.AssetSpec(
             names.key(asset),
             deps=[names.key(before)] if before else [],
-            description=ASSETS[asset][0],
-            metadata={"dagster/column_schema": column_schema(ASSETS[asset][1]), **link},
+            description=ASSETS[asset][0] + link,
+            metadata={"dagster/column_schema": column_schema(ASSETS[asset][1])},
             group_name=names.of("pipeline"),
             kinds={"parquet"} if asset in ("chunks", "chunk_statistics") else {"python"},
             partitions_def=names.partitions,

@@ -40,7 +40,8 @@ def dashboard(figures: dict[str, Any], troubles: Sequence[str], report: ReportLi
     parts += [_alert(name, text) for text in troubles]
     parts += [_to_the_chunks(name, report), _totals(figures)]
     concerns = [_concern(name, row, report) for row in figures["needs_a_look"]]
-    parts += ["#### Most in need of a look", "\n".join(concerns) or "No document stands out."]
+    if concerns or not troubles:
+        parts += ["#### Most in need of a look", "\n".join(concerns) or "No document stands out."]
     if figures["chunks"]:
         parts += ["#### Chunk sizes", _histogram(figures["histogram"]), _sizes(figures)]
         shares = [f"{figures['shares'][key]:.1%} ({figures[key]:,})" for key in SHARES]
@@ -59,7 +60,7 @@ def refusal(organization: str, message: str) -> str:
 
 
 def _alert(organization: str, message: str) -> str:
-    return f"> ⚠️ {_escaped(for_the_launchpad(message, organization))}"
+    return f"> ⚠️ **{_escaped(for_the_launchpad(message, organization))}**"
 
 
 def _to_the_chunks(organization: str, report: ReportLink) -> str:

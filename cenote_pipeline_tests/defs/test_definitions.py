@@ -2,11 +2,13 @@ import subprocess
 import sys
 
 import dagster as dg
+import psycopg
 import pytest
 
 from cenote_pipeline import ConfigurationError, build_definitions
 from cenote_pipeline.defs.home import dagster_home
 from cenote_pipeline_tests.doc_examples import examples
+from cenote_pipeline_tests.postgres import running_postgres
 from cenote_pipeline_tests.sites import prose
 
 # The rest of the user's project: an I/O manager that must not get our outputs, and a job over both.
@@ -42,7 +44,7 @@ def test_the_manuals_definitions_run_a_downstream_asset_in_another_project(site)
     site.write("a.md", prose("a"))
     site.configure(sources={"drive": "raw/acme"})
     script = site.home / "definitions.py"
-    script.write_text(examples("deployment")["definitions.py"])
+    script.write_text(examples("dagster")["definitions.py"])
     validate = [sys.executable, "-m", "dagster", "definitions", "validate", "-f", script]
     environment = site.environment | {"DAGSTER_HOME": str(dagster_home(site.lake))}
     subprocess.run(validate, cwd=site.home, env=environment, check=True)
@@ -73,3 +75,26 @@ def test_two_sets_with_their_own_prefixes_share_a_code_location(site):
 def test_a_bad_schedule_is_a_configuration_error(bad):
     with pytest.raises(ConfigurationError, match=next(iter(bad.values()))):
         build_definitions(**bad)
+
+
+def test_a_pool_and_tags_reach_every_step_and_the_job(site, monkeypatch):
+    monkeypatch.setenv("CENOTE_SQL_URL", "sqlite://")
+    given = {"pool": "documents", "tags": {"team": "search"}, "op_tags": {"size": "large"}}
+    definitions = build_definitions(lake=site.lake, **given)
+    steps = [(assets.op.pool, assets.op.tags["size"]) for assets in definitions.assets]
+    assert steps == [("documents", "large")] * 2
+    assert definitions.resolve_job_def("cenote_job").run_tags["team"] == "search"
+
+
+def test_a_run_keeps_its_records_in_postgresql_beside_the_mirror(site):
+    pytest.importorskip("dagster_postgres")
+    site.write("a.md", prose("a"))
+    (home := site.home / "dagster").mkdir()
+    with running_postgres() as url:
+        (home / "dagster.yaml").write_text(examples("dagster")["dagster.yaml"])
+        records = url.replace("postgresql://", "postgresql+psycopg2://")
+        done = site.cli("run", DAGSTER_HOME=str(home), DAGSTER_DATABASE=records, CENOTE_SQL_URL=url)
+        assert done.returncode == 0, done.stderr
+        with psycopg.connect(url) as database:
+            assert database.execute("select status from runs").fetchall() == [("SUCCESS",)]
+            assert database.execute("select count(*) from knowledge_chunks").fetchone() == (3,)

@@ -1,10 +1,14 @@
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
+import dagster as dg
 import pytest
 
 from cenote_pipeline import Document, Lake
 from cenote_pipeline.defs import schedules
+from cenote_pipeline.defs.home import open_instance
 from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.pipeline import quiet_nights
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
@@ -12,6 +16,7 @@ from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.troubles import troubles_of
 from cenote_pipeline.sources import drive
 from cenote_pipeline_tests.defs.runs import materialize, night, tick
+from cenote_pipeline_tests.servers import running, wait_until
 from cenote_pipeline_tests.sites import Site, prose
 
 
@@ -82,9 +87,7 @@ def test_an_edit_that_a_coarse_clock_hides_starts_a_run(site, instance, monkeypa
 
 
 def test_a_file_whose_failure_may_pass_is_tried_again(site, instance):
-    (site.home / "failing.py").write_text(
-        "__version__ = 1\ndef read(data):\n    raise RuntimeError"
-    )
+    (site.home / "failing.py").write_text("__version__ = 1\ndef read(data):\n    1 / 0")
     site.configure(plugins={"readers": {".odd": "failing:read"}})
     site.write("b.odd", "text")
     materialize(site, instance)
@@ -101,3 +104,27 @@ def test_a_source_that_hangs_gets_a_run_and_does_not_hold_up_the_tick(site, inst
         assert night(site, instance) == ["acme"]
     finally:
         is_back.set()
+
+
+TIMED = """
+import dagster as dg
+from cenote_pipeline import build_definitions
+
+defs = dg.Definitions.merge(
+    build_definitions(cron="* * * * *", sensor=False),
+    dg.Definitions(executor=dg.in_process_executor),
+)
+"""
+
+
+def test_the_daemon_ticks_the_schedule_on_time_and_runs_only_what_changed(site):
+    (quiet := Site(site.home, "quiet")).write("a.md", prose("q"))
+    (site.home / "timed.py").write_text(TIMED)
+    command = [Path(sys.executable).with_name("dagster-daemon"), "run", "-f", "timed.py"]
+    with open_instance(site.lake) as instance:
+        materialize(quiet, instance)
+        with running(command, site.home, **site.environment, DAGSTER_HOME=instance.root_directory):
+            wait_until(lambda: sum(run.is_finished for run in instance.get_runs()) > 1, 600)
+        timed = instance.get_runs(dg.RunsFilter(tags={"dagster/schedule_name": "cenote_nightly"}))
+    assert {run.tags["dagster/partition"] for run in timed} == {"acme"} and timed[-1].is_success
+    assert site.chunks().height == 3 and last_attempt(quiet.store).run_id == ""
