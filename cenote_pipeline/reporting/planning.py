@@ -10,6 +10,8 @@ from typing import Any
 
 import polars as pl
 
+from cenote_pipeline.lake.access_lists import groups_in_words
+from cenote_pipeline.lake.families import with_containers
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
@@ -46,7 +48,7 @@ def plan_run(
             "version": live.version if live else None,
             "would_publish": run.baseline.is_replaced_by(verdict.draft) and not verdict.refusal,
             "error": verdict.refusal,
-            "warnings": _warnings(verdict),
+            "warnings": _warnings(verdict, _newly_read(run.baseline.catalogue, cut.catalogue)),
             "settings_changed": _settings_changed(run),
             "files_excluded": listing.excluded_files,
             "folders_excluded": listing.excluded_folders,
@@ -106,8 +108,34 @@ def _documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> dict[str, int
     }
 
 
-def _warnings(verdict: Verdict) -> dict[str, list[str]]:
-    found = {
+def _newly_read(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
+    """Files that nobody has touched, and that give more now, as after an upgrade.
+
+    Nobody may have thought of their access lists, since their text was not published.
+    """
+    skipped = previous.filter(error_code="unsupported")["document_id"].implode()
+    whole = previous.filter(HAS_TEXT).join(
+        previous, left_on="document_id", right_on="parent_id", how="anti"
+    )
+    same = catalogue.join(whole, on=["document_id", "file_hash"], how="semi")["document_id"]
+    was_skipped = pl.col("document_id").is_in(skipped)
+    has_text = with_containers(catalogue, catalogue.filter(HAS_TEXT)["document_id"])
+    carriers = catalogue.filter(has_text, pl.col("parent_id").is_in(same.implode()))["parent_id"]
+    files = catalogue.filter(
+        has_text, was_skipped | pl.col("document_id").is_in(carriers.implode())
+    )
+    return [
+        f"{path} was skipped, and would now be published to {groups_in_words(acl)}"
+        if is_skipped
+        else f"the files inside {path} would now be published to {groups_in_words(acl)}"
+        for path, acl, is_skipped in files.select("source_path", "acl", was_skipped)
+        .sort("source_path")
+        .rows()
+    ]
+
+
+def _warnings(verdict: Verdict, newly_read: list[str]) -> dict[str, list[str]]:
+    found = {"newly_read": newly_read} | {
         check: faults for check, faults in verdict.faults.items() if not CHECKS[check].blocking
     }
     found["rules"] = verdict.remarks.get("rules", [])

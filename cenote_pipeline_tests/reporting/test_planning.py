@@ -4,6 +4,7 @@ from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
+from cenote_pipeline_tests.readers.containers.files import message, zip_of
 from cenote_pipeline_tests.sites import prose
 
 FORETOLD = (
@@ -77,3 +78,25 @@ def test_a_plan_says_what_would_refuse_the_run(site):
     assert "documents_kept" in planned["error"]
     assert (planned["would_publish"], planned["chunks_deleted"]) == (False, 3)
     assert plan(site, allow_deletes=True)["would_publish"]
+
+
+def test_a_plan_names_the_files_that_would_be_published_though_nobody_touched_them(site):
+    """As after an upgrade. Here it is a plug-in that goes, which skipped them or saw no members."""
+    code = "from cenote_pipeline import *\n__version__ = 1\n"
+    code += "def skip(data): raise ReadError('unsupported', 'No.')\n"
+    code += "def body(data): return Document('', 'Only the words of the message.')\n"
+    (site.home / "old.py").write_text(code)
+    site.configure(plugins={"readers": {".zip": "old:skip", ".eml": "old:body"}})
+    site.write("box.zip", zip_of({"a.md": prose("a")}))
+    site.write("films.zip", zip_of({"a.mp4": "no text"}))
+    site.write("hr/offer.eml", message("Offer", "See there.", {"b.md": prose("b")}))
+    site.write("hr/_meta.yaml", "acl: [hr]")
+    site.run()
+    site.configure(exclude=[])
+    site.write("new.zip", zip_of({"c.md": prose("c")}))
+    assert plan(site)["warnings"]["newly_read"] == [
+        "box.zip was skipped, and would now be published to everyone",
+        "the files inside hr/offer.eml would now be published to hr",
+    ]
+    site.run()
+    assert "newly_read" not in plan(site)["warnings"]
