@@ -20,6 +20,7 @@ from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.followers import Database, Index, quick_lakes
+from cenote_pipeline_tests.readers.containers.files import json_lines, mailbox, message, zip_of
 from cenote_pipeline_tests.sites import Site, prose
 
 FOLDERS = ["", "hr/", "hr/pay/", "sales/"]
@@ -29,6 +30,12 @@ texts = st.lists(sections, min_size=1, max_size=4).map("\n\n".join)
 paths = st.tuples(st.sampled_from(FOLDERS), st.sampled_from(["a.md", "b.md", "c.txt"])).map("".join)
 picks = st.integers(0, 11)
 acls = st.lists(st.sampled_from(["hr", "sales"]), unique=True)
+boxes = st.tuples(
+    st.sampled_from(FOLDERS), st.sampled_from(["box.zip", "in.mbox", "all.jsonl"])
+).map("".join)
+names = st.sampled_from(["a.md", "b.md", "pay/c.txt"])
+PATTERNS = [[], ["b.md"], ["pay/"], ["*.mbox!/a.md"], ["*.eml"]]
+RECORDS = {"match": "*.jsonl", "id": "key", "text": "body", "acl": "groups"}
 SETTINGS = [
     *(("chunk_size", size) for size in (150, 250, 400)),
     *(("chunk_overlap", overlap) for overlap in (0, "20%")),
@@ -40,6 +47,10 @@ EDITS = {
     "rename": (picks, paths),
     "copy": (picks, paths),
     "delete": (picks,),
+    "put_member": (boxes, names, texts, acls),
+    "drop_member": (picks, names),
+    "move_container": (picks, st.sampled_from(FOLDERS)),
+    "change_patterns": (st.sampled_from(PATTERNS), st.sampled_from(PATTERNS), acls),
     "change_access": (st.sampled_from(FOLDERS), acls),
     "change_setting": (st.sampled_from(SETTINGS),),
 }
@@ -51,7 +62,8 @@ class Folder:
     """What people do to a source between two runs."""
 
     def __init__(self, site):
-        self.site, self.settings = site, {}
+        self.site, self.settings, self.containers = site, {}, {}
+        self.change_patterns([], [], [])
 
     def add(self, path, text):
         self.site.write(path, text)
@@ -77,6 +89,37 @@ class Folder:
         for file in self._file(pick):
             file.unlink()
 
+    def put_member(self, box, name, text, acl):
+        self.containers.setdefault(box, {})[name] = text, acl
+        self._pack(box)
+
+    def drop_member(self, pick, name):
+        box = sorted(self.containers)[pick % len(self.containers)]
+        self.containers[box].pop(name, None)
+        self._pack(box)
+
+    def move_container(self, pick, folder):
+        box = sorted(self.containers)[pick % len(self.containers)]
+        (self.site.source / box).unlink()
+        self.containers[moved := folder + Path(box).name] = self.containers.pop(box)
+        self._pack(moved)
+
+    def change_patterns(self, excluded, ruled, acl):
+        rules = [{"match": ruled, "acl": acl, "category": "ruled"}] if ruled else []
+        self.site.configure(records=[RECORDS], exclude=excluded, rules=rules)
+
+    def _pack(self, box):
+        members = self.containers[box]
+        texts = {name: text for name, (text, _) in members.items()}
+        mails = [message("Note", prose(n, 1), {n: t.encode()}, n) for n, t in texts.items()]
+        records = ({"key": n, "body": text, "groups": acl} for n, (text, acl) in members.items())
+        packed = {
+            ".zip": zip_of([*texts.items(), *(("first.eml", mail) for mail in mails[:1])]),
+            ".mbox": mailbox(*mails),
+            ".jsonl": json_lines(*records),
+        }
+        self.site.write(box, packed[Path(box).suffix])
+
     def change_access(self, folder, acl):
         self.site.write(f"{folder}_meta.yaml", json.dumps({"acl": acl}))
 
@@ -101,7 +144,12 @@ class History(RuleBasedStateMachine):
 
     @initialize(files=st.dictionaries(paths, texts, min_size=3, max_size=5))
     def begin(self, files):
-        self.run([("add", *file) for file in files.items()], None, None)
+        boxed = [
+            ("put_member", box, Path(path).name, text, ["hr"])
+            for box in ("hr/box.zip", "in.mbox", "sales/all.jsonl")
+            for path, text in list(files.items())[:2]
+        ]
+        self.run([*boxed, *(("add", *file) for file in files.items())], None, None)
 
     @rule(
         edits=st.lists(edits, min_size=1, max_size=4),
@@ -111,7 +159,7 @@ class History(RuleBasedStateMachine):
     def run(self, edits, crash, upkeep):
         for name, *values in edits:
             getattr(self.folder, name)(*values)
-        self.site.run(allow_deletes=True, **self.folder.settings)
+        self.site.run(allow_deletes=True, allow_widening=True, **self.folder.settings)
         self._equals_a_rebuild()
         self._followers_keep_up(crash)
         if upkeep:

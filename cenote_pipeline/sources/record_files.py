@@ -12,7 +12,7 @@ from typing import IO, Any
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.budget import Budget
 from cenote_pipeline.readers.containers.member import PIECE_BYTES
-from cenote_pipeline.readers.grids.delimited import _delimiter as delimiter_of
+from cenote_pipeline.readers.grids.delimited import delimiter_of
 from cenote_pipeline.readers.text.decoding import encoding_of
 
 Record = tuple[str, dict[str, Any] | str]

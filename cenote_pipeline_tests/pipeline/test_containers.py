@@ -19,7 +19,13 @@ from cenote_pipeline.project.model import Organization
 from cenote_pipeline.reporting.explanation import explain_file
 from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline.sources import drive
-from cenote_pipeline_tests.readers.containers.files import mailbox, message, tar_of, zip_of
+from cenote_pipeline_tests.readers.containers.files import (
+    json_lines,
+    mailbox,
+    message,
+    tar_of,
+    zip_of,
+)
 from cenote_pipeline_tests.sites import prose
 
 OFFER = message("Offer", prose("letter", 1), {"offer.md": prose("offer")})
@@ -236,6 +242,29 @@ def test_a_member_that_leaves_its_rule_behind_is_held(site):
     site.write("box.zip", zip_of({name.replace("pay/", "wages/"): v for name, v in FILES.items()}))
     site.run()
     assert column(site, "acl")["box.zip!/wages/b.md"] == ["hr"]
+
+
+@pytest.mark.parametrize("accident", ["renamed folder", "wider list"])
+def test_a_new_member_of_a_held_container_is_held_too(site, accident):
+    def fill(folder, count):
+        site.write(f"{folder}/box.zip", zip_of({f"{n}.md": prose(n) for n in range(count)}))
+        records = ({"body": prose(-n - 1, 1)} for n in range(count))
+        site.write(f"{folder}/all.jsonl", json_lines(*records))
+
+    entry = {"records": [{"match": "*.jsonl", "text": "body"}]}
+    site.configure(rules=[{"match": "hr/", "acl": ["hr"]}], **entry)
+    fill(folder := "hr", 2)
+    site.run()
+    if accident == "renamed folder":
+        (site.source / "hr").rename(site.source / (folder := "people"))
+    else:
+        site.configure(settings={"widened_access": "hold"}, **entry)
+    for count in (3, 4):
+        fill(folder, count)
+        site.run()
+        assert list(column(site, "acl").values()) == [["hr"]] * (2 + 2 * count)
+    site.run(allow_widening=True)
+    assert not any(column(site, "acl").values())
 
 
 def test_the_guard_counts_members_and_knows_them_when_they_move(site):

@@ -4,14 +4,16 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import polars as pl
 import pytest
 
 from cenote_pipeline import ConfigurationError
 from cenote_pipeline.sources import record_files
-from cenote_pipeline_tests.readers.containers.files import json_lines
-from cenote_pipeline_tests.sites import prose
+from cenote_pipeline_tests.doc_examples import save_examples
+from cenote_pipeline_tests.readers.containers.files import json_lines, zip_of
+from cenote_pipeline_tests.sites import ROOT, prose
 
 FIELDS = {
     "match": "tickets/",
@@ -203,3 +205,37 @@ def test_a_mistake_in_the_entry_is_named(site, entry, message):
     site.configure(records=[entry])
     with pytest.raises(ConfigurationError, match=message):
         site.run()
+
+
+def test_the_manuals_entry_reads_a_ticket_dump_and_a_slack_export(site):
+    save_examples("containers", site.home, "cenote.yaml")
+    manual = (ROOT / "docs" / "containers.md").read_text()
+    site.write("tickets/2026.jsonl", re.search(r'(?m)^\{"key".*', manual)[0])
+    said = {"type": "message", "ts": "1772443800.000100", "user_profile": {"real_name": "Ada"}}
+    days = {
+        f"{channel}/2026-03-02.json": json.dumps(
+            [said | {"text": f"The {channel} meet at noon today."}]
+        )
+        for channel in ("general", "leadership")
+    }
+    site.write("slack-export.zip", zip_of(days | {"users.json": '[{"name": "Ada"}]'}))
+    site.run()
+    assert site.chunks().select("source_path", "acl").rows() == [
+        ("slack-export.zip!/general/2026-03-02.json!/1772443800.000100", []),
+        ("slack-export.zip!/leadership/2026-03-02.json!/1772443800.000100", ["management"]),
+        ("tickets/2026.jsonl!/T-7", ["crew"]),
+    ]
+    assert (
+        site.chunks()["content"][2] == "Crane stuck\n\nThe hook sticks at half tide.\n\nGreased it."
+    )
+
+
+def test_a_run_warns_of_records_that_are_wider_than_their_file_and_of_an_entry_without_files(site):
+    site.write("tickets/_meta.yaml", "acl: [crew]")
+    site.write("tickets/t.jsonl", json_lines(ticket(1), ticket(2, groups=["crew"])))
+    site.configure(records=[FIELDS, FIELDS | {"match": "tikcets/"}])
+    site.run()
+    assert site.store.live().warnings["rules"] == [
+        "records for tikcets/ match no file",
+        "tickets/t.jsonl is for crew, but 1 of its records name other readers",
+    ]

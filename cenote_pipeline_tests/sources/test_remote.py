@@ -13,10 +13,12 @@ import pytest
 
 from cenote_pipeline import ConfigurationError, RefusedError
 from cenote_pipeline.errors import OutageError
+from cenote_pipeline.pipeline.stages import extracted_documents
 from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.remote import RemoteDrive
 from cenote_pipeline_tests.doc_examples import examples
+from cenote_pipeline_tests.readers.containers.files import zip_of
 from cenote_pipeline_tests.seaweed import KEYS, seaweed_command
 from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
 from cenote_pipeline_tests.sites import Site, prose
@@ -127,6 +129,16 @@ def test_a_bucket_gives_a_folders_table_and_only_changes_are_downloaded(site, st
     assert downloads(relay) == ["/acme-documents/same/hr/_meta.yaml", "/acme-documents/same/a.md"]
     assert site.chunks("bucket/a.md")["heading"][0] == "Page 1 of a.md"
     assert site.chunks("bucket/hr/b.md").is_empty()
+
+
+def test_a_large_archive_is_downloaded_once(site, store, relay, monkeypatch):
+    monkeypatch.setattr(extracted_documents, "IN_MEMORY_BYTES", 10)
+    store.pipe("acme-documents/boxed/box.zip", zip_of({"a.md": prose("a")}))
+    use(site, "acme-documents/boxed")
+    site.run()
+    site.run()
+    assert downloads(relay) == ["/acme-documents/boxed/box.zip"]
+    assert site.chunks("bucket/box.zip!/a.md").height == 3
 
 
 def test_a_long_listing_is_read_to_its_end_or_refuses_the_run(site, store, relay):

@@ -13,6 +13,7 @@ import cenote_pipeline
 from cenote_pipeline import ConfigurationError, RefusedError
 from cenote_pipeline.workers import cluster as cluster_module
 from cenote_pipeline_tests.doc_examples import save_examples
+from cenote_pipeline_tests.readers.containers.files import zip_of
 from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
 from cenote_pipeline_tests.sites import SAMPLES, Site, prose
 
@@ -77,6 +78,7 @@ def paused_run(site, cluster):
 
 def fill(site):
     shutil.copytree(SAMPLES / "harbor-freightways", site.source, dirs_exist_ok=True)
+    site.write("box.zip", zip_of({f"{number}.md": prose(-number, 1) for number in range(20)}))
     for number in range(150):
         site.write(f"notes/{number}.md", prose(number, 1))
 

@@ -57,6 +57,7 @@ DOCUMENTS = _table(
     *_labels(),
     *_columns(sa.Text, "status", "error_code", "error_message"),
     sa.Column("stale", sa.Boolean),
+    sa.Column("parent_id", _ID, info={"is_later": True}),
 )
 DOCUMENT_VERSIONS = _table(
     "knowledge_document_versions",

@@ -29,7 +29,7 @@ def read(text: str, settings: Settings, content_type: str) -> Document:
     if declared := _DECLARATION.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = _delimiter(text, "\t" if content_type == "tsv" else ",")
+        delimiter = delimiter_of(text, "\t" if content_type == "tsv" else ",")
     builder, grid = DocumentBuilder(), Grid()
     comments, text = _split_comments(text, delimiter)
     builder.paragraph(comments)
@@ -48,7 +48,7 @@ def _split_comments(text: str, delimiter: str) -> tuple[str, str]:
     return text[:end], text[end:]
 
 
-def _delimiter(text: str, usual: str) -> str:
+def delimiter_of(text: str, usual: str) -> str:
     sample = _QUOTED.sub("q", text[:_SAMPLE_CHARACTERS])
     lines = [line for line in sample.split("\n") if line.strip()]
     if _is_one_column(lines):

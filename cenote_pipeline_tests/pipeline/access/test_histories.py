@@ -20,6 +20,7 @@ from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline_tests.readers.containers.files import tar_of
 from cenote_pipeline_tests.sites import Site, prose
 
 EVERYONE = frozenset({"hr", "sales", "staff", "visitors"})
@@ -60,7 +61,9 @@ class Drive:
 
     def write(self, path):
         self.texts += 1
-        self._put(path, prose(f"TEXT{self.texts}X", 1, 2))
+        text = prose(f"TEXT{self.texts}X", 1, 2)
+        # Every third text is a member. A tar is known by its bytes, and can be handled as text.
+        self._put(path, text if self.texts % 3 else tar_of({"member.md": text}).decode())
 
     def move(self, pick, path):
         for file in self._file(pick):
@@ -255,7 +258,9 @@ class History(RuleBasedStateMachine):
                 for link in self.site.source.glob("*/?.md")
                 if str(link.resolve().relative_to(self.site.source)) in held
             ]
-            is_usual = ~pl.col("source_path").is_in([*stale, *held, *links])
+            is_usual = ~pl.col("source_path").str.split("!/").list.first().is_in(
+                [*stale, *held, *links]
+            )
             assert_frame_equal(self.site.chunks().filter(is_usual), fresh.chunks().filter(is_usual))
 
 
