@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
+from cenote_pipeline.chunking.row_limit import RowLimit
 from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.document.model import Candidate, Document, Reason
 from cenote_pipeline.settings import Settings
@@ -21,6 +22,7 @@ def mark_rejections(
     """The same candidates, with `rejected` set on those that are to be left out."""
     count = counter(settings.tokenizer)
     least = settings.min_chunk_size if len(candidates) > 1 else 0
+    rows = RowLimit(document, settings.table_rows)
     is_scanned = any(page.ocr_confidence is not None for page in document.pages)
     for candidate in candidates:
         reason: Reason | None = None
@@ -31,7 +33,8 @@ def mark_rejections(
         elif _is_damaged(candidate.content) or (is_scanned and _is_misread(document, candidate)):
             reason = "unreadable"
         elif least and _is_short(document, candidate, least, count):
-            reason = "too_short"
+            # A row that was asked to stand alone cannot merge, and must not be lost for it.
+            reason = None if rows.count(candidate.start, candidate.end) else "too_short"
         candidate.rejected = reason
     return candidates
 
