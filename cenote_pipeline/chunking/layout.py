@@ -11,9 +11,9 @@ from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.boundaries import Finder
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.ranks import INSIDE_A_SENTENCE, Rank
-from cenote_pipeline.chunking.table_context import TableContext, is_next_row
+from cenote_pipeline.chunking.table_context import TableContext
 from cenote_pipeline.document.model import Block, Document
-from cenote_pipeline.document.tables.rows import typed_cells
+from cenote_pipeline.document.tables.blocks import is_next_row, typed_cells
 
 _START, _END = attrgetter("start"), attrgetter("end")
 _FENCE = re.compile(r"(`{3,99})[^\n`]{0,99}\n")

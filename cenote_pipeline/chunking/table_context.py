@@ -7,6 +7,7 @@ from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.headings import heading_of
 from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.document.model import Block
+from cenote_pipeline.document.tables.blocks import is_next_row
 
 _LARGEST_SHARE = 4
 """The lines take at most a chunk's size divided by this."""
@@ -62,8 +63,3 @@ class TableContext:
         if block.role == "lead_in":
             start = max([start, *boundaries.sentences(self._text, start, end)])
         return " ".join(heading_of(self._text, start, end).split())
-
-
-def is_next_row(before: Block, block: Block) -> bool:
-    """Whether both are rows of one table. A blank line stands between two tables."""
-    return before.kind == block.kind == "table_row" and block.start - before.end == 1

@@ -76,7 +76,8 @@ _PROPERTIES: Columns = _KIND | {
     "modified": (_TIME, "When it was last changed, as the file states."),
     "pages": (_INT, "Pages, slides or sheets."),
     "characters": (_INT, "Length of the cleaned text."),
-    "ocr_confidence": (_FLOAT, "Mean over the pages that needed OCR, from 0 to 1."),
+    "ocr_confidence": (_FLOAT, "Mean over the pages and pictures that needed OCR, from 0 to 1."),
+    "tables_in_doubt": (_INT, "Tables left without labels, since their columns are in doubt."),
 }
 QUALITY = {
     "chunks_cut_in_sentence": Measure(
@@ -158,6 +159,7 @@ TABLES: dict[str, Columns] = {
         "documents_extracted": (_INT, "Files that a reader parsed in this run."),
         "documents_chunked": (_INT, "Documents that went through the chunker in this run."),
         "pages": _PROPERTIES["pages"],
+        "tables_in_doubt": _PROPERTIES["tables_in_doubt"],
         **_TOTALS,
         "average_tokens": (_FLOAT, "Mean token_count of the live chunks."),
         "median_tokens": (_FLOAT, "Their median token_count."),

@@ -42,6 +42,7 @@ def describe_version(store: OrganizationStore, manifest: Manifest | None) -> dic
             for status in ("ready", "failed", "skipped")
         ),
         pl.col("pages", "chunks", "tokens", "duplicates", "rejected", *QUALITY).sum(),
+        pl.col("tables_in_doubt").sum(),
     )
     sizes = store.scan(manifest, "chunks").select(
         figure.alias(f"{name}_{unit}")

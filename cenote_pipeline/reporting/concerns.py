@@ -47,6 +47,11 @@ def with_concerns(documents: pl.LazyFrame) -> pl.LazyFrame:
     reasons = [pl.when(has_failed).then(failure)]
     reasons.append(pl.when(is_thin).then(pl.lit("hardly any text on its pages")))
     scores = [pl.when(is_thin).then(3)]
+    tables = pl.col("tables_in_doubt")
+    plural = pl.when(tables == 1).then(pl.lit("")).otherwise(pl.lit("s"))
+    doubt = pl.format("{} table{} in doubt, without labels", tables, plural)
+    reasons.append(pl.when(tables > 0).then(doubt))
+    scores.append(pl.when(tables > 0).then((1 + tables).log(2)))
     for fault in _FAULTS:
         count = pl.col(fault.column)
         noun = pl.when(fault.among == 1).then(pl.lit("chunk")).otherwise(pl.lit("chunks"))

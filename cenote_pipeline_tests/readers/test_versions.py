@@ -59,7 +59,7 @@ def test_no_output_has_moved_without_its_number(name):
     ("raised", "read_again", "kept"),
     [
         ("pdf", ["pdf", None], ["image", "plain"]),
-        ("layout", ["pdf", "image"], ["docx"]),
+        ("layout", ["pdf", "image", "docx", "pptx"], ["xlsx"]),
         ("html", ["html", "markdown", "docx"], ["pdf", "plain"]),
         ("shared", NAMES, []),
     ],

@@ -128,3 +128,17 @@ def test_after_a_rollback_the_figures_are_not_those_of_the_last_run(site):
         SIZES[1],
         SIZES[1],
     )
+
+
+def test_tables_in_doubt_are_counted_and_their_documents_named(site):
+    bare = "<table><tr><td>1<td>2<td>3<tr><td>4<td><td>6</table>"
+    site.write("bare.html", f"<h1>Tides</h1>{bare}{bare}")
+    site.write("named.csv", "Port,Fee,Tax\nOban,4,1\n")
+    site.run()
+    assert site.table("documents").sort("source_path")["tables_in_doubt"].to_list() == [2, 0]
+    assert site.table("statistics")["tables_in_doubt"].to_list() == [2]
+    [concern] = gather_figures(site.store, site.store.live(), 1)["needs_a_look"]
+    assert (concern["source_path"], concern["why"]) == (
+        "bare.html",
+        "2 tables in doubt, without labels",
+    )

@@ -1,6 +1,5 @@
 """Writes a table's body, each value behind the name of its column."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -13,7 +12,6 @@ from cenote_pipeline.document.tables.labels import Labels, label_of
 from cenote_pipeline.document.tables.sections import Sections, is_section_row
 
 JOINT = " | "
-_TYPED_CELL = re.compile(r"(?:^| \| )([^|:\n]{1,80}: |)")
 _MOST_EMPTY_PLACES = 50
 """In a row. More would make the text of a sparse sheet grow with the square of its cells."""
 
@@ -36,11 +34,6 @@ def line_of(labelled: Iterable[tuple[str, str]], role: Role = "") -> TableLine:
         cells += start, start + len(label)
         start += len(text) + len(JOINT)
     return TableLine(JOINT.join(texts), tuple(cells), role)
-
-
-def typed_cells(row: str) -> tuple[int, ...]:
-    """`Block.cells` for a row that came as text alone: typed, stored long ago, or from a step."""
-    return tuple(offset for cell in _TYPED_CELL.finditer(row) for offset in cell.span(1))
 
 
 class BodyWriter:

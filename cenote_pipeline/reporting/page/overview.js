@@ -88,7 +88,8 @@ function qualityCard(o) {
     const value = [el("span.muted", {}, `${number(o[key])} · `), el("b", {}, percent(o.shares[key]))];
     return meter(label, value, o.shares[key], "warn");
   });
-  return card("Quality", "shares of the chunks", el("div.meters", {}, meters));
+  const doubt = el("p.muted", {}, `Tables in doubt, left without labels: ${number(o.tables_in_doubt)}`);
+  return card("Quality", "shares of the chunks", el("div.meters", {}, meters), doubt);
 }
 
 function lookCard(o) {
