@@ -17,7 +17,7 @@ def with_context_labels(entries: pl.DataFrame, template: str) -> pl.DataFrame:
     rows = entries.select(_COLUMNS).iter_rows() if names else ()
     labels = pl.Series([_used(names, *row) for row in rows] or [None], dtype=pl.String)
     return entries.with_columns(
-        context_labels=labels if names and entries.height else labels.first()
+        context_labels=labels if names and entries.height else pl.lit(None, pl.String)
     )
 
 
