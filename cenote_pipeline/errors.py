@@ -40,6 +40,10 @@ class DamageError(RefusedError):
     """A file of the lake is missing, or does not match its checksum."""
 
 
+class StorageError(OutageError):
+    """The lake's storage failed or the lease was lost, which may have been after the commit."""
+
+
 def unexpected(code: str, who: str, error: BaseException) -> ReadError:
     """For an unforeseen exception: its type and line, but not its message, which may quote text."""
     frame = traceback.extract_tb(error.__traceback__)[-1]

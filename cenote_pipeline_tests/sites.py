@@ -157,7 +157,7 @@ class BucketSite(Site):
     def objects(self):
         return self.server.objects(self.lake)
 
-    def keys(self, folder=None):
+    def listed(self, folder=None):
         return sorted(found["path"] for found in self.objects.list(folder).collect())
 
     def whole_table(self, name):
@@ -165,4 +165,4 @@ class BucketSite(Site):
 
     def files(self):
         objects = self.objects
-        return ((key, bytes(objects.get(key).bytes())) for key in self.keys())
+        return ((key, bytes(objects.get(key).bytes())) for key in self.listed())

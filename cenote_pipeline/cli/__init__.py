@@ -10,6 +10,7 @@ import click
 
 from cenote_pipeline import __version__
 from cenote_pipeline.cli.changes import changes
+from cenote_pipeline.cli.copy import copy
 from cenote_pipeline.cli.explain import explain
 from cenote_pipeline.cli.lifecycle import gc, purge, rollback, versions
 from cenote_pipeline.cli.plan import plan
@@ -42,6 +43,7 @@ from cenote_pipeline.errors import CenoteError
         gc,
         purge,
         verify,
+        copy,
     ],
     result_callback=final_code,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -31,7 +31,7 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
             f"There is no organization's folder in {project.sources}. "
             "Put one there, or name a folder: cenote-pipeline run FOLDER."
         )
-    if project.lake.exists() and not project.lake.is_dir():
+    if isinstance(project.lake, Path) and project.lake.exists() and not project.lake.is_dir():
         raise ConfigurationError(f"The lake {project.lake} is a file. Name a folder with --out.")
     # A folder that was there before is a lost mount, which the run refuses, and no typing error.
     if project.only and project.only not in organizations_in(project.lake):

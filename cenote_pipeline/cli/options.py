@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,11 @@ folder_argument = click.argument("folder", required=False)
 def project_options(command: Command) -> Command:
     """`--out`, `--organization` and `--config`, with any FOLDER, as one argument `project`."""
 
-    @click.option("--out", metavar="LAKE", help="The lake. Default: $CENOTE_LAKE, or data/lake.")
+    @click.option(
+        "--out",
+        metavar="LAKE",
+        help="A folder or s3://bucket/prefix. Default: $CENOTE_LAKE, or data/lake.",
+    )
     @click.option("--organization", metavar="NAME", help="Only this organization.")
     @click.option("--config", metavar="FILE", help="Default: $CENOTE_CONFIG, or ./cenote.yaml.")
     @wraps(command)
@@ -67,7 +72,7 @@ def lake_organizations(project: "Project") -> list[str]:
     from cenote_pipeline.lake.store import organizations_in
 
     names = organizations_in(project.lake)
-    if not names and (project.lake.is_file() or project.lake.suffix == ".html"):
+    if not names and (os.path.isfile(project.lake) or str(project.lake).endswith(".html")):
         raise ConfigurationError(
             f"--out is the lake to read, and {project.lake} is no lake. "
             "`report --file FILE` names a file to write."

@@ -11,7 +11,7 @@ import polars as pl
 
 from cenote_pipeline.cli.launch import Launch
 from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, StorageError
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
@@ -98,7 +98,8 @@ def _describe(row: dict[str, Any]) -> list[str]:
 def _say_error(organization: str, error: BaseException) -> None:
     if not isinstance(error, CenoteError | OSError):
         say(*"".join(traceback.format_exception(error)).split("\n"))
-    refused = " Nothing was published." if exit_code(error) == 3 else ""
+    is_refusal = exit_code(error) == 3 and not isinstance(error, StorageError)
+    refused = " Nothing was published." if is_refusal else ""
     say(f"{organization}: {'refused' if refused else 'error'}. {error}{refused}")
 
 
@@ -111,8 +112,12 @@ def _say_failures(failed: list[dict[str, Any]]) -> None:
 
 
 def _show_next_steps(project: Project) -> None:
-    lake = min(os.path.relpath(project.lake), str(project.lake), key=len)
+    if isinstance(project.lake, str):
+        lake, chunks = project.lake, f"the Delta table {project.lake}/chunks"
+    else:
+        lake = min(os.path.relpath(project.lake), str(project.lake), key=len)
+        chunks = f"{lake}/chunks/**/*.parquet"
     out = "" if project.lake == Project.locate().lake else f" --out {shlex.quote(lake)}"
-    show(f"\nThe chunks are in {lake}/chunks/**/*.parquet. Try next:")
+    show(f"\nThe chunks are in {chunks}. Try next:")
     for command in ("ui", "report", 'search "some words"'):
         show(f"  cenote-pipeline {command}{out}")

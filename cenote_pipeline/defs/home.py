@@ -9,6 +9,7 @@ from pathlib import Path
 import dagster as dg
 
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.files import exclusive, write_file
 
@@ -39,7 +40,7 @@ retention:
 """
 
 
-def dagster_home(lake: Path) -> Path:
+def dagster_home(lake: Location) -> Path:
     """A home that is made here gets our settings. One that the user has made is left alone."""
     own = os.environ.get("DAGSTER_HOME")
     home = Path(own).expanduser().absolute() if own else _lakes_home(lake)
@@ -50,7 +51,7 @@ def dagster_home(lake: Path) -> Path:
     return _plain_link(home) if _MISREAD.search(str(home)) else home
 
 
-def _lakes_home(lake: Path) -> Path:
+def _lakes_home(lake: Location) -> Path:
     return open_lake(lake).private_folder() / "dagster"
 
 
@@ -74,11 +75,11 @@ def working_folder() -> AbstractContextManager[object]:
     return chdir(folder) if folder else nullcontext()
 
 
-def open_instance(lake: Path) -> dg.DagsterInstance:
+def open_instance(lake: Location) -> dg.DagsterInstance:
     # Two processes that both find no databases would both create their tables.
     with exclusive(_lakes_home(lake).with_suffix(".lock")):
         return dg.DagsterInstance.from_config(str(dagster_home(lake)))
 
 
-def is_lakes_own(lake: Path, instance: dg.DagsterInstance) -> bool:
+def is_lakes_own(lake: Location, instance: dg.DagsterInstance) -> bool:
     return Path(instance.root_directory).resolve() == _lakes_home(lake).resolve()

@@ -13,6 +13,7 @@ import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError, DamageError
 from cenote_pipeline.lake.checksums import name_for, seal_holds, sealed_json
+from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.schemas import TABLES
@@ -36,7 +37,7 @@ def to_parquet(frame: pl.DataFrame | pl.LazyFrame, read_whole: bool = False) -> 
     return buffer.getbuffer()
 
 
-def organizations_in(lake: Path) -> list[str]:
+def organizations_in(lake: Location) -> list[str]:
     return open_lake(lake).organizations()
 
 
@@ -44,7 +45,7 @@ def organizations_in(lake: Path) -> list[str]:
 class OrganizationStore:
     """One organization's share of a lake. Nothing is read or written across organizations."""
 
-    lake: Path
+    lake: Location
     organization: str
 
     def __post_init__(self) -> None:
@@ -131,6 +132,15 @@ class OrganizationStore:
             tables[table] = None if is_withdrawn else names
         with self._needed_files():
             self.storage.publish(tables)
+        if manifest and self._hides_text(manifest):
+            self.storage.erase_copies()
+
+    def _hides_text(self, live: Manifest) -> bool:
+        """Whether a purge or a new step has yet to erase what the tables showed before."""
+        if live.erasing is None:
+            return False
+        older = map(self.manifest, self.versions()[:-1])
+        return live.made_by == "purge" or any(set(live.steps) - set(old.steps) for old in older)
 
     def write_once(self, stem: str, data: memoryview) -> str:
         """Add a part or a pack, which never changes; give its name."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 import polars as pl
 
 from cenote_pipeline.errors import DamageError
-from cenote_pipeline.lake.checksums import checksum_in, checksum_of, seal_holds
+from cenote_pipeline.lake.checksums import checksum_in, seal_holds
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.format_1 import sound_rows
 from cenote_pipeline.lake.manifest import Manifest
@@ -29,6 +29,7 @@ def verify(store: OrganizationStore) -> list[str]:
 
 def find_damage(store: OrganizationStore) -> list[str]:
     """Damaged and missing files, by their names in the storage. `texts` stands for a lost pack."""
+    store.storage.forget_downloads()
     manifests = readable_manifests(store)
     sizes = {f"parts/{part}": size for m in manifests for part, size in m.sizes.items()}
     parts = sorted({name for manifest in manifests for name in part_names(manifest)})
@@ -109,6 +110,4 @@ def _damaged_copies(store: OrganizationStore, parts: list[str], is_known: bool) 
     checksums = set(map(checksum_in, parts))
     if not is_known or None in checksums:
         return []
-    others = (path for path in store.storage.copies() if checksum_of(path) not in checksums)
-    # The file that stands for a table without rows is no part, and has a seal.
-    return [str(path) for path in others if not seal_holds(path.read_bytes())]
+    return store.storage.damaged_copies(checksums)

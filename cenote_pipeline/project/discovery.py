@@ -6,19 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.lake.location import Location, locate_lake
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.config_file import is_blank, read_config, with_code
 from cenote_pipeline.project.locations import resolve_location
 from cenote_pipeline.project.model import Organization, Source
 
 PathLike = str | os.PathLike[str]
+_DRIVES_OWN_FOLDERS = (
+    *("lost+found", "$recycle.bin", "#recycle", "#snapshot", "~snapshot", "@eadir"),
+    "system volume information",
+)
 
 
 @dataclass(frozen=True)
 class Project:
     """Only locations. The folders and the file are read anew at each call, as a daemon needs."""
 
-    lake: Path
+    lake: Location
     sources: Path
     """Each folder in it is an organization."""
     config: Path | None = None
@@ -42,7 +47,7 @@ class Project:
             config = "cenote.yaml"
         only = "default" if folder and only is None else only
         return cls(
-            lake=_absolute(lake or os.environ.get("CENOTE_LAKE") or "data/lake"),
+            lake=locate_lake(lake or os.environ.get("CENOTE_LAKE") or "data/lake"),
             sources=_absolute(sources or os.environ.get("CENOTE_SOURCES") or "data/raw"),
             config=_absolute(config) if config else None,
             folder=resolve_location(folder, Path.cwd()) if folder else None,
@@ -93,17 +98,20 @@ class Project:
             )
 
     def _check_apart(self, source: Source) -> None:
-        if source.is_remote:
-            return
-        if self.config and _is_inside(self.config, Path(source.location)):
+        if not source.is_remote and self.config and _is_inside(self.config, Path(source.location)):
             raise ConfigurationError(
                 f"{self.config} lies inside the source {source.location}, where anyone who can "
                 "add a document could make it run code. Move it out."
             )
-        if _is_inside(Path(source.location), self.lake):
+        if self._is_in_lake(source):
             raise ConfigurationError(
                 f"The source {source.location} lies inside the lake. Name another with --out."
             )
+
+    def _is_in_lake(self, source: Source) -> bool:
+        if isinstance(self.lake, str):
+            return f"{source.location}/".startswith(f"{self.lake}/")
+        return not source.is_remote and _is_inside(Path(source.location), self.lake)
 
     def _configured(self) -> dict[str, Organization]:
         return read_config(self.config) if self.config else {}
@@ -112,7 +120,9 @@ class Project:
         return {
             unicodedata.normalize("NFC", path.name): path
             for path in self.sources.glob("*/")
-            if not path.name.startswith((".", "_")) and not _is_same(path, self.lake)
+            if not path.name.startswith((".", "_"))
+            and path.name.casefold() not in _DRIVES_OWN_FOLDERS
+            and not _is_same(path, Path(self.lake))
         }
 
 

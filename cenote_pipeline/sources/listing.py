@@ -4,7 +4,6 @@ import json
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ import polars as pl
 
 from cenote_pipeline.errors import OutageError, ReadError, RefusedError
 from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.labels import merge_labels
@@ -61,7 +61,7 @@ class Listing:
 
 
 def list_files(
-    organization: Organization, lake: Path, missing_ok: bool = False, skip_doubts: bool = False
+    organization: Organization, lake: Location, missing_ok: bool = False, skip_doubts: bool = False
 ) -> Listing:
     """With `skip_doubts`, a folder with a doubtful sidecar is left out and refuses nothing."""
     listing = Listing(digest=digest_of(organization))
@@ -99,7 +99,7 @@ def _without_stray_links(listing: Listing) -> pl.DataFrame:
     return files.update(marks, on="document_id")
 
 
-def _needs_no_folder(organization: Organization, lake: Path) -> bool:
+def _needs_no_folder(organization: Organization, lake: Location) -> bool:
     """Whether nobody named a source, and all its documents were stored through the library."""
     store = OrganizationStore(lake, organization.name)
     live = store.live()
@@ -110,7 +110,7 @@ def _needs_no_folder(organization: Organization, lake: Path) -> bool:
 
 class _Lister:
     def __init__(
-        self, organization: Organization, source: Source, lake: Path, listing: Listing
+        self, organization: Organization, source: Source, lake: Location, listing: Listing
     ) -> None:
         self.organization, self.source = organization, source
         self.store, self.listing = OrganizationStore(lake, organization.name), listing

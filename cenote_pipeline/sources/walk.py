@@ -6,8 +6,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from operator import attrgetter
-from pathlib import Path
 
+from cenote_pipeline.lake.location import Location
 from cenote_pipeline.project.model import Organization, Source
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.entry import Entry
@@ -31,7 +31,7 @@ class Folder:
 
 
 class Walk:
-    def __init__(self, organization: Organization, source: Source, lake: Path) -> None:
+    def __init__(self, organization: Organization, source: Source, lake: Location) -> None:
         self.source, self.drive = source, open_drive(source)
         self.selection = Selection(organization, source)
         self._lake = os.path.relpath(lake, source.location) + "/"

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -83,9 +83,18 @@ class Storage(ABC):
     def damage(self, name: str, fault: str = "is damaged") -> DamageError:
         return DamageError(f"{self.locate(name)} {fault}. {WAY_OUT}")
 
-    def copies(self) -> list[Path]:
-        """The public tables' files that are copies of parts, and can be damaged on their own."""
-        return []
+    @abstractmethod
+    def damaged_copies(self, checksums: Container[str | None]) -> list[str]:
+        """The public tables' files that are copies of parts, and have none of these checksums.
+
+        Their names begin with a slash, and serve `locate` and `collect`.
+        """
+
+    def forget_downloads(self) -> None:  # noqa: B027
+        """Have the next reads go to the files themselves, and not to a copy or a summary."""
+
+    def erase_copies(self) -> None:  # noqa: B027
+        """After `publish`: erase now the replaced rows that would otherwise stay for a while."""
 
     def scan(self, names: Sequence[str], table: str, name_column: str = "") -> pl.LazyFrame:
         """These files of a table as one frame. A column added since they were written is null."""
@@ -162,10 +171,10 @@ class LakeStorage(ABC):
     def _format_file(self, initial: bytes | None = None) -> bytes | None:
         """The content of `format.json`, which becomes `initial` if there is none."""
 
-    def create(self) -> None:
-        """Make the lake exist."""
+    def create(self, identity: str = "") -> None:
+        """Make the lake exist. Only a new one takes the identity."""
         self.check_format()
-        self._format_file(sealed_json(_Format(FORMAT, str(uuid4()))))
+        self._format_file(sealed_json(_Format(FORMAT, identity or str(uuid4()))))
 
     def identity(self) -> str:
         """Random, and the same wherever the lake is moved or copied to. It makes the lake exist."""

@@ -1,11 +1,12 @@
 """A lake in a folder. A rename is the commit, and a file lock the lease."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from cenote_pipeline.lake.checksums import checksum_of, seal_holds
 from cenote_pipeline.lake.schemas import TABLES
 from cenote_pipeline.lake.storage.files import exclusive, is_locked, write_file
 from cenote_pipeline.lake.storage.interface import RUNS, LakeStorage, Storage
@@ -91,11 +92,14 @@ class LocalStorage(Storage):
     def fetch(self, names: Sequence[str]) -> list[Path]:
         return list(map(self._path, names))
 
-    def copies(self) -> list[Path]:
+    def damaged_copies(self, checksums: Container[str | None]) -> list[str]:
         folders = (self._table_folder(table) for table in TABLES if table != "statistics")
         files = (file for folder in folders for file in folder.glob("part-?????.parquet"))
         parts = {part.stat().st_ino for part in self._path("parts").glob("*.parquet")}
-        return sorted(file for file in files if file.stat().st_ino not in parts)
+        copies = (file for file in files if file.stat().st_ino not in parts)
+        others = (file for file in copies if checksum_of(file) not in checksums)
+        # The file that stands for a table without rows is no part, and has a seal.
+        return sorted(str(file) for file in others if not seal_holds(file.read_bytes()))
 
     def write(self, name: str, data: bytes | memoryview) -> None:
         write_file(self._path(name), data, self.scratch)

@@ -1,0 +1,49 @@
+"""`copy`: move a lake between a disk and a bucket."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from cenote_pipeline.cli.options import lake_organizations
+from cenote_pipeline.cli.terminal import count, exit_code, say, show
+from cenote_pipeline.errors import ConfigurationError, RefusedError
+
+if TYPE_CHECKING:
+    from cenote_pipeline.lake.location import Location
+
+
+@click.command()
+@click.argument("source")
+@click.argument("target")
+@click.option("--organization", metavar="NAME", help="Only this organization.")
+def copy(source: str, target: str, organization: str | None) -> int:
+    """Copy the lake SOURCE to TARGET, with its versions and consumers.
+
+    Each is a folder or s3://bucket/prefix. Repeat the command to finish an interrupted copy.
+    """
+    from cenote_pipeline.lake.copying import adopt_identity, copy_organization
+    from cenote_pipeline.lake.location import locate_lake
+    from cenote_pipeline.lake.store import OrganizationStore
+    from cenote_pipeline.project.discovery import Project
+
+    project, new = Project.locate(source, only=organization), locate_lake(target)
+    _check_apart(project.lake, new)
+    names, code = lake_organizations(project), 0
+    adopt_identity(project.lake, new)
+    for name in names:
+        try:
+            stores = OrganizationStore(project.lake, name), OrganizationStore(new, name)
+            live = copy_organization(*stores, say)
+        except RefusedError as error:  # One organization does not hold up the others.
+            code = exit_code(error)
+            say(f"{name}: not copied. {error}")
+        else:
+            kept = count(len(stores[1].versions()), "version")
+            show(f"{name}: copied {kept}" + (f"; version {live.version} is live." if live else "."))
+    return code
+
+
+def _check_apart(source: "Location", target: "Location") -> None:
+    one, other = f"{source}/", f"{target}/"
+    if one.startswith(other) or other.startswith(one):
+        raise ConfigurationError(f"{source} and {target} overlap. Name two separate places.")
