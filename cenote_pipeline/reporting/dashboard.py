@@ -46,6 +46,8 @@ def dashboard(figures: dict[str, Any], troubles: Sequence[str], report: ReportLi
         parts += ["#### Chunk sizes", _histogram(figures["histogram"]), _sizes(figures)]
         shares = [f"{figures['shares'][key]:.1%} ({figures[key]:,})" for key in SHARES]
         parts += ["#### Quality of the chunks", _table(list(SHARES.values()), [shares])]
+    if doubtful := figures["tables_in_doubt"]:
+        parts += [f"Tables in doubt, left without labels: {doubtful:,}."]
     parts += ["#### Failed and left out", _reasons(figures)]
     if figures["runs"]:
         average = _seconds(figures["average_duration_ms"])

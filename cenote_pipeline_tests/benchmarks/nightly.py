@@ -1,8 +1,9 @@
-"""One tick of the real schedule over many small organizations, one of which is refused.
+"""One tick of the real schedule over many small organizations, a few of which have changed.
 
-python -m cenote_pipeline_tests.benchmarks.nightly [FOLDER] [--organizations 200]
+python -m cenote_pipeline_tests.benchmarks.nightly [FOLDER] [--organizations 200] [--changed 5]
 
-Each organization gets five of the folder's .md files, or five generated ones.
+Each organization gets five of the folder's .md files, or five generated ones. The command publishes
+them all first. The night is timed from the minute at which it is due to the end of its last run.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import dagster as dg
 
 from cenote_pipeline.defs.home import dagster_home, open_instance
 from cenote_pipeline_tests.benchmarks.measuring import memory_mb
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.sites import COMMAND, Site, prose
 
 DEFINITIONS = """
 import dagster as dg
@@ -33,47 +34,54 @@ defs = dg.Definitions.merge(
 """
 
 
-def watch(daemon: subprocess.Popen, instance: dg.DagsterInstance, count: int) -> None:
-    peak, most, runs = 0.0, 0, []
-    while sum(run.is_finished for run in runs) < count and daemon.poll() is None:
+def watch(
+    daemon: subprocess.Popen, instance: dg.DagsterInstance, due: datetime, count: int
+) -> None:
+    of_night = dg.RunsFilter(tags={"dagster/schedule_name": "cenote_nightly"})
+    peak, runs = 0.0, []
+    while (len(runs) < count or not all(r.is_finished for r in runs)) and daemon.poll() is None:
         time.sleep(2)
-        runs = instance.get_runs()
-        peak = max(peak, memory_mb(daemon))
-        most = max(most, sum(run.status == dg.DagsterRunStatus.STARTED for run in runs))
-    records = instance.get_run_records()
-    seconds = (
-        max(r.end_time for r in records) - min(r.create_timestamp for r in records).timestamp()
-    )
-    print(dict(Counter(run.status.value for run in runs)))
-    print(f"{seconds:.0f} s, at most {most} runs at once, {peak:,.0f} MB with the daemon")
+        runs, peak = instance.get_runs(of_night), max(peak, memory_mb(daemon))
+    records = instance.get_run_records(of_night)
+    compared = min(r.create_timestamp for r in records).timestamp() - due.timestamp()
+    ended = max(r.end_time for r in records) - due.timestamp()
+    print(f"Runs: {dict(Counter(run.status.value for run in runs))}")
+    print(f"Compared in {compared:.0f} s, done in {ended:.0f} s, {peak:,.0f} MB with the daemon")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--organizations", type=int, default=200)
+    parser.add_argument("--changed", type=int, default=5)
     given = parser.parse_args()
     files = cycle(sorted(given.folder.rglob("*.md")) if given.folder else [])
     os.environ.pop("DAGSTER_HOME", None)
     with tempfile.TemporaryDirectory() as scratch:
-        for number in reversed(range(given.organizations)):
-            site = Site(Path(scratch), f"tenant-{number:03}")
+        sites = [Site(Path(scratch), f"tenant-{n:03}") for n in range(given.organizations)]
+        for number, site in enumerate(sites):
             for file in islice(files, 5):
                 site.write(file.name, file.read_bytes())
             for name in "" if given.folder else "abcde":
                 site.write(f"{name}.md", prose(f"{name}{number}"))
-        site.write("_meta.yaml", "acl: [")
-        tick = datetime.now(UTC) + timedelta(seconds=75)
+        started = time.monotonic()
+        subprocess.run(
+            [COMMAND, "run"], cwd=scratch, env=site.environment, stdout=subprocess.DEVNULL
+        )
+        print(f"First run of all: {time.monotonic() - started:.0f} s")
+        for changed in sites[: given.changed]:
+            changed.write("new.md", prose("new"))
+        tick = (datetime.now(UTC) + timedelta(seconds=90)).replace(second=0, microsecond=0)
         (site.home / "night.py").write_text(DEFINITIONS.format(tick))
         environment = site.environment | {"DAGSTER_HOME": str(dagster_home(site.lake))}
-        command = [sys.executable, "-m", "dagster._daemon", "run", "-f", "night.py"]
+        command = [Path(sys.executable).with_name("dagster-daemon"), "run", "-f", "night.py"]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with (
             open_instance(site.lake) as instance,
             subprocess.Popen(command, cwd=scratch, env=environment, **quiet) as daemon,
         ):
             try:
-                watch(daemon, instance, given.organizations)
+                watch(daemon, instance, tick, given.changed)
             finally:
                 daemon.terminate()
 

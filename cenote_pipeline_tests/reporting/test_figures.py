@@ -65,7 +65,9 @@ def test_quality_shares_are_of_the_live_chunks(notes):
 
 
 def test_only_the_damaged_file_needs_a_look(notes):
-    assert notes["needs_a_look"] == [{"source_path": "bad.pdf", "why": "Failed (corrupt)"}]
+    (row,) = notes["needs_a_look"]
+    assert (row["source_path"], row["why"]) == ("bad.pdf", "Failed (corrupt)")
+    assert row["cause"].startswith("The PDF is damaged")
 
 
 def test_the_histogram_has_each_chunk_in_its_bar_up_to_an_odd_size(site):
