@@ -12,6 +12,7 @@ from cenote_pipeline.readers.title_words import is_section_name
 
 _SAME_SIZE = 0.04  # of the size of the type
 _FEWEST_BOOKMARKS, _PAGES_PER_BOOKMARK = 5, 3  # of an outline that is meant to be complete
+_ACRONYM = 5  # characters, at most
 _BACK_MATTER = re.compile(
     r"(?i)references|bibliography|acknowledge?ments?|signatures?|index|glossary|appendi(x|ces)"
     r"|literatur(verzeichnis)?|références|referencias"
@@ -145,7 +146,7 @@ def _outranks(a: Heading, b: Heading) -> bool:
         if a.is_open or (b.style in a.subheads and not _BACK_MATTER.fullmatch(b.paragraph.text)):
             return b.is_local or not _is_larger(b, a)
         if _is_same_size(a, b):
-            return a.over is b or _weight(a) > _weight(b)
+            return a.over is b or _is_heavier(a, b)
     if second and second.is_attachment and not (a.is_title or _is_larger(a, b)):
         return False
     if not _is_same_size(a, b):
@@ -153,7 +154,7 @@ def _outranks(a: Heading, b: Heading) -> bool:
     if second and a.over is not b and not a.is_title:
         is_heavier = (a.style.bold, a.style.upright) > (b.style.bold, b.style.upright)
         return is_heavier and not is_section_name(a.paragraph.text)
-    return _weight(a) > _weight(b)
+    return _is_heavier(a, b)
 
 
 def _outranks_by_number(a: Heading, b: Heading, first: Number, second: Number) -> bool:
@@ -163,11 +164,16 @@ def _outranks_by_number(a: Heading, b: Heading, first: Number, second: Number) -
         return _is_larger(a, b) or (first.tier < second.tier and a.is_open)
     if first.tier != second.tier:
         return first.tier < second.tier
-    return a.is_open or not b.before or _weight(a) > _weight(b)
+    return a.is_open or not b.before or _is_heavier(a, b)
 
 
-def _weight(heading: Heading) -> tuple[bool, bool, bool]:
-    return heading.style.capitals, heading.style.bold, heading.style.upright
+def _is_heavier(a: Heading, b: Heading) -> bool:
+    """By capitals, weight and slant. An acronym is in capitals whatever its rank."""
+    has_acronym = any(h.style.capitals and len(h.paragraph.text) <= _ACRONYM for h in (a, b))
+    first, second = (
+        (s.capitals and not has_acronym, s.bold, s.upright) for s in (a.style, b.style)
+    )
+    return first > second
 
 
 def _is_bare_label(heading: Heading) -> bool:

@@ -10,6 +10,7 @@ from math import inf
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, around
 from cenote_pipeline.readers.layout.rows import in_rows
 from cenote_pipeline.readers.layout.scripts import bare
+from cenote_pipeline.readers.layout.slides import is_slide
 
 _MARGIN, _OUTER_MARGIN, _HEADER_ZONE = 0.16, 0.09, 0.07  # of the page's height
 _PRINTERS_EDGE = 45  # points, like the next line
@@ -66,7 +67,7 @@ def remove_running_text(pages: Sequence[PageLayout], body_size: float) -> None:
     for row in rows:
         if row.depth == 0 and row.in_margin and row.is_apart and row.size < _TITLE_SIZE * body_size:
             row.runs |= bool(_PAGE_NUMBER.fullmatch(row.text)) and not (row.is_last and count == 1)
-    _unmark_headers([row for row in rows if row.at_top], body_size)
+    _unmark_headers([r for r in rows if r.at_top and not is_slide(r.page, body_size)], body_size)
     _mark_same_place([row for row in rows if row.in_margin and row.is_apart])
     for edge in edges:
         if running := _running(edge):

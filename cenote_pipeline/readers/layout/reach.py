@@ -16,7 +16,7 @@ from cenote_pipeline.readers.title_words import is_section_name
 
 _WIDEST_GAP = 4  # ems between a heading and its text; more is room for a picture
 _FLUSH = 3  # ems from the edge of the text, at most
-_SAME_EDGE = 2  # points
+_MOST_LABELS = 5  # paragraphs between a heading and its text
 _SHORTEST_SENTENCE, _SHORTEST_PROSE_LINE = 12, 28  # characters, like the next
 _SHORTEST_PROSE = 70
 _Look = tuple[Style, bool]
@@ -34,7 +34,10 @@ def true_headings(
     over_table: set[Heading] = set()
     for heading in reversed(found):
         below = following.get(heading.paragraph)
-        heading.over, heading.is_flush = heading_of.get(below), _is_flush(heading.paragraph, below)
+        heading.over, heading.is_flush = (
+            heading_of.get(below),
+            _is_flush(heading.paragraph, following),
+        )
         if heading.over in over_text or (not heading.over and _leads_in(heading.paragraph, below)):
             over_text.add(heading)
         elif heading.over in over_table or _is_table(below) or _is_table(following.get(below)):
@@ -84,12 +87,16 @@ def _leads_in(heading: Paragraph, below: Passage | None) -> bool:
     return below.lines[0].top - last.bottom < _WIDEST_GAP * last.size
 
 
-def _is_flush(heading: Paragraph, below: Passage | None) -> bool:
-    line = heading.lines[0]
-    is_level = isinstance(below, Paragraph) and abs(line.left - below.lines[0].left) < _SAME_EDGE
-    if is_level and is_running_text(below):
-        return True
-    return not line.column or line.left - line.column.left < _FLUSH * line.size
+def _is_flush(heading: Paragraph, following: dict[Passage | None, Passage]) -> bool:
+    """Whether it starts where the next running text does, or else where its column does."""
+    line, below = heading.lines[0], following.get(heading)
+    edge = line.column.left if line.column else line.left
+    for _ in range(_MOST_LABELS):
+        if isinstance(below, Paragraph) and is_running_text(below):
+            edge = min(other.left for other in below.lines)
+            break
+        below = following.get(below)
+    return line.left - edge < _FLUSH * line.size
 
 
 def _look(heading: Heading) -> _Look:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from cenote_pipeline.readers.pdf.words import Word
 
-_SINGLE_LETTERS = re.compile(r" [^\W\d_] \S{1,2} [^\W\d_](?!\S)")
+_SINGLE_LETTERS = re.compile(r" [^\W\d_] [^\W\d_](?!\S)")
 _VOWEL = re.compile(r"(?i)[aeiouyà-æè-ïò-öù-ýаеиоуыэюяαεηιουω]")
-_FEWEST_LETTERS, _LONGEST_PART = 4, 2
+_FEWEST_LETTERS, _LONGEST_PART = 3, 2
 _SINGLES = 0.7  # of the parts; kerning keeps some pairs together
 # Distances in ems.
 _WIDEST_SPACING, _WIDEST_SPACE = 0.75, 2.2

@@ -6,8 +6,9 @@ from statistics import fmean
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, around
+from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, around, usual_size
 from cenote_pipeline.readers.layout.rows import in_rows
+from cenote_pipeline.readers.layout.slides import is_slide
 from cenote_pipeline.readers.pdf.frames import Frame
 from cenote_pipeline.readers.pdf.objects import Contents, Shape, left_out, segment_kinds
 from cenote_pipeline.readers.pdf.pasted import READING_DPI, read_beside_text
@@ -21,6 +22,7 @@ _MARGIN = 6
 _WIDEST_GAP = 1.5  # times the height of a letter
 _FEWEST_IN_A_LINE, _FEWEST_ON_A_PAGE = 5, 20  # strokes; a logo has fewer
 _FEWEST_FORMS = 4  # different ones; the markers of a chart are all alike
+_MUCH = 0.25  # strokes to each typed character
 _SURE = 0.85
 
 
@@ -36,25 +38,25 @@ class OutlinedText:
     ) -> list[Line]:
         """The pieces that were read. The page records what could not be."""
         frame = Frame(source.get_bbox(), 0)
+        words = [piece for piece in typed if len(piece.text) > 1]
         lines = {
             box: strokes
             for box, strokes in _lines(contents.shapes, frame)
             if (round(box.left), round(box.top), *strokes) not in self._seen
             # Some programs lay text without ink over the outlines, and that has been read.
-            and not any(
-                piece.holds(box) or box.holds(piece) for piece in typed if len(piece.text) > 1
-            )
+            and not any(piece.holds(box) or box.holds(piece) for piece in words)
         }
-        if sum(map(len, lines.values())) < _FEWEST_ON_A_PAGE:
+        if (count := sum(map(len, lines.values()))) < _FEWEST_ON_A_PAGE:
             return []
         self._seen.update((round(b.left), round(b.top), *strokes) for b, strokes in lines.items())
+        is_much = count >= _MUCH * sum(len(piece.text) for piece in typed)
+        if not (is_much or is_slide(page, usual_size(typed))):
+            # These are formulas and the labels of charts, of which OCR makes wrong words.
+            page.removed.append(("[text drawn as outlines that was not read]", "unreadable"))
+            return []
         area = within(Box(*around(lines)), frame, _MARGIN)
-        with left_out(
-            [
-                *contents.texts,
-                *(image.address for image in contents.images if _is_inside(image, area, frame)),
-            ]
-        ):
+        between = [image.address for image in contents.images if _is_inside(image, area, frame)]
+        with left_out(contents.texts + between):
             picture = rendered(source, area, READING_DPI)
         scan = read_beside_text(picture, area, page, self._settings, "text drawn as outlines")
         if scan is None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from cenote_pipeline.readers.layout.page import Line, even_out
 from cenote_pipeline.readers.pdf.words import Word
@@ -12,7 +13,9 @@ from cenote_pipeline.readers.pdf.words import Word
 _ASCENT, _DESCENT = 0.85, 0.25
 _NARROWEST_SPACE, _SPACE, _WIDE_SPACE, _OVERLAP = 0.15, 0.5, 0.7, 0.1
 _LEVEL, _LEAST_RISE, _MOST_RISE = 0.3, 0.2, 0.7
-_SAME_PLACE = 3  # points
+_JUSTIFIED_SPACE, _SAME_SPACE = 2.5, 0.04
+_SAME_PLACE, _INDENT = 3, 40  # points
+_FULL_LINE = 25  # characters
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _EXPONENT = re.compile(r"[-−]?\d+")
 # TeX draws an accent and then its letter, and its bitmap fonts leave ligatures as control codes.
@@ -28,13 +31,14 @@ _LIGATURES = dict(
 _SIGNS = dict(zip("\uf0b7\uf0a7\uf0d8\uf076\uf0fc\uf0fb\uf0fe\uf0a8", "•▪➢❖✓✗☑☐", strict=True))
 _ACCENTED = re.compile(rf"([{''.join(_ACCENTS)}])([aceginoruyzAEIOUCSZı]|(?<=ˇ)s)")
 _LIGATURE = re.compile(rf"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z].))")
+_Stretch = tuple[Word, float, str]
 
 
 def in_pieces(words: list[Word]) -> dict[int, dict[Line, int]]:
     """By angle, each piece and the run that draws it. Text drawn twice for bold counts once."""
     by_angle: defaultdict[int, dict[object, tuple[Line, int]]] = defaultdict(dict)
     hidden = []
-    for first, right, text in _stretches(words):
+    for first, right, text in _justified(list(_stretches(words))):
         size, bold, italic, mono, color, angle, is_hidden = first.type
         if not (text := text if text.isascii() and text.isprintable() else _mended(text)):
             continue
@@ -49,7 +53,7 @@ def in_pieces(words: list[Word]) -> dict[int, dict[Line, int]]:
     return {angle: dict(pieces.values()) for angle, pieces in by_angle.items()}
 
 
-def _stretches(words: list[Word]) -> Iterator[tuple[Word, float, str]]:
+def _stretches(words: list[Word]) -> Iterator[_Stretch]:
     """The first word of each piece, its right edge and its text."""
     if not words:
         return
@@ -70,6 +74,37 @@ def _stretches(words: list[Word]) -> Iterator[tuple[Word, float, str]]:
             first, kind, text = word, word.type, word.text
         right = word.right
     yield first, right, text
+
+
+def _justified(stretches: list[_Stretch]) -> Iterator[_Stretch]:
+    """Single words at equal distances that end where other lines do are one justified line."""
+    gaps = [_wide_space(a, b) for a, b in pairwise(stretches)]
+    lines = [(word.left, right) for word, right, text in stretches if len(text) >= _FULL_LINE]
+    start = 0
+    while start < len(stretches):
+        end = start
+        while end < len(gaps) and gaps[end] and abs(gaps[end] - gaps[start]) < _SAME_SPACE:
+            end += 1
+        texts = [text for _, _, text in stretches[start : end + 1]] if end > start + 1 else []
+        is_full = texts and any(
+            abs(right - stretches[end][1]) < 1 and abs(left - stretches[start][0].left) < _INDENT
+            for left, right in lines
+        )
+        if is_full and 2 * sum(text[0].islower() for text in texts) >= len(texts):
+            yield stretches[start][0], stretches[end][1], " ".join(texts)
+            start = end
+        else:
+            yield stretches[start]
+        start += 1
+
+
+def _wide_space(before: _Stretch, after: _Stretch) -> float:
+    """The ems between two single words of one line; 0 for any other two."""
+    (first, right, text), (second, _, following) = before, after
+    if first.baseline != second.baseline or " " in text or " " in following:
+        return 0
+    gap = (second.left - right) / first.type.size
+    return gap if _SPACE <= gap < _JUSTIFIED_SPACE and first.type == second.type else 0
 
 
 def _is_exponent(word: Word, rise: float, size: float) -> bool:

@@ -35,6 +35,8 @@ _WITHIN_A_LINE = frozenset(
         "Ruby",
     ]
 )
+_CONTAINERS = frozenset({"Document", "Part", "Art", "Sect", "Div"})
+_MOSTLY = 0.8  # of the characters
 _DEEPEST_TAG = 40
 _SHORTEST_LINE, _SHORTEST_PARAGRAPH = 15, 50  # characters
 _NARROWEST_GUTTER, _WIDEST_LEADING = 0.6, 1.5  # ems
@@ -44,8 +46,9 @@ def in_tagged_order(
     source: pdfium.PdfPage, parts: list[Part], run_of: Mapping[Line, int]
 ) -> list[Part]:
     """The parts as they are, unless they break up or swap the paragraphs that the tags name."""
-    if not _has_text_side_by_side(list(run_of)) or not (rank_of_id := _ranks(source)):
+    if not _has_text_side_by_side(list(run_of)):
         return parts
+    rank_of_id, in_cells = _ranks(source)
     rank_of = {
         piece: rank
         for piece, run in run_of.items()
@@ -55,11 +58,17 @@ def in_tagged_order(
     for piece, rank in rank_of.items():
         blocks[rank].append(piece)
     members = {part: _members(part, run_of) for part in parts}
-    for table in (set(members[part]) for part in parts if not isinstance(part, Line)):
-        # A table that holds whole paragraphs is a true one.
-        for rank in [rank for rank, pieces in blocks.items() if table.issuperset(pieces)]:
-            del blocks[rank]
-    paragraphs = {r: lines for r in sorted(blocks) if (lines := _as_paragraph(blocks[r]))}
+    paragraphs = {
+        r: lines
+        for r in sorted(blocks)
+        if r not in in_cells and (lines := _as_paragraph(blocks[r]))
+    }
+    for table in (members[part] for part in parts if not isinstance(part, Line)):
+        # Only what is mostly whole paragraphs is taken apart. Some programs tag no table as one.
+        prose = [piece for piece in table if len(paragraphs.get(rank_of.get(piece, -1), ())) > 2]
+        if _length(prose) < _MOSTLY * _length(table):
+            for piece in table:
+                paragraphs.pop(rank_of.get(piece, -1), None)
     seen = [rank_of[x] for part in parts for x in members[part] if rank_of.get(x) in paragraphs]
     if seen == sorted(seen) or not _agrees(list(paragraphs.values())):
         return parts
@@ -74,31 +83,32 @@ def _has_text_side_by_side(pieces: list[Line]) -> bool:
     )
 
 
-def _ranks(source: pdfium.PdfPage) -> dict[int, int]:
-    """For each piece of marked content, the place in the order of the paragraph that it is in."""
-    if not (tree := raw.FPDF_StructTree_GetForPage(source)):
-        return {}
-    ranks, found = count(), dict[int, int]()
-    try:
+def _ranks(source: pdfium.PdfPage) -> tuple[dict[int, int], set[int]]:
+    """For each piece of marked content, its paragraph's place in the order; and those in tables."""
+    ranks, found = count(), list[tuple[int, int, bool]]()
+    if tree := raw.FPDF_StructTree_GetForPage(source):
         for index in range(raw.FPDF_StructTree_CountChildren(tree)):
             if element := raw.FPDF_StructTree_GetChildAtIndex(tree, index):
-                found.update(_contents(element, next(ranks), ranks, 0))
-    finally:
+                found += _contents(element, next(ranks), ranks, ())
         raw.FPDF_StructTree_Close(tree)
-    return found
+    return {content: rank for content, rank, _ in found}, {r for _, r, is_cell in found if is_cell}
 
 
 def _contents(
-    element: Any, rank: int, ranks: Iterator[int], depth: int
-) -> Iterator[tuple[int, int]]:
-    for index in range(
-        raw.FPDF_StructElement_CountChildren(element) if depth < _DEEPEST_TAG else 0
-    ):
+    element: Any, rank: int, ranks: Iterator[int], path: tuple[str, ...]
+) -> Iterator[tuple[int, int, bool]]:
+    children = raw.FPDF_StructElement_CountChildren(element) if len(path) < _DEEPEST_TAG else 0
+    for index in range(children):
         if child := raw.FPDF_StructElement_GetChildAtIndex(element, index):
-            is_inline = _name(child) in _WITHIN_A_LINE and _name(element) not in ("Document", "Div")
-            yield from _contents(child, rank if is_inline else next(ranks), ranks, depth + 1)
+            name = _name(child)
+            is_inline = name in _WITHIN_A_LINE and path and path[-1] not in _CONTAINERS
+            yield from _contents(child, rank if is_inline else next(ranks), ranks, (*path, name))
         elif (content := raw.FPDF_StructElement_GetChildMarkedContentID(element, index)) >= 0:
-            yield content, rank
+            yield content, rank, "Table" in path
+
+
+def _length(pieces: list[Line]) -> int:
+    return sum(len(piece.text) for piece in pieces)
 
 
 def _name(element: Any) -> str:
@@ -118,7 +128,7 @@ def _members(part: Part, pieces: Mapping[Line, int]) -> list[Line]:
 
 def _as_paragraph(pieces: list[Line]) -> list[Line]:
     """Its lines, if it has several, and each follows right under the one before."""
-    if sum(len(piece.text) for piece in pieces) < _SHORTEST_PARAGRAPH:
+    if _length(pieces) < _SHORTEST_PARAGRAPH:
         return []
     lines = [as_line(row) for row in in_rows(pieces)]
     is_whole = not any(line.tabbed for line in lines) and all(

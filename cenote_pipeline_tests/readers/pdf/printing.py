@@ -86,13 +86,24 @@ def handmade(lines: list[str], meanings: dict[str, str], font: str = "") -> byte
         "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 5 0 R"
         "/Resources<</Font<</F 4 0 R>>>>>>",
         f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 6 0 R{font}>>",
-        *(f"<</Length {len(stream)}>>stream\n{stream}\nendstream" for stream in streams),
+        *map(stream, streams),
     ]
-    text, table = "%PDF-1.4\n", "xref\n0 7\n0000000000 65535 f \n"
+    return assembled(*objects)
+
+
+def stream(content: str, entries: str = "") -> str:
+    return f"<</Length {len(content)}{entries}>>stream\n{content}\nendstream"
+
+
+def assembled(*objects: str) -> bytes:
+    """A PDF of these objects, numbered from 1. The first is its catalog."""
+    size = len(objects) + 1
+    text, table = "%PDF-1.4\n", f"xref\n0 {size}\n0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):
         table += f"{len(text):010} 00000 n \n"
         text += f"{number} 0 obj\n{body}\nendobj\n"
-    return f"{text}{table}trailer<</Size 7/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF".encode()
+    end = f"trailer<</Size {size}/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF"
+    return f"{text}{table}{end}".encode()
 
 
 def scanned(draw: Callable[[Sheet], object] = Sheet.paragraph, dpi: int = 200) -> Image.Image:

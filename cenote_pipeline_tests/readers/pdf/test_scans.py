@@ -1,9 +1,13 @@
 import os
+from ctypes import c_float
 from string import ascii_lowercase
 
+import pypdfium2 as pdfium
 import pytest
 from PIL import Image
+from pypdfium2 import raw
 from reportlab.lib.utils import ImageReader, simpleSplit
+from reportlab.pdfbase.pdfmetrics import stringWidth
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.ocr import tesseract
@@ -18,6 +22,8 @@ from cenote_pipeline_tests.readers.pdf.printing import (
     removed,
     scanned,
 )
+
+OUTLINED = "Tell the harbour office when you expect to return"
 
 
 def scan_page(sheet):
@@ -111,3 +117,68 @@ def test_a_page_that_tesseract_does_not_finish_fails_the_file_for_now(
     with pytest.raises(ReadError, match="Tesseract") as caught:
         read(printed(first, *[typed_page] * 10))
     assert caught.value.code == "crashed"
+
+
+def photograph(title, size=(1200, 800)):
+    def draw(sheet):
+        sheet.canvas.setPageSize(size)
+        sheet.put(72, 70, title, 30)
+        picture = Image.radial_gradient("L").point(lambda shade: shade * 0.8)
+        sheet.canvas.drawImage(ImageReader(picture), 30, 30, size[0] - 60, 660)
+
+    return draw
+
+
+@pytest.mark.parametrize("size", [(1200, 800), (600, 800)], ids=["slides", "upright pages"])
+def test_a_title_above_a_photograph_is_no_scan(size, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    document = read(printed(photograph("The quay", size), photograph("The lock", size)))
+    assert (document.content, document.removed) == ("The quay\n\nThe lock", ())
+
+
+def test_without_tesseract_a_slide_that_is_only_a_photograph_is_recorded(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    document = read(printed(photograph("The quay"), photograph("")))
+    assert document.content == "The quay"
+    assert "tesseract" in removed(document, "unreadable")[0]
+
+
+@needs_tesseract
+def test_ocr_does_not_replace_the_text_that_a_scan_has():
+    stamp = "Il1|O0-x7Q/§4"
+    document = read(printed(lambda s: (scan_page(s), s.put(72, 400, stamp, 5))))
+    assert PROSE in document.content and stamp in document.content
+
+
+def outlined_slide(sheet):
+    """Its title is text, and its body only the outlines of letters."""
+    sheet.canvas.setPageSize((1200, 800))
+    sheet.put(72, 100, "Before leaving", 40)
+    with pdfium.PdfDocument.new() as source:
+        font = raw.FPDFText_LoadStandardFont(source, b"Helvetica")
+        x, path = 72, sheet.canvas.beginPath()
+        for letter in OUTLINED:
+            glyph, points = raw.FPDFFont_GetGlyphPath(font, ord(letter), 1), []
+            for index in range(raw.FPDFGlyphPath_CountGlyphSegments(glyph) if glyph else 0):
+                segment = raw.FPDFGlyphPath_GetGlyphPathSegment(glyph, index)
+                raw.FPDFPathSegment_GetPoint(segment, a := c_float(), b := c_float())
+                points += x + 28 * a.value, 500 + 28 * b.value
+                kind = raw.FPDFPathSegment_GetType(segment)
+                if kind != raw.FPDF_SEGMENT_BEZIERTO or len(points) == 6:
+                    (path.lineTo, path.curveTo, path.moveTo)[kind](*points)
+                    points = []
+            x += stringWidth(letter, "Helvetica", 28)
+        raw.FPDFFont_Close(font)
+    sheet.canvas.drawPath(path, stroke=0, fill=1)
+
+
+@needs_tesseract
+def test_text_that_was_exported_as_outlines_is_read():
+    assert read(printed(outlined_slide)).content == f"Before leaving\n\n{OUTLINED}"
+
+
+def test_without_tesseract_outlined_text_is_recorded(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    document = read(printed(outlined_slide))
+    assert document.content == "Before leaving"
+    assert "outlines" in removed(document, "unreadable")[0]
