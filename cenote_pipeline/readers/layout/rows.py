@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import TypeVar
 
 from cenote_pipeline.readers.layout.page import Box, Line, around
@@ -13,6 +14,8 @@ from cenote_pipeline.readers.layout.scripts import (
 )
 
 AnyBox = TypeVar("AnyBox", bound=Box)
+_SHARED = 0.45  # of the lower box's height, for two boxes in one row
+_LEFT = attrgetter("left")
 
 
 def in_rows(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
@@ -20,17 +23,24 @@ def in_rows(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
     rows: list[list[AnyBox]] = []
     top = bottom = width = 0.0
     for box in sorted(boxes, key=lambda box: box.top + box.bottom):
-        shared = min(bottom, box.bottom) - max(top, box.top)
-        if rows and shared > 0.45 * min(bottom - top, box.bottom - box.top):
+        own_top, own_bottom = box.top, box.bottom
+        # This runs many times for each piece, and `min` and `max` would double its time.
+        shared = (bottom if bottom < own_bottom else own_bottom) - (
+            top if top > own_top else own_top
+        )
+        if rows and (
+            shared > _SHARED * (bottom - top) or shared > _SHARED * (own_bottom - own_top)
+        ):
             rows[-1].append(box)
         else:
             rows.append([box])
             width = -1
         # The widest piece speaks for the row, so that a large initial does not tie rows together.
         if box.right - box.left > width:
-            top, bottom, width = box.top, box.bottom, box.right - box.left
+            top, bottom, width = own_top, own_bottom, box.right - box.left
     for row in rows:
-        row.sort(key=lambda box: box.left)
+        if len(row) > 1:
+            row.sort(key=_LEFT)
     return rows
 
 

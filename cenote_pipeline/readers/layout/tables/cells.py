@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
+from operator import attrgetter
 
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.readers.layout.page import Box, Line, Table, around
@@ -24,12 +25,13 @@ FIGURE = re.compile(r"[-+−–(<>~*$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[%)*
 
 def gaps_in(pieces: Sequence[Line], least: float = 0.6) -> list[Gap]:
     """The upright strips between the pieces, from `least` ems wide."""
-    ordered = sorted(pieces, key=lambda piece: piece.left)
+    ordered = sorted(pieces, key=attrgetter("left"))
     gaps, reach = [], ordered[0].right
     for piece in ordered:
         if piece.left - reach >= least * piece.size:
             gaps.append((reach, piece.left))
-        reach = max(reach, piece.right)
+        if piece.right > reach:
+            reach = piece.right
     return gaps
 
 

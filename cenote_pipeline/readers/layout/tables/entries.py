@@ -38,7 +38,7 @@ _KIND_OF_GROUP: dict[str | None, Kind] = {
 _TOKEN = re.compile(rf"[{_CURRENCY}]|\(?[-+−]?{_NUMBER}\)?%?\)?|[—)%]+")
 _DIGIT_GROUPS = re.compile(r"\+?\(?\d+\)?(?: \d+){2,}|\d+ \d+")
 _AMOUNT_AT_END = re.compile(rf" {_SIGNS}\d[\d,.]*[.,]\d+\)?(?: ?[{_CURRENCY}])?$")
-_FIGURE_ALONE = re.compile(r"^(?:\W*|[A-Z]{1,3}\W+|.*\.\W*\.\W*)\d[^a-z]*$")
+_FIGURE_ALONE = re.compile(r"(?:\W*|[A-Z]{1,3}\W+|.*?\. ?\.\W*+)\d[^a-z]*$")
 _CLOSING = re.compile(r"[)%]+|\)? ?(?:pts?|ppts?|bps)\.?|\([a-z]\)|[*†‡]+(?<!\*\*\*)")
 
 
@@ -86,7 +86,8 @@ def kind_of(text: str) -> Kind:
 
 def may_be_figure(piece: Line) -> bool:
     """A quick test, which spares most pages the search for tables."""
-    return _FIGURE_ALONE.search(piece.text) is not None
+    text = piece.text
+    return not text[-1].islower() and _FIGURE_ALONE.match(text) is not None
 
 
 def overlap(a: Box, b: Box) -> float:

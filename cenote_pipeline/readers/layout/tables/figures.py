@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from cenote_pipeline.readers.layout.page import Box, Line, Table
-from cenote_pipeline.readers.layout.scripts import is_right_to_left
+from cenote_pipeline.readers.layout.scripts import LEADER, RIGHT_TO_LEFT, is_right_to_left
 from cenote_pipeline.readers.layout.tables.assembly import assemble
 from cenote_pipeline.readers.layout.tables.beside import divide, page_border, table_border
 from cenote_pipeline.readers.layout.tables.body import Body, Cells
@@ -27,15 +27,18 @@ from cenote_pipeline.readers.layout.tables.names import could_be_a_row, names_of
 from cenote_pipeline.readers.layout.tables.places import Column, Rules, find_columns
 from cenote_pipeline.readers.layout.tables.runs import end_of_run, start_of_run
 
+_AMOUNT = re.compile(r"[$€£¥%]|\d[.,]\d{3}|\d[.,]\d\d\)?$")
+_NUMBERING = re.compile(r"\W?\d{1,3}(?:\.\d+)*\W?")
+_LEVEL = 6  # in points: pieces this near in height may share a row
+_REACH = 20  # in ems, from the outermost figures to the top of a header or the end of a row
 _COUNT = re.compile(r"\(?\d{1,4}\)?")
 _LEAST_FILLED, _LEAST_FILLED_UNDER_NAMES = 0.6, 0.4  # shares of the cells
 
 
 def find_figure_tables(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
     """The tables that have a column of figures. `rules` include the edges of shaded areas."""
-    if sum(map(may_be_figure, pieces)) < 2:
+    if not (entries := entries_of(_near_figures(pieces))):
         return
-    entries = entries_of(pieces)
     if is_right_to_left("".join(entry.text for entry in entries if entry.kind == "words")):
         entries = [replace(entry, left=-entry.right, right=-entry.left) for entry in entries]
         rules = [Box(-rule.right, rule.top, -rule.left, rule.bottom) for rule in rules]
@@ -48,6 +51,38 @@ def find_figure_tables(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator
             table, rest = _table_from(strips, start, levels)
             regions += rest
             yield from [table] if table else []
+
+
+def _near_figures(pieces: Sequence[Line]) -> list[Line]:
+    """The part of the page that is worth a search. Most pages have none."""
+    figures = [piece for piece in pieces if not piece.mono and may_be_figure(piece)]
+    if len(figures) < 2:
+        return []
+    has_amounts = any(_AMOUNT.search(piece.text) for piece in figures)
+    if not has_amounts and 3 * sum(bool(LEADER.search(p.text)) for p in pieces) > len(figures):
+        return []  # Contents, or an index.
+    # The number of a page, a clause or a footnote has nothing before it.
+    starts: dict[int, float] = {}
+    for piece in pieces:
+        level = round((piece.top + piece.bottom) / 2 / _LEVEL)
+        starts[level] = min(piece.left, starts.get(level, piece.left))
+    is_mirrored = any(
+        RIGHT_TO_LEFT.search(piece.text) for piece in pieces if not piece.text.isascii()
+    )
+    values = [
+        piece
+        for piece in figures
+        if not _NUMBERING.fullmatch(piece.text)
+        or any(
+            starts.get(round(piece.y / _LEVEL) + off, piece.left) < piece.left for off in (-1, 0, 1)
+        )
+        or is_mirrored
+    ]
+    if len(values) < 2:
+        return []
+    top = min(piece.top - _REACH * piece.size for piece in values)
+    bottom = max(piece.bottom + _REACH * piece.size for piece in values)
+    return [piece for piece in pieces if top < piece.top < bottom]
 
 
 def _table_from(

@@ -78,4 +78,6 @@ def _is_table(rows: list[Row]) -> bool:
     # Columns of running text leave no holes before their end, and are equally wide.
     holes = sum(len(set(row)) > 1 for row in heights[:-1])
     widths = [Box(*around(chain(*column))).width for column in zip(*rows, strict=True)]
-    return (holes > 1 or min(widths) < max(widths) / 2) and not cuts_prose(rows)
+    return (
+        (holes > 1 and has_marked_head(rows)) or min(widths) < max(widths) / 2
+    ) and not cuts_prose(rows)

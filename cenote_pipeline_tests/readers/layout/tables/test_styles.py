@@ -1,6 +1,6 @@
 import pytest
 from reportlab.lib.styles import getSampleStyleSheet
-from reportlab.platypus import Paragraph, Table
+from reportlab.platypus import PageBreak, Paragraph, Table
 
 from cenote_pipeline_tests.readers.pdf.printing import PROSE, flowed, page_of, read, texts
 
@@ -99,18 +99,14 @@ def test_a_second_shaded_header_renames_the_columns_below_it():
 
 
 def test_a_row_that_a_page_break_cuts_is_one_row():
-    rows = [ROWS[0], *[["Quay", "Timber", "9.0"]] * 33, ["North", text(PROSE), "12.5"], ROWS[2]]
-    table = Table(
-        rows,
-        [80, 150, 80],
-        style=[GRID, ("VALIGN", (0, 0), (-1, -1), "TOP")],
-        repeatRows=1,
-        splitInRow=1,
-        splitByRow=0,
-    )
-    document = read(flowed(table))
-    assert texts(document, "table_row")[-2] == f"Berth: North | Cargo: {PROSE} | Depth: 12.5"
-    assert (page_of(document, "North"), page_of(document, "South")) == (1, 2)
+    quays = [[f"Quay {n}", "Timber", "9.0"] for n in range(30)]
+    first = [ROWS[0], *quays, ["North", "Grain, of which a part", "12.5"]]
+    second = [ROWS[0], ["", "is kept in the silo", ""], ROWS[2]]
+    found = rows_of(Table(first, 120, style=[GRID]), PageBreak(), Table(second, 120, style=[GRID]))
+    assert found[-2:] == [
+        "Berth: North | Cargo: Grain, of which a part is kept in the silo | Depth: 12.5",
+        LABELLED[1],
+    ]
 
 
 def test_numbered_clauses_between_rules_are_no_table():
