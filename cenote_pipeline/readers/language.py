@@ -9,8 +9,9 @@ from cenote_pipeline.document.model import Document
 _LEAST_CONFIDENCE = 0.35
 _SURE = 0.7
 _LEAST_PROSE = 40  # characters
-_PIECE = 80  # characters
-_PIECES = 12
+_PIECE = 60  # characters
+_PIECES = 6
+"""The model's time grows with the sample, and a longer one is right no more often."""
 _WORD = re.compile("[a-z]{3,}")
 _KANA = re.compile("[\u3040-\u30ff\uff66-\uff9f]")
 # The model's labels that are no ISO 639-1 code, for varieties of languages that have one.
