@@ -40,7 +40,9 @@ def cut(document: Document, settings: Settings, given: Given | None = None) -> l
     if document.content_type == ContentType.CODE:
         candidates = cut_code(document, limits)
     else:
-        merge_below = max(settings.merge_below, limits.least)
+        # The sections of JSON are records that have nothing to do with each other.
+        wanted = 0 if document.content_type == "json" else settings.merge_below
+        merge_below = max(wanted, limits.least)
         candidates = cut_sections(document, limits, merge_below, table_rows=settings.table_rows)
     for candidate in candidates if line else ():
         candidate.content = line + candidate.content

@@ -101,7 +101,7 @@ READERS = {
     "epub": _binary("an e-book", "epub", "text.epub", "office html"),
     "spreadsheetml": _text("", "office.xml_workbook", "office", _XML_WORKBOOK),
     "docling": _text("", "text.docling", "office", _DOCLING),
-    "json": _text("", "text.json_text"),
+    "json": _text("", "text.json_text", "docling"),
     "ipynb": _text("ipynb", "text.notebook", "markdown"),
     "vtt": _text("vtt", "text.subtitles", start=rb"WEBVTT\s", content_type="vtt"),
     "srt": _text("srt", "text.subtitles", content_type="srt"),

@@ -15,6 +15,7 @@ from cenote_pipeline.errors import SKIPPED_CODES
 from cenote_pipeline.readers import claimed_type, extract
 from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline_tests.readers.test_versions import INPUTS, NAMES
 
 CORPUS = Path(__file__).parents[2] / "data" / "raw"
 SAMPLES = sorted(path for path in CORPUS.rglob("*.*") if path.is_file() and path.suffix != ".yaml")
@@ -64,6 +65,17 @@ def test_damaged_copies_of_the_sample_corpus(path, monkeypatch):
     for copy in copies:
         try:
             assert_sound(extract(copy, claimed_type(path.name), Settings()))
+        except ReadError as error:
+            assert error.code in CODES, error
+
+
+# The first two would wait for Tesseract, and a record's bytes are the pipeline's own.
+@pytest.mark.parametrize("name", [n for n in NAMES if n not in ("pdf", "image", "record")])
+def test_damaged_copies_of_each_readers_snapshot_input(name):
+    data, chance = INPUTS[name](), random.Random(name)
+    for _ in range(12):
+        try:
+            assert_sound(extract(damaged(data, chance), name, Settings()))
         except ReadError as error:
             assert error.code in CODES, error
 

@@ -6,16 +6,21 @@ Configuration and data without prose stay code.
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.limits import too_deep
-from cenote_pipeline.readers.text import code
+from cenote_pipeline.readers.text import code, docling
 from cenote_pipeline.settings import Settings
 
 # Numbers stay as they are typed, and a line break inside a string is forgiven.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+# Outside strings: a comment, a fence around it all, or a comma after the last value.
+_TYPED_BY_HAND = re.compile(
+    r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)|```\w*+|,(?=\s*+[\]}])'
+)
 _WORD = re.compile(r"(?<!\S)[\"“(¿¡]?[^\W\d_][^\s\d_=/{}<>]*+(?!\S)")
 _UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
 _CONFIGURATION_KEYS = {
@@ -35,6 +40,8 @@ _MOST_NUMBERS = 100  # in a list; more are a vector
 
 def read(text: str, settings: Settings) -> Document:
     value = _parse(text)
+    if isinstance(value, dict) and value.get("schema_name") == "DoclingDocument":
+        return docling.read(text, settings)  # Its keys were sorted, so its start did not tell.
     if not _holds_prose(value, settings.max_depth):
         return code.read(text, settings, "json")
     builder = DocumentBuilder()
@@ -44,17 +51,20 @@ def read(text: str, settings: Settings) -> Document:
 
 def _parse(text: str) -> Any:
     """The value, or the values of JSON Lines, where a broken line is a string. None for neither."""
-    try:
-        return _DECODER.decode(text)
-    except ValueError:
-        pass
-    values: list[Any] = []
-    for line in filter(str.strip, re.split("[\r\n]", text)):
-        try:
-            values.append(_DECODER.decode(line))
-        except ValueError:
-            values.append(line)
+    if (whole := _value(text)) is not text:
+        return whole
+    lines = (_value(line.strip().rstrip(",")) for line in re.split("[\r\n]", text))
+    values = [value for value in lines if value != ""]
     return values if sum(isinstance(value, dict) for value in values) * 2 >= len(values) else None
+
+
+def _value(text: str) -> Any:
+    """The text itself if it is no JSON."""
+    with suppress(ValueError):
+        return _DECODER.decode(text)
+    with suppress(ValueError):
+        return _DECODER.decode(_TYPED_BY_HAND.sub(r"\1", text).strip() or '""')
+    return text
 
 
 def _holds_prose(value: Any, max_depth: int) -> bool:

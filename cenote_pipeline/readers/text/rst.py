@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from textwrap import dedent
 from typing import Any
@@ -16,6 +17,7 @@ from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.office import flow
 from cenote_pipeline.readers.office.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.symbols import raised
+from cenote_pipeline.readers.text import plain
 from cenote_pipeline.readers.text.inline import image_text, list_marker
 from cenote_pipeline.settings import Settings
 
@@ -40,11 +42,16 @@ _LABELS = {
     "todo": "To do:",
 }
 _LIST_STYLES = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
+_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
+_OPENING_MARK = re.compile(r"(?<!\S)[*|]\w|[\s:]`")
+_MOST_MARKS = 3000  # with no blank line between; docutils takes time by their square
 _LONGEST_SUBSTITUTION = 500  # characters
 
 
 def read(text: str, settings: Settings) -> Document:
     builder = DocumentBuilder()
+    if any(len(_OPENING_MARK.findall(block)) > _MOST_MARKS for block in _BLANK_LINE.split(text)):
+        return replace(plain.read(text, settings), content_type="rst")
     source = _MISREAD.sub(r"\1x:\2::", clean_text(text))
     flow.write(builder, _Converter().parsed(source, 0))
     return builder.build("rst")

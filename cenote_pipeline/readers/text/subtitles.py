@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html import unescape
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ class _Line(NamedTuple):
 def read(text: str, settings: Settings, content_type: str) -> Document:
     text = clean_text(text)
     if not _TIMING.search(text) and not text.startswith("WEBVTT"):
-        return plain.read(text, settings)
+        return replace(plain.read(text, settings), content_type=content_type)
     builder, speaker, said, length = DocumentBuilder(), "", "", 0
     for pause, line in _new_lines(text):
         named = None if line.speaker else _NAMED.match(line.text)

@@ -58,6 +58,12 @@ def test_headings_tables_and_pages_are_doclings():
     assert (document.title, removed(document)) == ("Harbour guide", ["Port office"])
 
 
+def test_the_order_of_the_keys_does_not_matter():
+    assert (
+        read("a.json", json.dumps(json.loads(exported()), sort_keys=True)).content_type == "docling"
+    )
+
+
 def test_a_broken_or_long_file_says_so():
     assert error_code("a.json", exported()[:-5]) == "corrupt"
     assert error_code("a.json", exported(), max_pages=1) == "max_pages"

@@ -92,6 +92,10 @@ def test_definitions_that_multiply_stay_small(name, text):
     assert len(read(name, text).content) < 200_000
 
 
+def test_restructuredtext_with_thousands_of_marks_in_a_paragraph_is_kept_as_typed():
+    assert read("a.rst", "*a* " * 4000).content == ("*a* " * 4000).strip()
+
+
 def test_a_file_of_tex_macros_stays_code():
     assert read("a.tex", "\\def\\port{Oban}\n\\def\\fee{40}\n").content_type == "code"
 
