@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from io import TextIOWrapper
+from itertools import islice
 from typing import IO, Any
 
 from cenote_pipeline.errors import ReadError
@@ -19,6 +20,7 @@ Record = tuple[str, dict[str, Any] | str]
 """Where it stands, such as `line 7`, and its fields, or else what is wrong with it."""
 
 _PARQUET_ROWS = 256
+_LINES_ABOVE_HEADER = 20
 _BETWEEN_ITEMS = re.compile(r"\s*(,?)\s*")
 _SPLIT_TOKEN_CHARACTERS = 16
 """A syntax error this near the end of what has been read may only be a token cut in two."""
@@ -42,7 +44,7 @@ def records_in(
     longest = budget.settings.max_file_mb * 1_000_000
     try:
         if is_delimited:
-            yield from _delimited_rows(text, longest)
+            yield from _delimited_rows(text, longest, fields)
         elif opening.startswith("["):
             yield from _list_items(text, longest)
         elif re.match(r"\{\s*\n", opening) or (opening and not re.search(r"(?m)^\s*\{", opening)):
@@ -125,35 +127,60 @@ def _list_items(text: IO[str], longest: int) -> Iterator[Record]:
         line, at = line + held.count("\n", start, end), end
 
 
-def _delimited_rows(text: IO[str], longest: int) -> Iterator[Record]:
+def _delimited_rows(text: IO[str], longest: int, fields: Collection[str]) -> Iterator[Record]:
     """A row with a value too many or too few fails, since its `acl` might be another column."""
+    rows, spelling = _cells(text, longest), {field.lower(): field for field in fields}
+    for _, row in islice(rows, _LINES_ABOVE_HEADER + 1):
+        names = [name.strip() for name in row or ()]
+        names = [n if spelling.get(n.lower(), n) in names else spelling[n.lower()] for n in names]
+        if set(names) & set(fields):
+            break
+    else:
+        text.seek(0)
+        if text.read(PIECE_BYTES).strip():
+            raise ReadError(
+                "bad_record", "It has no column that `records` names. Mend one of them."
+            )
+        return
+    for place, row in rows:
+        if row is None:
+            yield place, "has a stray quote"
+        elif len(row) < len(names) or any(row[len(names) :]):
+            yield place, f"has {len(row)} values under {len(names)} names"
+        else:
+            # Jira and others repeat a column for each comment or label.
+            values: dict[str, list[str]] = {}
+            for name, value in zip(names, row, strict=False):
+                values.setdefault(name, []).append(value)
+            yield (
+                place,
+                {
+                    n: v[0] if len(v) == 1 else list(filter(None, v)) or ""
+                    for n, v in values.items()
+                },
+            )
+
+
+def _cells(text: IO[str], longest: int) -> Iterator[tuple[str, list[str] | None]]:
+    """Each row that is not blank, with its first line. None for a line that breaks the rules."""
     csv.field_size_limit(max(csv.field_size_limit(), min(longest, 2**31 - 1)))
     delimiter = delimiter_of(text.read(PIECE_BYTES), ",")
     text.seek(0)
     rows = csv.reader(
         _lines(text, longest), delimiter=delimiter, skipinitialspace=True, strict=True
     )
-    names: list[str] = []
     while True:
-        place = f"line {rows.line_num + 1}"
+        first = rows.line_num + 1
         try:
-            row = next(rows)
+            if "".join(row := next(rows)).strip("\x1a "):
+                yield f"line {first}", row
         except StopIteration:
             return
         except csv.Error:
-            if not names or place != f"line {rows.line_num}":
-                cause = f"A quote that opens on {place} is not closed properly. Mend it."
+            if rows.line_num > first:
+                cause = f"A quote that opens on line {first} is not closed properly. Mend it."
                 raise ReadError("corrupt", cause) from None
-            yield place, "has a stray quote"
-            continue
-        if not "".join(row).strip("\x1a ") or (not names and row[0].lower().startswith("sep=")):
-            continue
-        if not names:
-            names = [name.strip() for name in row]
-        elif len(row) < len(names) or any(row[len(names) :]):
-            yield place, f"has {len(row)} values under {len(names)} names"
-        else:
-            yield place, dict(zip(names, row, strict=False))
+            yield f"line {first}", None
 
 
 def _parquet_rows(stream: IO[bytes], fields: Collection[str], budget: Budget) -> Iterator[Record]:

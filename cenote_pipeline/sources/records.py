@@ -1,14 +1,16 @@
 """Each record of a file as a member, by the fields that `records` in `cenote.yaml` names."""
 
 import json
+import re
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import IO, Any
 
 import msgspec
 
+from cenote_pipeline.document.cleaning import clean_line
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.project.labels import clean_groups, clean_label
+from cenote_pipeline.project.labels import clean_groups
 from cenote_pipeline.project.model import RecordFields
 from cenote_pipeline.readers.budget import Budget
 from cenote_pipeline.readers.containers.member import Member
@@ -16,6 +18,8 @@ from cenote_pipeline.readers.containers.record import Record
 from cenote_pipeline.sources.record_files import records_in
 
 _LONGEST_ID = 1000
+_HALF_A_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+"""JSON can spell one, as where a text was cut inside an emoji. The rest stand for bad bytes."""
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
@@ -46,7 +50,7 @@ def _member(place: str, values: dict[str, Any], fields: RecordFields) -> Member:
     if not name or len(name) > _LONGEST_ID:
         return _failed(place, place, f"has no usable id in the field {fields.id}")
     labels: dict[str, Any] = {}
-    if url := clean_label(_text(found.get(fields.url))):
+    if url := clean_line(_text(found.get(fields.url))):
         labels["url"] = url
     _encode([name, labels, found.get(fields.acl)])  # Raises for bytes that were no text.
     if fields.acl:
@@ -82,7 +86,7 @@ def _text(value: Any) -> str:
         return "\n".join(f"{key}: {text}" for key, own in value.items() if (text := _text(own)))
     if isinstance(value, bytes):
         return value.decode()
-    return "" if value is None else str(value)
+    return "" if value is None else _HALF_A_CHARACTER.sub("\ufffd", str(value))
 
 
 def _groups(value: Any) -> list[str] | None:
@@ -99,4 +103,4 @@ def _groups(value: Any) -> list[str] | None:
     if not isinstance(value, list) or not all(type(name) in (str, int) for name in value):
         return None
     groups = clean_groups(map(str, value))
-    return None if "" in groups else groups
+    return groups if all(name and name.isprintable() for name in groups) else None

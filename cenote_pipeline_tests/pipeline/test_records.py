@@ -114,6 +114,19 @@ def test_a_bad_record_fails_alone_and_is_named_by_its_line(site):
     assert messages.keys() == lines.keys() and site.chunks().height == 1
 
 
+def test_an_export_may_have_a_title_other_capitals_and_repeated_columns(site):
+    rows = "Tickets\n\nKey,Subject,Body,Body,Groups\nT-1,Crane,It sticks at times.,Greased.,crew"
+    run_on(site, rows, "t.csv")
+    assert site.chunks()["content"].to_list() == ["Crane\n\nIt sticks at times.\n\nGreased."]
+    run_on(site, "Other,Names\n1,2", "t.csv")
+    assert "no column that" in site.document("tickets/t.csv")["error_message"]
+
+
+def test_values_are_cleaned_like_any_text(site):
+    run_on(site, json_lines(ticket(1, body="It was cut short in \ud83d", product=" Cafe\u0301\0")))
+    assert json.loads(site.chunks()["metadata"][0]) == {"product": "Café"}
+
+
 def test_a_row_whose_values_have_shifted_fails(site):
     run_on(site, delimited([ticket(1)]) + b"T-2,Crane, broken,body,link,crew,cranes,x\n", "t.csv")
     assert records_of(site, "status") == {"T-1": "ready", "line 4": "failed"}

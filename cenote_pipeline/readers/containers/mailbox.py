@@ -34,11 +34,15 @@ def members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
 
 
 def _messages(stream: IO[bytes], largest_mb: int) -> Iterator[bytes]:
-    held, is_first = bytearray(b"\n"), True
+    held, is_first, newline = bytearray(b"\n"), True, b"\n"
     while piece := stream.read(PIECE_BYTES):
         searched, start = max(0, len(held) - _LOOK_BACK_BYTES), 0
-        held += piece.removeprefix(b"\xef\xbb\xbf") if is_first else piece
-        is_first = False
+        if is_first:
+            piece, is_first = piece.removeprefix(b"\xef\xbb\xbf"), False
+            newline = (
+                b"\r" if piece.count(b"\r") > 2 * piece.count(b"\n") + 1 else newline
+            )  # Old Macs
+        held += piece.replace(newline, b"\n")
         for before, after in [found.span() for found in _SEPARATOR.finditer(held, searched)]:
             if (message := bytes(held[start:before])).strip():
                 yield message

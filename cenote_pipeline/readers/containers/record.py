@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.cleaning import clean_text
 from cenote_pipeline.document.joining import joined
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.formats import READERS
@@ -26,9 +27,18 @@ def read(data: bytes, settings: Settings) -> Document:
     is_headed = record.texts[:1] == [record.title]
     builder = DocumentBuilder()
     builder.heading(record.title if is_headed else "", 1)
-    head = builder.build("record", title=record.title, metadata=record.metadata)
+    head = builder.build("record", title=record.title, metadata=_cleaned(record.metadata))
     texts = filter(str.strip, record.texts[is_headed:])
     parts = [
         READERS[detect_with_reason(text, "").content_type].read(text, settings) for text in texts
     ]
     return joined(head, parts, lowered=len(head.blocks))
+
+
+def _cleaned(value: Any) -> Any:
+    """So that a filter finds a value however it was typed. PostgreSQL also refuses a NUL."""
+    if isinstance(value, dict):
+        return {clean_text(key): _cleaned(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_cleaned, value))
+    return clean_text(value).strip() if isinstance(value, str) else value
