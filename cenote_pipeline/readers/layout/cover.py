@@ -20,12 +20,13 @@ from cenote_pipeline.readers.title_words import (
 )
 
 _LARGE = 1.15  # times the size of the body
+_BOLD = 1.15  # times the size that regular type needs to stand out as much
 _WIDEST_LEADING = 0.8  # ems between the lines of one title
 _PROSE_LINE = 60  # characters, like the next two
 _LONGEST_PREAMBLE = 450  # of prose above the title, such as a notice
 _LONGEST_TITLE = 250
 _LONGEST_NAME = 4  # words, of a company that has no "Inc." or "Ltd"
-_LEFT_OPEN = re.compile(r"(?i)(?:\b(?:of|for|and|to|the|on)|[&-])$")
+_LEFT_OPEN = re.compile(r"(?i)(?:\b(?:of|for|and|to|the|on|d[aeou]s?|del|der|und|über)|[&-])$")
 
 
 class Title(NamedTuple):
@@ -39,7 +40,7 @@ def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
     """The largest words at the start. Failing those, the line that names a kind of document."""
     lines = next((_above_the_body(page.lines, body_size) for page in pages if page.parts), [])
     large = [line for line in lines if line.size >= _LARGE * body_size]
-    titles = sorted(filter(_is_fit, _wrapped(large)), key=lambda title: -title.lines[0].size)
+    titles = sorted(filter(_is_fit, _wrapped(large)), key=lambda t: -prominence(t.lines[0]))
     kinds = [title for title in titles if names_a_kind(title.text or "")] or _kind_lines(lines)
     if not titles:
         return kinds[0] if kinds else Title()
@@ -51,6 +52,10 @@ def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
     if is_company(largest.text or "") or _recurs(largest, pages):
         return kinds[0] if kinds else Title()
     return largest
+
+
+def prominence(line: Line) -> float:
+    return line.size * (_BOLD if line.bold else 1)
 
 
 def _above_the_body(lines: list[Line], body_size: float) -> list[Line]:

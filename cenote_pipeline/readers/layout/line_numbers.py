@@ -1,10 +1,10 @@
 """The numbers that pleadings, transcripts and drafts print beside their lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from cenote_pipeline.readers.layout.page import Line
+from cenote_pipeline.readers.layout.page import Box, Line
 
 _FEWEST = 5
 _FEWEST_ON_RULED_PAPER, _FEWEST_BLANK = 20, 3
@@ -15,7 +15,7 @@ _RUNNING_ON = 0.25  # of the lines beside the numbers
 _WORDS_OF_PROSE = 5
 
 
-def line_numbers(pieces: list[Line]) -> list[Line]:
+def line_numbers(pieces: list[Line], rules: Sequence[Box]) -> list[Line]:
     """Those of the pieces that count the lines, in the left or the right margin."""
     numbers = [p for p in pieces if len(p.text) <= _LONGEST_NUMBER and p.text.isdecimal()]
     if len(numbers) < _FEWEST:
@@ -28,7 +28,9 @@ def line_numbers(pieces: list[Line]) -> list[Line]:
         others = [p for p in pieces if top < p.y < bottom and p not in counted]
         is_left = all(p.left >= column[-1].right for p in others)
         is_right = all(p.right <= column[-1].left for p in others)
-        if (is_left or is_right) and _counts_lines(column, others):
+        across = [r for r in rules if top < r.y < bottom and r.left < column[0].x < r.right]
+        is_ruled = 2 * len(across) > len(column)  # These number the rows of a table.
+        if (is_left or is_right) and not is_ruled and _counts_lines(column, others):
             found += column
     return found
 

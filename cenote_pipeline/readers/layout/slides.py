@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
+from cenote_pipeline.readers.layout.cover import prominence
 from cenote_pipeline.readers.layout.page import Line, PageLayout
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage, split_marker
 
@@ -27,15 +28,18 @@ def is_deck(pages: Sequence[PageLayout], body_size: float) -> bool:
 
 
 def mark_slide_titles(pages: Sequence[PageLayout], slides: Sequence[list[Passage]]) -> None:
-    """Put each title first, at level 1, and the slide's other headings below it."""
+    """Put each title first, at level 1, and make it the slide's only heading."""
     tops = [_at_the_top(page, slide) for page, slide in zip(pages, slides, strict=True)]
     usual = median([max(map(_size, top)) for top in tops if top] or [0])
     before = None
     for page, slide, top in zip(pages, slides, tops, strict=True):
-        title = _title(slide, top, usual)
+        if page is pages[0] and not any(map(_is_item, slide)):
+            title = max(_worded(slide), key=lambda p: prominence(p.lines[0]), default=None)
+        else:
+            title = _title(slide, top, usual)
         for other in slide:
-            if isinstance(other, Paragraph) and other.level:
-                other.level = 2 if _size(other) < (_size(title) if title else usual) else 0
+            if isinstance(other, Paragraph):
+                other.level = 0
         if title:
             slide.remove(title)
         elif not slide or any(before in text.split("\n") for text, _ in page.removed):
@@ -49,6 +53,10 @@ def _size(paragraph: Paragraph) -> float:
     return paragraph.lines[0].size
 
 
+def _is_item(passage: Passage) -> bool:
+    return isinstance(passage, Paragraph) and split_marker(passage.text)[0] == "-"
+
+
 def _worded(slide: list[Passage]) -> list[Paragraph]:
     return [
         passage
@@ -56,7 +64,7 @@ def _worded(slide: list[Passage]) -> list[Paragraph]:
         if isinstance(passage, Paragraph)
         and len(passage.text) <= _LONGEST_TITLE
         and any(map(str.isalpha, passage.text))
-        and split_marker(passage.text)[0] != "-"
+        and not _is_item(passage)
         and not passage.lines[0].plain
     ]
 
@@ -73,5 +81,5 @@ def _title(slide: list[Passage], top: list[Paragraph], usual: float) -> Paragrap
             above = [p for p in top[: top.index(title)] if _size(p) >= _SHRUNK_TITLE * usual]
             return above[0] if above and _size(title) > usual else title
     largest = max(_worded(slide), key=_size, default=None)
-    is_divider = largest and len(slide) <= _MOST_ON_A_DIVIDER and _size(largest) >= usual
-    return largest if is_divider else None
+    is_divider = len(slide) <= _MOST_ON_A_DIVIDER and not any(map(_is_item, slide))
+    return largest if largest and is_divider and _size(largest) >= _SHRUNK_TITLE * usual else None

@@ -55,6 +55,15 @@ def _thickness(corners: list[Point]) -> float:
     return twice_the_area / sum(dist(*side) for side in sides)
 
 
+def plain_lines(shapes: Iterable[Shape], frame: Frame) -> list[Box]:
+    """The level lines that are drawn as a line or a thin bar, and are no part of a picture."""
+    boxes = (frame.box(shape.sides) for shape in shapes if 0 < shape.segments <= _RECTANGLE)
+    thickest = 2 * THICKEST_RULE  # The bounds of a stroke are twice as wide as it is.
+    return _joined_across(
+        [b for b in boxes if b.bottom - b.top < min(thickest, b.right - b.left)], 0
+    )
+
+
 def _outlines(shape: Shape) -> list[list[Point]]:
     """The corners of each separate stroke of the pen; none for a path with curves."""
     kinds = segment_kinds(shape, _MOST_SEGMENTS)
@@ -87,7 +96,7 @@ def _mirrored(box: Box) -> Box:
     return Box(box.top, box.left, box.bottom, box.right)
 
 
-def _joined_across(rules: list[Box]) -> list[Box]:
+def _joined_across(rules: list[Box], shortest: float = _SHORTEST_RULE) -> list[Box]:
     levels: list[list[Box]] = []
     for rule in sorted(rules, key=lambda rule: rule.y):
         if not levels or rule.y - levels[-1][0].y > _SAME_LEVEL:
@@ -101,4 +110,4 @@ def _joined_across(rules: list[Box]) -> list[Box]:
                 joined[-1].right = max(joined[-1].right, rule.right)
             else:
                 joined.append(Box(rule.left, y, rule.right, y))
-    return [rule for rule in joined if rule.width > _SHORTEST_RULE]
+    return [rule for rule in joined if rule.width > shortest]

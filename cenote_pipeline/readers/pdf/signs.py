@@ -62,8 +62,32 @@ def with_drawn_signs(
         within = {other: small[other] for other in level if box.holds(other)}
         if sign := _check_box(box, within, beside) or _bullet(box, beside):
             signs[sign] = Box(box.left - 1, box.top - 1, box.right + 1, box.bottom + 1)
-            used.update(within, _written_in(box, beside))
-    return [*(p for p in pieces if p not in used), *_without_rings(signs)], list(signs.values())
+            used.update(within)
+    signs = {sign: signs[sign] for sign in _choices_and_bullets(list(signs), texts)}
+    ticks = {
+        p
+        for box in signs.values()
+        for p in texts.between(box.top, box.bottom)
+        if p.text in _TICKS and box.holds(p)
+    }
+    return [*(piece for piece in pieces if piece not in ticks), *signs], list(signs.values())
+
+
+def with_bullets_attached(pieces: list[Line]) -> list[Line]:
+    """Each bullet joins its item, so that the bullets of a list do not pass for a column."""
+    bullets = [
+        p
+        for p in pieces
+        if len(p.text) == 1 and p.text not in "-–*✓✔" and split_marker(f"{p.text} x")[0]
+    ]
+    texts, attached = _Rows(pieces if bullets else []), set()
+    for bullet in bullets:
+        level = texts.between(bullet.top, bullet.bottom)
+        item = min((p for p in level if p.left > bullet.x), key=attrgetter("left"), default=None)
+        if item and len(item.text) > 1 and item.left - bullet.right < _FURTHEST_ITEM * item.size:
+            item.left, item.text = bullet.left, f"{bullet.text} {item.text}"
+            attached.add(bullet)
+    return [piece for piece in pieces if piece not in attached]
 
 
 def _is_small(shape: Shape) -> bool:
@@ -143,12 +167,19 @@ def _is_hollow(shape: Shape) -> bool:
     return shape.segments > 0 and (shape.fill is None or _is_light(shape) or outlines == 2)
 
 
-def _without_rings(signs: Iterable[Line]) -> list[Line]:
-    """Rings are choices only where some are marked and some are not. Else they are ornaments."""
-    if _RINGS.keys() <= {sign.text for sign in signs}:
-        for sign in signs:
-            sign.text = _RINGS.get(sign.text, sign.text)
-    return [sign for sign in signs if sign.text not in _RINGS]
+def _choices_and_bullets(signs: list[Line], texts: _Rows[Line]) -> list[Line]:
+    """Without the ornaments: rings that are all alike, and marked squares with no word after."""
+    kinds = {sign.text for sign in signs}
+    kept = []
+    for sign in signs:
+        gaps = (piece.left - sign.right for piece in texts.between(sign.top, sign.bottom))
+        is_labelled = any(0 < gap < _FURTHEST_ITEM * sign.size for gap in gaps)
+        if sign.text in _RINGS and _RINGS.keys() <= kinds:
+            sign.text = _RINGS[sign.text]
+        elif sign.text in _RINGS or (sign.text == "☒" and "☐" not in kinds and not is_labelled):
+            continue
+        kept.append(sign)
+    return kept
 
 
 def _bullet(box: Box, beside: list[Line]) -> Line | None:

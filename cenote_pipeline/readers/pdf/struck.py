@@ -14,7 +14,7 @@ from cenote_pipeline.readers.pdf.words import Letters, Word
 
 # Distances in ems.
 _LOWEST, _HIGHEST = 0.14, 0.46  # above the baseline; underlines and fraction bars lie outside
-_OVERHANG = 1.5  # A line that reaches further beyond the words is a rule or part of a chart.
+_OVERHANG = 0.8  # A line that reaches further beyond the words is a rule or part of a chart.
 _SLACK = 0.2
 _LARGEST_TYPE = 60  # points
 _MARK = "~~"
@@ -23,22 +23,21 @@ _MARK = "~~"
 def mark_struck(
     words: list[Word], letters: Letters, lines: list[Box]
 ) -> tuple[list[Word], set[Box]]:
-    """The words, with marks around each struck stretch, and the lines that strike them."""
-    level = [line for line in lines if line.width > line.bottom - line.top]
-    by_baseline = sorted(words, key=attrgetter("baseline")) if level else []
+    """The words, with marks around each struck stretch, and where the strokes are."""
+    by_baseline = sorted(words, key=attrgetter("baseline")) if lines else []
     baselines = [word.baseline for word in by_baseline]
     reach = _HIGHEST * min(_LARGEST_TYPE, max((w.type.size for w in by_baseline), default=0))
     struck: set[int] = set()
     spelled: dict[int, list[Word]] = {}
     strokes = set()
-    for line in level:
+    for line in lines:
         y = line.y
         near = by_baseline[bisect_left(baselines, y) : bisect_right(baselines, y + reach)]
         crossed = [w for w in near if _LOWEST < (w.baseline - y) / w.type.size < _HIGHEST]
         crossed = [w for w in crossed if w.left < line.right and line.left < w.right]
         if not crossed or not _fits(line, crossed):
             continue
-        strokes.add(line)
+        strokes.add(Box(line.left, y - 1, line.right, y + 1))
         for word in crossed:
             slack = _SLACK * word.type.size
             if word.left < line.left - slack or word.right > line.right + slack:
@@ -80,5 +79,11 @@ def _mark(words: list[Word], struck: set[int]) -> None:
     for baseline, run in groupby(words, lambda w: round(w.baseline) if w.start in struck else None):
         if baseline is not None:
             stretch = list(run)
+            if (
+                len(stretch) > 1
+                and not stretch[0].text[0].isascii()
+                and not stretch[0].text[0].isalnum()
+            ):
+                del stretch[0]  # a bullet
             stretch[0].text = _MARK + stretch[0].text
             stretch[-1].text += _MARK

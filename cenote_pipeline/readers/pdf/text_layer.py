@@ -13,7 +13,7 @@ from cenote_pipeline.readers.layout.arrangement import arrange, sure_tables
 from cenote_pipeline.readers.layout.line_numbers import line_numbers
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
 from cenote_pipeline.readers.layout.scripts import RIGHT_TO_LEFT
-from cenote_pipeline.readers.pdf.drawings import rules_and_shade_edges
+from cenote_pipeline.readers.pdf.drawings import plain_lines, rules_and_shade_edges
 from cenote_pipeline.readers.pdf.forms import filled_in
 from cenote_pipeline.readers.pdf.frames import Frame
 from cenote_pipeline.readers.pdf.letter_spacing import with_letters_joined
@@ -22,7 +22,7 @@ from cenote_pipeline.readers.pdf.outlined import OutlinedText
 from cenote_pipeline.readers.pdf.pieces import in_pieces
 from cenote_pipeline.readers.pdf.right_to_left import read_right_to_left, with_rows_replaced
 from cenote_pipeline.readers.pdf.sideways import stand_ins
-from cenote_pipeline.readers.pdf.signs import with_drawn_signs
+from cenote_pipeline.readers.pdf.signs import with_bullets_attached, with_drawn_signs
 from cenote_pipeline.readers.pdf.struck import mark_struck, struck_by_comments
 from cenote_pipeline.readers.pdf.tags import in_tagged_order
 from cenote_pipeline.readers.pdf.visibility import Visibility
@@ -104,10 +104,11 @@ def _typed(
         rules, edges = rules_and_shade_edges(contents.shapes, frame)
         upright = [word for word in words if word.type.angle == angle]
         turned = in_pieces([w for w in words if w.type.angle != angle] if words != upright else [])
-        lines = [*rules, *struck_by_comments(source, frame)]
+        lines = [*plain_lines(contents.shapes, frame), *struck_by_comments(source, frame)]
         upright, strokes = mark_struck(upright, letters, lines)
     page = PageLayout(number, frame.width, frame.height, has_pictures=bool(contents.images))
-    loose = _Loose(page, angle, [rule for rule in rules if rule not in strokes], edges)
+    rules = [r for r in rules if not any(s.holds(r) for s in strokes)] if strokes else rules
+    loose = _Loose(page, angle, rules, edges)
     loose.turned = {other: list(pieces) for other, pieces in turned.items()}
     loose.run_of = in_pieces(with_letters_joined(upright, letters.text)).get(angle, {})
     loose.pieces, page.asides = _without_stamps(list(loose.run_of))
@@ -119,7 +120,7 @@ def _typed(
     if hidden:
         loose.hidden = [piece for pieces in in_pieces(hidden).values() for piece in pieces]
         page.removed.append(("\n".join(piece.text for piece in loose.hidden), "boilerplate"))
-    if numbers := dict.fromkeys(line_numbers(loose.pieces)):
+    if numbers := dict.fromkeys(line_numbers(loose.pieces, rules)):
         page.removed.append((" ".join(piece.text for piece in numbers), "boilerplate"))
         loose.pieces = [piece for piece in loose.pieces if piece not in numbers]
     return loose
@@ -133,7 +134,8 @@ def _add_the_drawn(
     if pieces and not loose.angle:
         pieces += outlined.pieces(source, contents, loose.page, pieces)
     pieces += filled_in(source, frame, usual_size(pieces))
-    loose.pieces, signs = with_drawn_signs(pieces, contents.shapes, frame)
+    pieces, signs = with_drawn_signs(pieces, contents.shapes, frame)
+    loose.pieces = with_bullets_attached(pieces)
     for sign in signs:
         loose.rules = [r for r in loose.rules if not (sign.holds(r) and r.width <= sign.width)]
 

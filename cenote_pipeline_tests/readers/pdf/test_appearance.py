@@ -175,3 +175,17 @@ def test_the_placeholder_of_an_xfa_form_is_not_published(text):
     with pytest.raises(ReadError, match="XFA") as caught:
         read(data)
     assert caught.value.code == "unsupported"
+
+
+def test_a_sliver_of_a_picture_strikes_no_word():
+    sliver = "125 703 m 130 704 l 136 704 l 142 703.5 l 136 703 l 130 702.8 l f"
+    assert read(page(f"{SHOWN} {sliver}")).content == "Dues are ten pounds"
+
+
+def test_the_numbers_of_a_ruled_form_stay():
+    def draw(sheet):
+        for number in range(1, 23):
+            sheet.canvas.line(60, HEIGHT - sheet.y - 5, 500, HEIGHT - sheet.y - 5)
+            sheet.line(str(number), after=8)
+
+    assert "17" in read(printed(draw)).content
