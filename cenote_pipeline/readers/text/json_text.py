@@ -83,9 +83,16 @@ def _holds_prose(value: Any, max_depth: int) -> bool:
     # An export has many fields of its own around each short message.
     members = value.values() if isinstance(value, dict) else [value]
     records = [r for member in members if isinstance(member, list) for r in member if _is_nested(r)]
-    with_prose = sum(any(_is_prose(leaf) for _, leaf in _leaves(record)) for record in records)
-    is_most_of_it = _size(records) * 2 > _size(value)
-    return is_most_of_it and with_prose > 0 and with_prose >= _PROSE_RECORDS * len(records)
+    with_prose = sum(map(_has_prose_field, records))
+    is_enough = with_prose >= max(_PROSE_RECORDS * len(records), 1 + isinstance(value, dict))
+    return is_enough and _size(records) * 2 > _size(value)
+
+
+def _has_prose_field(value: Any) -> bool:
+    """Prose in a list inside a record does not count: trees of rules have messages there."""
+    if isinstance(value, dict):
+        return any(map(_has_prose_field, value.values()))
+    return isinstance(value, str) and _is_prose(value)
 
 
 def _is_prose(text: str) -> bool:

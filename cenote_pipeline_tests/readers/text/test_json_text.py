@@ -70,6 +70,7 @@ def test_vectors_and_encoded_files_are_recorded_and_left_out():
         json.dumps({"name": "ferry", "version": "1.0", "description": SAYING}),
         json.dumps({"$schema": "x", "description": SAYING}),
         json.dumps({"port": 80, "run": "ferry --port 80 --log /var/log -v -x"}),
+        json.dumps({"rules": [{"if": "x" * 200, "rules": [{"error": SAYING}]}] * 3}),
         json.dumps([{"x": 1, "y": 2}] * 9),
         f'{{"note": "{SAYING}"',
     ],
