@@ -117,7 +117,8 @@ def _spread_over_groups(upper: list[Placed], lower: list[Placed]) -> None:
     row = Row(upper, 0)
     spans = [Placed("", group[0].start, group[-1].end) for group in groups if len(group) > 1]
     over = [row.under(span) for span in spans]
-    if all(len(cells) == 1 for cells in over):
+    # A name that covers several of the lower ones already has its true width.
+    if all(len(cells) == 1 and len(Row(lower, 0).under(cells[0])) < 2 for cells in over):
         wider = {cells[0].start: span for cells, span in zip(over, spans, strict=True)}
         upper[:] = [
             replace(cell, start=min(cell.start, span.start), end=max(cell.end, span.end))

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from cenote_pipeline.readers.layout.columns import in_columns
 from cenote_pipeline.readers.layout.page import Box, Line, Part, Table, around
-from cenote_pipeline.readers.layout.rows import as_line, in_rows
+from cenote_pipeline.readers.layout.rows import as_line, in_bands, in_rows
 from cenote_pipeline.readers.layout.tables.aligned import find_aligned, find_between_rules
+from cenote_pipeline.readers.layout.tables.cells import gaps_in
 from cenote_pipeline.readers.layout.tables.fields import find_fields
 from cenote_pipeline.readers.layout.tables.figures import find_figure_tables
 from cenote_pipeline.readers.layout.tables.grids import find_grids
@@ -17,16 +18,18 @@ def arrange(
 ) -> list[Part]:
     """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
     tables, pieces = sure_tables(_without_initials(pieces), rules, shade_edges)
-    pieces = _take(find_between_rules(pieces, rules), pieces, tables)
-    if shade_edges:
-        # One shaded row, such as a header or a stripe, is only a part of its table.
-        shaded = find_grids(pieces, [*rules, *shade_edges])
-        pieces = _take((grid for grid, _ in shaded if len(grid.rows) > 2), pieces, tables)
-        pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
-    pieces = _take(find_wrapped(pieces), pieces, tables)
-    pieces = _take(find_fields(pieces), pieces, tables)
+    # What is left of most pages is one column of prose, in which no other finder would see a row.
+    if has_gaps := any(len(band) > 1 and gaps_in(band) for band in in_bands(pieces)):
+        pieces = _take(find_between_rules(pieces, rules), pieces, tables)
+        if shade_edges:
+            # One shaded row, such as a header or a stripe, is only a part of its table.
+            shaded = find_grids(pieces, [*rules, *shade_edges])
+            pieces = _take((grid for grid, _ in shaded if len(grid.rows) > 2), pieces, tables)
+            pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
+        pieces = _take(find_wrapped(pieces), pieces, tables)
+        pieces = _take(find_fields(pieces), pieces, tables)
     columns = in_columns([*pieces, *tables], page_height)
-    return [part for column in columns for part in _read_down(column)]
+    return [part for column in columns for part in _read_down(column, has_gaps)]
 
 
 def sure_tables(
@@ -67,11 +70,13 @@ def _take(found: Iterable[Table], pieces: list[Line], tables: list[Table]) -> li
     return [piece for piece in pieces if piece in free]
 
 
-def _read_down(parts: list[Part]) -> list[Part]:
+def _read_down(parts: list[Part], has_gaps: bool) -> list[Part]:
     column = Box(*around(parts))
     tables = [part for part in parts if isinstance(part, Table)]
     pieces = [part for part in parts if isinstance(part, Line)]
-    lines = [as_line(row) for row in in_rows(_take(find_aligned(pieces), pieces, tables))]
+    if has_gaps:
+        pieces = _take(find_aligned(pieces), pieces, tables)
+    lines = [as_line(row) for row in in_rows(pieces)]
     for line in lines:
         line.column = column
     ordered: list[Part] = [*lines]

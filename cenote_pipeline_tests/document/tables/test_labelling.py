@@ -171,3 +171,9 @@ def test_no_word_is_lost_whatever_the_grid(rows, header_rows):
     content = builder.build("").content
     words = [cell.text.rstrip(":") for row in named for cell in row if cell.text.startswith("w")]
     assert all(word in content for word in words)
+
+
+def test_a_merged_name_is_not_widened_over_the_rest_of_its_group():
+    assert lines("||Change<2||Change<2", "|Sold|Tons|Share|Sold|Tons|Share", "Tar|1|2|3|4|5|6")[
+        0
+    ].startswith("Tar | Sold: 1 | Change / Tons: 2 | Change / Share: 3 | Sold: 4")

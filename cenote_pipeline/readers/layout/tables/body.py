@@ -37,7 +37,7 @@ class Body:
         spaces = [b.space_under(a) for a, b in pairs]
         self.row_space = median_low(spaces) if spaces else None
         self._is_ruled = len(pairs) > 1 and all(
-            rules.part(a.entries[0], b.entries[0]) for a, b in pairs
+            rules.part(a.entries[:1], b.entries[0]) for a, b in pairs
         )
 
     def start(self, strips: Sequence[Strip], start: int) -> int:
@@ -124,7 +124,7 @@ class Body:
         space = below.space_under(above)
         if space < _CENTRED:
             return 9
-        if space > _WIDEST_LEADING or self._rules.part(above, below.entries[0]):
+        if space > _WIDEST_LEADING or self._rules.part(above.entries, below.entries[0]):
             return 0
         upper, lower = self.cells(above), self.cells(below)
         pairs = [(upper[i][-1], lower[i][0], i) for i in lower if i in upper]
@@ -165,7 +165,7 @@ class Body:
         return {
             place
             for place, entries in self.cells(strip).items()
-            if place and entries[0].kind != "words" and self._columns[place].has_figures
+            if entries[0].kind != "words" and self._columns[place].has_figures
         }
 
     def _stack_figures(self, above: Strip, below: Strip) -> bool:

@@ -130,7 +130,7 @@ def _is_row_of_words(three: Sequence[Strip], columns: list[Column], rules: Rules
     if above.bold or len(names) == len(above.entries):
         return above.bold
     if rules.between(above, strip) or rules.between(strip, below):
-        return rules.part(above.entries[0], label)
+        return rules.part(above.entries[:1], label)
     return not any(entry.text[0].islower() for entry in (label, *cells[1:]))
 
 

@@ -40,13 +40,18 @@ class Rules:
     def between(self, above: Box, below: Box) -> list[Box]:
         return self._rules[bisect(self._levels, above.y) : bisect(self._levels, below.y)]
 
-    def part(self, above: Box, below: Box) -> bool:
-        """Whether a line runs between the two, and is more than the underlining of the upper."""
+    def part(self, above: Sequence[Box], below: Box) -> bool:
+        """Whether a line runs between the two, and is more than the underlining of an entry."""
         return any(
-            overlap(rule, above) > 0 < overlap(rule, below)
-            and not (abs(rule.left - above.left) < _ROUNDING > abs(rule.right - above.right))
-            for rule in self.between(above, below)
+            overlap(rule, below) > 0
+            and any(overlap(rule, entry) > 0 for entry in above)
+            and not any(_underlines(rule, entry) for entry in above)
+            for rule in self.between(above[0], below)
         )
+
+
+def _underlines(rule: Box, entry: Box) -> bool:
+    return entry.left - _ROUNDING < rule.left and rule.right < entry.right + _ROUNDING
 
 
 def find_columns(strips: Sequence[Strip]) -> list[Column]:
