@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from html import escape, unescape
 from io import BytesIO
 from xml.etree.ElementTree import Element
 
@@ -21,6 +22,7 @@ from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.settings import Settings
 
 _DECLARATION = re.compile(r"\A\s*(?:<\?xml\s[^>]*>)?")
+_AMPERSAND = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#|(?:amp|lt|gt|quot|apos);)(?:\w+;)?")
 _NAMED_FORMATS = {
     **dict.fromkeys(("Standard", "Currency"), "#,##0.00"),
     **dict.fromkeys(("Short Date", "Medium Date", "Long Date"), "yyyy-mm-dd"),
@@ -38,7 +40,7 @@ _NO_STYLE = Element("Style")
 
 def read(text: str, settings: Settings) -> Document:
     # The text is decoded already, whatever encoding it declares.
-    stream = BytesIO(_DECLARATION.sub("", text).encode(errors="replace"))
+    stream = BytesIO(_AMPERSAND.sub(_as_xml, _DECLARATION.sub("", text)).encode(errors="replace"))
     root, builder = next(markup.parse(stream, settings.max_depth)), DocumentBuilder()
     styles = {style.get("ID"): style for style in root.iterfind("Styles/Style")}
     sheets = root.findall("Worksheet")
@@ -50,6 +52,11 @@ def read(text: str, settings: Settings) -> Document:
     )
     stated = properties(title, author, parse_date(created), parse_date(saved))
     return builder.build("spreadsheetml", **stated)
+
+
+def _as_xml(found: re.Match[str]) -> str:
+    """Programs that fill in a template write HTML's entities, or a bare `&`."""
+    return escape(unescape(found[0])) if found[0].startswith("&") else found[0]
 
 
 def _sheet(element: Element, styles: dict[str | None, Element]) -> Sheet:

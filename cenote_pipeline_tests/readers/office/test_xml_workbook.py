@@ -45,6 +45,11 @@ def test_cells_stand_under_their_columns_in_their_formats(name, encoding):
     ]
 
 
+def test_entities_of_html_and_bare_ampersands_are_read():
+    row = [cell("Caf&eacute; R&D &lt;1&gt; <![CDATA[a & b]]>")]
+    assert lines(read("a.xls", workbook(sheet("Fees", row))))[1] == "Café R&D <1> a & b"
+
+
 def test_a_hidden_sheet_is_recorded_without_its_content():
     options = "<WorksheetOptions><Visible>SheetHidden</Visible></WorksheetOptions>"
     document = read("a.xls", workbook(FEES, sheet("Costs", [cell("Secret")], options=options)))
