@@ -19,6 +19,11 @@ def _columns(kind: Any, *names: str) -> list[sa.Column[Any]]:
     return [sa.Column(name, kind) for name in names]
 
 
+def _later(name: str, kind: Any) -> sa.Column[Any]:
+    """A column that the first release did not make, which a sync adds to its tables."""
+    return sa.Column(name, kind, info={"is_later": True})
+
+
 def _reference(name: str, table: sa.Table) -> sa.Column[str]:
     key = sa.ForeignKey(table.c.id, ondelete="CASCADE")
     return sa.Column(name, table.c.id.type, key, nullable=False, index=True)
@@ -57,7 +62,7 @@ DOCUMENTS = _table(
     *_labels(),
     *_columns(sa.Text, "status", "error_code", "error_message"),
     sa.Column("stale", sa.Boolean),
-    sa.Column("parent_id", _ID, info={"is_later": True}),
+    _later("parent_id", _ID),
 )
 DOCUMENT_VERSIONS = _table(
     "knowledge_document_versions",
@@ -79,4 +84,6 @@ CHUNKS = _table(
     *_columns(sa.Integer, "token_count", "character_count"),
     *_labels(),
     sa.Column("created_at", _TIME),
+    _later("author", sa.Text),
+    _later("modified", _TIME),
 )

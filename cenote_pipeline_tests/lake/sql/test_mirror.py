@@ -2,6 +2,7 @@ import json
 import shutil
 import socket
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from cenote_pipeline import CenoteError, ConfigurationError, Document, Lake
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.sql import Synced, mirror
 from cenote_pipeline.lake.sql.mirror import sync
+from cenote_pipeline.lake.sql.schema import METADATA
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline_tests.followers import Database, quick_lakes
@@ -311,3 +313,22 @@ def test_the_first_syncs_of_two_lakes_take_turns_to_make_the_tables(site, databa
         sa.event.remove(sa.Table, "before_create", meet)
     database.check(site)
     database.check(other)
+
+
+def test_a_database_of_the_first_release_gains_the_later_columns_and_their_values(site, database):
+    with zipfile.ZipFile(site.source / "box.zip", "w") as box:
+        box.writestr("page.html", f'<meta name="author" content="Ada"><p>{prose("box")}</p>')
+    site.run()
+    sync(site.store, database.url)
+    later = [c for table in METADATA.sorted_tables for c in table.c if c.info.get("is_later")]
+    database.execute(
+        *(f"ALTER TABLE {column.table.name} DROP COLUMN {column.name}" for column in later),
+        *(f"UPDATE {column.table.name} SET row_hash = 'as it was then'" for column in later),
+        "ALTER TABLE knowledge_chunks ADD embedding text",
+        "UPDATE knowledge_chunks SET embedding = 'kept'",
+    )
+    assert sync(site.store, database.url).chunks_added == 0
+    database.check(site)
+    assert database.execute("SELECT count(parent_id) FROM knowledge_documents") == [(1,)]
+    assert database.execute("SELECT max(author) FROM knowledge_chunks") == [("Ada",)]
+    assert database.execute("SELECT DISTINCT embedding FROM knowledge_chunks") == [("kept",)]
