@@ -2,13 +2,16 @@
 
 import os
 import re
-from contextlib import AbstractContextManager, chdir, nullcontext, suppress
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
 
 import dagster as dg
+import yaml
 
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import ConfigurationError, DamageError
 from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.files import exclusive, write_file
@@ -75,10 +78,27 @@ def working_folder() -> AbstractContextManager[object]:
     return chdir(folder) if folder else nullcontext()
 
 
-def open_instance(lake: Location) -> dg.DagsterInstance:
-    # Two processes that both find no databases would both create their tables.
-    with exclusive(_lakes_home(lake).with_suffix(".lock")):
-        return dg.DagsterInstance.from_config(str(dagster_home(lake)))
+@contextmanager
+def open_instance(lake: Location) -> Iterator[dg.DagsterInstance]:
+    home = dagster_home(lake)
+    try:
+        # Two processes that both find no databases would both create their tables.
+        with exclusive(_lakes_home(lake).with_suffix(".lock")):
+            try:
+                instance = dg.DagsterInstance.from_config(str(home))
+            except (UnicodeError, yaml.YAMLError, dg.DagsterInvalidConfigError):
+                message = f"{home}/dagster.yaml is damaged or wrong. Mend it, or delete it."
+                raise ConfigurationError(message) from None
+        with instance:
+            yield instance
+    except Exception as error:
+        # SQLite has subclasses for all that is not a damaged file, such as a full disk.
+        if type(getattr(error, "orig", error)) is not sqlite3.DatabaseError:
+            raise
+        raise DamageError(
+            f"A database in {home} is damaged. Move that folder away and run again: it holds "
+            "only Dagster's records of past runs."
+        ) from None
 
 
 def is_lakes_own(lake: Location, instance: dg.DagsterInstance) -> bool:

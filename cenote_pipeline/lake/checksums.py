@@ -4,6 +4,7 @@ A file that never changes has its checksum in its name. One that is replaced has
 seal. Either way the two are written in one step, so no crash can part them.
 """
 
+import errno
 import io
 import re
 from pathlib import Path
@@ -34,6 +35,21 @@ def checksum_of(path: Path) -> str:
         while block := file.read(_BLOCK_BYTES):
             digest.update(block)
     return digest.hexdigest()
+
+
+def is_intact(name: str, path: Path) -> bool:
+    """Of a file of format 1, only the footer can be checked at so little cost."""
+    try:
+        if checksum := checksum_in(name):
+            return checksum == checksum_of(path)
+        with path.open("rb") as file:
+            return bool(pl.read_parquet_schema(file))
+    except pl.exceptions.PolarsError:
+        return False
+    except OSError as error:
+        if error.errno != errno.EIO:  # A bad sector, or a file system's own checksum.
+            raise
+        return False
 
 
 def _sealed(data: bytes) -> bytes:

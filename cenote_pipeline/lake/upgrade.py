@@ -4,6 +4,7 @@ Each step can be repeated, and readers can use the lake between any two. `format
 upgrade is under way until its last step, so whichever writer comes next takes it up after a kill.
 """
 
+import resource
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
@@ -44,6 +45,7 @@ def upgrade_lake(store: OrganizationStore, notice: Callable[[str], object]) -> N
             return
         notice(f"Upgrading the lake {lake} to format {FORMAT}.")
         stores = [OrganizationStore(store.lake, name) for name in lake.organizations()]
+        _allow_open_files(len(stores))
         for own in stores:
             locks.enter_context(own.lock(notice))
         lake.write_format(is_upgrading=True)
@@ -58,6 +60,13 @@ def upgrade_lake(store: OrganizationStore, notice: Callable[[str], object]) -> N
         for own in stores:
             drop_drafts(own)
         lake.write_format()
+
+
+def _allow_open_files(more: int) -> None:
+    """Each organization's lock is an open file, and macOS starts with a limit of 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft + more, hard))
 
 
 def _add_checksums(store: OrganizationStore) -> Manifest | None:

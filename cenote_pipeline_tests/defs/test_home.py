@@ -1,5 +1,6 @@
 import pytest
 
+from cenote_pipeline import CenoteError
 from cenote_pipeline.defs import home
 
 
@@ -16,3 +17,14 @@ def test_a_dagster_home_that_does_not_exist_is_made_with_telemetry_off(site, mon
     monkeypatch.setenv("DAGSTER_HOME", str(site.home / "new" / "home"))
     with home.open_instance(site.lake) as instance:
         assert not instance.telemetry_enabled
+
+
+@pytest.mark.parametrize("name", ["dagster.yaml", "history/runs.db"])
+def test_a_damaged_record_of_dagsters_is_named_with_the_way_out(site, name):
+    with home.open_instance(site.lake):
+        (site.lake / "_state/dagster" / name).write_bytes(b"\xff" * 5000)
+    with (
+        pytest.raises(CenoteError, match=r"_state/dagster.* damaged"),
+        home.open_instance(site.lake),
+    ):
+        pass

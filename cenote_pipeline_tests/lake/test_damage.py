@@ -7,9 +7,9 @@ import pytest
 
 from cenote_pipeline import Document, Lake
 from cenote_pipeline.errors import DamageError
-from cenote_pipeline.lake import buckets
+from cenote_pipeline.lake import buckets, checksums
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.lake.storage import interface, open_lake
+from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.verification import verify
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
@@ -231,7 +231,7 @@ def test_a_look_up_of_one_document_hashes_one_part(site, monkeypatch):
     for number in range(8):
         site.write(f"{number}.md", prose(number))
     site.run()
-    hashed, checksum_of = [], interface.checksum_of
-    monkeypatch.setattr(interface, "checksum_of", lambda f: hashed.append(f) or checksum_of(f))
+    hashed, checksum_of = [], checksums.checksum_of
+    monkeypatch.setattr(checksums, "checksum_of", lambda f: hashed.append(f) or checksum_of(f))
     assert Lake(site.lake).count("acme", source_path="3.md") == 3
     assert len(hashed) == 1 < len(site.parts("chunks"))

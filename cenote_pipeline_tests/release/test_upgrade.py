@@ -144,6 +144,8 @@ def test_the_upgrade_does_not_vouch_for_damage_that_was_there(site, other):
     part.chmod(0o644)
     part.write_bytes(b"")
     assert len(verify(site.store)) == 2
+    with pytest.raises(DamageError, match=part.name):
+        site.store.scan_parts([part.name], "documents")
     other.run(allow_deletes=True)
     assert len(verify(site.store)) == 2 and len(columns_of(site, "documents")) == 1
     with pytest.raises(DamageError, match=r"text of note\.md, which"):

@@ -13,7 +13,7 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.errors import DamageError, RefusedError
-from cenote_pipeline.lake.checksums import checksum_in, checksum_of, seal_holds, sealed_json
+from cenote_pipeline.lake.checksums import is_intact, seal_holds, sealed_json
 from cenote_pipeline.lake.schemas import SCHEMAS
 
 FORMAT = 2
@@ -69,10 +69,9 @@ class Storage(ABC):
         """As `fetch`, but raises `DamageError` for a file that does not match its checksum."""
         paths = self.fetch(names)
         for name, path in zip(names, paths, strict=True):
-            if name not in self._sound and (checksum := checksum_in(name)):
-                if checksum != checksum_of(path):
-                    raise self.damage(name)
-                self._sound.add(name)
+            if name not in self._sound and not is_intact(name, path):
+                raise self.damage(name)
+            self._sound.add(name)
         return paths
 
     @cached_property
