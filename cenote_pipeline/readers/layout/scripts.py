@@ -11,6 +11,7 @@ CAPTION = re.compile(
     r"(?i)(fig(ure|ura)?|tab(le|elle|leau|la)?|chart|graph|diagram|exhibit|image|photo|abb(ildung)?"
     r"|listing|рис(унок)?|таблица|図|表|图)(:|\.? ?[A-Z]?[-.]?\d)|(sources?|notes?|quelle) ?:"
 )
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -26,4 +27,6 @@ def space_between(before: str, after: str) -> str:
 
 def bare(text: str) -> str:
     """The text's letters and digits, for comparisons that ignore how it is set."""
+    if text.isascii():  # Ten times as fast, and this is asked of every line.
+        return text.encode().translate(None, _ASCII_SIGNS).decode().lower()
     return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", text).casefold())

@@ -53,8 +53,12 @@ class Visibility:
             if word.run in layer_of:
                 trials[layer_of[word.run]].append(word)
         hidden: dict[int, Word] = {}
-        for name, suspects in [trial for trial in trials.items() if trial[1]][:_MOST_TRIALS]:
-            unseen = _unseen(source, letters, suspects)
+        tried = [trial for trial in trials.items() if trial[1]][:_MOST_TRIALS]
+        # Of a text and its shadow, PDFium gives the letters of the first only. That may be the
+        # shadow, so it stands for both.
+        twins = set(contents.texts) - letters.all_runs() if tried else set()
+        for name, suspects in tried:
+            unseen = _unseen(source, letters, suspects, twins)
             hidden.update((word.start, word) for word in unseen)
             if not unseen and isinstance(name, bytes) and name:
                 self._shown_layers.add(name)
@@ -167,12 +171,14 @@ def _is_alike(color: str, ground: Color) -> bool:
     return all(abs(a - b) <= _FAINTEST for a, b in zip(bytes.fromhex(color), ground, strict=False))
 
 
-def _unseen(source: pdfium.PdfPage, letters: Letters, suspects: list[Word]) -> list[Word]:
+def _unseen(
+    source: pdfium.PdfPage, letters: Letters, suspects: list[Word], twins: set[int]
+) -> list[Word]:
     page = Frame(source.get_bbox(), 0)
     boxes = [within(page.box(letters.sides(word)), page) for word in suspects]
     area = within(Box(*around(boxes)), page, 1)
     shown = rendered(source, area, _DPI, in_color=True)
-    with left_out([run for word in suspects for run in letters.runs(word)]):
+    with left_out([*twins, *(run for word in suspects for run in letters.runs(word))]):
         change = ImageChops.difference(shown, rendered(source, area, _DPI, in_color=True))
     # Text without ink may stand for letters that are drawn as shapes or shown in a picture.
     return [

@@ -81,6 +81,9 @@ class Letters:
         """The objects that draw it. Some programs make one for each letter."""
         return set(filter(None, map(calls.text_object, self._text, range(word.start, word.end))))
 
+    def all_runs(self) -> set[int]:
+        return set(map(calls.text_object, self._text, range(len(self.text))))
+
     def _boxes(self, indexes: list[int]) -> list[tuple[float, ...]]:
         arguments = self._text, indexes
         return ask(calls.letter_box, arguments, len(indexes), ctypes.c_float, 4, is_struct=True)

@@ -60,6 +60,7 @@ VISIBLE = {
         f"{SHOWN} {BELOW} 50 580 220 50 re 55 585 210 40 re f*",
         entries="/Rotate 270/CropBox[20 50 590 790]",
     ),
+    "over a shadow that does not show": page(f"{SHOWN} 1 g {BELOW} 0 g 1 0 0 1 1 1 cm {BELOW}"),
     "pale": page(f"{SHOWN} 0.9 g {BELOW}"),
 }
 
