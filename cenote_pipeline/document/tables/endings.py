@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from cenote_pipeline.document.tables import forms, headers
 from cenote_pipeline.document.tables.cells import (
@@ -31,11 +32,13 @@ class Ending:
         self._names = {(cell.start, cell.text) for row in header for cell in row.cells}
         self._left = left_edge(rows[body : body + SAMPLE_ROWS])
         self._is_bold = bool(header) and header[0].is_bold
-        self._has_years = bool(header) and sum(map(is_period, header[-1].texts)) > 1
 
     def find(self) -> int:
         """The first row that is not this table's."""
         rows, names, left = self._rows, self._names, self._left
+        watches_years = not names or sum(map(is_period, self._header[-1].texts)) > 1
+        sample = rows[self._body + 1 : self._body + SAMPLE_ROWS]
+        is_double_spaced = len(sample) > _NEAR_ROWS and all(row.follows_gap for row in sample)
         for at in range(self._body + (0 if names else 1), len(rows)):
             row = rows[at]
             if len(cells := row.cells) == 1:
@@ -43,17 +46,22 @@ class Ending:
             first, last = cells[0], cells[-1]
             # Few rows have any mark of a header, and the others must cost next to nothing.
             is_marked = (
-                row.follows_gap
-                or last.is_bold
-                or first.start > left
+                (row.follows_gap and not is_double_spaced)
+                or (last.is_bold and not all(other.is_bold for other in rows[at - 1 : at + 2]))
+                or (first.start > left and self._has_figures)
                 or len(rows[at - 1].cells) == 1
                 or (first.start, first.text) in names
                 or (last.start, last.text) in names
-                or ((self._has_years or not names) and is_period(last.text))
+                or (watches_years and is_period(last.text))
             )
             if is_marked and self._begins_table(at):
                 return self._start_of_captions(at)
         return len(rows)
+
+    @cached_property
+    def _has_figures(self) -> bool:
+        values = (cell for row in full_rows(self._rows, self._body) for cell in row.cells[1:])
+        return not self._header or any(kind_of(cell.text) == "number" for cell in values)
 
     def _start_of_captions(self, at: int) -> int:
         """Lines that hang on the table above, with a gap under them, are its notes."""
@@ -71,6 +79,8 @@ class Ending:
             return at > self._body
         lone = first_of_lone_rows(rows, self._body, at)
         is_apart = self._is_sheet and any(other.follows_gap for other in rows[lone : at + 1])
+        if not is_apart and row.has_amounts:
+            return False
         above = [r for r in rows[max(self._body, lone - _NEAR_ROWS) : lone] if not r.is_lone]
         if is_apart and self._has_other_columns(at, above, is_titled=lone < at):
             return True
@@ -130,7 +140,8 @@ class Ending:
             if is_nameless or is_bold:
                 return True
             # `Founded | 1990 | 2004` is a row, and so are amounts that look like years.
-            return self._has_years and len(names) > 1 and not any(map(_has_year_like, above))
+            has_years = sum(map(is_period, self._header[-1].texts)) > 1
+            return has_years and len(names) > 1 and not any(map(_has_year_like, above))
         were_figures = all(names_figures(cell, above) for cell in names)
         are_distinct = len({cell.text for cell in names}) > 1
         shares_name = any((cell.start, cell.text) in self._names for cell in row.cells)

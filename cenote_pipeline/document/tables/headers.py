@@ -125,19 +125,19 @@ def _adds_names(rows: Sequence[Row], at: int) -> bool:
         return False
     is_marked = row.is_bold and not body[0].is_bold
     is_wider = len(row.cells) > len(above.cells)
-    is_under_groups = above.cells[0].start > left or is_corner(above.cells[0].text)
     if any(len(row.under(cell)) > 1 for cell in above.cells if cell.is_wide):
         if first.start > left or is_marked or (above.is_lone and _could_be_names(row, body)):
             return True
         return any(names_figures(cell, body) for cell in row.cells[1:])
     if is_marked and above.is_bold and is_wider:
         return True
+    # Words over figures are a row such as `Oban | closed | closed`, if it has a name of its own.
     names = [cell for cell in row.cells if cell.start > left and kind_of(cell.text) != "blank"]
     if not names or not all(names_figures(cell, body) for cell in names):
         return False
-    # Words over figures are a row such as `Oban | closed | closed`, if it has a name of its own.
-    are_years = len(names) > 1 and all(is_period(cell.text) for cell in names)
     is_nameless = first.start > left or is_corner(first.text) or names_figures(first, body)
+    is_under_groups = above.cells[0].start > left or is_corner(above.cells[0].text)
+    are_years = len(names) > 1 and all(is_period(cell.text) for cell in names)
     return is_nameless or is_marked or (is_under_groups and (is_wider or are_years))
 
 

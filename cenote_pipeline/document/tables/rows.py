@@ -12,6 +12,7 @@ from cenote_pipeline.document.tables.labels import Labels, label_of
 from cenote_pipeline.document.tables.sections import Sections, is_section_row
 
 JOINT = " | "
+_JOINT_LENGTH = len(JOINT)
 _MOST_EMPTY_PLACES = 50
 """In a row. More would make the text of a sparse sheet grow with the square of its cells."""
 
@@ -32,7 +33,7 @@ def line_of(labelled: Iterable[tuple[str, str]], role: Role = "") -> TableLine:
     for label, value in labelled:
         texts.append(text := label + value)
         cells += start, start + len(label)
-        start += len(text) + len(JOINT)
+        start += len(text) + _JOINT_LENGTH
     return TableLine(JOINT.join(texts), tuple(cells), role)
 
 
@@ -71,11 +72,16 @@ class BodyWriter:
             yield line
 
     def _labelled(self, row: Row) -> TableLine:
-        labels, first = self._labels, row.cells[0]
-        cells = [(labels[cell.start, cell.end], cell.text) for cell in row.cells]
-        if first.end > self._left + 1 and self._is_no_value(row):
-            cells[0] = "", first.text
-        return line_of(cells)
+        # The hottest loop of a large table, so it does the work of `line_of` itself.
+        labels, texts, start = self._labels, [], 0
+        cells: list[int] = []
+        is_unlabelled = row.cells[0].end > self._left + 1 and self._is_no_value(row)
+        for cell in row.cells:
+            label = labels[cell.start, cell.end] if start or not is_unlabelled else ""
+            texts.append(text := label + cell.text)
+            cells += start, start + len(label)
+            start += len(text) + _JOINT_LENGTH
+        return TableLine(JOINT.join(texts), tuple(cells))
 
     def _is_no_value(self, row: Row) -> bool:
         """Whether the first cell is a note across the table, or `Total` beside its figure."""

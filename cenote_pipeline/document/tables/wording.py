@@ -79,6 +79,7 @@ def _kind_of_short(text: str) -> Kind:
     return found.lastgroup if found else "text"  # type: ignore[return-value]
 
 
+@lru_cache(maxsize=1024)
 def is_only_unit(text: str) -> bool:
     """Whether it only says what figures count: `(in millions)`, but not `Sales (in millions)`."""
     found = _UNIT.search(text) if len(text) <= LONGEST_TITLE else None

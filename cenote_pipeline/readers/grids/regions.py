@@ -11,6 +11,10 @@ from cenote_pipeline.readers.grids.cells import Grid, Rows, bands, columns_of, w
 
 _LONGEST_LIST_VALUE = 60
 """Characters. One column of longer values is prose."""
+_MOST_BESIDE = 20
+"""Stacks beside a block that may still go on below it."""
+_DENSE_SHARE = 4
+"""A row with at least one cell in so many columns is quickest to pass as a list of texts."""
 
 
 def write_grid(builder: DocumentBuilder, grid: Grid, title_level: int) -> None:
@@ -51,7 +55,7 @@ def _stacks(grid: Grid) -> list[Rows]:
                 stacks.append(stack := block)
             growing = [pair for pair in growing if not any(pair is other for other in above)]
             grown.append((stack, columns))
-        growing = [*grown, *growing] if len(band) == 1 else grown
+        growing = [*grown, *growing[:_MOST_BESIDE]] if len(band) == 1 else grown
     return stacks
 
 
@@ -63,11 +67,14 @@ def _cells(grid: Grid, rows: Rows) -> Iterator[list[Cell] | list[str]]:
     """The rows, with one blank one for a gap and two for a wider gap."""
     spans, previous = grid.spans, next(iter(rows)) - 1
     for number, row in rows.items():
-        for _ in range(min(number - previous - 1, 2)):
-            yield []
+        if number > previous + 1:
+            yield from [[]] * min(number - previous - 1, 2)
         previous, is_bold = number, number in grid.bold_rows
-        if not spans and not is_bold and len(row) == next(reversed(row)) + 1:
-            yield list(row.values())  # The quick way, for a row without holes.
+        width = next(reversed(row)) + 1
+        if not spans and not is_bold and width <= _DENSE_SHARE * len(row):
+            yield (
+                list(row.values()) if width == len(row) else [row.get(c, "") for c in range(width)]
+            )
         else:
             yield [
                 Cell(text, *spans.get((number, column), (1, 1)), is_bold, 0, column)

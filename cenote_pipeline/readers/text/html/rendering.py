@@ -13,6 +13,8 @@ _COLOURED_GROUND = re.compile(
     r"(?i)(?:background[\w-]*\s*[:=]|bgcolor\s*=)(?![\s\"']*(?:white|#fff(?:fff)?)\s*[;}\"'>])"
     r"|stylesheet|@import|color-scheme|position\s*:|<script|shadow"
 )
+_MOST_WHITE = 100
+"""Elements. A page with more is meant to be seen on a dark ground."""
 # How wikis and editors mark a task that they draw a box for.
 _TASKS = (
     ".checkbox-on, .checkbox-off, .inline-task-list > li, li[data-checked], en-todo,"
@@ -48,12 +50,13 @@ def hide_white_on_white(body: LexborNode, source: str) -> None:
     nodes = body.css(
         "[style*='#fff' i], [style*=white i], font[color^='#fff' i], font[color=white i]"
     )
+    if not nodes or len(nodes) > _MOST_WHITE or _COLOURED_GROUND.search(source):
+        return
     white = [
         node for node in nodes if _is_white(node) and len(node.css("[style], [color], a")) == 1
     ]
-    if white and not _COLOURED_GROUND.search(source):
-        for node in white:
-            node.attrs["style"] = "visibility:hidden"
+    for node in white:
+        node.attrs["style"] = "visibility:hidden"
 
 
 def spell_out(body: LexborNode) -> None:

@@ -4,7 +4,7 @@ import re
 
 _CODE = (
     r"(?P<code>^[ \t]*+(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:\n[ \t]*+(?P=fence)|\Z)"
-    r"|(?P<ticks>`++)[^\n]{1,500}?(?P=ticks)|^(?: {4}|\t)(?![-*+] |\d+\. ).*+)"
+    r"|(?<!`)(?P<ticks>`++)[^\n]{1,500}?(?P=ticks)|^(?: {4}|\t)(?![-*+] |\d+\. ).*+)"
 )
 # Formulas have no blank line, which keeps a stray `$$` from reaching far.
 _LINES = r"(?:[^\n]|\n(?![ \t]*\n)){1,4000}?"
