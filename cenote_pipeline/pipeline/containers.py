@@ -40,19 +40,23 @@ class Tree:
             return False
         before = budget.members, budget.unpacked
         budget.spend(len(contents), outline.unpacked or 0)
-        if all(self.is_read(member, budget) for _, member in self.members(place, contents)):
+        if all(self.is_read(member, budget) for member in self.members(place, contents).values()):
             return True
         budget.members, budget.unpacked = before
         return False
 
-    def members(self, place: Place, contents: list[Listed]) -> Iterator[tuple[int, Place]]:
-        """Those that are not excluded, each with its number in the table of contents."""
-        if has_sidecar(place, contents, self.placement):
-            return
-        for number, entry in enumerate(contents):
-            if member := self.placement.member(place, entry):
-                member.error = member.error or self._past_limits(member)
-                yield number, member
+    def members(self, place: Place, contents: list[Listed]) -> dict[int, Place]:
+        """Those that are not excluded, by their numbers in the table of contents."""
+        if place.members and place.members[0] is contents:
+            return place.members[1]
+        found = {}
+        if not has_sidecar(place, contents, self.placement):
+            for number, entry in enumerate(contents):
+                if member := self.placement.member(place, entry):
+                    member.error = member.error or self._past_limits(member)
+                    found[number] = member
+        place.members = contents, found
+        return found
 
     def refuse(self, file: Place, error: ReadError) -> None:
         """Remember that the file is over its budget, so that no run unpacks it again to see."""
@@ -73,11 +77,11 @@ class Tree:
 
     def _below(self, place: Place, budget: Budget, last: "LastMembers") -> Iterator[Place]:
         contents = [] if place.error else self._contents(place, budget)
-        if has_sidecar(place, contents, self.placement):
+        if contents and has_sidecar(place, contents, self.placement):
             place.error = RESTRICTING_SIDECAR
         if place.error:
             contents = last.contents(place, self.placement)
-        for _, member in self.members(place, contents):
+        for member in self.members(place, contents).values() if contents else ():
             if place.error and member.error != NO_ACL:
                 member.error = place.error[0], "Its container cannot be read. Mend that."
             yield member

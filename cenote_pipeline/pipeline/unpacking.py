@@ -83,27 +83,31 @@ class Unpacker:
         """A file is opened once, so that its hash and its text come from the same bytes."""
         self.files += 1
         file, listing = _File(place, tree, Budget(tree.settings)), None
-        if place.error:
-            return
-        if isinstance(content, bytes):
-            place.file_hash = sha256(content).hexdigest()
-            listing = yield from self._within_budget(file, self._visit(file, place, content))
-        else:
+        if not isinstance(content, bytes):
             with failure_noted(place), content as stream:
-                place.file_hash = hash_of(stream)
-                listing = yield from self._within_budget(file, self._visit(file, place, stream))
+                if as_container(stream, place.hint):
+                    place.file_hash = hash_of(_rewound(stream))
+                    listing = yield from self._guarded(file, self._visit(file, place, stream))
+                else:
+                    check_file_size(place.size, tree.settings)
+                    content = _rewound(stream).read()
+        if isinstance(content, bytes) and not place.error:
+            place.file_hash = sha256(content).hexdigest()
+            listing = yield from self._guarded(file, self._visit(file, place, content))
         # Only on closing does it show whether the file changed under us.
         if listing and not place.error:
             self.readings.add((place.file_hash, place.hint), *listing)
 
-    def _within_budget(
+    def _guarded(
         self, file: _File, work: Generator[_Work, None, _Listing | None]
     ) -> Generator[_Work, None, _Listing | None]:
         try:
             return None if file.place.error else (yield from work)
         except OverBudgetError as error:
             file.tree.refuse(file.place, error)
-            return None
+        except ReadError as error:
+            file.place.error = error.code, error.cause
+        return None
 
     def _visit(
         self, file: _File, place: Place, content: bytes | IO[bytes]
@@ -119,7 +123,10 @@ class Unpacker:
             return None
         if opened := as_container(content, place.hint):
             return (yield from self._enter(file, place, *opened))
-        check_file_size(place.size, file.tree.settings)
+        try:  # Its name may have promised a container, which is spared this limit.
+            check_file_size(place.size, file.tree.settings)
+        except ReadError as error:
+            return error, []
         data = content if isinstance(content, bytes) else _rewound(content).read()
         self._waiting[key] = [(file, place)]
         self.sent += 1
@@ -158,7 +165,9 @@ class Unpacker:
     ) -> Generator[_Work, None, None]:
         tree, budget = file.tree, file.budget
         wanted = {
-            n: own for n, own in tree.members(place, contents) if not tree.is_read(own, budget)
+            n: own
+            for n, own in tree.members(place, contents).items()
+            if not tree.is_read(own, budget)
         }
         for number, member in enumerate(members if wanted else ()):
             if own := wanted.pop(number, None):
@@ -185,7 +194,7 @@ class Unpacker:
         for file, place in self._waiting.pop(key):
             if contents or (unpacked and place.parent):
                 work = self._attached(file, place, contents, members, unpacked)
-                self._sources.append(self._within_budget(file, work))
+                self._sources.append(self._guarded(file, work))
 
     def _attached(
         self, file: _File, place: Place, contents: list[Listed], members: list[Member], size: int

@@ -37,6 +37,8 @@ class Place:
     parent: "Place | None" = None
     depth: int = 0
     matches: "_Matches | None" = None
+    members: "tuple[list[Listed], dict[int, Place]] | None" = None
+    """A container's table of contents and the places made from it, which are costly to make."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Placement:
         is_file = entry.hint is None
         if is_file and self._is_in_excluded_folder(parent.path, name):
             return None
-        matches = self._matches(path, outer)
+        matches = self._matches(path, outer, is_file)
         is_sidecar = entry.error is not None and entry.error[0] == "sidecar"
         is_selected = matches.is_included or self._include.leads_into(path)
         if not is_sidecar and (not is_selected or self._exclude.match(path)):
@@ -113,13 +115,15 @@ class Placement:
             any(INSIDE in line for line in lines) or any(own.acl for own in organization.records)
         )
 
-    def _matches(self, path: str, outer: _Matches) -> _Matches:
-        if outer.is_included and not (self._rules or self._records or self._include.lines):
-            return outer
-        rules = {number for number, rule in enumerate(self._rules) if rule.match(path)}
-        records = [number for number, own in enumerate(self._records) if own.match(path)]
+    def _matches(self, path: str, outer: _Matches, is_file: bool = True) -> _Matches:
+        rules = {
+            n for n, rule in enumerate(self._rules) if n not in outer.rules and rule.match(path)
+        }
+        records = [n for n, own in enumerate(self._records) if is_file and own.match(path)]
         verdict = self._include.verdict(path) if self.organization.include else True
         is_included = outer.is_included if verdict is None else verdict
+        if not rules and not records and is_included == outer.is_included:
+            return outer
         return _Matches(outer.rules | rules, max(records, default=outer.records), is_included)
 
     def _is_in_excluded_folder(self, container: str, name: str) -> bool:
@@ -165,6 +169,8 @@ class Placement:
             # An empty list in a record must not open what the container restricts.
             given = {key: value for key, value in own.items() if value and key not in ruled}
             labels = labels | given | ({"acl_origin": RECORD_ORIGIN} if "acl" in given else {})
+            if own.get("acl") and "acl" in ruled:  # A run warns of a rule that overrides this.
+                labels["sidecar_acl"] = own["acl"]
         for rank, preferred in enumerate(self._preferred[: labels["preference"]]):
             if preferred.match(path):
                 return labels | {"preference": rank}

@@ -26,20 +26,20 @@ _encode = msgspec.json.Encoder(enc_hook=str).encode
 def record_members(
     stream: IO[bytes], budget: Budget, fields: RecordFields, is_delimited: bool
 ) -> Iterator[Member]:
-    for place, values in records_in(stream, is_delimited, fields.names, budget):
+    names = fields.names
+    for place, values in records_in(stream, is_delimited, names, budget):
         if isinstance(values, str):
             yield _failed(place, place, values)
             continue
         try:
-            yield _member(place, values, fields)
+            yield _member(place, {name: _value(values, name) for name in names}, fields)
         except UnicodeError:
             yield _failed(place, place, "has bytes that are no text in the file's encoding")
         except RecursionError:
             yield _failed(place, place, "is nested too deeply")
 
 
-def _member(place: str, values: dict[str, Any], fields: RecordFields) -> Member:
-    found = {name: _value(values, name) for name in fields.names}
+def _member(place: str, found: dict[str, Any], fields: RecordFields) -> Member:
     record = Record(
         texts=[_text(found[name]) for name in fields.text],
         title=_text(found.get(fields.title)),
@@ -50,8 +50,8 @@ def _member(place: str, values: dict[str, Any], fields: RecordFields) -> Member:
     if not name or len(name) > _LONGEST_ID:
         return _failed(place, place, f"has no usable id in the field {fields.id}")
     labels: dict[str, Any] = {}
-    if url := clean_line(_text(found.get(fields.url))):
-        labels["url"] = url
+    if url := _text(found.get(fields.url)).strip():
+        labels["url"] = url if url.isprintable() else clean_line(url)
     _encode([name, labels, found.get(fields.acl)])  # Raises for bytes that were no text.
     if fields.acl:
         if (groups := _groups(found[fields.acl])) is None:
@@ -80,13 +80,15 @@ def _value(values: Any, name: str) -> Any:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value if value.isascii() else _HALF_A_CHARACTER.sub("\ufffd", value)
     if isinstance(value, list):
         return "\n\n".join(filter(None, map(_text, value)))
     if isinstance(value, dict):
         return "\n".join(f"{key}: {text}" for key, own in value.items() if (text := _text(own)))
     if isinstance(value, bytes):
         return value.decode()
-    return "" if value is None else _HALF_A_CHARACTER.sub("\ufffd", str(value))
+    return "" if value is None else str(value)
 
 
 def _groups(value: Any) -> list[str] | None:

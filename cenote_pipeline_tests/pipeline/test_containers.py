@@ -321,6 +321,13 @@ def test_a_mailbox_may_be_larger_than_max_file_mb(site, opened):
     assert site.run(max_file_mb=1)["outcome"] == "unchanged" and not opened
 
 
+def test_a_large_file_that_is_no_container_is_refused_unread(site, monkeypatch):
+    monkeypatch.delattr(unpacking, "hash_of")
+    site.write("disk.image", b"\1" * 1_100_000)
+    site.run(max_file_mb=1)
+    assert column(site, "error_code") == {"disk.image": "max_file_mb"}
+
+
 def test_a_container_that_changes_while_it_is_read_leaves_nothing_wrong_behind(site, monkeypatch):
     monkeypatch.setattr(extracted_documents, "IN_MEMORY_BYTES", 10)
     first, hash_of = tar_of({"a.md": prose("first")}), unpacking.hash_of

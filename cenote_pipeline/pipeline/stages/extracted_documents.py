@@ -56,7 +56,8 @@ def read_files(
     files = _without_hash_if_too_large(files, cached, workers.settings)
     unpacker = Unpacker(readings, workers)
     with caches.texts.writing():
-        if wanted := _unread(files, cached, trees):
+        wanted, unchanged = _unread(files, cached, trees)
+        if wanted:
             contents = _Opener(organization, workers.settings).open_all(wanted)
             unpacker.read(((trees[f.labels["source"]], f, own) for f, own in contents), len(wanted))
             readings.save()
@@ -65,7 +66,9 @@ def read_files(
             files = files.filter(pl.col("error_code").ne_missing("vanished"))
         if not (settled := files.filter("is_settled").select(*HASHES).drop_nulls()).equals(hashes):
             save_hashes(caches.store, settled)
-        files = _with_members(files, readings.frame(), baseline.catalogue, trees)
+        files = _with_members(
+            files, readings.frame(), baseline.catalogue, trees, wanted + unchanged
+        )
         readings.save()
     files = _with_readings(files, readings.frame())
     return Extracted(files, unpacker.received, milliseconds_since(started))
@@ -87,8 +90,10 @@ def _may_have_members(known: pl.DataFrame) -> pl.Expr:
     return pl.col("file_hash").is_in(known.filter(is_container)["file_hash"].implode())
 
 
-def _unread(files: pl.DataFrame, cached: pl.DataFrame, trees: dict[str, Tree]) -> list[Place]:
-    """The files that lack a reading, of their own or of a member."""
+def _unread(
+    files: pl.DataFrame, cached: pl.DataFrame, trees: dict[str, Tree]
+) -> tuple[list[Place], list[Place]]:
+    """The files that lack a reading, their own or a member's, and the containers that do not."""
 
     def is_read(file: Place) -> bool:
         tree = trees[file.labels["source"]]
@@ -100,19 +105,28 @@ def _unread(files: pl.DataFrame, cached: pl.DataFrame, trees: dict[str, Tree]) -
     files = files.filter(pl.col("error_code").is_null())
     is_container = _may_have_members(cached).fill_null(False)
     new = files.filter(~is_container).join(cached, on=KEY, how="anti", maintain_order="left")
-    containers = places_of(files.filter(is_container))
-    return [*places_of(new), *(file for file in containers if not is_read(file))]
+    wanted, unchanged = places_of(new), list[Place]()
+    for file in places_of(files.filter(is_container)):
+        (unchanged if is_read(file) else wanted).append(file)
+    return wanted, unchanged
 
 
 def _with_members(
-    files: pl.DataFrame, known: pl.DataFrame, previous: pl.DataFrame, trees: dict[str, Tree]
+    files: pl.DataFrame,
+    known: pl.DataFrame,
+    previous: pl.DataFrame,
+    trees: dict[str, Tree],
+    seen: list[Place],
 ) -> pl.DataFrame:
     had_members = pl.col("document_id").is_in(previous["parent_id"].drop_nulls().implode())
     failed_before = previous.filter(had_members, status="failed")["file_hash"].implode()
     wanted = _may_have_members(known) | had_members | pl.col("file_hash").is_in(failed_before)
     files = files.with_columns(parent_id=pl.lit(None, pl.String))
-    if not (containers := places_of(files.filter(wanted))):
+    if (rows := files.filter(wanted)).is_empty():
         return files
+    places = {file.labels["document_id"]: file for file in seen}
+    unseen = places_of(rows.filter(~pl.col("document_id").is_in(list(places))))
+    containers = [places[key] for key in rows["document_id"] if key in places] + unseen
     last, members = LastMembers(previous), {}
     for file in containers:
         tree = trees[file.labels["source"]]
