@@ -21,6 +21,7 @@ _MARKED_UP = frozenset({"markdown", "html", "mhtml"})
 """Whoever writes these sees the title and chooses each heading, so both are taken as meant."""
 _OFFICE = frozenset({"pdf", "docx", "doc", "odt", "rtf", "pptx", "ppt", "odp"})
 """Their title is a property that nobody sees, and is often left over from another file."""
+_PRINTED = frozenset({"pdf", "image"})
 _OPENING_BLOCKS = 4
 _LONGEST_TITLE = 300  # characters, like the next two
 _LONGEST_PREAMBLE = 400
@@ -65,7 +66,7 @@ def _opening_title(document: Document) -> str | None:
         if block.kind == "paragraph":
             line = text.partition("\n")[0].strip()
             # Layout knows better which lines of a page stand alone.
-            if not (is_marked_up or document.pages) and names_a_kind(line):
+            if not (is_marked_up or document.content_type in _PRINTED) and names_a_kind(line):
                 return line
         elif block.kind == "heading" and len(text) > _LONGEST_TITLE:
             break
@@ -85,14 +86,16 @@ def _opening(document: Document) -> Iterator[tuple[Block, str]]:
 def _heads_all(heading: Block, text: str, document: Document) -> bool:
     """Whether the first heading is the whole document's, and not that of its first section."""
     is_numbered = bool(_NUMBERED.match(text))
-    if document.pages and (is_numbered or text[0].islower()):
+    if document.content_type in _PRINTED and (is_numbered or text[0].islower()):
         return False
     opens_the_text = all(
         block.kind == "heading"
         for block in document.blocks[:_OPENING_BLOCKS]
         if block.start < heading.start
     )
-    if opens_the_text and heading.level == 1 and not is_numbered:
+    # The levels of a printed page are inferred, and its first section looks like a title.
+    is_meant = document.content_type not in _PRINTED or names_a_kind(text)
+    if opens_the_text and heading.level == 1 and is_meant and not is_numbered:
         return True
     peers = (b for b in document.blocks if b.kind == "heading" and b.level <= heading.level)
     return all(peer is heading for peer in peers) and (opens_the_text or heading.level == 1)

@@ -68,3 +68,12 @@ def test_the_title_is_what_a_person_would_call_the_document(lines, expected):
 def test_a_typed_contract_is_named_by_its_kind():
     text = f"Exhibit 10.2\n\nTowage Agreement\n\n{PROSE}\n"
     assert extract(text.encode(), "plain", Settings()).title == "Towage Agreement"
+
+
+def test_the_first_of_several_sections_is_no_title():
+    def draw(sheet):
+        for name in ("Pilots", "Tugs"):
+            sheet.heading(name)
+            sheet.paragraph()
+
+    assert extract(printed(draw), "pdf", Settings()).title is None

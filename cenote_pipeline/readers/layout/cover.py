@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from cenote_pipeline.readers.layout.numbering import SECTION_NUMBER
+from cenote_pipeline.readers.layout.numbering import DIVISION, SECTION_NUMBER
 from cenote_pipeline.readers.layout.page import Line, PageLayout
 from cenote_pipeline.readers.layout.paragraphs import same_type, split_marker
 from cenote_pipeline.readers.layout.scripts import CAPTION, space_between
@@ -38,12 +38,14 @@ class Title(NamedTuple):
 
 def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
     """The largest words at the start. Failing those, the line that names a kind of document."""
-    lines = next((_above_the_body(page.lines, body_size) for page in pages if page.parts), [])
+    if (first := next((page for page in pages if page.parts), None)) is None:
+        return Title()
+    lines = _above_the_body(first.lines, body_size)
     large = [line for line in lines if line.size >= _LARGE * body_size]
     titles = sorted(filter(_is_fit, _wrapped(large)), key=lambda t: -prominence(t.lines[0]))
     kinds = [title for title in titles if names_a_kind(title.text or "")] or _kind_lines(lines)
     if not titles:
-        return kinds[0] if kinds else Title()
+        return kinds[0] if kinds else _centred(lines, first.width)
     largest = titles[0]
     if kinds and is_bare_kind(kinds[0].text or ""):
         names = [title for title in titles if _is_issuer(title, kinds[0])]
@@ -125,6 +127,14 @@ def _kind_lines(lines: list[Line]) -> list[Title]:
     return [title for title in found if _is_fit(title) and names_a_kind(title.text or "")]
 
 
+def _centred(lines: list[Line], width: float) -> Title:
+    """The bold words in the middle above the first text, if there are no others."""
+    opening = takewhile(lambda line: line.bold or len(line.text) <= _PROSE_LINE, lines)
+    bold = [line for line in opening if line.bold and abs(line.x - width / 2) < line.size]
+    found = [t for t in _wrapped(bold) if _is_fit(t) and not DIVISION.match(t.text or "")]
+    return found[0] if len(found) == 1 and not is_company(found[0].text or "") else Title()
+
+
 def _is_issuer(title: Title, kind: Title) -> bool:
     """Whether the line says whose invoice, form or report this is."""
     text = title.text or ""
@@ -133,13 +143,13 @@ def _is_issuer(title: Title, kind: Title) -> bool:
 
 
 def _recurs(title: Title, pages: Sequence[PageLayout]) -> bool:
-    """Whether later pages have as large a line, so that this one may only head a section."""
-    first = title.lines[0]
-    opening, *others = (page for page in pages if page.parts)
-    if names_a_kind(title.text or "") or opening.lines[0] is first:
-        return False
-    return any(
-        line.size == first.size and line.bold == first.bold
-        for page in others
-        for line in page.lines
+    """Whether it stands over text like others in its type, so that it only heads a section."""
+    first, own = title.lines[0], set(title.lines)
+    lines = next(page for page in pages if page.parts).lines
+    is_cover = not any(
+        split_marker(x.text)[0] or len(x.text) > _PROSE_LINE for x in lines if x not in own
     )
+    if is_cover or names_a_kind(title.text or ""):
+        return False
+    others = (line for page in pages for line in page.lines if line not in own)
+    return any(line.size == first.size and line.bold == first.bold for line in others)

@@ -5,8 +5,10 @@ page without a Python frame for each call.
 """
 
 import ctypes
+from array import array
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from struct import calcsize, iter_unpack
 from typing import Any
 
 from pypdfium2 import raw
@@ -28,19 +30,21 @@ def ask(
     function: Callable[..., Any],
     arguments: Sequence[Iterable[int]],
     count: int,
-    number: Any,
-    width: int,
+    layout: str,
     *,
     is_struct: bool = False,
 ) -> list[tuple[Any, ...]]:
-    """The `width` numbers that each of `count` calls writes, into one struct or one by one."""
-    answers = (number * (width * count))()
-    start, size = ctypes.addressof(answers), ctypes.sizeof(number)
-    end, step = start + ctypes.sizeof(answers), width * size
-    places = [range(start + size * i, end, step) for i in range(1 if is_struct else width)]
-    for _ in map(function, *arguments, *places):
-        pass
-    return list(zip(*repeat(iter(answers[:]), width), strict=True))
+    """The numbers that each of `count` calls writes, into one struct or one by one.
+
+    `layout` has one of `struct`'s letters for each number, all alike.
+    """
+    size, step = calcsize(layout[0]), calcsize(layout)
+    answers = array("B", bytes(step * count))
+    start, length = answers.buffer_info()
+    offsets = range(0, size if is_struct else step, size)
+    places = [range(start + offset, start + length, step) for offset in offsets]
+    deque(map(function, *arguments, *places), maxlen=0)
+    return list(iter_unpack(layout, answers))
 
 
 text_object = _quick(raw.FPDFText_GetTextObject, _ADDRESS)

@@ -62,15 +62,13 @@ class Types:
         for font, index in dict(zip(fonts, letters, strict=True)).items():
             if font not in self._faces:
                 self._faces[font] = self._face_at(index)
-        matrices = ask(
-            calls.letter_matrix, [text, letters], len(new), ctypes.c_float, 6, is_struct=True
-        )
+        matrices = ask(calls.letter_matrix, [text, letters], len(new), "ffffff", is_struct=True)
         types = map(
             _type,
             map(self._faces.__getitem__, fonts),
             map(calls.letter_size, text, letters),
             [matrix[:4] for matrix in matrices],
-            ask(calls.fill_color, [new], len(new), ctypes.c_uint, 4),
+            ask(calls.fill_color, [new], len(new), "IIII"),
             map(calls.render_mode, new),
         )
         self.of_run.update(zip(new, types, strict=True))

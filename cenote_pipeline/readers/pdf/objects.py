@@ -5,7 +5,6 @@ Places are in the PDF's own coordinates. An object is known by its address, whil
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import c_float, c_int, c_uint
 from itertools import repeat
 from typing import NamedTuple
 
@@ -86,14 +85,14 @@ class Contents:
         objects = [address for address, _ in drawn]
         for (address, kind), sides, segments, (is_filled, is_stroked), color in zip(
             drawn,
-            ask(calls.bounds, [objects], count, c_float, 4),
+            ask(calls.bounds, [objects], count, "ffff"),
             map(calls.count_segments, objects),
-            ask(calls.draw_mode, [objects], count, c_int, 2),
-            ask(calls.fill_color, [objects], count, c_uint, 4),
+            ask(calls.draw_mode, [objects], count, "ii"),
+            ask(calls.fill_color, [objects], count, "IIII"),
             strict=True,
         ):
             fill = color if is_filled and color[3] else None
-            is_stroked = is_stroked and ask(calls.stroke_color, [[address]], 1, c_uint, 4)[0][3]
+            is_stroked = is_stroked and ask(calls.stroke_color, [[address]], 1, "IIII")[0][3]
             if kind in _PICTURES or (segments > 0 and (fill or is_stroked)):
                 placed = group.on_page(sides)
                 shape = Shape(address, group, placed, max(0, segments), fill, bool(is_stroked))
@@ -112,11 +111,11 @@ def points_of(shape: Shape, most: int) -> list[Point]:
     count = min(most, shape.segments)
     segments = map(calls.segment, repeat(shape.address), range(count))
     place = _placing(shape.address, shape.group).on_point
-    return [place(x, y) for x, y in ask(calls.segment_point, [segments], count, c_float, 2)]
+    return [place(x, y) for x, y in ask(calls.segment_point, [segments], count, "ff")]
 
 
 def _placing(address: int, group: Group) -> pdfium.PdfMatrix:
-    own = pdfium.PdfMatrix(*ask(calls.matrix_of, [[address]], 1, c_float, 6, is_struct=True)[0])
+    own = pdfium.PdfMatrix(*ask(calls.matrix_of, [[address]], 1, "ffffff", is_struct=True)[0])
     return own.multiply(group.matrix) if group.matrix else own
 
 

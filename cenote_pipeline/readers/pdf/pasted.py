@@ -63,6 +63,13 @@ def _read_picture(picture: Image.Image, box: Box, page: PageLayout, settings: Se
             _insert(page, scan.parts, box)
 
 
+def may_hold_text(picture: Box, page: PageLayout) -> bool:
+    """By its size and place. A letterhead is in the margin, and would be read on every page."""
+    is_wide = _LEAST_WIDTH * page.width < picture.width < _LONGEST_SIDE
+    is_tall = _LEAST_HEIGHT < picture.bottom - picture.top < _LONGEST_SIDE
+    return is_wide and is_tall and _MARGIN * page.height < picture.y < (1 - _MARGIN) * page.height
+
+
 def _pictures(source: pdfium.PdfPage, page: PageLayout, settings: Settings) -> Iterator[Box]:
     """The places of the wide pictures with little or no text over them, on an upright page."""
     frame = Frame(source.get_bbox(), 0)
@@ -71,10 +78,7 @@ def _pictures(source: pdfium.PdfPage, page: PageLayout, settings: Settings) -> I
     seen: list[Box] = []
     for image in source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
         box = within(frame.box(image.get_bounds()), frame)
-        fits = _LEAST_WIDTH * page.width < box.width < _LONGEST_SIDE
-        fits = fits and _LEAST_HEIGHT < box.bottom - box.top < _LONGEST_SIDE
-        # A letterhead is in the margin, and would be read anew on every page.
-        if not fits or not _MARGIN < box.y / page.height < 1 - _MARGIN or any(map(box.holds, seen)):
+        if not may_hold_text(box, page) or any(map(box.holds, seen)):
             continue
         if sum(len(piece.text) for piece in page.pieces if box.holds(piece)) <= _MOST_WRITTEN_OVER:
             width, height = image.get_px_size()

@@ -79,6 +79,9 @@ def _stretches(words: list[Word]) -> Iterator[_Stretch]:
 def _justified(stretches: list[_Stretch]) -> Iterator[_Stretch]:
     """Single words at equal distances that end where other lines do are one justified line."""
     gaps = [_wide_space(a, b) for a, b in pairwise(stretches)]
+    if not any(gaps):
+        yield from stretches
+        return
     lines = [(word.left, right) for word, right, text in stretches if len(text) >= _FULL_LINE]
     start = 0
     while start < len(stretches):

@@ -19,6 +19,7 @@ from cenote_pipeline.readers.pdf.frames import Frame
 from cenote_pipeline.readers.pdf.letter_spacing import with_letters_joined
 from cenote_pipeline.readers.pdf.objects import Contents
 from cenote_pipeline.readers.pdf.outlined import OutlinedText
+from cenote_pipeline.readers.pdf.pasted import may_hold_text
 from cenote_pipeline.readers.pdf.pieces import in_pieces
 from cenote_pipeline.readers.pdf.right_to_left import read_right_to_left, with_rows_replaced
 from cenote_pipeline.readers.pdf.sideways import stand_ins
@@ -106,7 +107,8 @@ def _typed(
         turned = in_pieces([w for w in words if w.type.angle != angle] if words != upright else [])
         lines = [*plain_lines(contents.shapes, frame), *struck_by_comments(source, frame)]
         upright, strokes = mark_struck(upright, letters, lines)
-    page = PageLayout(number, frame.width, frame.height, has_pictures=bool(contents.images))
+    page = PageLayout(number, frame.width, frame.height)
+    page.has_pictures = any(may_hold_text(frame.box(x.sides), page) for x in contents.images)
     rules = [r for r in rules if not any(s.holds(r) for s in strokes)] if strokes else rules
     loose = _Loose(page, angle, rules, edges)
     loose.turned = {other: list(pieces) for other, pieces in turned.items()}

@@ -119,7 +119,7 @@ def _clips(address: int, group: Group) -> Iterator[Sides]:
     for path in range(calls.count_clip_paths(clip)):
         if (corners := calls.count_clip_segments(clip, path)) > 0:
             segments = map(calls.clip_segment, repeat(clip), repeat(path), range(corners))
-            points = calls.ask(calls.segment_point, [segments], corners, ctypes.c_float, 2)
+            points = calls.ask(calls.segment_point, [segments], corners, "ff")
             xs, ys = zip(*points, strict=True)
             yield group.on_page((min(xs), min(ys), max(xs), max(ys)))
 

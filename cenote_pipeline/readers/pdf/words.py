@@ -86,7 +86,7 @@ class Letters:
 
     def _boxes(self, indexes: list[int]) -> list[tuple[float, ...]]:
         arguments = self._text, indexes
-        return ask(calls.letter_box, arguments, len(indexes), ctypes.c_float, 4, is_struct=True)
+        return ask(calls.letter_box, arguments, len(indexes), "ffff", is_struct=True)
 
     def _ends(self, spans: list[_Span]) -> Iterator[tuple[_Span, int, int | None, Any, Any]]:
         """Each span, the runs of its first and last letter, its origin and the last one's box."""
@@ -96,7 +96,7 @@ class Letters:
         mixed = [end - 1 for start, end in spans if not letters[start:end].isalpha()]
         runs = self._types.runs_at(starts + mixed)
         last_runs = map(dict(zip(mixed, runs[len(starts) :], strict=True)).get, lasts)
-        origins = ask(calls.letter_origin, (self._text, starts), len(spans), ctypes.c_double, 2)
+        origins = ask(calls.letter_origin, (self._text, starts), len(spans), "dd")
         return zip(spans, runs, last_runs, origins, self._boxes(lasts), strict=False)
 
     def _measure(self, spans: list[_Span], words: list[Word]) -> list[_Span]:
