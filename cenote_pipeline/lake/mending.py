@@ -1,6 +1,7 @@
 """What a rebuild does about damaged files, before it reads the sources and after its commit."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from cenote_pipeline.lake.verification import (
 
 Notice = Callable[[str], object]
 _LOSSES = {
+    "texts": "Its texts are read again, where their files still give them.",
     RUNS: "The history of runs starts anew.",
     "consumers.json": "Each consumer gets every chunk again, and every deletion.",
 }
@@ -27,8 +29,10 @@ def mend(store: OrganizationStore, damaged: list[str], notice: Notice) -> None:
     """Mend or remove these files, under the lock. A damaged live version gets a `stand_in`."""
     live = store.live()
     for name in damaged:
-        loss = _LOSSES.get(name, "It is made again.")
-        notice(f"{store.storage.locate(name)} is damaged or incomplete. {loss}")
+        loss = _LOSSES.get(name.partition("/")[0], "It is made again.")
+        if name.startswith("parts/") and not (live and name in part_names(live)):
+            loss = "Only older versions have it, which are dropped."
+        notice(f"{store.storage.locate(name)} is damaged or missing. {loss}")
     if "consumers.json" in damaged:
         consumers.start_over(store)
     store.storage.collect(
@@ -37,7 +41,7 @@ def mend(store: OrganizationStore, damaged: list[str], notice: Notice) -> None:
     if live is None:
         return
     parts = {name.removeprefix("parts/") for name in damaged}
-    live = _commit_anew(store, live, parts)
+    live = _commit_anew(store, live, parts, notice)
     drop_damaged_versions(store, notice, with_texts=False)
     if part_names(live) & set(damaged):
         store.stand_in = with_stand_ins(store, live, parts)
@@ -61,15 +65,23 @@ def drop_damaged_versions(
         )
 
 
-def _commit_anew(store: OrganizationStore, live: Manifest, damaged: set[str]) -> Manifest:
+def _commit_anew(
+    store: OrganizationStore, live: Manifest, damaged: set[str], notice: Notice
+) -> Manifest:
     """Write each manifest and its copy again, with a whole `changes` table; give the live one."""
     manifests = readable_manifests(store)
-    without_updates = {manifest.version for manifest in manifests if not manifest.changes.updated}
-    remade = remade_changes(store, live, damaged, without_updates)
+    remade = remade_changes(store, manifests, damaged)
     lost = [version for version, part in enumerate(live.parts["changes"], 1) if part in remade]
-    # Between two lost parts, it is not known which of them made a change.
-    if lost and any(lost[0] <= held < lost[-1] for held in consumers.acknowledged(store).values()):
-        consumers.start_over(store)
+    # Of two lost parts, it is not known which made a change, unless a version between them is kept.
+    kept = {m.version for m in manifests if damaged.isdisjoint(m.parts["chunks"])}
+    unsure = {v for a, b in pairwise(lost) if kept.isdisjoint(range(a, b)) for v in range(a, b)}
+    if names := [name for name, at in consumers.acknowledged(store).items() if at in unsure]:
+        notice(
+            f"Too much of the history is lost to say what to delete for {', '.join(names)}. "
+            "Empty what each has filled: it gets every chunk again."
+        )
+    for name in names:
+        consumers.reset(store, name)
     for manifest in manifests:
         changes = [remade.get(part, part) for part in manifest.parts["changes"]]
         store.commit(live := replace(manifest, parts=manifest.parts | {"changes": changes}))

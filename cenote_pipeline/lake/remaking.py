@@ -14,33 +14,26 @@ _UNKNOWN_TEXT = "unknown"
 
 
 def remade_changes(
-    store: OrganizationStore, live: Manifest, damaged: set[str], without_updates: set[int]
+    store: OrganizationStore, manifests: list[Manifest], damaged: set[str]
 ) -> dict[str, str]:
     """A new part for each damaged one of `changes`, from the chunks before and after its version.
 
     Which chunks it updated cannot be known, so all that it kept count as updated.
     """
-    parts = dict(enumerate(live.parts["changes"], 1))
-    lost = {version: part for version, part in parts.items() if part in damaged}
-    if not lost:
-        return {}
-    known = store.scan_parts([p for p in parts.values() if p not in damaged], "changes").collect()
-    buckets = [n for n, part in enumerate(live.parts["chunks"]) if part in damaged]
-    is_unknown = bucket_of(len(live.parts["chunks"])).is_in(buckets)
-    today = store.scan_parts([p for p in live.parts["chunks"] if p not in damaged], "chunks")
-    remade = {}
-    for version, part in lost.items():
+    live, remade = manifests[-1], dict[str, str]()
+    if damaged.isdisjoint(parts := live.parts["changes"]):
+        return remade
+    known = store.scan_parts([part for part in parts if part not in damaged], "changes").collect()
+    for version, part in enumerate(parts, 1):
+        if part not in damaged:
+            continue
+        later = [manifest for manifest in manifests if manifest.version >= version]
+        nearest = next((m for m in later if damaged.isdisjoint(m.parts["chunks"])), live)
         before = _live_after(known.filter(pl.col("version") < version))
-        following = known.filter(pl.col("version") > version).sort("version")
-        following = following.unique("id", keep="first")
-        untouched = pl.concat([today.select(_KEY).collect(), before.filter(is_unknown)])
-        after = pl.concat(
-            [
-                following.remove(operation="add").select(_KEY),
-                untouched.join(following, on="id", how="anti"),
-            ]
-        )
-        rows = _difference(before, after, version not in without_updates).with_columns(
+        since = known.filter(pl.col("version").is_between(version + 1, nearest.version))
+        after = _undone(_chunks_of(store, nearest, damaged, before), since)
+        has_updates = later[0].version > version or later[0].changes.updated > 0
+        rows = _difference(before, after, has_updates).with_columns(
             organization_id=pl.lit(store.organization), version=pl.lit(version)
         )
         known = pl.concat([known, rows := padded(rows, "changes")])
@@ -83,6 +76,22 @@ def _entries(store: OrganizationStore, chunks: str, documents: str) -> pl.DataFr
         )
         .collect()
     )
+
+
+def _chunks_of(
+    store: OrganizationStore, version: Manifest, damaged: set[str], earlier: pl.DataFrame
+) -> pl.DataFrame:
+    """The `earlier` chunks stand in for those of a damaged part."""
+    parts = version.parts["chunks"]
+    is_unknown = bucket_of(len(parts)).is_in([n for n, part in enumerate(parts) if part in damaged])
+    rows = store.scan_parts([part for part in parts if part not in damaged], "chunks")
+    return pl.concat([rows.select(_KEY).collect(), earlier.filter(is_unknown)])
+
+
+def _undone(chunks: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
+    first = changes.sort("version").unique("id", keep="first")
+    untouched = chunks.join(first, on="id", how="anti")
+    return pl.concat([first.remove(operation="add").select(_KEY), untouched])
 
 
 def _live_after(changes: pl.DataFrame) -> pl.DataFrame:

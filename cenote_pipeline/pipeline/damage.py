@@ -39,8 +39,11 @@ def _salvage_texts(store: OrganizationStore, damaged: list[str]) -> None:
     """Keep the texts of damaged packs that still match their keys. They serve as no cache."""
     texts = RowsByText(store, "texts")
     with texts.writing():
-        for path in store.storage.fetch([name for name in damaged if name.startswith("texts/")]):
-            rows = read_untrusted(path)
+        for name in (name for name in damaged if name.startswith("texts/")):
+            try:
+                rows = read_untrusted(store.storage.fetch([name])[0])
+            except DamageError:  # It is gone from a bucket.
+                continue
             if rows is not None and {"text_key", "document"} <= set(rows.columns):
                 found = rows.select("text_key", "document").drop_nulls().to_dicts()
                 texts.add(frame_of([row for row in found if _is_whole(**row)], "texts"))

@@ -8,6 +8,7 @@ import pytest
 from cenote_pipeline import Document, Lake
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake import buckets, checksums
+from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.verification import verify
@@ -95,13 +96,46 @@ def test_damage_is_named_and_never_served_and_a_rebuild_mends_it(site, index, ki
     assert site.run()["outcome"] == "unchanged"
 
 
+@pytest.mark.parametrize("site", ["s3"], indirect=True)
+@pytest.mark.parametrize("start", ["parts/chunks", "parts/catalogue", "parts/changes", "texts/"])
+def test_damage_in_a_bucket_is_named_and_mended_in_the_same_way(site, index, start):
+    whole, folder = site.chunks(), "_state/organizations/acme/"
+    keys = [key for key in site.listed() if key.startswith(folder + start)]
+    for key in keys:
+        site.objects.put(key, bytes(site.objects.get(key).bytes())[::-1])
+    site.objects.delete(keys[0])
+    found = map(site.store.storage.locate, verify(site.store))
+    assert set(found) == {f"{site.lake}/{key}" for key in keys}
+    with suppress(DamageError):
+        assert Lake(site.lake).query("acme").select(whole.columns).equals(whole)
+    assert site.run(rebuild=True)["needs_embedding"] == 0
+    assert verify(site.store) == [] and site.chunks().equals(whole)
+    index.follow()
+    index.check()
+
+
 def test_everything_but_the_manifests_damaged_at_once_is_mended(site, index):
     whole = site.chunks()
     for file in site.state.rglob("*.parquet"):
         overwrite(file)
     site.run(rebuild=True)
     assert verify(site.store) == [] and site.chunks().equals(whole)
-    assert site.store.versions() == [3]
+    assert site.store.versions() == [3] and acknowledged(site.store) == {"index": 0}
+
+
+@pytest.mark.parametrize("keep", [1, 3])
+def test_a_part_of_changes_is_worked_out_whether_or_not_its_version_is_kept(site, index, keep):
+    site.write("b.md", prose("b"))
+    site.write("d.md", prose("d"))
+    site.run()
+    with open_revision(site.project, "acme") as run:
+        drop_versions(run.store, keep)
+    whole = site.table("changes").remove(operation="update").sort("version", "id")
+    flip(site.parts("changes")[1])
+    site.run(rebuild=True)
+    assert site.table("changes").remove(operation="update").sort("version", "id").equals(whole)
+    index.follow()
+    index.check()
 
 
 def test_a_changed_figure_in_a_kept_text_is_never_published(site):
