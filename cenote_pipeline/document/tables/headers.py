@@ -16,6 +16,7 @@ from cenote_pipeline.document.tables.wording import (
     Kind,
     is_corner,
     is_field_name,
+    is_footnote,
     is_only_unit,
     is_period,
     kind_of,
@@ -74,7 +75,7 @@ def header_end(rows: Sequence[Row], end: int, *, is_sheet: bool) -> int:
 def is_header(header: Sequence[Row], body: Sequence[Row], *, is_sheet: bool) -> bool:
     """Whether rows that the file does not mark as a header are one, given a sample of the body."""
     top = header[0]
-    if not body or forms.has_filled_fields(top):
+    if not body or forms.has_filled_fields(top) or is_footnote(top.cells[0].text):
         return False
     if all(row.is_lone for row in header):
         return names_only_figures(header[-1].cells[0], body)

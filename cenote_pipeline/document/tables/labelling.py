@@ -67,11 +67,13 @@ def labelled_tables(
             table = _begun(part)
             if before and not part.captions and _has_same_header(before, table):
                 table.goes_on, table.sections, table.captions = True, before.sections, []
-                table.rows = [] if table.names else table.rows  # Its names were shown already.
             elif number and not is_sheet and not table.captions:
                 table.goes_on = True  # New names alone, with no title, make no new table.
         writer = BodyWriter(table.part.body, table.labels, in_doubt=in_doubt)
         table.rows += writer.lines(table.sections, is_sheet=is_sheet)
+        is_repeated = table.goes_on and before is not None and set(table.names) <= set(before.names)
+        if not is_repeated and not table.labels.have_shown_all:
+            table.rows.insert(0, line_of([("", name) for name in table.names], "names"))
         yield table
         before = None if part.notes else table
 
@@ -104,7 +106,7 @@ def _after_page_break(part: Part, before: LabelledTable) -> LabelledTable | None
 
 
 def _begun(part: Part) -> LabelledTable:
-    """A table with its captions, and its header as a line where the labels would not show it."""
+    """A table with its captions. Names that do not line up with their columns are only a line."""
     header, body = part.header, part.body
     sample = full_rows(body)
     labels = Labels(header, left_edge([*header, *sample]))
@@ -114,19 +116,18 @@ def _begun(part: Part) -> LabelledTable:
         lines = [line_of([("", text) for text in row.texts], "names") for row in header]
         return LabelledTable(part, Labels(), captions, lines)
     captions += [TableLine(text, role="unit") for text in labels.remarks]
-    table = LabelledTable(part, labels, captions)
-    if not labels.show_all_of_header(body):
-        table.rows.append(line_of([("", name) for name in table.names], "names"))
-    return table
+    return LabelledTable(part, labels, captions)
 
 
 def _captions(rows: Sequence[Row], *, has_rows: bool) -> list[TableLine]:
     """Of many lines above a table, the first and the last that read like a title are taken."""
-    lines = [
-        TableLine(text, role=wording.caption_role(text) if has_rows else "")
-        for row in rows
-        for text in (row.texts if row.cells[0].is_wide else [JOINT.join(row.texts)])
-    ]
+    lines = []
+    for row in rows:
+        # Beside a title that spans the table may stand another, such as a chart's.
+        is_wide = row.cells[0].is_wide
+        first, *beside = row.texts if is_wide else [JOINT.join(row.texts)]
+        role = wording.caption_role(first, is_marked=is_wide) if has_rows else ""
+        lines += [TableLine(first, role=role), *map(TableLine, beside)]
     for line in [line for line in lines if line.role in ("title", "lead_in")][1:-1]:
         line.role = ""
     return lines

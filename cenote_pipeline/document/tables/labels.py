@@ -9,10 +9,8 @@ from cenote_pipeline.document.tables.cells import Placed, Row
 from cenote_pipeline.document.tables.wording import (
     LONGEST_TITLE,
     introduces_periods,
-    is_field_name,
     is_only_unit,
     is_period,
-    is_total,
 )
 
 _RUNS_ON = (",", " ended", " ending", " of", " at")
@@ -27,6 +25,8 @@ class Labels(dict[tuple[int, int], str]):
 
     def __init__(self, header: Sequence[Row] = (), left: int = 0) -> None:
         self.remarks: list[str] = []
+        self._shown: set[str] = set()
+        self._has_shortened = False
         rows = [self._without_remarks(row, left, len(header)) for row in header]
         for upper, lower in pairwise(rows):
             _spread_over_groups(upper, lower)
@@ -45,29 +45,21 @@ class Labels(dict[tuple[int, int], str]):
     def __missing__(self, columns: tuple[int, int]) -> str:
         names = list(dict.fromkeys(filter(None, map(self.names.get, range(*columns)))))
         names = [name for name in names if name not in self._groups] or names
-        self[columns] = label = label_of(", ".join(names))
+        self._shown.update(names)
+        self._has_shortened |= len(name := ", ".join(names)) > LONGEST_TITLE
+        self[columns] = label = label_of(name)
         return label
 
-    def show_all_of_header(self, body: Sequence[Row]) -> bool:
-        """Whether each name stands, whole, before some value."""
-        if any(len(name) > LONGEST_TITLE for name in self.names.values()):
+    @property
+    def have_shown_all(self) -> bool:
+        """Whether each name has stood, whole, before some value."""
+        names = set(self.names.values())
+        if self._has_shortened:
             return False
-        unseen = set(self.names.values()) - self._groups
-        for row in body:
-            if not unseen:
-                break
-            first = row.cells[0]  # It may be a note or `Total`, which get no label.
-            is_name = first.end > 1 and (is_total(first.text) or is_field_name(first.text))
-            cells = (
-                row.cells[1:] if is_name or (first.is_wide and self._is_across(row)) else row.cells
-            )
-            columns = (column for cell in cells for column in range(cell.start, cell.end))
-            unseen.difference_update([self.names.get(column, "") for column in columns])
-        return not unseen
-
-    def _is_across(self, row: Row) -> bool:
-        first = row.cells[0]
-        return row.is_lone or self.names.get(first.start) != self.names.get(first.end - 1)
+        return all(
+            name in self._groups and any(shown.startswith(name) for shown in self._shown)
+            for name in names - self._shown
+        )
 
     def _without_remarks(self, row: Row, left: int, height: int) -> list[Placed]:
         first = row.cells[0]

@@ -65,6 +65,7 @@ _TITLE = re.compile(
     r"(?=.*[^\W\d]{2})(?!.*(?: \| |: \d))(?![#`*†]|\(?\w\)|\[\w+\]|(?i:sources?|notes?):)"
     r".*[^.!?;。]"
 )
+_FOOTNOTE = re.compile(r"(?:[*†]+|\(\d\)) ?\w.*\w{2}\.(?: |$)")
 _ANNOUNCES_TABLE = re.compile(r"(?i)\b(?:following tables?|tables? below|as follows)\b[^.]*\.?$")
 
 
@@ -111,17 +112,20 @@ def is_field_name(text: str) -> bool:
     return text.endswith((":", "："))
 
 
-def is_title(text: str) -> bool:
-    """Whether a line above a table could be its title."""
-    if len(text) > LONGEST_TITLE:
-        return len(text) <= 2 * LONGEST_TITLE and _NUMBERED_CAPTION.match(text) is not None
-    return bool(_TITLE.fullmatch(text) or _NUMBERED_CAPTION.match(text))
+def is_footnote(text: str) -> bool:
+    return _FOOTNOTE.match(text) is not None
 
 
-def caption_role(text: str, *, is_whole: bool = True) -> Role:
-    """What a paragraph, or the end of one, is to the table right under it."""
+def caption_role(text: str, *, is_whole: bool = True, is_marked: bool = False) -> Role:
+    """What a paragraph, or the end of one, is to the table right under it.
+
+    A title may be twice as long if it has a number, or `is_marked` by spanning the table.
+    """
     if is_whole and is_corner(text):
         return "unit"
     if is_field_name(text) or _ANNOUNCES_TABLE.search(text[-2 * LONGEST_TITLE :]):
         return "lead_in"
-    return "title" if is_whole and is_title(text) else ""
+    is_numbered = _NUMBERED_CAPTION.match(text) is not None
+    if not is_whole or len(text) > LONGEST_TITLE * (2 if is_numbered or is_marked else 1):
+        return ""
+    return "title" if is_numbered or _TITLE.fullmatch(text) else ""

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.tables import Cell
+from cenote_pipeline.document.tables.labelling import labelled_tables
 from cenote_pipeline_tests.document.tables.grids import built, grid, lines, roles
 
 
@@ -71,6 +72,16 @@ def test_stacked_tables_stay_apart_under_their_own_titles():
         *("South", "Tar | 2022: 3 | 2021: 4"),
     ]
     assert roles(document) == [("title", "North"), ("title", "South")]
+
+
+def test_a_title_beside_the_table_is_not_its_title():
+    rows = grid("Catch by port<2||A chart<2", "Port|Tons", "Oban|4")
+    [table] = labelled_tables(rows, is_sheet=True)
+    assert table.titles == ["Catch by port"]
+
+
+def test_a_footnote_is_no_header():
+    assert lines("(1) Part of a year.|2015", "Tar|21")[-1] == "Tar | 21"
 
 
 def test_an_amount_that_spans_rows_stands_once_and_a_name_in_each():
