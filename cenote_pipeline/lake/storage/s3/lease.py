@@ -21,6 +21,7 @@ LEASE_SECONDS = 30.0
 """A waiter takes over once the head has stood still for this long."""
 _RENEWALS_PER_LEASE = 3
 _LOOKS_PER_LEASE = 30
+_CONFLICTS_BORNE = 5
 _CLOCK_ERROR_SECONDS = 900
 """S3 refuses a machine whose clock is further off."""
 
@@ -108,7 +109,7 @@ class Lease:
         with self._saving:
             while not self._is_lost and not self._swap(self._etag):
                 found, head = self._read()
-                # Our own token means that a write of ours arrived, and its answer did not.
+                # Our own token means that an earlier write of ours arrived after all.
                 self._is_lost = head.holder != self._token
                 self._etag = found.etag if found else None
         self.check()
@@ -146,7 +147,7 @@ class Lease:
             self.save()
             self.was_released = True
         except StorageError:
-            # A release whose answer is lost looks the same, and all that counts was saved before.
+            # All that counts was saved before, so a lease lost this late is no error.
             if not self._is_lost:
                 raise
         finally:
@@ -154,9 +155,21 @@ class Lease:
 
     def _swap(self, etag: str | None) -> bool:
         self.head.writes += 1
-        if new := self._bucket.swap(self._key, msgspec.json.encode(self.head), etag):
-            self._etag = new
-        return new is not None
+        data = msgspec.json.encode(self.head)
+        for _ in range(_CONFLICTS_BORNE):
+            if new := self._bucket.swap(self._key, data, etag):
+                self._etag = new
+                return True
+            found = self._bucket.get(self._key)
+            if found and found.data == data:  # The write arrived, and its answer did not.
+                self._etag = found.etag
+                return True
+            if (found and found.etag) != etag:
+                return False
+        raise StorageError(
+            f"The storage keeps refusing to write {self._bucket.url}/{self._key}, although no "
+            "other has changed it. Try again later."
+        )
 
     def _read(self) -> tuple[Object | None, Head]:
         found = self._bucket.get(self._key)
