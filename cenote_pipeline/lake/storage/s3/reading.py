@@ -148,7 +148,7 @@ class S3Reading(Storage):
         file = self._file(name)
         if not (path := self._path(name, file)).exists():
             try:
-                keep(path, self._bucket.download(self._key(name, file)))
+                data = self._bucket.download(self._key(name, file))
             except FileNotFoundError:
                 if self._lease:
                     self._lease.save()  # It says so if another writer has taken over.
@@ -157,6 +157,7 @@ class S3Reading(Storage):
                 if checksum_in(name):
                     raise self.damage(name, "is missing") from None
                 raise
+            keep(path, data)
         return path
 
     def _file(self, name: str) -> File:

@@ -177,4 +177,5 @@ class S3Storage(S3Reading):
         if set(members) != self._summarized:
             self.write(summary.SUMMARY, summary.pack(self._folder, members))
         for member in members:  # A command goes on to show what its run did.
-            os.renames(self._folder / member, self._readers_folder / member)
+            with suppress(OSError):
+                os.renames(self._folder / member, self._readers_folder / member)
