@@ -15,7 +15,7 @@ from cenote_pipeline.readers.containers.member import STREAMED
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.sources.contents import RESTRICTING_SIDECAR, Listed
 from cenote_pipeline.sources.member_rows import record_labels
-from cenote_pipeline.sources.members import INSIDE, NO_ACL, Place, Placement
+from cenote_pipeline.sources.members import INSIDE, NO_ACL, OF_RECORDS, Place, Placement
 from cenote_pipeline.sources.walk import digest_of
 
 _UNREAD = "changing", "It changed while it was read. Run again later."
@@ -31,7 +31,7 @@ class Tree:
         """Whether the place and all inside it have readings. If so, the budget pays for them."""
         if place.error:
             return True
-        if (outline := self.readings.outline((place.file_hash, place.hint))) is None:
+        if (outline := self.readings.outline((place.file_hash, place.claimed))) is None:
             return False
         if not outline.members_key:
             budget.spend(unpacked=outline.unpacked or 0)
@@ -88,7 +88,7 @@ class Tree:
             yield from self._below(member, budget, last)
 
     def _contents(self, place: Place, budget: Budget) -> list[Listed]:
-        outline = self.readings.outline((place.file_hash, place.hint))
+        outline = self.readings.outline((place.file_hash, place.claimed))
         contents = (
             self.readings.contents(outline.members_key) if outline and outline.members_key else []
         )
@@ -104,7 +104,7 @@ class Tree:
         try:
             if member.depth > self.settings.max_nesting:
                 raise nested_too_deep(self.settings)
-            if not is_streamed(member.hint):
+            if not is_streamed(member.claimed):
                 check_file_size(member.size, self.settings)
         except ReadError as error:
             return error.code, error.cause
@@ -124,8 +124,8 @@ def has_sidecar(place: Place, contents: list[Listed], placement: Placement) -> b
     return placement.organization.sidecars and any(placement.member(place, s) for s in sidecars)
 
 
-def is_streamed(hint: str) -> bool:
-    return hint in STREAMED or hint.startswith("records ")
+def is_streamed(claimed: str) -> bool:
+    return claimed in STREAMED or claimed.startswith(OF_RECORDS)
 
 
 class LastMembers:

@@ -32,7 +32,7 @@ class Outline(NamedTuple):
 
 
 def cached_readings(caches: Caches) -> pl.DataFrame:
-    """The newest result for each file hash and hint that today's readers would give again."""
+    """The newest result for each file hash and claim that today's readers would give again."""
     rows = caches.texts.scan().drop("document", "members", "pack").drop_nulls("hint")
     rows = rows.with_columns(used_ocr=pl.col("ocr_confidence").is_not_null())
     kind = ["recipe", "hint", "content_type", "used_ocr"]

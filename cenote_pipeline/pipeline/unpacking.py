@@ -28,7 +28,7 @@ from cenote_pipeline.readers.containers.streamed import (
     streamed_type,
 )
 from cenote_pipeline.sources.contents import Listed, hash_of, list_members
-from cenote_pipeline.sources.members import Place, record_fields
+from cenote_pipeline.sources.members import OF_RECORDS, Place, record_fields
 from cenote_pipeline.sources.records import record_members
 from cenote_pipeline.workers.pool import BATCH_BYTES
 from cenote_pipeline.workers.tasks import read_file
@@ -85,7 +85,7 @@ class Unpacker:
         file, listing = _File(place, tree, Budget(tree.settings)), None
         if not isinstance(content, bytes):
             with failure_noted(place), content as stream:
-                if as_container(stream, place.hint):
+                if as_container(stream, place.claimed):
                     place.file_hash = hash_of(_rewound(stream))
                     listing = yield from self._guarded(file, self._visit(file, place, stream))
                 else:
@@ -96,7 +96,7 @@ class Unpacker:
             listing = yield from self._guarded(file, self._visit(file, place, content))
         # Only on closing does it show whether the file changed under us.
         if listing and not place.error:
-            self.readings.add((place.file_hash, place.hint), *listing)
+            self.readings.add((place.file_hash, place.claimed), *listing)
 
     def _guarded(
         self, file: _File, work: Generator[_Work, None, _Listing | None]
@@ -117,11 +117,11 @@ class Unpacker:
             file.tree.recall_refusal(place)
         if file.tree.is_read(place, file.budget):
             return None
-        key = place.file_hash, place.hint
+        key = place.file_hash, place.claimed
         if key in self._waiting:
             self._waiting[key].append((file, place))
             return None
-        if opened := as_container(content, place.hint):
+        if opened := as_container(content, place.claimed):
             return (yield from self._enter(file, place, *opened))
         try:  # Its name may have promised a container, which is spared this limit.
             check_file_size(place.size, file.tree.settings)
@@ -132,13 +132,13 @@ class Unpacker:
         self.sent += 1
         # A small scan or workbook may take seconds, so it gets a worker of its own.
         is_text = b"\0" not in data[:1000] and not data.startswith(b"%PDF")
-        yield key, (data, place.hint), len(data) if is_text else BATCH_BYTES
+        yield key, (data, place.claimed), len(data) if is_text else BATCH_BYTES
         return None
 
     def _enter(
         self, file: _File, place: Place, kind: str, members: Callable[[Budget], Iterator[Member]]
     ) -> Generator[_Work, None, _Listing | None]:
-        outline, listing = self.readings.outline((place.file_hash, place.hint)), None
+        outline, listing = self.readings.outline((place.file_hash, place.claimed)), None
         if (
             outline
             and outline.members_key
@@ -176,7 +176,7 @@ class Unpacker:
                     if content is not None and (
                         listing := (yield from self._visit(file, own, content))
                     ):
-                        self.readings.add((own.file_hash, own.hint), *listing)
+                        self.readings.add((own.file_hash, own.claimed), *listing)
             if not wanted or file.place.error:
                 return
 
@@ -220,19 +220,19 @@ def failure_noted(file: Place) -> Iterator[None]:
 
 
 def as_container(
-    content: bytes | IO[bytes], hint: str
+    content: bytes | IO[bytes], claimed: str
 ) -> tuple[str, Callable[[Budget], Iterator[Member]]] | None:
     """Its content type, and how to go through its members from the start."""
     if isinstance(content, bytes):
-        if not is_streamed(hint) and not looks_streamed(content[:HEAD_BYTES], hint):
+        if not is_streamed(claimed) and not looks_streamed(content[:HEAD_BYTES], claimed):
             return None
         content = BytesIO(content)
     stream = content
-    if hint.startswith("records "):
-        fields, is_delimited = record_fields(hint)
+    if claimed.startswith(OF_RECORDS):
+        fields, is_delimited = record_fields(claimed)
         kind = "parquet" if _rewound(stream).read(4) == b"PAR1" else "records"
         return kind, lambda budget: record_members(_rewound(stream), budget, fields, is_delimited)
-    if found := streamed_type(_rewound(stream), hint):
+    if found := streamed_type(_rewound(stream), claimed):
         return found, lambda budget: streamed_members(_rewound(stream), found, budget)
     return None
 

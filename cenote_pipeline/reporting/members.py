@@ -78,11 +78,11 @@ def _place_of(file: Path, organization: Organization) -> tuple[Placement, Place]
 def _open(
     stream: IO[bytes], place: Place, settings: Settings, read: Read
 ) -> tuple[dict[str, Any], Callable[[], Iterable[Member]]]:
-    if opened := as_container(stream, place.hint):
+    if opened := as_container(stream, place.claimed):
         return {"content_type": opened[0]}, lambda: opened[1](Budget(settings))
     check_file_size(place.size, settings)
     stream.seek(0)
-    row = read((stream.read(), place.hint))
+    row = read((stream.read(), place.claimed))
     return row, lambda: row["attached"]
 
 
@@ -94,7 +94,7 @@ def _by_name(
     if has_sidecar(place, contents, placement):
         raise ReadError(*RESTRICTING_SIDECAR)
     return {
-        free_path(member.path[len(place.path + INSIDE) :], member.hint, taken): (number, member)
+        free_path(member.path[len(place.path + INSIDE) :], member.claimed, taken): (number, member)
         for number, entry in enumerate(contents)
         if (member := placement.member(place, entry))
     }

@@ -27,7 +27,7 @@ class Listed(msgspec.Struct, array_like=True, gc=False):
     name: str
     size: int = 0
     file_hash: str | None = None
-    hint: str | None = None
+    claimed: str | None = None
     error: tuple[str, str] | None = None
     labels: dict[str, Any] | None = None
 
@@ -52,14 +52,14 @@ def list_members(members: Iterable[Member], budget: Budget, kind: str) -> list[L
     for member in members:
         budget.spend(members=1)
         contents.append(_listed(member, budget if kind in (*ARCHIVES, "parquet") else None))
-    names = readable_names([(entry.name, entry.hint is None) for entry in contents])
+    names = readable_names([(entry.name, entry.claimed is None) for entry in contents])
     for entry, name in zip(contents, names, strict=True):
         entry.name = name
     return contents
 
 
 def _listed(member: Member, budget: Budget | None) -> Listed:
-    entry = Listed(member.name, hint=member.hint, labels=member.labels)
+    entry = Listed(member.name, claimed=member.claimed, labels=member.labels)
     digest, start, error = sha256(), b"", member.error
     try:
         for piece in () if error else member.pieces:
@@ -76,7 +76,7 @@ def _listed(member: Member, budget: Budget | None) -> Listed:
         entry.error = error.code, error.cause
     else:
         entry.file_hash = digest.hexdigest()
-    if member.hint is None and "meta.y" in member.name.lower():
+    if member.claimed is None and "meta.y" in member.name.lower():
         entry.error = _as_sidecar(member.name, None if error else start) or entry.error
     return entry
 

@@ -65,7 +65,7 @@ def member_rows(
         for member in members[file]:
             assert member.parent
             outer, name = paths[member.parent], member.path[len(member.parent.path) :]
-            paths[member] = path = free_path(outer + name, member.hint, taken)
+            paths[member] = path = free_path(outer + name, member.claimed, taken)
             rows.append((file.labels["source"], path, outer, *_outcome(member)))
             labels.append({column: member.labels[column] for column in LABEL_COLUMNS})
     found = from_tuples(
@@ -82,12 +82,12 @@ def member_rows(
     return found.drop("outer").hstack(pl.read_ndjson(encoded, schema=_LABELS))
 
 
-def free_path(wanted: str, hint: str, taken: Counter[str]) -> str:
+def free_path(wanted: str, claimed: str, taken: Counter[str]) -> str:
     """The second member of one name gets a number, as in `notes (2).md`."""
     path = wanted
     while taken[path]:
         stem, _, extension = wanted.rpartition(".")
-        if hint in ("eml", "record") or not extension.isalnum():
+        if claimed in ("eml", "record") or not extension.isalnum():
             path = f"{wanted} ({taken[wanted] + 1})"
         else:
             path = f"{stem} ({taken[wanted] + 1}).{extension}"
@@ -97,7 +97,7 @@ def free_path(wanted: str, hint: str, taken: Counter[str]) -> str:
 
 
 def _outcome(place: Place) -> tuple[str | None, ...]:
-    return place.file_hash, place.hint, *(place.error or (None, None))
+    return place.file_hash, place.claimed, *(place.error or (None, None))
 
 
 def record_labels(entry: dict[str, Any]) -> dict[str, Any] | None:
@@ -121,7 +121,7 @@ def labels_of_members(entries: pl.DataFrame, organization: Organization) -> pl.D
             places[row["document_id"]] = path, Place(organization.split(path)[1], "", row)
         elif row["parent_id"] in places:
             outer, parent = places[row["parent_id"]]
-            entry = Listed(path[len(outer + INSIDE) :], hint="unread", labels=record_labels(row))
+            entry = Listed(path[len(outer + INSIDE) :], claimed="unread", labels=record_labels(row))
             if member := placement(row["source"]).member(parent, entry):
                 places[row["document_id"]] = path, member
                 labels.append(member.labels | {"document_id": row["document_id"]})

@@ -18,6 +18,8 @@ from cenote_pipeline.sources.patterns import EXCLUDED_FOLDERS, Patterns
 
 INSIDE = "!/"
 """Between a container's path and a member's name."""
+OF_RECORDS = "records "
+"""How the claimed type of a file of records starts. Its fields follow."""
 RECORD_ORIGIN = "its record"
 """The `acl_origin` of a list that a record's own field gave."""
 NO_ACL = "no_acl", "It has no access list. Give it one in a rule or sidecar."
@@ -28,7 +30,7 @@ class Place:
     """A file or a member. `path` is inside its source, and `error` is a code and a cause."""
 
     path: str
-    hint: str
+    claimed: str
     labels: dict[str, Any]
     """At least the label columns of the catalogue."""
     size: int = 0
@@ -70,7 +72,7 @@ class Placement:
         outer = parent.matches = parent.matches or self._matches(parent.path, _Matches())
         name = entry.name or _without_extension(parent.path)
         path = parent.path + INSIDE + name
-        is_file = entry.hint is None
+        is_file = entry.claimed is None
         if is_file and self._is_in_excluded_folder(parent.path, name):
             return None
         matches = self._matches(path, outer, is_file)
@@ -79,12 +81,12 @@ class Placement:
         if not is_sidecar and (not is_selected or self._exclude.match(path)):
             return None
         labels = self._labels(path, parent.labels, outer.rules, matches.rules, entry.labels)
-        place = Place(path, entry.hint or "", labels, entry.size, entry.file_hash, entry.error)
+        place = Place(path, entry.claimed or "", labels, entry.size, entry.file_hash, entry.error)
         place.parent, place.depth, place.matches = parent, parent.depth + 1, matches
         if is_file and not is_sidecar:
             self._choose_by_name(place, name, matches.records)
         # A record that cannot be parsed has no list either, but that is not what is wrong with it.
-        if not (entry.hint == "record" and entry.labels is None):
+        if not (entry.claimed == "record" and entry.labels is None):
             self._require_acl(place)
         return place
 
@@ -107,11 +109,11 @@ class Placement:
         """A container needs no list if what is inside can get its own."""
         if place.labels["acl"]:
             return True
-        if place.hint.startswith("records "):
-            return bool(record_fields(place.hint)[0].acl)
+        if place.claimed.startswith(OF_RECORDS):
+            return bool(record_fields(place.claimed)[0].acl)
         organization = self.organization
         lines = (line for rule in organization.rules if "acl" in rule.labels for line in rule.match)
-        return place.hint in STREAMED and (
+        return place.claimed in STREAMED and (
             any(INSIDE in line for line in lines) or any(own.acl for own in organization.records)
         )
 
@@ -137,13 +139,13 @@ class Placement:
                 raise ReadError("hidden", "It lies in a hidden folder.")
             is_parquet = records is not None and extension == "parquet"
             suffixes = [".parquet"] if is_parquet else self.organization.plugins.readers
-            place.hint = claimed_type(name, suffixes)
+            place.claimed = claimed_type(name, suffixes)
         except ReadError as error:
             place.error = error.code, error.cause
             return
-        if records is not None and place.hint not in STREAMED:
+        if records is not None and place.claimed not in STREAMED:
             fields = self.organization.records[records]
-            place.hint = _records_hint(fields, extension in ("csv", "tsv", "tab"))
+            place.claimed = _claim_of_records(fields, extension in ("csv", "tsv", "tab"))
 
     def _labels(
         self,
@@ -177,16 +179,16 @@ class Placement:
         return labels
 
 
-def record_fields(hint: str) -> tuple[RecordFields, bool]:
+def record_fields(claimed: str) -> tuple[RecordFields, bool]:
     """The fields, and whether the file is delimited text."""
-    is_delimited, *fields = json.loads(hint.removeprefix("records "))
+    is_delimited, *fields = json.loads(claimed.removeprefix(OF_RECORDS))
     text, metadata, *others = fields
     return RecordFields((), tuple(text), tuple(metadata), *others), is_delimited
 
 
-def _records_hint(fields: RecordFields, is_delimited: bool) -> str:
+def _claim_of_records(fields: RecordFields, is_delimited: bool) -> str:
     """It spells out all that the records follow from, since it is part of their cache key."""
-    return "records " + json.dumps([is_delimited, *fields[1:]])
+    return OF_RECORDS + json.dumps([is_delimited, *fields[1:]])
 
 
 def _with(labels: dict[str, Any], given: Labels) -> dict[str, Any]:

@@ -61,12 +61,12 @@ def _member(place: str, found: dict[str, Any], fields: RecordFields) -> Member:
     if all(found[name] is None for name in fields.text):
         problem = f"has none of the fields {', '.join(fields.text)}"
         return _failed(name, place, problem)._replace(labels=labels)
-    return Member(name, [data], hint="record", labels=labels)
+    return Member(name, [data], claimed="record", labels=labels)
 
 
 def _failed(name: str, place: str, problem: str, code: str = "bad_record") -> Member:
     error = ReadError(code, f"The record at {place} {problem}. Mend it.")
-    return Member(name, error=error, hint="record")
+    return Member(name, error=error, claimed="record")
 
 
 def _value(values: Any, name: str) -> Any:

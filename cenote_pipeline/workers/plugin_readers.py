@@ -26,7 +26,7 @@ from cenote_pipeline.workers.plugins import (
 )
 
 _GIVEN = "./document"
-"""The hint of a member that came as a `Document`. It starts like a suffix, but no name ends so."""
+"""The type of a member that came as a `Document`. It starts like a suffix, but ends no name."""
 
 
 def readers_with(plugins: Plugins) -> Mapping[str, Reader]:
@@ -65,7 +65,9 @@ def _run_reader(
                 item = checked_document(path, item)
                 stated = {key: getattr(item, key) for key in ("content", "pages", *STATED)}
                 text = Document("", **stated)
-                members.append(Member(storable(name), [msgspec.msgpack.encode(text)], hint=_GIVEN))
+                members.append(
+                    Member(storable(name), [msgspec.msgpack.encode(text)], claimed=_GIVEN)
+                )
             case (str(name), bytes(content)) if name:
                 members.append(Member(storable(name), [content]))
             case _:

@@ -24,7 +24,7 @@ from cenote_pipeline.readers.containers.member import ARCHIVES, STREAMED
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.sources.drive import Drive, open_drive
 from cenote_pipeline.sources.member_rows import member_rows, places_of, with_outcomes
-from cenote_pipeline.sources.members import Place, Placement
+from cenote_pipeline.sources.members import OF_RECORDS, Place, Placement
 
 _DOWNLOADS = 8
 _BUDGET_CODES = ["max_members", "max_unpacked_mb"]
@@ -80,7 +80,7 @@ def _without_hash_if_too_large(
     """So that a lower `max_file_mb` applies to cached texts too. It spares what is streamed."""
     streamed = cached.filter(pl.col("hint").is_in(["", *STREAMED]), pl.col("text_key").is_null())
     is_spared = pl.col("file_hash").is_in(streamed["file_hash"].implode())
-    is_spared |= pl.col("hint").is_in(STREAMED) | pl.col("hint").str.starts_with("records ")
+    is_spared |= pl.col("hint").is_in(STREAMED) | pl.col("hint").str.starts_with(OF_RECORDS)
     fits = pl.col("size") <= settings.max_file_mb * 1_000_000
     return files.with_columns(file_hash=pl.when(fits | is_spared).then("file_hash"))
 
@@ -175,11 +175,11 @@ class _Opener:
         drive, path = self._drives[source], json.loads(location) if location else file.path
         fits = file.size <= self._settings.max_file_mb * 1_000_000
         # Thunderbird's mailboxes have no extension. To look into a remote file is to download it.
-        may_stream = is_streamed(file.hint) or (
-            not file.hint and (fits or source not in self._remote)
+        may_stream = is_streamed(file.claimed) or (
+            not file.claimed and (fits or source not in self._remote)
         )
         with failure_noted(file):
-            if file.hint in ARCHIVES and not fits:
+            if file.claimed in ARCHIVES and not fits:
                 Budget(self._settings).check(unpacked=file.size)
             if may_stream and (file.size > IN_MEMORY_BYTES or not fits):
                 return file, _opened(drive, path, file)

@@ -30,7 +30,7 @@ def members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
         end = _HEADERS_END.search(data)
         found = end and _MESSAGE_ID.search(b"\n" + data[: end.start()])
         name = (found[1] or found[2]).decode(errors="replace") if found else None
-        yield Member(name or sha256(data).hexdigest()[:16], [data], hint="eml")
+        yield Member(name or sha256(data).hexdigest()[:16], [data], claimed="eml")
 
 
 def _messages(stream: IO[bytes], largest_mb: int) -> Iterator[bytes]:

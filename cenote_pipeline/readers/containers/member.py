@@ -24,14 +24,14 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 class Member(NamedTuple):
     """A member. In a streamed container, its `pieces` can be read only before the next member.
 
-    Without a `hint` it is a file: `name` is a path, and says how to read it. An empty name stands
-    for the container's own, less its extension. `labels` are a record's own `acl` and `url`.
+    Without a `claimed` type it is a file: `name` is a path, and says how to read it. An empty name
+    stands for the container's, less its extension. `labels` are a record's own `acl` and `url`.
     """
 
     name: str
     pieces: Iterable[bytes] = ()
     error: ReadError | None = None
-    hint: str | None = None
+    claimed: str | None = None
     labels: dict[str, Any] | None = None
 
 

@@ -101,7 +101,7 @@ def attachment(name: str, data: bytes, is_in_body: bool) -> Member:
 def forwarded(subject: str, data: bytes, extension: str) -> Member:
     """A message that has no file name is named after its subject."""
     name = re.sub(r"[/\\]", "-", clean_line(subject))[:_LONGEST_NAME].strip(". ") or "message"
-    return Member(f"{name}.{extension}", [data], hint=extension)
+    return Member(f"{name}.{extension}", [data], claimed=extension)
 
 
 def person(name: str, address: str) -> str:
