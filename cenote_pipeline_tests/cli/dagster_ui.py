@@ -1,5 +1,6 @@
 """A running Dagster UI, and the things that a person does in it."""
 
+import re
 import subprocess
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -67,7 +68,7 @@ class DagsterUI:
         page = self.open(f"{self.job}/playground")
         page.locator(".CodeMirror-code", has_text="chunk_size: live").wait_for()
         page.get_by_placeholder("Partition").click()
-        page.get_by_role("menuitem", name=organization, exact=True).click()
+        page.get_by_text(organization, exact=True).last.click()
         page.get_by_text(f"partition: {organization}").first.wait_for()
         page.evaluate(_EDIT, fields)
         page.wait_for_timeout(1500)  # The Launchpad takes an edit over after a pause.
@@ -79,12 +80,14 @@ class DagsterUI:
         """With the plain button, which makes a backfill of several. Gives the finished runs."""
         page = self.open(f"/assets/{asset}" if asset else self.job)
         page.get_by_role("button", name="Materialize" if asset else "Materialize all").first.click()
-        field = page.get_by_role("dialog").get_by_placeholder("Select a partition or create one")
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_text("Select a partition or create one").click()
         for name in organizations:
-            field.fill(name)
-            page.get_by_test_id(f"menu-item-{name}").click()
+            page.get_by_placeholder("Filter partitions").fill(name)
+            page.get_by_text(name, exact=True).filter(visible=True).last.click()
+        dialog.get_by_text("Launch runs to materialize").click()
         with self._new_runs(organizations) as runs:
-            page.get_by_test_id("launch-button").click()
+            dialog.get_by_role("button", name=re.compile("^Launch")).click()
         return runs
 
     def dashboard(self, organization):
