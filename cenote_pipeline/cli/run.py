@@ -1,5 +1,6 @@
 """`run`: materialize the assets, as the UI does."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +11,7 @@ from cenote_pipeline.cli.options import (
     project_options,
     setting_options,
 )
+from cenote_pipeline.cli.terminal import say
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
@@ -32,6 +34,10 @@ def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches
     """
     from cenote_pipeline.cli.launch import check_project, launch
     from cenote_pipeline.cli.summary import show_summary
+    from cenote_pipeline.reporting.webhook import reporting_errors
 
-    names = check_project(project, overrides)
+    # A mistake in the arguments shows at once. One in the set-up may stop a cron job unseen.
+    is_routine = not overrides and not project.folder
+    with reporting_errors(project.lake, say) if is_routine else nullcontext():
+        names = check_project(project, overrides)
     return show_summary(project, launch(project, names, overrides | switches), as_json)

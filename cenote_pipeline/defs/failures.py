@@ -11,7 +11,7 @@ from cenote_pipeline.defs.metadata import last_materialization
 from cenote_pipeline.defs.names import OUTAGE
 from cenote_pipeline.defs.statistics import dashboard_event
 from cenote_pipeline.errors import CenoteError, OutageError
-from cenote_pipeline.lake.attempts import message_of, note_failure
+from cenote_pipeline.lake.attempts import last_attempt, message_of, note_failure
 from cenote_pipeline.lake.store import organizations_in
 from cenote_pipeline.reporting.troubles import GRAVE, Trouble, every_organization, for_the_launchpad
 from cenote_pipeline.reporting.webhook import report_troubles, send
@@ -42,19 +42,22 @@ def aftermath(
     """Tell all who look. A dry run and a mistyped name are nobody's trouble."""
     name, warn = context.partition_key, deployment.warning(context.log)
     yield from _checks_not_run(deployment, context, stage, checks_left)
-    is_dry = deployment.names.key("chunks") not in context.selected_asset_keys
+    if deployment.names.key("chunks") not in context.selected_asset_keys:
+        return
+    message, is_recorded = _message(deployment, name, error), False
     # Whatever made the run fail, such as a full disk, must not replace its error here.
     with suppress(CenoteError, OSError):
-        if is_dry or name not in every_organization(deployment.project):
+        if name not in every_organization(deployment.project):
             return
-        message = _message(deployment, name, error)
         if name in organizations_in(deployment.project.lake):
-            note_failure(deployment.store(name), context.run.run_id, message)
-            report_troubles(deployment.store(name), warn)
-            yield dashboard_event(deployment, name)
-        else:
-            send(name, [Trouble(GRAVE, f"Its first run failed. {message}")], warn)
-            yield dashboard_event(deployment, name, message)
+            note_failure(store := deployment.store(name), context.run.run_id, message)
+            if last_attempt(store).error == message:
+                report_troubles(store, warn)
+                is_recorded = True
+    if not is_recorded:
+        send(name, [Trouble(GRAVE, f"The last run failed. {message}")], warn)
+    with suppress(CenoteError, OSError):
+        yield dashboard_event(deployment, name, None if is_recorded else message)
 
 
 def failure_of(deployment: Deployment, context: Context, error: Exception, stage: str) -> Exception:

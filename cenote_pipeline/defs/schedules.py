@@ -1,6 +1,8 @@
 """The nightly run of every organization in which something has changed."""
 
 import time
+from contextlib import suppress
+from itertools import takewhile
 
 import dagster as dg
 
@@ -8,7 +10,9 @@ from cenote_pipeline.defs.announcing import Announcer
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.defs.partitions import survey
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.pipeline.quiet_nights import pass_quiet_nights
+from cenote_pipeline.reporting.webhook import report_troubles, reporting_errors
 
 TICK_SECONDS = 45
 """Dagster ends a tick after 60. An organization that is not compared by then gets a run."""
@@ -25,10 +29,14 @@ def build_schedule(deployment: Deployment, cron: str, timezone: str) -> dg.Sched
     )
     def nightly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         deadline = time.monotonic() + TICK_SECONDS
-        found = survey(deployment, context.instance, Announcer(deployment))
+        with reporting_errors(deployment.project.lake, context.log.warning):
+            found = survey(deployment, context.instance, Announcer(deployment))
         for reason in found.skipped:
             context.log.warning(reason)
         quiet = pass_quiet_nights(deployment.project, found.active, deadline)
+        for name in takewhile(lambda _: time.monotonic() < deadline, sorted(quiet)):
+            with suppress(CenoteError):  # Such as a held list whose message was not delivered.
+                report_troubles(deployment.store(name), context.log.warning)
         reasons = [f"Nothing has changed in {len(quiet):,} of them."] if quiet else []
         return [
             dg.RunRequest(run_key=name, partition_key=name, tags={TRIGGER: "schedule"})

@@ -6,6 +6,7 @@ import dagster as dg
 
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.metadata import report_entry, text_table, version_tag
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.reporting.dashboard import dashboard, refusal
 from cenote_pipeline.reporting.figures import gather_figures
 from cenote_pipeline.reporting.troubles import (
@@ -14,6 +15,7 @@ from cenote_pipeline.reporting.troubles import (
     every_organization,
     for_the_launchpad,
     troubles_by_organization,
+    troubles_of,
 )
 
 _RUNS_SHOWN = 10
@@ -31,6 +33,8 @@ def statistics_metadata(
 ) -> dict[str, Any]:
     """A page to read, and each figure as a number for alerts and for Dagster's API."""
     store, troubles = deployment.store(name), troubles or all_troubles(deployment)
+    # On object storage, only the thread that holds the lease sees this run's row yet.
+    troubles = troubles | {name: troubles_of(store)}
     figures = gather_figures(store, store.live(), _RUNS_SHOWN)
     timings = {key: run[key] for run in figures["runs"][-1:] for key in _OF_THE_RUN}
     shares = {f"{key}_share": round(share, 4) for key, share in figures["shares"].items()}
@@ -39,7 +43,7 @@ def statistics_metadata(
         for key, value in (figures | shares | timings).items()
         if isinstance(value, int | float)
     }
-    leading = [trouble.text for trouble in troubles.get(name, []) if not trouble.is_about_files]
+    leading = [trouble.text for trouble in troubles[name] if not trouble.is_about_files]
     page = dashboard(figures, leading, deployment.report)
     return _pages(deployment, name, page, troubles) | numbers
 
@@ -47,14 +51,17 @@ def statistics_metadata(
 def dashboard_event(
     deployment: Deployment, name: str, error: str | None = None, troubles: Troubles | None = None
 ) -> dg.AssetMaterialization:
-    """The dashboard where no run materializes it. `error` is why the lake has nothing of it."""
-    troubles = troubles or all_troubles(deployment)
+    """The dashboard where no run materializes it. `error` is one that the lake has no record of."""
+    troubles, live = troubles or all_troubles(deployment), None
+    if not error:
+        try:
+            live = deployment.store(name).live()
+            metadata = statistics_metadata(deployment, name, troubles)
+        except CenoteError as damage:
+            error = str(damage)
     if error:
         troubles = troubles | {name: [Trouble(GRAVE, error)]}
-        metadata, live = _pages(deployment, name, refusal(name, error), troubles), None
-    else:
-        metadata = statistics_metadata(deployment, name, troubles)
-        live = deployment.store(name).live()
+        metadata = _pages(deployment, name, refusal(name, error), troubles)
     key = deployment.names.key("chunk_statistics")
     return dg.AssetMaterialization(key, None, metadata, name, version_tag(live))
 

@@ -1,6 +1,7 @@
 """A night's work for an organization in which nothing has changed, without the cost of a run."""
 
 import json
+import logging
 import time
 from hashlib import sha256
 from multiprocessing.pool import ThreadPool
@@ -8,6 +9,7 @@ from multiprocessing.pool import ThreadPool
 import polars as pl
 
 from cenote_pipeline import __version__
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.attempts import last_attempt, note_success
 from cenote_pipeline.lake.hashes import load_digest, load_hashes
 from cenote_pipeline.lake.manifest import Manifest
@@ -53,10 +55,18 @@ def pass_quiet_nights(project: Project, names: list[str], deadline: float) -> se
     """Those that need no run. Any doubt, error or delay means a run, which says what is wrong."""
     # Its threads are daemons, so that one which hangs on a dead mount holds nothing up.
     with ThreadPool(_AT_ONCE) as pool:
-        results = {name: pool.apply_async(_pass_night, (project, name, deadline)) for name in names}
+        results = {
+            name: pool.apply_async(_pass_night, (project, name, deadline), error_callback=_log)
+            for name in names
+        }
         for result in results.values():
             result.wait(max(0, deadline - time.monotonic()))
     return {name for name, r in results.items() if r.ready() and r.successful() and r.get()}
+
+
+def _log(error: BaseException) -> None:
+    if not isinstance(error, CenoteError | OSError):
+        logging.getLogger(__name__).warning("Comparing failed, so a run starts.", exc_info=error)
 
 
 def _pass_night(project: Project, name: str, deadline: float) -> bool:
@@ -72,7 +82,7 @@ def _pass_night(project: Project, name: str, deadline: float) -> bool:
     if store.storage.is_leased() or time.monotonic() > deadline:
         return False
     with open_run(project, name, Request()) as run:
-        inputs = inputs_of(run, run.baseline.manifest)
+        store, inputs = run.store, inputs_of(run, run.baseline.manifest)
         if inputs != attempt.inputs or last_attempt(store) != attempt:
             return False
         drop_versions(store, run.settings.keep_versions)

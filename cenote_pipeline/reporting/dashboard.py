@@ -57,8 +57,8 @@ def dashboard(figures: dict[str, Any], troubles: Sequence[str], report: ReportLi
 
 
 def refusal(organization: str, message: str) -> str:
-    """The page of an organization that has nothing in the lake, and why."""
-    return f"### {_literal(organization)} nothing published yet\n\n{_alert(organization, message)}"
+    """The page where the lake has no figures to give."""
+    return f"### {_literal(organization)}\n\n{_alert(organization, message)}"
 
 
 def _alert(organization: str, message: str) -> str:

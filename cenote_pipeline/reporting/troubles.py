@@ -1,6 +1,7 @@
 """What needs a look in an organization, for `status --check`, the webhook and every page."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -21,7 +22,9 @@ from cenote_pipeline.project.discovery import Project
 GRAVE, NEW_FAILURES, KNOWN = 3, 4, 0
 """The exit codes of `status --check`."""
 _NAMES_SHOWN = 5
-_FLAG = re.compile(r"(?<= )--(allow-deletes|allow-widening|rebuild)\b")
+_AT_ONCE = 8
+"""Organizations. On object storage each spends most of its time waiting."""
+_FLAGS = re.compile(r"(?: --(?:allow-deletes|allow-widening|rebuild)\b)+")
 _VARIABLE = re.compile(r"(?<=with )--(config|out)\b")
 
 
@@ -71,7 +74,8 @@ def troubles_by_organization(
         except CenoteError as error:
             return [Trouble(GRAVE, str(error))]
 
-    return {name: look(name) for name in names}
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        return dict(zip(names, threads.map(look, names), strict=True))
 
 
 def every_organization(project: Project) -> list[str]:
@@ -95,9 +99,16 @@ def is_misnamed(name: str) -> bool:
 def for_the_launchpad(text: str, organization: str) -> str:
     """A message whose advice names the Launchpad's fields, where it named the command's flags."""
     text = text.replace(" purge --all", f" retire: {organization} in the Launchpad")
-    text = _FLAG.sub(lambda flag: f"{flag[1].replace('-', '_')}: true in the Launchpad", text)
+    text = text.replace("run `cenote-pipeline sync`.", "materialize sql_mirror.")
+    text = re.sub(r"`cenote-pipeline run( --[a-z-]+)`", r"with\1", text)
+    text = _FLAGS.sub(_as_fields, text)
     variables = {"config": "CENOTE_CONFIG", "out": "CENOTE_LAKE"}
     return _VARIABLE.sub(lambda flag: f"the variable {variables[flag[1]]}", text)
+
+
+def _as_fields(flags: re.Match[str]) -> str:
+    fields = (f"{flag[2:].replace('-', '_')}: true" for flag in flags[0].split())
+    return f" {' and '.join(fields)} in the Launchpad"
 
 
 def _is_later(attempt: Attempt, run: dict[str, Any] | None) -> bool:

@@ -2,15 +2,17 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.attempts import amend_attempt, last_attempt
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.reporting.troubles import KNOWN, Trouble, troubles_of
+from cenote_pipeline.reporting.troubles import GRAVE, KNOWN, Trouble, troubles_of
 
 URL_VARIABLE = "CENOTE_WEBHOOK_URL"
 TIMEOUT_SECONDS = 10
@@ -34,11 +36,21 @@ def report_troubles(store: OrganizationStore, warn: Warn) -> None:
         amend_attempt(store, reported=digests)
 
 
-def send(organization: str, troubles: list[Trouble], warn: Warn) -> bool:
+@contextmanager
+def reporting_errors(lake: object, warn: Warn) -> Iterator[None]:
+    """For work that comes before any run. The lake may be out of reach, so it records nothing."""
+    try:
+        yield
+    except (CenoteError, OSError) as error:
+        send(str(lake), [Trouble(GRAVE, f"No run could start. {error}")], warn)
+        raise
+
+
+def send(subject: str, troubles: list[Trouble], warn: Warn) -> bool:
     """Whether the message arrived. The URL is a secret, so no error's own words are passed on."""
     if not (url := os.environ.get(URL_VARIABLE, "").strip()):
         return False
-    lines = [f"cenote-pipeline: {_inert(organization)} needs a look."]
+    lines = [f"cenote-pipeline: {_inert(subject)} needs a look."]
     lines += [_inert(trouble.text) for trouble in troubles]
     body = json.dumps({"text": "\n".join(lines)}).encode()
     try:

@@ -44,6 +44,7 @@ def test_after_a_rollback_it_skips_the_organization_and_says_why(site, instance)
     assert night(site, instance) == ["acme"]
 
 
+@pytest.mark.both_lakes
 def test_a_night_without_changes_starts_no_run_but_drops_versions_and_counts(site, instance):
     site.run()
     site.write("cut.pdf", "%PDF-1.4 cut")

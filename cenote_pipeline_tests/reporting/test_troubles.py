@@ -11,6 +11,7 @@ from cenote_pipeline.lake.attempts import amend_attempt, attempting, note_failur
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
+from cenote_pipeline.reporting.troubles import for_the_launchpad
 from cenote_pipeline_tests.sites import Site, prose
 
 
@@ -96,3 +97,11 @@ def test_silence_gives_3_unless_the_organization_is_retired(site):
 def test_an_age_without_a_unit_is_wrong_usage(site):
     with pytest.raises(ConfigurationError, match="26h"):
         check(site, "--max-age", "26")
+
+
+def test_advice_about_flags_names_the_launchpads_fields():
+    advice = "Run with --rebuild --allow-deletes, or run `cenote-pipeline run --rebuild` for it."
+    assert for_the_launchpad(advice, "acme") == (
+        "Run with rebuild: true and allow_deletes: true in the Launchpad, "
+        "or run with rebuild: true in the Launchpad for it."
+    )

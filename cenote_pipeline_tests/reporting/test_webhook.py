@@ -7,7 +7,9 @@ from threading import Thread
 import dagster as dg
 import pytest
 
-from cenote_pipeline_tests.defs.runs import materialize
+from cenote_pipeline.errors import OutageError
+from cenote_pipeline.lake.storage.local import LocalLake
+from cenote_pipeline_tests.defs.runs import materialize, tick
 from cenote_pipeline_tests.servers import HOST, free_ports
 from cenote_pipeline_tests.sites import prose
 
@@ -89,3 +91,23 @@ def test_a_webhook_that_is_down_fails_no_run_and_its_url_is_not_logged(site, mon
         log = repr(instance.all_logs(result.run_id))
     assert result.success and "was not delivered" in log
     assert "SECRET" not in log and not site.files_holding("SECRET")
+
+
+def test_a_lake_that_is_out_of_reach_is_sent_by_a_run_and_by_the_schedule(site, chat, monkeypatch):
+    def fail(_):
+        raise OutageError("It does not answer.")
+
+    monkeypatch.setattr(LocalLake, "organizations", fail)
+    monkeypatch.setattr("cenote_pipeline.defs.failures.RETRY_SECONDS", ())
+    with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
+        assert not materialize(site, instance).success
+        with pytest.raises(dg.DagsterError, match="cenote_nightly"):
+            tick(site, instance)
+    assert ["It does not answer" in message for message in chat.messages] == [True, True]
+
+
+def test_a_set_up_that_stops_the_command_is_sent(site, chat):
+    (site.home / "cenote.yaml").write_text("organizations: [")
+    assert site.cli("run").returncode == 2
+    (message,) = chat.messages
+    assert "No run could start" in message and "cenote.yaml" in message
