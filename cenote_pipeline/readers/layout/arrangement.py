@@ -20,13 +20,7 @@ def arrange(
     tables, pieces = sure_tables(_without_initials(pieces), rules, shade_edges)
     # What is left of most pages is one column of prose, in which no other finder would see a row.
     if has_gaps := any(len(band) > 1 and gaps_in(band) for band in in_bands(pieces)):
-        pieces = _take(find_between_rules(pieces, rules), pieces, tables)
-        if shade_edges:
-            # One shaded row, such as a header or a stripe, is only a part of its table.
-            shaded = find_grids(pieces, [*rules, *shade_edges])
-            pieces = _take((grid for grid, _ in shaded if len(grid.rows) > 2), pieces, tables)
-            pieces = _take(find_between_rules(pieces, shade_edges), pieces, tables)
-        pieces = _take(find_wrapped(pieces), pieces, tables)
+        pieces = _take(_tables_of_words(pieces, rules, shade_edges), pieces, tables)
         pieces = _take(find_fields(pieces), pieces, tables)
     columns = in_columns([*pieces, *tables], page_height)
     return [part for column in columns for part in _read_down(column, has_gaps)]
@@ -41,6 +35,27 @@ def sure_tables(
     pieces = _take((grid for grid, is_whole in grids if is_whole), pieces, tables)
     pieces = _take(find_figure_tables(pieces, [*rules, *shade_edges]), pieces, tables)
     return tables, _take((grid for grid, is_whole in grids if not is_whole), pieces, tables)
+
+
+def _tables_of_words(
+    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box]
+) -> list[Table]:
+    """The fullest first: rules and stripes often show only a part of their table."""
+    found = list(find_between_rules(pieces, rules))
+    if shade_edges:
+        shaded = find_grids(pieces, [*rules, *shade_edges])
+        found += [grid for grid, _ in shaded if len(grid.rows) > 2]
+        found += find_between_rules(pieces, shade_edges)
+    wrapped = list(find_wrapped(pieces, [*rules, *shade_edges]))
+    fuller = [table for table in wrapped if all(_is_fuller(table, other) for other in found)]
+    return [*fuller, *found, *wrapped]
+
+
+def _is_fuller(table: Table, other: Table) -> bool:
+    if table.pieces.isdisjoint(other.pieces):
+        return True
+    has_more = table.pieces > other.pieces or len(table.columns) > len(other.columns)
+    return has_more and table.pieces >= other.pieces and len(table.columns) >= len(other.columns)
 
 
 def _without_initials(pieces: list[Line]) -> list[Line]:

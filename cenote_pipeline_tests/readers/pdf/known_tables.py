@@ -170,6 +170,20 @@ class _Maker:
             body += self.cell("total", self.figure(label, "Amount", decimals=True), "right")
         return self.table(f"<tr>{head}", body)
 
+    def words(self, rows: int) -> str:
+        """A table of phrases that wrap. Each holds a figure, so that it can be told from others."""
+        random = self.random
+        names = ("Hazard", "Control", "Follow-up")[: random.choice([2, 3])]
+        head = "".join(self.cell("name", name) for name in ("Service", *names))
+        body = ""
+        for number, label in enumerate(random.sample(LABELS, rows)):
+            kind = ("odd", "even")[number % 2]
+            body += f"<tr>{self.cell(kind, label, extra='width=20%')}"
+            for name in names:
+                opening = " ".join(PROSE.split()[: random.choice([2, 3, 9, 14])])
+                body += self.cell(kind, f"{opening} under rule {self.figure(label, name)} only")
+        return self.table(f"<tr>{head}", body)
+
 
 def _beside(left: str, right: str) -> str:
     cell = "<td width=50% valign=top>"
@@ -193,6 +207,7 @@ KINDS = {
     ),
     "beside prose": lambda m: _beside(PROSE * 6, f"<p>{PROSE}</p>{m.statement(6, is_narrow=True)}"),
     "invoice": lambda m: f"{_addresses()}{m.items(m.random.randrange(1, 9), False)}<p>{PROSE}</p>",
+    "words": lambda m: f"<p>{PROSE}</p>{m.words(m.random.randrange(3, 9))}<p>{PROSE}</p>",
     "ledger": lambda m: f"<h2>Account</h2>{m.items(m.random.choice([12, 70]), True)}",
 }
 

@@ -25,3 +25,17 @@ def test_columns_whose_paragraphs_happen_to_be_level_are_no_table():
                 sheet.paragraph(x=x, width=210)
 
     assert texts(read(printed(draw)), "paragraph") == [PROSE] * 8
+
+
+def test_rows_with_no_space_between_them_begin_where_their_cells_do():
+    def draw(sheet):
+        for x, name in ((72, "Term"), (200, "Meaning")):
+            sheet.put(x, 106, name, font=BOLD)
+        for term in ("Pilotage", "Towage", "Mooring"):
+            sheet.put(72, sheet.y, term)
+            sheet.paragraph(x=200, width=320)
+            sheet.y -= 12
+
+    assert texts(read(printed(draw)), "table_row") == [
+        f"Term: {term} | Meaning: {PROSE}" for term in ("Pilotage", "Towage", "Mooring")
+    ]
