@@ -63,8 +63,11 @@ def _copy_files(source: Storage, target: Storage, is_resumed: bool) -> None:
         for name in (RUNS, "hashes.parquet", "listing.txt"):
             with suppress(FileNotFoundError):
                 target.write(name, source.read(name))
-    names = [name for folder in _BULK for name in lacking(folder)] + lacking("logs", ".jsonl")
+    names = [name for folder in _BULK for name in lacking(folder)]
     for name, path in zip(names, source.checked(names), strict=True):
+        target.write(name, path.read_bytes())
+    logs = lacking("logs", ".jsonl")
+    for name, path in zip(logs, source.fetch(logs), strict=True):
         target.write(name, path.read_bytes())
     for name in reversed(lacking("versions", ".json")):
         target.commit(name, source.read(name))
