@@ -12,6 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import polars as pl
+from deltalake import DeltaTable
 
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
@@ -67,6 +68,10 @@ class Site:
     def table_folder(self, table):
         return self.lake / table / f"organization={self.organization}"
 
+    def table_files(self, table):
+        """Something that tells apart the files which the public table now has."""
+        return {file.stat().st_ino for file in self.table_folder(table).glob("*.parquet")}
+
     def parts(self, table):
         """The files of the live version's table."""
         return self.store.storage.fetch(self.store.part_names(self.store.live(), table))
@@ -114,6 +119,10 @@ class Site:
         other.source.mkdir(exist_ok=True)
         return other
 
+    def anew(self, home):
+        """An empty site whose lake is of the same kind."""
+        return Site(home)
+
     def whole_table(self, name):
         """Every organization's rows, read by a plain glob."""
         return pl.read_parquet(self.lake / name / "**" / "*.parquet")
@@ -156,6 +165,14 @@ class BucketSite(Site):
     @property
     def objects(self):
         return self.server.objects(self.lake)
+
+    def anew(self, home):
+        return BucketSite(home, self.server)
+
+    def table_files(self, table):
+        return set(
+            DeltaTable(f"{self.lake}/{table}", storage_options=self.server.options).file_uris()
+        )
 
     def listed(self, folder=None):
         return sorted(found["path"] for found in self.objects.list(folder).collect())

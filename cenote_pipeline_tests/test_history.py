@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -21,7 +22,7 @@ from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.followers import Database, Index, quick_lakes
 from cenote_pipeline_tests.readers.containers.files import json_lines, mailbox, message, zip_of
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.sites import BucketSite, Site, prose
 
 FOLDERS = ["", "hr/", "hr/pay/", "sales/"]
 # Documents draw on few sections, so that they share chunks and repeat their own.
@@ -132,10 +133,10 @@ class Folder:
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, like):
         super().__init__()
         self.home = tempfile.TemporaryDirectory()
-        self.site = Site(Path(self.home.name))
+        self.site = like.anew(Path(self.home.name))
         self.folder, self.index = Folder(self.site), Index(self.site)
         self.database = Database(f"sqlite:///{self.home.name}/mirror.db")
 
@@ -222,9 +223,10 @@ class History(RuleBasedStateMachine):
         assert live == dict(self.site.chunks().select("id", "content_hash").rows())
 
 
-def test_any_history_gives_a_rebuild_and_the_queue_and_the_mirror_equal_the_lake():
+@pytest.mark.both_lakes
+def test_any_history_gives_a_rebuild_and_the_queue_and_the_mirror_equal_the_lake(site):
     limits = settings(
-        max_examples=4,
+        max_examples=2 if isinstance(site, BucketSite) else 4,
         stateful_step_count=9,
         deadline=None,
         database=None,
@@ -232,4 +234,4 @@ def test_any_history_gives_a_rebuild_and_the_queue_and_the_mirror_equal_the_lake
         suppress_health_check=list(HealthCheck),
     )
     with quick_lakes():
-        run_state_machine_as_test(seed(1)(History), settings=limits)
+        run_state_machine_as_test(seed(1)(lambda: History(site)), settings=limits)

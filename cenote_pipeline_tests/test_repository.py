@@ -19,6 +19,8 @@ from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline_tests.followers import quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
+pytestmark = pytest.mark.both_lakes
+
 GERMAN = "Der Hafen bleibt im Winter geöffnet, und die Schiffe werden jeden Morgen gewogen."
 PLUGINS = """
 from dataclasses import replace
@@ -109,6 +111,7 @@ def test_no_call_crosses_organizations(site, filled):
         filled.query("../acme")
 
 
+@pytest.mark.disk_only
 def test_a_query_for_one_document_opens_only_its_part(site, filled):
     parts = site.parts("chunks")
     others = [part for part in parts if part not in site.files_holding("of open.md")]

@@ -12,7 +12,9 @@ from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.followers import Index, quick_lakes
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.sites import prose
+
+pytestmark = pytest.mark.both_lakes
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -132,11 +134,11 @@ def test_a_run_during_the_work_is_not_acknowledged_with_it(site, index):
 
 
 def test_consumers_belong_to_one_organization(site, index):
-    (other := Site(site.home, "other")).write("a.md", prose("a"))
+    (other := site.sibling("other")).write("a.md", prose("a"))
     other.run()
     assert tally(Index(other).follow()) == {("add", True): 3}
     assert list(Lake(site.lake).changes("nobody", "index")) == []
-    assert not Site(site.home, "nobody").state.exists()
+    assert not site.sibling("nobody").store.storage.exists()
     with pytest.raises(ConfigurationError, match="name of a consumer"):
         Lake(site.lake).changes("acme", "../index")
 

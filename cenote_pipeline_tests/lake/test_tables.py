@@ -12,8 +12,11 @@ from cenote_pipeline import ConfigurationError, RefusedError, read_document
 from cenote_pipeline.lake import buckets
 from cenote_pipeline.lake.ids import make_id, make_ids
 from cenote_pipeline.lake.schemas import SCHEMAS, TABLES
+from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline_tests.sites import SAMPLES, Site, prose
+
+pytestmark = pytest.mark.both_lakes
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +89,7 @@ def test_a_copied_lake_goes_on_where_the_original_stopped(harbor, tmp_path):
 
 
 def test_organizations_share_no_cache_and_no_duplicate(site):
-    other = Site(site.home, "other")
+    other = site.sibling("other")
     for each in (site, other):
         each.write("a.md", prose("a"))
         assert each.run()["documents_extracted"] == 1
@@ -103,19 +106,19 @@ def test_a_name_cannot_leave_the_lake_or_break_a_glob(tmp_path, name):
 def test_names_that_differ_only_in_case_are_refused(site):
     site.run()
     with pytest.raises(ConfigurationError, match="only in case"):
-        Site(site.home, "ACME").run()
+        site.sibling("ACME").run()
 
 
 def test_a_lake_of_a_newer_format_is_refused(site):
     site.run()
-    (site.lake / "_state" / "format.json").write_text('{"format": 99}')
+    open_lake(site.lake)._replace_format_file(b'{"format": 99}')
     with pytest.raises(RefusedError, match="Upgrade cenote-pipeline"):
         site.run()
 
 
 def test_an_edit_rewrites_one_part_and_growth_splits_them_all(site, monkeypatch):
     def parts():
-        return {p.stat().st_ino for p in site.table_folder("chunks").iterdir()}
+        return site.table_files("chunks")
 
     monkeypatch.setattr(buckets, "PART_CHARACTERS", 8000)
     for count in (4, 30):

@@ -1,6 +1,5 @@
 import shutil
 
-import polars as pl
 import pytest
 
 from cenote_pipeline import ConfigurationError, Lake
@@ -10,7 +9,9 @@ from cenote_pipeline.pipeline import run as runs
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.sites import prose
+
+pytestmark = pytest.mark.both_lakes
 
 
 def revise(site, operation, *arguments):
@@ -127,7 +128,7 @@ def test_gc_keeps_a_stale_text_and_merges_small_packs(site, monkeypatch):
     site.write("a.md", b"\0\1\2\3" * 99)
     site.run()
     collect(site, keep=1)
-    assert len(list((site.state / "texts").iterdir())) == 1
+    assert len(site.store.storage.names("texts")) == 1
     assert site.run(chunk_size=70)["documents_extracted"] == 0
     assert "ZEBRA" in site.chunks("a.md")["content"][0]
 
@@ -171,8 +172,8 @@ def test_a_purged_organization_leaves_only_its_deletions(site):
     shutil.rmtree(site.source)
     revise(site, purge_organization)
     assert not site.files_holding("ZEBRA") and not site.files_holding("a.md")
-    assert not site.table_folder("chunks").exists() and site.chunks().is_empty()
+    assert not site.table_files("chunks") and site.chunks().is_empty()
     assert site.table("changes").filter(version=2, operation="delete").height == 6
-    Site(site.home).write("c.md", prose("c"))
+    site.write("c.md", prose("c"))
     assert site.run()["version"] == 3
-    assert pl.read_parquet(site.lake / "chunks").height == 3
+    assert site.whole_table("chunks").height == 3

@@ -21,7 +21,7 @@ from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.readers.containers.files import tar_of
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.sites import BucketSite, Site, prose
 
 EVERYONE = frozenset({"hr", "sales", "staff", "visitors"})
 FOLDERS = ["hr", "sales", "open"]
@@ -145,10 +145,10 @@ class Drive:
 
 
 class History(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, like):
         super().__init__()
         self.home = tempfile.TemporaryDirectory()
-        self.site = Site(Path(self.home.name).resolve())
+        self.site = like.anew(Path(self.home.name).resolve())
         self.drive = Drive(self.site)
         self.allowed = {}
         """The most readers that each text may have: those of the lists that last applied to it."""
@@ -264,13 +264,14 @@ class History(RuleBasedStateMachine):
             assert_frame_equal(self.site.chunks().filter(is_usual), fresh.chunks().filter(is_usual))
 
 
-def test_no_history_gives_a_text_a_reader_that_nobody_gave_it():
+@pytest.mark.both_lakes
+def test_no_history_gives_a_text_a_reader_that_nobody_gave_it(site):
     limits = settings(
-        max_examples=8,
+        max_examples=2 if isinstance(site, BucketSite) else 8,
         stateful_step_count=12,
         deadline=None,
         database=None,
         phases=[Phase.generate],  # Shrinking would take hundreds of runs.
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(1)(History), settings=limits)
+    run_state_machine_as_test(seed(1)(lambda: History(site)), settings=limits)
