@@ -5,7 +5,7 @@ from typing import Any
 
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.layout.contents import remove_contents, remove_index
-from cenote_pipeline.readers.layout.cover import find_title
+from cenote_pipeline.readers.layout.cover import find_title, set_apart
 from cenote_pipeline.readers.layout.headings import mark_headings
 from cenote_pipeline.readers.layout.margins import remove_running_text, settle_asides
 from cenote_pipeline.readers.layout.outline import Bookmark, mark_outline
@@ -33,6 +33,7 @@ def compose(
     join_sequels(pages)
     settle_asides(pages)
     title = find_title(pages, body_size)
+    set_apart(title, pages)
     has_slides = is_deck(pages, body_size)
     mark_outline(pages, () if has_slides else outline)
     passages = [in_paragraphs(page) for page in pages]

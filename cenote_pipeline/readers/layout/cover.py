@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from cenote_pipeline.readers.layout.numbering import DIVISION, SECTION_NUMBER
-from cenote_pipeline.readers.layout.page import Line, PageLayout
+from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, around
 from cenote_pipeline.readers.layout.paragraphs import same_type, split_marker
 from cenote_pipeline.readers.layout.scripts import CAPTION, space_between
+from cenote_pipeline.readers.layout.slides import is_slide, prominence
 from cenote_pipeline.readers.title_words import (
     is_address,
     is_authority,
@@ -20,7 +22,6 @@ from cenote_pipeline.readers.title_words import (
 )
 
 _LARGE = 1.15  # times the size of the body
-_BOLD = 1.15  # times the size that regular type needs to stand out as much
 _WIDEST_LEADING = 0.8  # ems between the lines of one title
 _PROSE_LINE = 60  # characters, like the next two
 _LONGEST_PREAMBLE = 450  # of prose above the title, such as a notice
@@ -42,10 +43,11 @@ def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
         return Title()
     lines = _above_the_body(first.lines, body_size)
     large = [line for line in lines if line.size >= _LARGE * body_size]
-    titles = sorted(filter(_is_fit, _wrapped(large)), key=lambda t: -prominence(t.lines[0]))
+    weigh = prominence if is_slide(first, body_size) else attrgetter("size")
+    titles = sorted(filter(_is_fit, _wrapped(large)), key=lambda title: -weigh(title.lines[0]))
     kinds = [title for title in titles if names_a_kind(title.text or "")] or _kind_lines(lines)
     if not titles:
-        return kinds[0] if kinds else _centred(lines, first.width)
+        return kinds[0] if kinds else _centred(lines, first)
     largest = titles[0]
     if kinds and is_bare_kind(kinds[0].text or ""):
         names = [title for title in titles if _is_issuer(title, kinds[0])]
@@ -56,8 +58,11 @@ def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
     return largest
 
 
-def prominence(line: Line) -> float:
-    return line.size * (_BOLD if line.bold else 1)
+def set_apart(title: Title, pages: Sequence[PageLayout]) -> None:
+    """Make the title a paragraph of its own, even if it is in the type of the text."""
+    lines = next((page.lines for page in pages if page.parts), [])
+    for above, line in pairwise(lines):
+        line.opens |= (above in title.lines) != (line in title.lines)
 
 
 def _above_the_body(lines: list[Line], body_size: float) -> list[Line]:
@@ -127,11 +132,15 @@ def _kind_lines(lines: list[Line]) -> list[Title]:
     return [title for title in found if _is_fit(title) and names_a_kind(title.text or "")]
 
 
-def _centred(lines: list[Line], width: float) -> Title:
+def _centred(lines: list[Line], page: PageLayout) -> Title:
     """The bold words in the middle above the first text, if there are no others."""
     opening = takewhile(lambda line: line.bold or len(line.text) <= _PROSE_LINE, lines)
-    bold = [line for line in opening if line.bold and abs(line.x - width / 2) < line.size]
-    found = [t for t in _wrapped(bold) if _is_fit(t) and not DIVISION.match(t.text or "")]
+    middles = page.width / 2, Box(*around(page.parts)).x
+    bold = [x for x in opening if x.bold and any(abs(x.x - middle) < x.size for middle in middles)]
+    edge = min((line.left for line in lines), default=0)
+    runs = (run for run in _wrapped(bold) if not run.lines[-1].text.endswith("."))
+    found = [t for t in runs if any(x.left > edge + x.size for x in t.lines)]
+    found = [t for t in found if _is_fit(t) and not DIVISION.match(t.text or "")]
     return found[0] if len(found) == 1 and not is_company(found[0].text or "") else Title()
 
 
@@ -143,7 +152,7 @@ def _is_issuer(title: Title, kind: Title) -> bool:
 
 
 def _recurs(title: Title, pages: Sequence[PageLayout]) -> bool:
-    """Whether it stands over text like others in its type, so that it only heads a section."""
+    """Whether it stands over text as others of its type and place do: then it heads a section."""
     first, own = title.lines[0], set(title.lines)
     lines = next(page for page in pages if page.parts).lines
     is_cover = not any(
@@ -151,5 +160,10 @@ def _recurs(title: Title, pages: Sequence[PageLayout]) -> bool:
     )
     if is_cover or names_a_kind(title.text or ""):
         return False
-    others = (line for page in pages for line in page.lines if line not in own)
-    return any(line.size == first.size and line.bold == first.bold for line in others)
+    return any(
+        min(abs(line.left - first.left), abs(line.x - first.x)) < first.size
+        for page in pages
+        for line in page.lines
+        if (line.size, line.bold) == (first.size, first.bold)
+        if line.text not in (title.text or "") and not is_label(line.text)
+    )

@@ -65,14 +65,15 @@ def mark_headings(pages: Sequence[list[Passage]], body_size: float, title: Seque
         if not isinstance(passage, Paragraph):
             continue
         first = passage.lines[0]
-        if passage in standing_out:
+        if passage in standing_out or (first in title[:1] and passage.lines[-1] in title):
             found.append(Heading(passage, index, style_of(first), is_title=first in title[:1]))
         elif (
             index
             and passage is pages[index][0]
             and _titles_small_print(passage, pages[index], body)
         ):
-            found.append(Heading(passage, index, style_of(first)._replace(size=body.size)))
+            style = style_of(first)._replace(size=body.size)
+            found.append(Heading(passage, index, style, is_of_a_sheet=True))
     found = true_headings(found, pages, title)
     if any(heading.paragraph.level for heading in found):
         level_by_outline(found, len(pages))

@@ -37,6 +37,7 @@ def style_of(line: Line) -> Style:
 class Heading:
     """A paragraph that is a heading, and what is known of its reach.
 
+    `is_of_a_sheet` says that it titles a page in a type of its own, such as a statement.
     `is_flush` says that it starts where the text does, and `is_local` that it heads no heading on
     a later page. `over` is the heading that follows with no text between. `before` has the number
     before this one, and `is_open` says that the next number is still to come. `subheads` are the
@@ -47,6 +48,7 @@ class Heading:
     page: int
     style: Style
     is_title: bool = False
+    is_of_a_sheet: bool = False
     is_flush: bool = False
     is_local: bool = False
     over: "Heading | None" = None
@@ -135,11 +137,13 @@ def _is_sibling(a: Heading, b: Heading, first: Number, second: Number) -> bool:
 
 
 def _outranks(a: Heading, b: Heading) -> bool:
+    if a.is_title or b.is_title:
+        return a.is_title
     first, second = a.number, b.number
     if first and first.is_attachment and _is_bare_label(a):
         return not (second and second.is_worded and b.before and b.before.page < a.page)
     if second and second.is_attachment and _is_bare_label(b):
-        return a.is_title and _is_larger(a, b)
+        return False
     if first and second:
         return _outranks_by_number(a, b, first, second)
     if first:
@@ -147,11 +151,13 @@ def _outranks(a: Heading, b: Heading) -> bool:
             return b.is_local or not _is_larger(b, a)
         if _is_same_size(a, b):
             return a.over is b or _is_heavier(a, b)
-    if second and second.is_attachment and not (a.is_title or _is_larger(a, b)):
+    if second and second.is_attachment and not _is_larger(a, b):
+        return False
+    if b.is_of_a_sheet and not first:
         return False
     if not _is_same_size(a, b):
         return _is_larger(a, b)
-    if second and a.over is not b and not a.is_title:
+    if second and a.over is not b:
         is_heavier = (a.style.bold, a.style.upright) > (b.style.bold, b.style.upright)
         return is_heavier and not is_section_name(a.paragraph.text)
     return _is_heavier(a, b)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from statistics import median
 
-from cenote_pipeline.readers.layout.cover import prominence
 from cenote_pipeline.readers.layout.page import Line, PageLayout
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage, split_marker
 
 _SCREENS = (4 / 3, 16 / 10, 16 / 9)  # width to height; no paper has these
 _SAME_SHAPE = 0.015
 _MOST_LINES_TO_A_SLIDE = 42  # its height in ems of the body; a sheet of paper has over 50
+_BOLD = 1.15  # times the size that regular type needs to stand out as much
 _TITLE_ZONE = 0.3  # of the slide's height, from the top
 _SHRUNK_TITLE = 0.7  # of the usual title's size, to which a long one is shrunk
 _LONGEST_TITLE = 200  # characters
@@ -21,6 +21,11 @@ def is_slide(page: PageLayout, body_size: float) -> bool:
     shape = page.width / max(1, page.height)
     is_screen = any(abs(shape - screen) < _SAME_SHAPE for screen in _SCREENS)
     return is_screen or (shape > 1 and page.height < _MOST_LINES_TO_A_SLIDE * body_size)
+
+
+def prominence(line: Line) -> float:
+    """On a title slide, the speaker's name may be a little larger than a bold title."""
+    return line.size * (_BOLD if line.bold else 1)
 
 
 def is_deck(pages: Sequence[PageLayout], body_size: float) -> bool:

@@ -97,3 +97,12 @@ def slide(title, label=""):
 def test_the_title_of_a_slide_heads_only_that_slide():
     document = read(printed(slide("Tides"), slide("Data", "RADAR"), slide(""), slide("Costs")))
     assert outline(document) == [(1, "Tides"), (1, "Data"), (1, "Slide 3"), (1, "Costs")]
+
+
+def test_a_title_in_the_type_of_the_text_heads_the_document():
+    def draw(sheet):
+        sheet.line("Towage Agreement")
+        sheet.paragraph()
+        page(("RECITALS", 11))(sheet)
+
+    assert outline(read(printed(draw))) == [(1, "Towage Agreement"), (2, "RECITALS")]
