@@ -20,7 +20,7 @@ ui: .venv/.product  ## The Dagster UI, with the schedule and the sensor
 
 test: lint  ## All that CI runs
 	@.ci/install-programs tesseract chromium postgres pgbouncer seaweedfs
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -1,0 +1,154 @@
+"""`cenote-pipeline ui` in Chromium. The tests share one UI, and each has its own organization.
+
+A run that the UI launches takes seconds, so one whose outcome alone matters runs in this process.
+"""
+
+import shutil
+
+import dagster as dg
+import pytest
+from playwright.sync_api import expect
+
+from cenote_pipeline.lake.attempts import last_attempt
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline_tests.browser import open_page
+from cenote_pipeline_tests.cli.dagster_ui import PATIENCE_SECONDS, DagsterUI, serving
+from cenote_pipeline_tests.defs.runs import materialize, tick
+from cenote_pipeline_tests.servers import running, wait_until
+from cenote_pipeline_tests.sites import COMMAND, Site, prose
+
+pytestmark = [
+    pytest.mark.xdist_group("ui"),
+    # A run in this process finds Playwright's event loop running, and cannot close its own.
+    pytest.mark.filterwarnings("ignore:coroutine .*shutdown_asyncgens"),
+]
+ORGANIZATIONS = ("plain", "sized", "paused", "sidecar", "emptied", "cut", "gone", "killed")
+HANGING_STEP = "import time\n__version__ = 1\ndef step(document):\n    time.sleep(3600)"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """All have been run, so that the sensor has nothing to run."""
+    home = tmp_path_factory.mktemp("ui")
+    for name in ORGANIZATIONS:
+        (site := Site(home, name)).write("a.md", prose(name))
+        site.run()
+    for name in ("lost+found", "Sales #2"):
+        Site(home, name)
+    (home / ".env").write_text(f"CENOTE_LAKE={home / 'another'}")
+    return home
+
+
+@pytest.fixture(scope="module")
+def ui(home):
+    """With a `DAGSTER_HOME` of the user's own, in which a run was killed."""
+    site, own = Site(home, "killed"), home / "own-home"
+    environment = site.environment | {"DAGSTER_HOME": str(own)}
+    (home / "hanging.py").write_text(HANGING_STEP)
+    site.configure(plugins={"steps": ["hanging:step"]})
+    with running([COMMAND, "run", "--organization", "killed"], home, **environment):
+        wait_until(lambda: not last_attempt(site.store).is_over, PATIENCE_SECONDS)
+    (home / "cenote.yaml").unlink()
+    environment["CENOTE_SQL_URL"] = "sqlite:///mirror.db"
+    with (
+        serving([COMMAND, "ui"], cwd=home, env=environment) as address,
+        dg.DagsterInstance.from_config(str(own)) as instance,
+        open_page() as page,
+    ):
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+        ui = DagsterUI(address, instance, page)
+        wait_until(lambda: ui.runs_of("Sales #2"), PATIENCE_SECONDS)
+        # The sensor has ticked. It is turned off, or it would run whatever a test changes.
+        switches = ui.open("/automation").locator("label:has(input[type=checkbox]:checked)")
+        expect(switches).to_have_count(2)
+        switches.first.click()
+        wait_until(lambda: not all(s.is_running for s in instance.all_instigator_state()))
+        yield ui
+
+
+def test_an_asset_leads_to_a_chunk(ui, home):
+    (report := ui.open("/assets/chunks")).get_by_role("link", name="Open the report").click()
+    for link in ("plain", "Documents", "a.md"):
+        report.get_by_role("link", name=link, exact=True).click()
+    chunks = Site(home, "plain").chunks()["content"]
+    expect(report.locator(".piece .text")).to_have_text(chunks.to_list())
+    report.reload()
+    expect(report.locator(".piece")).to_have_count(len(chunks))
+    report.go_back()
+    expect(report.locator("h1")).to_have_text("Documents")
+
+
+def test_a_setting_outlives_an_untouched_launchpad_and_a_backfill_which_keeps_a_pause(ui, home):
+    sized, paused = Site(home, "sized"), Site(home, "paused")
+    assert ui.launch("sized", chunk_size=200).is_success and ui.launch("sized").is_success
+    assert (sized.store.live().version, sized.store.live().settings["chunk_size"]) == (2, 200)
+    assert (home / "mirror.db").exists() and not (home / "another").exists()
+    paused.run(chunk_size=50)
+    with open_revision(paused.project, "paused") as revision:
+        roll_back(revision, 1)
+    runs = ui.materialize("sized", "paused")
+    assert all(run.is_success and "dagster/backfill" in run.tags for run in runs)
+    assert sized.store.live().version == 2 and paused.store.live().paused == "rollback"
+
+
+def test_a_malformed_sidecar_names_its_stage_and_fails_no_check(ui, home):
+    materialize(site := Site(home, "sidecar"), ui.instance)
+    site.write("_meta.yaml", "acl: [")
+    run = materialize(site, ui.instance)
+    expect(ui.error_of(run)).to_contain_text("Stopped at source_files. _meta.yaml")
+    page = ui.open("/assets/validated_chunks?view=checks&checkDetail=no_text_lost")
+    expect(page.get_by_text("Not run: stopped at source_files.")).to_be_visible()
+    expect(page.get_by_text("Passed", exact=True).first).to_be_visible()
+
+
+def test_a_refusal_leads_the_dashboard_and_its_advice_works_in_the_launchpad(ui, home):
+    ((site := Site(home, "emptied")).source / "a.md").unlink()
+    run = materialize(site, ui.instance)
+    expect(ui.error_of(run)).to_contain_text("allow_deletes: true in the Launchpad")
+    expect(ui.dashboard("emptied").locator("h3 + blockquote")).to_contain_text("was refused")
+    assert ui.launch("emptied", allow_deletes="true").is_success and site.chunks().is_empty()
+
+
+def test_chunks_alone_brings_a_failed_file_to_the_dashboard_and_to_every_overview(ui, home):
+    Site(home, "cut").write("cut.pdf", "%PDF-1.4 cut")
+    ui.materialize("cut", asset="chunks")
+    dashboard = ui.dashboard("cut")
+    expect(dashboard.locator("h3")).to_contain_text("version 2")
+    expect(dashboard.locator("li")).to_contain_text("cut short. Download or export it again.")
+    dashboard.get_by_role("link", name="cut.pdf").click()
+    expect((report := ui.page).locator("h1")).to_have_text("cut.pdf")
+    report.get_by_label("Organization").select_option("All organizations")
+    expect(report.locator("tr", has_text="cut.pdf (corrupt)")).to_be_visible()
+    materialize(Site(home, "plain"), ui.instance, ["chunk_statistics"])
+    expect(ui.open("/assets/chunk_statistics").get_by_text("cut.pdf (corrupt)")).to_be_attached()
+
+
+def test_a_typo_leaves_nothing_and_an_organization_is_retired_as_its_error_says(ui, home):
+    run = materialize(site := Site(home, "gone"), ui.instance, ["chunks"], partition="typo")
+    expect(ui.error_of(run)).to_contain_text("There is no organization typo")
+    ui.instance.delete_dynamic_partition("cenote_organizations", "typo")
+    shutil.rmtree(site.source)
+    run = materialize(site, ui.instance)
+    expect(ui.error_of(run)).to_contain_text("retire: gone in the Launchpad")
+    assert ui.launch("gone", retire="gone").is_success and site.store.live().purged
+    tick(site, ui.instance)
+    assert not {"gone", "typo"} & set(ui.instance.get_dynamic_partitions("cenote_organizations"))
+    assert not list(site.lake.rglob("*typo*"))
+
+
+def test_a_drives_own_folder_is_ignored_and_a_misnamed_one_is_reported(ui):
+    (run,) = wait_until(
+        lambda: [r for r in ui.runs_of("Sales #2") if r.is_finished], PATIENCE_SECONDS
+    )
+    expect(ui.error_of(run)).to_contain_text("Rename its folder")
+    page = ui.open("/assets/chunks?view=partitions")
+    expect(page.get_by_text("Sales #2").first).to_be_visible()
+    expect(page.get_by_text("lost+found")).to_have_count(0)
+
+
+def test_a_killed_run_is_marked_as_failed_in_the_users_own_home(ui):
+    page = ui.open(f"/runs/{ui.runs_of('killed')[-1].run_id}")
+    expect(page.get_by_text("Failure", exact=True).first).to_be_visible()
+    expect(ui.dashboard("killed")).to_contain_text("The last run was killed")
