@@ -11,6 +11,7 @@ from cenote_pipeline.readers.layout.arrangement import sure_tables
 from cenote_pipeline.readers.layout.page import Box, Line, Part, Table
 from cenote_pipeline.readers.layout.tables.aligned import find_aligned
 from cenote_pipeline.readers.layout.tables.entries import kind_of
+from cenote_pipeline.readers.ocr.exponents import lower_exponents
 from cenote_pipeline.readers.ocr.hocr import Reading, in_pieces
 from cenote_pipeline.readers.ocr.ruling import without_rules
 
@@ -38,6 +39,7 @@ def read_tables(
     has_grid = min(across, len(rules) - across) >= _FEWEST_RULES_EACH_WAY
     if not has_grid and sum(kind_of(p.text) == "figure" for p in pieces) < _FEWEST_FIGURES:
         return readings, []
+    lower_exponents(clean, dpi, (word for reading in readings for word in reading.words))
     second = _in_cells(read_across(clean), rules)
     found, _ = sure_tables([piece for reading in second for piece in reading.pieces], rules, ())
     tables = [t for t in found if _length(t.pieces) >= _LEAST_KEPT * _length(_within(t, pieces))]

@@ -3,7 +3,9 @@ from io import BytesIO
 import pytest
 from PIL import Image, ImageDraw
 
+from cenote_pipeline.readers.layout.page import Line
 from cenote_pipeline.readers.ocr import image
+from cenote_pipeline.readers.ocr.exponents import lower_exponents
 from cenote_pipeline.readers.ocr.ruling import without_rules
 from cenote_pipeline.settings import Settings
 from cenote_pipeline_tests.readers.pdf.printing import HEIGHT, needs_tesseract, scanned, texts
@@ -26,6 +28,15 @@ def test_rules_are_found_and_painted_over_and_short_strokes_stay():
         (150, 20, 150, 181),
     ]
     assert sum(clean.histogram()[:255]) == 11
+
+
+@pytest.mark.parametrize(("text", "foot"), [("km?", 40), ("4,500?", 25)])
+def test_an_exponent_is_stretched_to_the_line_after_a_unit_and_not_after_a_figure(text, foot):
+    picture = Image.new("L", (80, 60), 255)
+    picture.paste(0, (10, 22, 40, 40))
+    picture.paste(0, (45, 10, 55, 25))
+    lower_exponents(picture, 72, [Line(10, 14, 55, 46, text, 32)])
+    assert picture.crop((45, 0, 55, 60)).point(lambda shade: shade < 128).getbbox()[3] == foot
 
 
 @needs_tesseract

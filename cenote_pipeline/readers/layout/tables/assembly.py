@@ -69,6 +69,8 @@ def _cell(row: Cells, place: int, columns: Sequence[Box]) -> Cell:
     width = min((other for other in row if other), default=len(columns)) if is_astray else 1
     indent = 0 if place or is_astray else round(2 * (first.left - columns[0].left) / first.size)
     is_bold = all(entry.bold for entry in row[place])
+    if len(row) == 1:  # The name of a section may be set apart by italics.
+        is_bold |= all(piece.italic for entry in row[place] for piece in entry.pieces)
     return Cell(_text(row[place]), 1, width, is_bold, indent, place)
 
 

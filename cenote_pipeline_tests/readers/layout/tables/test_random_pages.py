@@ -10,10 +10,30 @@ from cenote_pipeline.readers.layout.arrangement import arrange
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout
 from cenote_pipeline.readers.layout.tables.sequels import join_sequels
 
-TEXTS = (
-    "$|(|)|%|—|2031|2030 2029|1,100|(2,200)|3.5 4.5|7|Total|Fuel and oil|Sum $ 6.10|(in millions)|"
-    "Paid Out|and the rest of a long line that runs on|Assets:|Dues ........ 12|(1)|مزرعة|1 200"
-).split("|")
+TEXTS = [
+    "$",
+    "(",
+    ")",
+    "%",
+    "—",
+    "2031",
+    "2030 2029",
+    "1,100",
+    "(2,200)",
+    "3.5 4.5",
+    "7",
+    "Total",
+    "Fuel and oil",
+    "Sum $ 6.10",
+    "(in millions)",
+    "Paid Out",
+    "and the rest of a long line that runs on",
+    "Assets:",
+    "Dues ........ 12",
+    "(1)",
+    "مزرعة",
+    "1 200",
+]
 
 
 def random_page(random, number):
