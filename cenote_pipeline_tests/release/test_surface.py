@@ -37,7 +37,7 @@ from cenote_pipeline.settings import _OPEN_NOTEBOOK, SETTINGS
 from cenote_pipeline_tests.sites import Site
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-NOT_CALLED = ("Chunker", "PendingChanges", "PurgeResult")
+NOT_CALLED = ("Chunker", "Passage", "PendingChanges", "PurgeResult")
 """Users make none of these, so their constructors are no promise."""
 CALLS = [
     *(
@@ -48,7 +48,8 @@ CALLS = [
         "report",
         "explain raw/acme/a.html",
     ),
-    *("search ferry", "tune questions.csv", "changes", "sync sqlite:///mirror.db", "versions"),
+    *("search ferry", "search ferry --passage", "tune questions.csv", "changes"),
+    *("sync sqlite:///mirror.db", "versions"),
     *("rollback 1", "verify", "gc", "purge a.html"),
 ]
 KEYED_BY_DATA = ("warnings", "settings_changed", "consumers", "recall_by_budget")
@@ -57,6 +58,7 @@ PLACES = {
     "organizations.*.": "organizations: {a: {unknown: 1}}",
     "organizations.*.sources.*.": "organizations: {a: {sources: {b: {unknown: 1}}}}",
     "organizations.*.rules[].": "organizations: {a: {rules: [{unknown: 1}]}}",
+    "organizations.*.records[].": "organizations: {a: {records: [{unknown: 1}]}}",
     "organizations.*.plugins.": "organizations: {a: {plugins: {unknown: 1}}}",
 }
 
