@@ -26,6 +26,8 @@ class Tree:
 
     def __init__(self, placement: Placement, readings: Readings, settings: Settings) -> None:
         self.placement, self.readings, self.settings = placement, readings, settings
+        self._costs: dict[tuple[object, ...], tuple[int, int]] = {}
+        """Of containers that are read, so that copies within copies are counted quickly."""
 
     def is_read(self, place: Place, budget: Budget) -> bool:
         """Whether the place and all inside it have readings. If so, the budget pays for them."""
@@ -38,12 +40,21 @@ class Tree:
             return True
         if (contents := self.readings.contents(outline.members_key)) is None:
             return False
+        if cost := self._costs.get(copy := self.likeness(place)):
+            budget.spend(*cost)
+            return True
         before = budget.members, budget.unpacked
         budget.spend(len(contents), outline.unpacked or 0)
         if all(self.is_read(member, budget) for member in self.members(place, contents).values()):
+            self._costs[copy] = budget.members - before[0], budget.unpacked - before[1]
             return True
         budget.members, budget.unpacked = before
         return False
+
+    def likeness(self, container: Place) -> tuple[object, ...]:
+        """The same for two containers of which the same members are read."""
+        position = self.placement.position(container)
+        return container.file_hash, container.claimed, container.depth, position
 
     def members(self, place: Place, contents: list[Listed]) -> dict[int, Place]:
         """Those that are not excluded, by their numbers in the table of contents."""

@@ -7,7 +7,7 @@ disk. The files in a message or a document come back from the worker that reads 
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
 from io import BytesIO
@@ -49,12 +49,14 @@ class _File:
     place: Place
     tree: Tree
     budget: Budget
+    entered: dict[tuple[object, ...], tuple[int, int]] = field(default_factory=dict)
+    """What each container has cost whose members are all on their way. A copy is not entered."""
 
 
 class Unpacker:
     def __init__(self, readings: Readings, workers: Workers) -> None:
         self.readings, self.workers = readings, workers
-        self.sent = self.received = self.files = self.members = 0
+        self.sent = self.received = self.files = self.members = self._carriers = 0
         self._waiting: dict[Key, list[tuple[_File, Place]]] = {}
         """The places whose bytes are with a worker."""
         self._sources: list[Iterator[_Work]] = []
@@ -122,7 +124,15 @@ class Unpacker:
             self._waiting[key].append((file, place))
             return None
         if opened := as_container(content, place.claimed):
-            return (yield from self._enter(file, place, *opened))
+            budget, likeness = file.budget, file.tree.likeness(place)
+            if cost := file.entered.get(likeness):
+                budget.spend(*cost)
+                return None
+            members, unpacked, carriers = budget.members, budget.unpacked, self._carriers
+            listing = yield from self._enter(file, place, *opened)
+            if carriers == self._carriers:  # Or else attachments have drawn on the budget too.
+                file.entered[likeness] = budget.members - members, budget.unpacked - unpacked
+            return listing
         try:  # Its name may have promised a container, which is spared this limit.
             check_file_size(place.size, file.tree.settings)
         except ReadError as error:
@@ -193,6 +203,7 @@ class Unpacker:
         unpacked = 0 if isinstance(result, ReadError) else result["unpacked"]
         for file, place in self._waiting.pop(key):
             if contents or (unpacked and place.parent):
+                self._carriers += 1
                 work = self._attached(file, place, contents, members, unpacked)
                 self._sources.append(self._guarded(file, work))
 

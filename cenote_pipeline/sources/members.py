@@ -66,6 +66,10 @@ class Placement:
         self._rules = [patterns(*rule.match) for rule in organization.rules]
         self._records = [patterns(*fields.match) for fields in organization.records]
         self._preferred = list(map(patterns, organization.prefer))
+        is_anchored = any("/" in line.rstrip("/") or "!" in line for line in organization.exclude)
+        self._reads_by_path = is_anchored or any(
+            (organization.include, organization.records, organization.require_acl)
+        )
 
     def member(self, parent: Place, entry: Listed) -> Place | None:
         """None for a member that is excluded."""
@@ -89,6 +93,10 @@ class Placement:
         if not (entry.claimed == "record" and entry.labels is None):
             self._require_acl(place)
         return place
+
+    def position(self, container: Place) -> object:
+        """As much of where it lies as can decide which of its members are read, and how."""
+        return container if self._reads_by_path else container.path.rpartition("/")[2]
 
     def has_records(self, source_path: str) -> bool:
         path = source_path.removeprefix(self.source.source_path(""))

@@ -14,6 +14,7 @@ from cenote_pipeline_tests.readers.containers.files import json_lines, mailbox, 
 from cenote_pipeline_tests.sites import COMMAND, prose
 
 RECORDS = {"match": "*.jsonl", "id": "key", "text": ["subject", "body"], "title": "subject"}
+RECORDS |= {"acl": "groups"}
 
 
 def record(number: int) -> bytes:
@@ -35,7 +36,7 @@ def children_cpu_seconds() -> float:
 
 def measure_runs(home: Path, name: str, member, count: int) -> None:
     (file := home / "source" / name).parent.mkdir()
-    entry = {"sources": {"drive": "source"}, "records": [RECORDS | {"acl": "groups"}]}
+    entry = {"sources": {"drive": "source"}, "records": [RECORDS] if member is record else []}
     (config := home / "cenote.yaml").write_text(json.dumps({"organizations": {"acme": entry}}))
     command = [COMMAND, "run", "--config", config, "--out", home / "lake"]
     for step, numbers in {"first run": range(count), "one added": [count], "unchanged": []}.items():

@@ -300,7 +300,7 @@ def test_copies_within_copies_are_refused_without_each_being_unpacked(site):
     for _ in range(9):
         data = zip_of({f"{number}.zip": data for number in range(10)})
     site.write("box.zip", data)
-    site.run(max_members=1000)
+    site.run()
     assert column(site, "error_code") == {"box.zip": "max_members"}
 
 

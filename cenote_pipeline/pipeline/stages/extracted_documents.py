@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -98,9 +98,11 @@ def _unread(
     def is_read(file: Place) -> bool:
         tree = trees[file.labels["source"]]
         tree.recall_refusal(file)
-        with suppress(OverBudgetError):  # Then it is known to fail.
+        try:
             return tree.is_read(file, Budget(tree.settings))
-        return True
+        except OverBudgetError as error:
+            tree.refuse(file, error)
+            return True
 
     files = files.filter(pl.col("error_code").is_null())
     is_container = _may_have_members(cached).fill_null(False)
