@@ -38,7 +38,8 @@ def by_libreoffice(count: int, folder: Path) -> dict[Path, Known]:
     made = {}
     for seed in range(count, 2 * count):
         known = made[path := folder / f"libreoffice-paper-{seed}.html"] = paper(seed, 1)
-        page = known.html.replace("</style>", "</style></head><body>")
+        # LibreOffice now and then drops the first paragraph of a page of HTML.
+        page = known.html.replace("</style>", "</style></head><body><p>&nbsp;</p>")
         path.write_text(f"<html><head><meta charset=utf-8>{page}</body></html>", encoding="utf-8")
         known = made[path := folder / f"libreoffice-slides-{seed}.pptx"] = slides(seed)
         save_deck(known, path)

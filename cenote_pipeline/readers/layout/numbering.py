@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z](?=\.)|[IVX]{1,5}(?=\.))(?:\.\d{1,3})*)\.? +[^\d\s]")
+SECTION_NUMBER = re.compile(
+    r"((?:\d{1,2}(?:(?:\.\d{1,3})+\.[A-Z])?|[A-Z](?=\.)|[IVX]{1,5}(?=\.))(?:\.\d{1,3})*)"
+    r"\.? +[^\d\s]"
+)
 _TIERS = (
     "appendix annex exhibit schedule attachment anhang anlage annexe anexo allegato приложение",
     "part teil partie parte часть",

@@ -9,6 +9,14 @@ from cenote_pipeline.readers.layout.numbering import DIVISION
 from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
 from cenote_pipeline.readers.layout.scripts import SENTENCE_END, UNSPACED, is_right_to_left
 
+# Distances in ems.
+_TIGHTEST_LEADING, _USUAL_LEADING, _WIDEST_LEADING = 0.1, 0.4, 1.6
+_PARAGRAPH_SPACE, _WIDEST_IN_CODE = 0.3, 2.5
+_HANGING, _INDENT = 0.5, 0.7
+# Differences in size, as shares of it.
+_SAME_SIZE, _NEAR_SIZE, _NEAR_SIZE_OF_CODE = 0.07, 0.15, 0.25
+_RAGGED = 0.08  # of the column's width
+_NEARLY_ALL, _LINES_WITH_SIGNS = 0.8, 0.2  # of the lines
 _BULLET = re.compile(r"([•●○◦▪■□▫‣⁃∙·➢➤►▶✓✔❖◆◇・\ue000-\uf8ff] ?|[-–*] )(?=\S)")
 _ORDINAL = re.compile(r"(\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})\)|(?:\d{1,3}|[a-z]|[ivx]{2,4})\.) +")
 _CLAUSE = re.compile(r"\d{1,2}(\.\d{1,2})+\.? +[^\W\d]")
@@ -54,10 +62,10 @@ def in_paragraphs(page: PageLayout) -> list[Passage]:
 def unmark_typewriting(lines: list[Line]) -> None:
     """Where nearly all is in a typewriter's font and reads like prose, that font marks no code."""
     typed = [line for line in lines if line.mono]
-    if len(typed) > 0.8 * len(lines):
+    if len(typed) > _NEARLY_ALL * len(lines):
         signs = sum(bool(re.search(r"[{}=]|\w\(|;$", line.text)) for line in typed)
         for line in typed:
-            line.mono = signs > 0.2 * len(typed)
+            line.mono = signs > _LINES_WITH_SIGNS * len(typed)
 
 
 def split_marker(text: str) -> tuple[str, str]:
@@ -79,11 +87,11 @@ def is_full(line: Line, following: Line) -> bool:
         room = line.column.right - line.right
     letters = 2 if UNSPACED.match(following.text) else len(following.text.split(" ", 1)[0]) + 1
     needed = letters * following.width / len(following.text)
-    return room < needed + max(line.size, 0.08 * line.column.width)
+    return room < needed + max(line.size, _RAGGED * line.column.width)
 
 
 def same_type(a: Line, b: Line) -> bool:
-    return abs(a.size - b.size) <= 0.07 * a.size
+    return abs(a.size - b.size) <= _SAME_SIZE * a.size
 
 
 def _leading(lines: list[Line]) -> float:
@@ -93,7 +101,7 @@ def _leading(lines: list[Line]) -> float:
         for a, b in pairwise(lines)
         if a.size == b.size and b.top > a.top and not SENTENCE_END.search(a.text) and is_full(a, b)
     )
-    return min(gaps[len(gaps) // 3], 1.6) if len(gaps) >= 3 else 0.4
+    return min(gaps[len(gaps) // 3], _WIDEST_LEADING) if len(gaps) >= 3 else _USUAL_LEADING
 
 
 def _goes_on(paragraph: Paragraph, line: Line, leading: float) -> bool:
@@ -104,8 +112,8 @@ def _goes_on(paragraph: Paragraph, line: Line, leading: float) -> bool:
         return True
     gap = (line.top - last.bottom) / line.size
     if paragraph.kind == "code" and line.mono:
-        return -1 < gap < 2.5
-    if gap < -1 or gap > max(leading, 0.1) + 0.3:
+        return -1 < gap < _WIDEST_IN_CODE
+    if gap < -1 or gap > max(leading, _TIGHTEST_LEADING) + _PARAGRAPH_SPACE:
         return False
     if line.bold and not last.bold and not line.text[0].islower() and paragraph.kind == "item":
         return False
@@ -116,12 +124,13 @@ def _goes_on(paragraph: Paragraph, line: Line, leading: float) -> bool:
     if line.left > last.right or line.right < last.left:
         return False
     runs_on = is_full(last, line) and not SENTENCE_END.search(last.text)
+    difference = abs(last.size - line.size) / line.size
     if last.mono != line.mono:
-        return runs_on and abs(last.size - line.size) < 0.25 * line.size and not last.bold
+        return runs_on and difference < _NEAR_SIZE_OF_CODE and not last.bold
     if not same_type(last, line):
-        return runs_on and abs(last.size - line.size) < 0.15 * line.size and last.bold == line.bold
+        return runs_on and difference < _NEAR_SIZE and last.bold == line.bold
     if marker := split_marker(line.text)[0]:
-        is_hanging = line.left < last.left - 0.5 * line.size or len(paragraph.lines) == 1
+        is_hanging = line.left < last.left - _HANGING * line.size or len(paragraph.lines) == 1
         is_bullet = marker == "-" and line.text[0] not in "-–"
         return runs_on and not is_bullet and not (paragraph.kind == "item" and is_hanging)
     if not line.bold and line.text[0].isupper() and all(above.bold for above in paragraph.lines):
@@ -138,5 +147,5 @@ def _is_indented(paragraph: Paragraph, line: Line) -> bool:
     last = paragraph.lines[-1]
     shift = last.right - line.right if is_right_to_left(line.text) else line.left - last.left
     if len(paragraph.lines) == 1:
-        return paragraph.kind != "item" and shift > 0.7 * line.size
-    return abs(shift) > 0.7 * line.size
+        return paragraph.kind != "item" and shift > _INDENT * line.size
+    return abs(shift) > _INDENT * line.size

@@ -12,6 +12,11 @@ from cenote_pipeline.settings import Settings
 MOST_PIXELS = 40_000_000  # an A2 sheet at 300 dpi
 _LONGEST_SIDE = 30_000  # Tesseract refuses 32,768
 _DARKEST_PAPER, _INK = 150, 48  # a shade of 255, and the least distance of ink from the paper's
+_FEWEST_STROKES, _PIXELS_TO_A_STROKE = 15, 40  # in a row of pixels through a line of writing
+_LOWEST_LINE, _TALLEST_LINE = 4, 30  # pixels, like the next
+_THUMBNAIL = 700
+_LEAST_SLANT, _MOST_SLANT = 0.5, 10  # degrees
+_CLEARLY_SHARPER = 1.3  # times as sharp
 _LEAST_INK, _MOST_INK = 0.005, 0.3  # of the picture
 
 
@@ -47,8 +52,13 @@ def looks_like_writing(image: Image.Image) -> bool:
     marks = image.point(lambda shade: abs(shade - paper) > _INK).tobytes()
     rows = [marks[start : start + image.width] for start in range(0, len(marks), image.width)]
     # Letters cross a row of pixels often. Rules, bars and curves cross it seldom.
-    runs = groupby(rows, lambda row: row.count(b"\0\1") > max(15, image.width / 40))
-    lines = [line for is_busy, run in runs if is_busy and 4 <= len(line := list(run)) <= 30]
+    fewest = max(_FEWEST_STROKES, image.width / _PIXELS_TO_A_STROKE)
+    runs = groupby(rows, lambda row: row.count(b"\0\1") > fewest)
+    lines = [
+        line
+        for is_busy, run in runs
+        if is_busy and _LOWEST_LINE <= len(line := list(run)) <= _TALLEST_LINE
+    ]
     return sum(row.count(1) for line in lines for row in line) > marks.count(1) / 3
 
 
@@ -62,16 +72,16 @@ def scaled(image: Image.Image, dpi: float, factor: float) -> tuple[Image.Image, 
 
 def straightened(image: Image.Image) -> Image.Image:
     """Tesseract follows slanting text, but takes the slanting rules of a table for letters."""
-    small, paper = image.reduce(max(1, max(image.size) // 700)), _paper(image)
+    small, paper = image.reduce(max(1, max(image.size) // _THUMBNAIL)), _paper(image)
 
     def sharpness(degrees: float) -> int:
         turned = small.rotate(degrees, fillcolor=paper)
         shades = turned.resize((1, turned.height), Image.Resampling.BOX).tobytes()
         return sum((a - b) ** 2 for a, b in pairwise(shades))
 
-    rough = max(range(-10, 11), key=sharpness)
+    rough = max(range(-_MOST_SLANT, _MOST_SLANT + 1), key=sharpness)
     angle = max((rough + step / 5 for step in range(-4, 5)), key=sharpness)
-    if abs(angle) < 0.5 or sharpness(angle) <= 1.3 * sharpness(0):
+    if abs(angle) < _LEAST_SLANT or sharpness(angle) <= _CLEARLY_SHARPER * sharpness(0):
         return image
     return image.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
 

@@ -13,7 +13,7 @@ from cenote_pipeline.readers.pdf.words import Word
 _ASCENT, _DESCENT = 0.85, 0.25
 _NARROWEST_SPACE, _SPACE, _WIDE_SPACE, _OVERLAP = 0.15, 0.5, 0.7, 0.1
 _LEVEL, _LEAST_RISE, _MOST_RISE = 0.3, 0.2, 0.7
-_JUSTIFIED_SPACE, _SAME_SPACE = 2.5, 0.04
+_JUSTIFIED_SPACE, _SAME_SPACE, _NEARBY = 2.5, 0.04, 4
 _SAME_PLACE, _INDENT = 3, 40  # points
 _FULL_LINE = 25  # characters
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
@@ -77,24 +77,26 @@ def _stretches(words: list[Word]) -> Iterator[_Stretch]:
 
 
 def _justified(stretches: list[_Stretch]) -> Iterator[_Stretch]:
-    """Single words at equal distances that end where other lines do are one justified line."""
+    """Single words at equal distances that end where their neighbours do are one justified line."""
     gaps = [_wide_space(a, b) for a, b in pairwise(stretches)]
     if not any(gaps):
         yield from stretches
         return
-    lines = [(word.left, right) for word, right, text in stretches if len(text) >= _FULL_LINE]
+    lines = [(word, right) for word, right, text in stretches if len(text) >= _FULL_LINE]
     start = 0
     while start < len(stretches):
         end = start
         while end < len(gaps) and gaps[end] and abs(gaps[end] - gaps[start]) < _SAME_SPACE:
             end += 1
         texts = [text for _, _, text in stretches[start : end + 1]] if end > start + 1 else []
+        first = stretches[start][0]
         is_full = texts and any(
-            abs(right - stretches[end][1]) < 1 and abs(left - stretches[start][0].left) < _INDENT
-            for left, right in lines
+            abs(right - stretches[end][1]) < 1 and abs(word.left - first.left) < _INDENT
+            for word, right in lines
+            if abs(word.baseline - first.baseline) < _NEARBY * first.type.size
         )
         if is_full and 2 * sum(text[0].islower() for text in texts) >= len(texts):
-            yield stretches[start][0], stretches[end][1], " ".join(texts)
+            yield first, stretches[end][1], " ".join(texts)
             start = end
         else:
             yield stretches[start]
