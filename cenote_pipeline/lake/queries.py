@@ -104,7 +104,9 @@ def _closed(
     if (entries := gone.collect()).height:
         last = follow(entries, catalogues_since(store, old))
         labels = pl.concat([labels, last.drop("last_id").lazy()])
-    return labels.filter(~may_read.fill_null(False))
+    # A link that is no longer followed keeps no list that would say who may read its target.
+    links = today.filter(error_code="link").select("document_id")
+    return pl.concat([labels.filter(~may_read.fill_null(False)).select("document_id"), links])
 
 
 def _may_read(groups: list[str]) -> pl.Expr:

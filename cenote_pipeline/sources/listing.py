@@ -48,6 +48,8 @@ class AccessHints:
     links: dict[str, str] = field(default_factory=dict)
     """Each link's `source_path`, and its target's."""
     blank_sidecars: list[str] = field(default_factory=list)
+    folder_lists: dict[str, list[str]] = field(default_factory=dict)
+    """The `acl` in each folder's own sidecar, by the folder's path without the last `/`."""
 
 
 @dataclass
@@ -145,6 +147,9 @@ class _Lister:
                     continue
                 raise
             labels = merge_labels(labels, own.get("", {}))
+            if "acl" in own.get("", {}):
+                place = self.source.source_path(portable(path)).rstrip("/")
+                self.listing.hints.folder_lists[place] = labels["acl"]
             for entry in folder.files:
                 near = own and own.get(portable(entry.name))
                 self._add_file(path, entry, merge_labels(labels, near) if near else labels)

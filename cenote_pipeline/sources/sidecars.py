@@ -7,7 +7,7 @@ from functools import partial
 
 from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
-from cenote_pipeline.project.model import Labels
+from cenote_pipeline.project.model import RULE, Labels
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.sources.entry import Entry
@@ -62,6 +62,13 @@ def labelled_by(sidecar: str) -> str:
 def labels_path(sidecar: str, path: str) -> bool:
     own = labelled_by(sidecar)
     return path == own or path.startswith(own if own[-1:] in "/" else f"{own}!/")
+
+
+def would_decide(sidecar: str, path: str, origin: str | None) -> bool:
+    """Whether a list in this sidecar would beat the one that the document has from `origin`."""
+    if origin == RULE or not labels_path(sidecar, path):
+        return False
+    return origin is None or len(labelled_by(origin)) < len(labelled_by(sidecar))
 
 
 def _has_acl(walk: Walk, path: str, entry: Entry) -> bool:

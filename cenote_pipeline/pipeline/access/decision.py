@@ -21,10 +21,9 @@ from cenote_pipeline.pipeline.access.members import (
 from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.access.widening import widenings
 from cenote_pipeline.pipeline.resources import Baseline
-from cenote_pipeline.project.model import RULE
 from cenote_pipeline.sources.listing import AccessHints
 from cenote_pipeline.sources.members import RECORD_ORIGIN
-from cenote_pipeline.sources.sidecars import labelled_by, labels_path
+from cenote_pipeline.sources.sidecars import would_decide
 
 
 @dataclass(frozen=True)
@@ -118,15 +117,8 @@ def _refuse_blanked(entries: pl.DataFrame, previous: pl.DataFrame, blank: list[s
     opened = widenings(entries, previous).select("source_path", "acl_origin").rows()
     for sidecar in blank:
         # The second finds one that was moved too, with the documents that it restricted.
-        if sidecar in origins or any(_would_decide(sidecar, *entry) for entry in opened):
+        if sidecar in origins or any(would_decide(sidecar, *entry) for entry in opened):
             raise RefusedError(
                 f"{sidecar} is blank, and the documents that it labels had an access list. "
                 "Restore it, or write {} in it to lift the list."
             )
-
-
-def _would_decide(sidecar: str, path: str, origin: str | None) -> bool:
-    """Whether a list in this sidecar would beat the one that the document has."""
-    if origin == RULE or not labels_path(sidecar, path):
-        return False
-    return origin is None or len(labelled_by(origin)) < len(labelled_by(sidecar))

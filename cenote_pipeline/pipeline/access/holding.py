@@ -14,7 +14,7 @@ from cenote_pipeline.pipeline.access.rules import AccessPattern, AccessRules
 from cenote_pipeline.pipeline.access.widening import BYTES, earlier, widenings
 from cenote_pipeline.pipeline.resources import Baseline
 from cenote_pipeline.project.model import RULE
-from cenote_pipeline.sources.sidecars import labels_path
+from cenote_pipeline.sources.sidecars import labels_path, would_decide
 
 Row = dict[str, Any]
 """Today's entry, with what is remembered of the document that it continues."""
@@ -42,20 +42,21 @@ def hold_lists(
     suspects += _in_renamed_folders(newcomers, suspects, live, rules)
     rows = [row for row in suspects if not _is_written_for_new_place(row, rules)]
     held = pl.concat([wider if holds_all else wider.clear(), pl.DataFrame(rows, wider.schema)])
-    # A reader who was taken off the list in the same edit does not wait for the release.
-    in_place = pl.when(pl.col("old_path") == pl.col("source_path"))
-    lists = (
-        held.filter(is_wider("acl", "before"))
-        .unique("document_id", keep="first")
-        .select(
-            "document_id",
-            acl=pl.coalesce(in_place.then(readers_of_both("acl", "before")), "before"),
-            held_for="acl",
-            held_from="old_path",
-            sidecar_acl="old_sidecar_acl",
-        )
+    held = held.filter(is_wider("acl", "before")).unique("document_id", keep="first")
+    return entries.update(_held_columns(held, rules), on="document_id")
+
+
+def _held_columns(held: pl.DataFrame, rules: AccessRules) -> pl.DataFrame:
+    """A reader who is taken off the list of the old place does not wait for the release."""
+    ruled = pl.Series([rules.list_for(path) for path in held["old_path"]], dtype=held["acl"].dtype)
+    in_place = pl.col("old_path") == pl.col("source_path")
+    return held.with_columns(limit=pl.when(in_place).then("acl").otherwise(ruled)).select(
+        "document_id",
+        acl=pl.coalesce(readers_of_both("limit", "before"), "before"),
+        held_for="acl",
+        held_from="old_path",
+        sidecar_acl="old_sidecar_acl",
     )
-    return entries.update(lists, on="document_id", include_nulls=True)
 
 
 def _with_departed(baseline: Baseline, arrived: pl.DataFrame) -> pl.DataFrame:
@@ -90,10 +91,11 @@ def _edited_on_the_way(
     unknown = [row for row in newcomers if row["bytes"] not in known]
     covered = [(old, pattern) for old in gone if (pattern := rules.deciding(old["old_path"]))]
     covered = [(old, pattern) for old, pattern in covered if pattern in unmatched]
+    still_held = live.drop_nulls("held_from").join(entries, on="document_id", how="semi")
     traced = {pattern for old, pattern in covered if old["bytes"] in today}
-    by_ending = {
-        ending: pair for pair in reversed(covered) for ending in _endings(pair[0]["old_path"])
-    }
+    traced.update(filter(None, map(rules.deciding, still_held["held_from"])))
+    missing = [pair for pair in reversed(covered) if pair[0]["bytes"] not in today]
+    by_ending = {ending: pair for pair in missing for ending in _endings(pair[0]["old_path"])}
     for row in unknown:
         if pair := next(filter(None, map(by_ending.get, _endings(row["source_path"]))), None):
             traced.add(pair[1])
@@ -135,17 +137,30 @@ def _is_written_for_new_place(row: Row, rules: AccessRules) -> bool:
     if row["acl_origin"] == RULE:
         pattern = rules.deciding(row["source_path"])
         return pattern is not None and not rules.matches(pattern, row["old_path"])
-    if row["acl_origin"] is None or labels_path(row["acl_origin"], row["old_path"]):
+    sidecar, path, last = row["acl_origin"], row["source_path"], row["old_origin"]
+    if sidecar is None or labels_path(sidecar, row["old_path"]):
         return False
+    # One that has been put below the sidecar that applied at the last run is new.
+    if row["was_held"] and last and labels_path(last, path) and would_decide(sidecar, path, last):
+        return True
     # A sidecar that has moved with its folder says what it said before.
     return row["old_sidecar_acl"] not in (None, row["acl"]) or row["old_sidecar_acl"] == []
 
 
 def _settled_folders(live: pl.DataFrame) -> set[str]:
-    """Those that had documents of their own, and so are no other folder renamed."""
-    paths = live.filter(pl.col("held_from").is_null())["source_path"]
-    parents = paths.str.replace(r"[^/]*$", "").unique()
-    return {"", *(folder for parent in parents for folder in _folders(parent))}
+    """Those that had documents of their own, and so are no other folder renamed.
+
+    Beside held documents only those count that have the list which is held back. Others, such as
+    those of a subfolder with a rule of its own, may have come along.
+    """
+    held, free = live.drop_nulls("held_from"), live.filter(pl.col("held_from").is_null())
+    opened = free.join(held.select(acl="held_for").unique(), on="acl", how="semi")
+    return {""} | (_all_folders(free) - _all_folders(held)) | _all_folders(opened)
+
+
+def _all_folders(entries: pl.DataFrame) -> set[str]:
+    parents = entries["source_path"].str.replace(r"[^/]*$", "").unique()
+    return {folder for parent in parents for folder in _folders(parent)}
 
 
 def _folders(path: str) -> Iterator[str]:

@@ -45,12 +45,15 @@ class AccessRules:
         """The pattern that gives this path its list: a later rule beats an earlier one."""
         return next((p for p in reversed(self._patterns) if self.matches(p, source_path)), None)
 
+    def list_for(self, source_path: str) -> list[str]:
+        return pattern.acl if (pattern := self.deciding(source_path)) else []
+
     def unmatched(self, entries: pl.DataFrame) -> list[AccessPattern]:
-        """A folder in which only a `.DS_Store` is left has been moved all the same."""
+        """A folder in which only a `.DS_Store` or a shortcut is left has still been moved."""
         if not self._patterns:
             return []
-        is_litter = pl.col("error_code").is_in(["hidden", "lock_file"]).fill_null(False)
-        paths = entries.drop_nulls("source").filter(~is_litter)["source_path"].to_list()
+        documents = entries.drop_nulls("source").filter(pl.col("status") != "skipped")
+        paths = documents["source_path"].to_list()
         return [p for p in self._patterns if not any(self.matches(p, path) for path in paths)]
 
     def warnings(self, entries: pl.DataFrame) -> list[str]:

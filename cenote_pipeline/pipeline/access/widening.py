@@ -18,6 +18,7 @@ def earlier(previous: pl.DataFrame) -> pl.DataFrame:
         was_held=pl.col("held_from").is_not_null(),
         old_path=pl.coalesce("held_from", "source_path"),
         old_sidecar_acl="sidecar_acl",
+        old_origin="acl_origin",
     )
 
 

@@ -182,3 +182,33 @@ def test_a_name_and_its_escaped_spelling_are_two_documents(site):
     site.run()
     assert site.chunks()["source_path"].str.starts_with("caf").sum() == 2
     assert site.run()["outcome"] == "unchanged"
+
+
+def test_a_rollback_brings_no_deleted_file_back_to_a_reader_whom_its_place_has_lost(site):
+    gone = ["hr/pay.md", "ruled/a.md", "open/b.md", "hr/own.md", "hr/own.md.meta.yaml"]
+    for path in gone[1:]:
+        site.write(path, "acl: [audit]" if path.endswith("yaml") else prose(f"ZEBRA {path}", 1))
+    site.run()
+    for path in gone:
+        (site.source / path).unlink()
+    site.write("hr/_meta.yaml", "acl: [hr]")
+    site.write("open/_meta.yaml", "acl: [staff]")
+    site.configure(rules=[{"match": "ruled/", "acl": ["sales"]}])
+    site.run(allow_deletes=True)
+    revise(site, roll_back, 2)
+    assert lists_of_secret(site) == {
+        "hr/pay.md": ["hr"],
+        "hr/own.md": ["audit"],
+        "open/b.md": ["staff"],
+        "ruled/a.md": ["sales"],
+    }
+
+
+def test_an_old_version_gives_no_text_through_a_link_that_has_been_closed(site):
+    site.write("board/_meta.yaml", "acl: [board]")
+    (site.source / "board/link.md").symlink_to("../hr/pay.md")
+    site.run()
+    site.write("hr/_meta.yaml", "acl: [hr]")
+    site.run()
+    rows = Lake(site.lake).query("acme", version=2, groups=["board"])
+    assert set(rows["source_path"]) == {"hello.md"}

@@ -252,6 +252,7 @@ class History(RuleBasedStateMachine):
             fresh.lake = Path(lake)
             fresh.run()
             stale = self.site.table("documents").filter("stale")["source_path"]
+            stale = [path.partition("!/")[0] for path in stale]
             held = self._held()
             links = [
                 str(link.relative_to(self.site.source))

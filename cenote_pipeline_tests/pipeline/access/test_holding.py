@@ -141,3 +141,74 @@ def test_run_and_status_name_what_is_held_and_the_rule_that_matches_nothing(site
     (summary,) = json.loads(released.stdout)
     assert released.returncode == 0 and summary["held"] == []
     assert "People/pay.md: from hr to staff" in summary["warnings"]["access_not_widened"]
+
+
+@pytest.mark.parametrize("left", ["HR/People.lnk", "a link"])
+def test_what_is_skipped_at_the_old_place_does_not_hide_the_move(site, left):
+    site.configure(rules=[STAFF, {"match": "HR", "acl": ["hr"]}])
+    move(site, "HR", "People")
+    if left == "a link":
+        (site.source / "HR").symlink_to("People")
+    else:
+        site.write(left, b"\0\1\2")
+    site.run()
+    assert held(site) == ["People/leave.md", "People/pay.md"]
+
+
+def test_a_part_with_a_list_of_its_own_does_not_end_the_hold_for_later_files(site):
+    site.configure(rules=[STAFF, HR, {"match": "Board/", "acl": ["board"]}])
+    write(site, "HR/Board/minutes.md")
+    site.run()
+    move(site, "HR", "People")
+    site.run()
+    write(site, "People/later.md", "People/Board/later.md")
+    site.run()
+    assert lists(site)["People/later.md"] == ["hr"]
+    assert lists(site)["People/Board/later.md"] == ["board"]
+
+
+def test_a_folder_that_took_in_held_files_does_not_hold_its_own_new_ones(site):
+    for name in ("pay.md", "leave.md"):
+        move(site, f"HR/{name}", f"open/{name}")
+    site.run()
+    write(site, "open/later.md")
+    site.run()
+    assert held(site) == ["open/leave.md", "open/pay.md"]
+
+
+def test_a_hold_catches_no_namesake_of_a_file_that_is_accounted_for(site):
+    move(site, "HR", "People")
+    write(site, "open/pay.md", "fresh/leave.md", "fresh/other.md")
+    site.run()
+    assert held(site) == ["People/leave.md", "People/pay.md"]
+
+
+def test_deleting_a_held_file_holds_no_other_folder(site):
+    move(site, "HR", "People")
+    site.run()
+    (site.source / "People/pay.md").unlink()
+    write(site, "fresh/new.md", "People/new.md")
+    site.run()
+    assert held(site) == ["People/leave.md", "People/new.md"]
+
+
+def test_a_sidecar_for_the_new_place_releases_though_it_repeats_the_one_above(site):
+    site.configure(rules=[HR])
+    site.write("_meta.yaml", "acl: [staff]")
+    site.run()
+    move(site, "HR", "People")
+    site.run()
+    site.write("People/_meta.yaml", "acl: [staff]")
+    site.run()
+    assert not held(site)
+
+
+def test_a_group_that_is_taken_off_the_old_rule_does_not_wait_for_the_release(site):
+    site.configure(rules=[STAFF, {"match": "HR/", "acl": ["hr", "interns"]}])
+    site.run()
+    move(site, "HR", "People")
+    site.run()
+    site.configure(rules=[STAFF, HR])
+    site.run()
+    assert lists(site)["People/pay.md"] == ["hr"]
+    assert site.run()["outcome"] == "unchanged"
