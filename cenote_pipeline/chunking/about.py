@@ -5,6 +5,7 @@ from a place where a document introduces itself, never because it is mentioned.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import regex
 
@@ -35,6 +36,13 @@ _NAME = regex.compile(
 _ENDS_IN_FORM = regex.compile(rf"[ ,]{_FORM}$")
 _ARTICLE = r"(?-i:(?:the|der|die|dem|la|de|a|société|sociedad|empresa|società|Firma) |l[’'])*"
 _BETWEEN = regex.compile(r"(?i)\b(?:between|among|zwischen|entre|tra|tussen|mellan|między|между)\b")
+_AGREEMENTS = (
+    r"agreement|contra[ct]|amendment|addendum|lease\b|deed\b|indenture|licen[cs]e|memorandum"
+    r"|terms\b|of work|order\b|vertrag|vereinbarung|overeenkomst|avtal|conven[ti]|acuerdo|accord"
+    r"|договор|соглашени"
+)
+_AGREEMENT = regex.compile(rf"(?i){_AGREEMENTS}")
+_THIS_AGREEMENT = regex.compile(rf"(?i)\bthis [^.]{{0,100}}?(?:{_AGREEMENTS})")
 _NEXT_PARTY = regex.compile(
     rf"(?im)(?:^|(?<=[),;.–-]) ?(?:and|und|et|y|e|en|och|и)\b|^(?:and|und|et|y|e|en|och|и)\b)"
     rf"[\s:,-]*+(?:\(?\w[.)] )?{_ARTICLE}"
@@ -43,7 +51,7 @@ _AND = regex.compile(rf"(?i),? (?:and|und|et|y|e|en|och|и) {_ARTICLE}")
 _INTRODUCED = regex.compile(r" ?\(|, (?:an? |residing|of |wohnhaft|demeurant|con domicilio)")
 """What follows a party that is no company: its short name, or a description."""
 _EAST_ASIAN_PARTY = regex.compile(
-    r"[甲乙]方[^：:\n]{0,8}[：:] ?(\w{2,30}?公司)"
+    r"(?m)[甲乙]方[^：:\n]{0,8}[：:] ?(\w{2,30}?公司)"
     r"|(?:^|[、。と ])(株式会社\w{1,20}?|\w{1,20}?株式会社) ?[（(]以下"
 )
 _BODY = regex.compile(r"(?i:whereas|recitals|witnesseth|präambel|(?:article|section|§) ?\w+\b)|1\.")
@@ -52,6 +60,13 @@ _DATE = regex.compile(
     r"(?i)(?:(?<!\d)\d\d?(?:\.|st|nd|rd|th|er)? (?:day of |de )?\p{L}{3,},? (?:de )?"
     r"|\p{L}{3,}\.? (?:\d\d?(?:st|nd|rd|th)?|_+) ?, ?|(?<!\d)\d\d?[./]\d\d?[./])"
     r"((?:19|20)\d\d)(?!\d)|((?:19|20)\d\d)(?:-\d\d-\d\d| ?年 ?\d)"
+)
+_MADE_ON = regex.compile(
+    r"(?i)\b(?:dated?|made|effective|as of|entered|executed|signed|this|geschlossen|conclu)\b"
+    r"[^.,;()]{0,30}$"
+)
+_OF_ANOTHER = regex.compile(
+    r"(?i)\b(?:amends|replaces|supersedes|under|to) (?:the|that) [^.;]{0,100}dated[^.,;()]{0,20}$"
 )
 _DATE_LABEL = regex.compile(
     r"(?i)(?:(?:invoice|issue|effective|dated?|as of|on|for the|fiscal|quarterly|year|period|ended"
@@ -107,19 +122,39 @@ def _origin(opening: list[str], title: str) -> tuple[list[str], str | None]:
     """The parties after "between", or else the companies that have a line of their own."""
     lines = [line.strip() for text in opening if not _is_prose(text) for line in text.split("\n")]
     names = [a or b for a, b in _EAST_ASIAN_PARTY.findall("\n".join(opening))]
-    dated = [line for line in lines if _date_alone(line)][:1]
+    year = next(_years_alone(lines), None)
+    # Elsewhere, "between" joins airports or rivals.
+    is_agreement = any(map(_AGREEMENT.search, [title, *lines]))
     for number, text in enumerate(opening):
-        if between := _BETWEEN.search(text):
-            rest = "\n".join([text[between.end() :], *opening[number + 1 :]])
+        if (between := _BETWEEN.search(text)) and (is_agreement or _THIS_AGREEMENT.search(text)):
+            has_ended = text.endswith(".") and _is_prose(text)
+            rest = "\n".join([text[between.end() :], *([] if has_ended else opening[number + 1 :])])
             if parties := list(dict.fromkeys(_parties(rest))):
                 names = names or parties
-                dated = [text] if _DATE.search(text) else dated
+                year = _year_made(text, between.start()) if _DATE.search(text) else year
                 break
-    years = {a or b for text in dated for a, b in _DATE.findall(text)}
     # Further down a cover stand stock exchanges, banks and auditors.
     if not names and not regex.search(rf"[ ,]{_FORM}", title):
         names = list(dict.fromkeys(filter(None, map(_company, lines[:_LETTERHEAD_LINES]))))
-    return names, years.pop() if len(years) == 1 else None
+    return names, year
+
+
+def _years_alone(lines: list[str]) -> Iterator[str]:
+    """Of the dates with a line of their own, unless the line above calls it a due date or such."""
+    for above, line in pairwise(["", *lines]):
+        is_other = above.endswith(":") and not _DATE_LABEL.fullmatch(above)
+        if _date_alone(line) and not is_other:
+            yield "".join(_DATE.findall(line)[0])
+
+
+def _year_made(text: str, parties: int) -> str | None:
+    """Among the parties stand birthdays, and after them the end of the term."""
+    dates = list(_DATE.finditer(text))
+    if len(years := {date[1] or date[2] for date in dates}) > 1:
+        return None
+    leads = (text[: date.start()] for date in dates)
+    own = (lead for lead in leads if len(lead) < parties or _MADE_ON.search(lead))
+    return years.pop() if any(not _OF_ANOTHER.search(lead) for lead in own) else None
 
 
 def _parties(text: str) -> Iterator[str]:

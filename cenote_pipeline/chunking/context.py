@@ -16,12 +16,15 @@ Given = dict[str, Any]
 
 # While the punctuation is tidied, these stand for the values, which must keep their own.
 _ABSENT, _PRESENT = "\x00", "\x01"
-_SEPARATOR = r"(?:\s*(?:[,;|/>·•–—]|(?<=\s)-(?!\S)|\.(?=\s)))"
-_PARTS = re.compile(rf"({_SEPARATOR}|[()\[\]“”«»\"])")
+_SEPARATOR = r"(?:\s*(?:[,;|/\\·•–—→，、；｜／،]|(?<!<.)>|(?<=\s)(?:--?|[&+])(?!\S)|\.(?=\s)))"
+_PARTS = re.compile(rf"({_SEPARATOR}|[()\[\]“”„«»\"（）【】「」])")
 _STRAY = re.compile(
-    rf"\(\s*\)|\[\s*\]|“”|«»|\"\"|(?:^|(?<=[(\[]))\s*(?:{_SEPARATOR}|:)"
-    rf"|(?:{_SEPARATOR}|:\s*)(?={_SEPARATOR}|\s*(?:[)\]]|$))"
+    rf"\(\s*\)|\[\s*\]|“”|„“|«\s*»|\"\"|（）|【】|「」"
+    rf"|(?:^|(?<=[(\[（]))\s*(?:{_SEPARATOR}|[:：])"
+    rf"|(?:{_SEPARATOR}|[:：]\s*)(?={_SEPARATOR}|\s*(?:[)\]）]|$))"
 )
+_ABSENT_WORD = re.compile(rf"(?<!\S)[^\s{_PRESENT}]*{_ABSENT}[^\s{_PRESENT}]*(?!\S)")
+"""With what clings to it, as in `v{metadata.version}`."""
 
 
 def context_line(template: str, document: Document, given: Given | None, limits: Limits) -> str:
@@ -61,8 +64,9 @@ def _filled(template: str, values: list[str]) -> str:
     marks = iter(_PRESENT if value else _ABSENT for value in values)
     line = PLACEHOLDER.sub(lambda _: next(marks), clean_line(template))
     if _ABSENT in line:
-        line = "".join(p for p in _PARTS.split(line) if _PRESENT in p or _ABSENT not in p)
-        line = re.sub(f"{_ABSENT}[:_-]|[_-]?{_ABSENT}", "", line)
+        parts = (p for p in _PARTS.split(line) if _PRESENT in p or _ABSENT not in p)
+        line = "".join(_ABSENT_WORD.sub("", part) for part in parts)
+        line = re.sub(f"{_ABSENT}[:._-]|[._-]?{_ABSENT}", "", line)
         while (tidier := _STRAY.sub("", line)) != line:
             line = tidier
         line = re.sub(r" +(?=[,;)\]])|(?<=[(\[]) +", "", " ".join(line.split()))

@@ -71,7 +71,7 @@ def widened(
     """The span, grown evenly on both sides to at most `tokens`; or its start, if it is larger."""
     text, reach = document.content, tokens * _LONG_TOKEN
     if count(text[start:end]) > tokens:
-        return start, _end_within(text, start, end, tokens, count)
+        return start, _end_within(text, start, min(end, start + reach), tokens, count)
     units = list(_units(document, start - reach, end + reach))
     before = [unit.start for unit in reversed(units) if unit.start < start]
     after = [unit.end for unit in units if unit.end > end and not unit.leads_on]

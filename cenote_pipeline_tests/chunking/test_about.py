@@ -61,6 +61,26 @@ def test_a_name_or_a_year_that_is_only_mentioned_is_left_out(paragraph):
     assert about_text(f"# Travel Policy\n\n{paragraph}{BODY}") == "Travel Policy"
 
 
+@pytest.mark.parametrize(
+    ("title", "paragraph", "rest"),
+    [
+        ("Travel Policy", "Flights between New York (JFK) and Los Angeles (LAX) are dear.", ""),
+        ("Market Report", "The gap between Tern Ltd and Gull Inc. grew after 4 May 1999.", ""),
+        ("Lease", "It is between Tern Ltd and Jo Marsh, and ends on 1 May 2040.", ", Tern Ltd"),
+        ("Lease", "It is between Tern Ltd and Jo Marsh, dated 1 May 2020.", ", Tern Ltd, 2020"),
+        ("Mietvertrag", "zwischen der Erle AG und Jo Marsh, geboren am 3. Mai 1984", ", Erle AG"),
+        (
+            "First Amendment",
+            "It amends the Lease dated 1 May 2001 between Tern Ltd and Jo Marsh.\n\nHolm plc pays.",
+            ", Tern Ltd",
+        ),
+        ("Invoice 42", "Due date:\n\n5 January 2027\n\nInvoice date: 5 December 2026", ", 2026"),
+    ],
+)
+def test_only_its_own_parties_and_its_own_date_count(title, paragraph, rest):
+    assert about_text(f"# {title}\n\n{paragraph}") == title + rest
+
+
 def test_dates_that_disagree_give_no_year():
     text = "# Lease\n\nMade on 1 May 2001 and amended on 2 May 2004 between Tern Ltd and Gull Ltd."
     assert about_text(text) == "Lease, Tern Ltd, Gull Ltd."
