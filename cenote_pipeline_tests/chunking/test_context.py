@@ -25,6 +25,9 @@ def lines(site):
         ("{category}: {title} - {department}", "Tides (draft)"),
         ("{title}: {category}", "Tides (draft)"),
         ("[{category}] {department} / {name}", "a, b.md"),
+        ("{title}，{category}（{department}）", "Tides (draft)"),
+        ("{title} v{metadata.version} '{category}' „{department}“", "Tides (draft)"),
+        ("{category} → {title} -- {department}", "Tides (draft)"),
         ("From {department}.", "Tides (draft)"),
     ],
 )
@@ -91,10 +94,11 @@ def test_a_section_is_cited_by_its_anchor(site):
 
 def test_front_matter_is_metadata_below_a_sidecars_and_sets_no_access(site):
     matter = "author: Port desk\nupdated: 2026-01-02\nacl: [hr]\nstatus: draft\nzip: 0420\nn: 7"
+    matter += "\nowner: null\nports: [\n  Kiel,\n\n# Closed in winter:\n  Oulu\n]"
     site.write("a.md", f"---\n{matter}\ntags:\n  - sea\nloop: &a [*a]\n---\n{prose(1, 1)}")
     site.write("_meta.yaml", "metadata: {status: final}")
     site.run()
     row = Lake(site.lake).query("acme").row(0, named=True)
     assert (row["acl"], row["author"], row["modified"].year) == ([], "Port desk", 2026)
     expected = {"status": "final", "zip": "0420", "n": 7, "tags": ["sea"], "loop": "&a [*a]"}
-    assert json.loads(row["metadata"]) == expected
+    assert json.loads(row["metadata"]) == expected | {"ports": ["Kiel", "Oulu"]}

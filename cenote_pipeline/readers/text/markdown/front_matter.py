@@ -10,7 +10,11 @@ from cenote_pipeline.readers.text.dates import parse_date
 _BLOCK = re.compile(
     r"(?s)\s*+(?:---[ \t]*+(\n.*?)\n(?:---|\.\.\.)|\+\+\+(\n.*?)\n\+\+\+) *+(?=\n|\Z)"
 )
-_ENTRY = re.compile(r"\n[\"']?([\w.-]++)[\"']? *+[:=]([^\n]*+(?>(?:\n[ \t-][^\n]*+)*))")
+# A value goes on, past blank lines and comments, in lines that are indented, list or close it.
+_ENTRY = re.compile(
+    r"\n[\"']?([\w.-]++)[\"']? *+[:=]"
+    r"([^\n]*+(?>(?:(?:\n#[^\n]*+|\n(?=\n))*+\n[ \t\]}-][^\n]*+)*))"
+)
 # A line that is no entry, comment or continuation; or a sentence after an empty first line.
 _PROSE = re.compile(r"\n(?![\s#\[\]}-]|\Z|(?:[^\s:=]++ *+){1,3}[:=])|\A\n\n[A-Z#]")
 _KEYS = {
@@ -78,6 +82,8 @@ def _value(source: str) -> str:
 
 def _texts(source: str) -> Any:
     """A string, or lists and mappings of them."""
+    if source.strip() in ("null", "Null", "NULL", "~"):
+        return ""
     if re.fullmatch(r"[\w :,.+-]*+", source) and not source.lstrip().startswith("-"):
         return source.strip()
     import yaml  # Few values need it, and it is slow to import.
