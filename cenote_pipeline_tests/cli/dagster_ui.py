@@ -82,9 +82,11 @@ class DagsterUI:
         page.get_by_role("button", name="Materialize" if asset else "Materialize all").first.click()
         dialog = page.get_by_role("dialog")
         dialog.get_by_text("Select a partition or create one").click()
+        search = page.get_by_placeholder("Filter partitions")
+        menu = page.locator("div", has=search, has_text="Select all").last
         for name in organizations:
-            page.get_by_placeholder("Filter partitions").fill(name)
-            page.get_by_text(name, exact=True).filter(visible=True).last.click()
+            search.fill(name)
+            menu.get_by_text(name, exact=True).filter(visible=True).last.click()
         dialog.get_by_text("Launch runs to materialize").click()
         with self._new_runs(organizations) as runs:
             dialog.get_by_role("button", name=re.compile("^Launch")).click()
