@@ -7,6 +7,7 @@ import json
 import random
 import resource
 import tempfile
+import time
 from pathlib import Path
 
 from cenote_pipeline_tests.benchmarks.measuring import measure
@@ -42,6 +43,7 @@ def measure_runs(home: Path, name: str, member, count: int) -> None:
     for step, numbers in {"first run": range(count), "one added": [count], "unchanged": []}.items():
         with file.open("ab") as stream:
             stream.writelines(map(member, numbers))
+        time.sleep(2)  # A file that has only just been written is hashed again by the next run.
         before = children_cpu_seconds()
         seconds, megabytes = measure(command)
         print(
