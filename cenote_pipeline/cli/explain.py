@@ -59,7 +59,8 @@ def explain(
             _show_chunks(found, full)
             _show_removed(found["removed"], full)
         else:
-            show(f"{file}\n  {'Type':9} {found['content_type']}")
+            show(str(file))
+            show(f"  {'Type':9} {found['content_type']}")
         if found["members"] or "chunks" not in found:
             _show_members(file, found["members"], full)
     return 4 if found["status"] == "failed" else 0
