@@ -61,7 +61,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
     from cenote_pipeline.defs.names import COMMAND, Names
 
     observer, ours = TerminalObserver(), Names()
-    deployment = Deployment(project, ours, observer, retries=False)
+    deployment = Deployment(project, ours, observer, retries=False, troubles={})
     job = assemble(deployment).resolve_job_def(ours.of("job"))
     run_config = {
         "ops": {ours.of("pipeline"): {"config": dict.fromkeys(SETTINGS, RESET) | config}},

@@ -9,6 +9,7 @@ from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.dashboard import ReportLink
+from cenote_pipeline.reporting.troubles import Trouble
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Deployment:
     """Where `ui` serves the report."""
     retries: bool = True
     """The command has none: whoever started it sees the outage at once."""
+    troubles: dict[str, list[Trouble]] | None = None
+    """Where the command keeps each organization's, or a run of N would read N times N records."""
 
     @property
     def report(self) -> ReportLink:

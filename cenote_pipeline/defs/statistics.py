@@ -25,7 +25,10 @@ Troubles = dict[str, list[Trouble]]
 
 
 def all_troubles(deployment: Deployment) -> Troubles:
-    return troubles_by_organization(deployment.project, every_organization(deployment.project))
+    known = {} if deployment.troubles is None else deployment.troubles
+    new = [name for name in every_organization(deployment.project) if name not in known]
+    known |= troubles_by_organization(deployment.project, new)
+    return known
 
 
 def statistics_metadata(
@@ -34,7 +37,7 @@ def statistics_metadata(
     """A page to read, and each figure as a number for alerts and for Dagster's API."""
     store, troubles = deployment.store(name), troubles or all_troubles(deployment)
     # On object storage, only the thread that holds the lease sees this run's row yet.
-    troubles = troubles | {name: troubles_of(store)}
+    troubles[name] = troubles_of(store)
     figures = gather_figures(store, store.live(), _RUNS_SHOWN)
     timings = {key: run[key] for run in figures["runs"][-1:] for key in _OF_THE_RUN}
     shares = {f"{key}_share": round(share, 4) for key, share in figures["shares"].items()}
@@ -60,7 +63,7 @@ def dashboard_event(
         except CenoteError as damage:
             error = str(damage)
     if error:
-        troubles = troubles | {name: [Trouble(GRAVE, error)]}
+        troubles[name] = [Trouble(GRAVE, error)]
         metadata = _pages(deployment, name, refusal(name, error), troubles)
     key = deployment.names.key("chunk_statistics")
     return dg.AssetMaterialization(key, None, metadata, name, version_tag(live))

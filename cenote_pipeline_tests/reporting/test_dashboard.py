@@ -88,3 +88,13 @@ def test_each_organization_lists_all_that_need_a_look(site):
     site.run()
     (row,) = metadata_of(site)["needs a look"].records
     assert row.data == {"organization": "globex", "why": "Newly failed: cut.pdf (corrupt)."}
+
+
+def test_the_command_reads_the_others_once_and_its_own_anew(site):
+    deployment = Deployment(site.project, troubles={})
+    (other := Site(site.home, "globex")).write("cut.pdf", "%PDF-1.4 cut")
+    assert statistics_metadata(deployment, "acme")["organizations_in_trouble"] == 0
+    other.run()
+    assert statistics_metadata(deployment, "acme")["organizations_in_trouble"] == 0
+    assert statistics_metadata(deployment, "globex")["organizations_in_trouble"] == 1
+    assert statistics_metadata(deployment, "acme")["organizations_in_trouble"] == 1
