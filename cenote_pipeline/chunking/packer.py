@@ -102,7 +102,7 @@ class _Packer:
             grid, first, last = span.grid, span.first, span.last
             estimate = grid.totals[last] - grid.totals[first]
             room = self._room_after(span.opened_by)
-            # Overlap gives way before a sentence or a paragraph that fits by itself is cut.
+            # A sentence or a paragraph that fits only without overlap stays whole and gets none.
             if estimate <= room or (last - first == 1 and self._may_fit(span, estimate)):
                 start, end = trim(self._text, grid.offsets[first], grid.offsets[last])
                 if start == end:

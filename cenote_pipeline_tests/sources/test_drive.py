@@ -19,7 +19,7 @@ def snapshot(folder):
 @pytest.fixture
 def tenant(site):
     """The manual's tenant: a read-only drive of ten documents, and a wiki of two."""
-    save_examples("deployment", site.home, "cenote.yaml")
+    save_examples("configuration", site.home, "cenote.yaml")
     drive, wiki = site.home / "mounts/acme-drive", site.home / "exports/acme-wiki"
     files = [*(drive / f"Policies/{n}.md" for n in range(9)), drive / "HR/pay.md"]
     for file in [*files, wiki / "home.md", wiki / "HR/faq.md", wiki / "Drafts/new.md"]:
