@@ -1,8 +1,10 @@
 """The rules of `cenote.yaml` that give a list, asked about any path, old or new."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
+from unicodedata import normalize
 
 import polars as pl
 
@@ -53,8 +55,14 @@ class AccessRules:
         if not self._patterns:
             return []
         documents = entries.drop_nulls("source").filter(pl.col("status") != "skipped")
-        paths = documents["source_path"].to_list()
-        return [p for p in self._patterns if not any(self.matches(p, path) for path in paths)]
+        paths = documents["source_path"]
+        return [pattern for pattern in self._patterns if not self._matches_any(pattern, paths)]
+
+    def _matches_any(self, pattern: AccessPattern, paths: pl.Series) -> bool:
+        """Trying 300,000 paths takes a second, so only those with the pattern's words are tried."""
+        words = re.findall(r"\w+", normalize("NFC", pattern.text).partition("[")[0])
+        likely = paths.filter(paths.str.contains(max(words, key=len, default=""), literal=True))
+        return any(self.matches(pattern, path) for path in likely)
 
     def warnings(self, entries: pl.DataFrame) -> list[str]:
         """Each pattern that matches nothing, or that opens what a sidecar restricts."""
