@@ -38,13 +38,13 @@ def _parse(path: Path, data: bytes) -> dict[str, Organization]:
 
 
 def is_blank(path: Path, name: str) -> bool:
-    """Whether the file says nothing at all down to this organization, as when it is cut short."""
+    """Whether the file, this organization or one of its keys has no value, as when cut short."""
     node = Node.parse(path.read_bytes(), str(path))
     for key in ("organizations", name):
         if node.is_null or key not in node.mapping():
-            break
+            return node.is_null
         node = node.mapping()[key]
-    return node.is_null
+    return node.is_null or any(value.is_null for value in node.mapping().values())
 
 
 def with_code(plugins: Plugins) -> Plugins:

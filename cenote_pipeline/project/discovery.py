@@ -94,7 +94,7 @@ class Project:
         if not self.entry(name).is_restricted and is_blank(self.config, name):
             raise RefusedError(
                 f"{self.config} held back text of {name} or limited who reads it, and is now blank "
-                "there. Restore it, or write {} in it to lift the limits."
+                "there. Restore it, or write {} there ([] for a list) to lift the limits."
             )
 
     def _check_apart(self, source: Source) -> None:

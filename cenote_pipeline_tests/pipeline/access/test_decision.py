@@ -10,6 +10,7 @@ from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline_tests.sites import prose
 
 SECRET, BROKEN = prose("ZEBRA", 1), b"%PDF-1.4 cut short"
+CUT_AT_KEY = "organizations:\n  acme:\n    exclude:\n"
 
 
 def lists_of_secret(site):
@@ -51,14 +52,16 @@ def test_a_blank_sidecar_that_restricted_nothing_is_no_obstacle(site):
     assert lists_of_secret(site) == {"hr/pay.md": ["hr", "sales"]}
 
 
-@pytest.mark.parametrize("blank", ["", "organizations:\n", "organizations:\n  acme:\n"])
+@pytest.mark.parametrize("blank", ["", "organizations:\n", "organizations:\n  acme:\n", CUT_AT_KEY])
 def test_a_blanked_config_refuses_the_run_and_braces_lift_it(site, blank):
     site.configure(exclude=["hr/"])
     site.run()
     (site.home / "cenote.yaml").write_text(blank)
     with pytest.raises(RefusedError, match="is now blank"):
         site.run()
-    (site.home / "cenote.yaml").write_text(blank.rstrip() + " {}")
+    (site.home / "cenote.yaml").write_text(
+        blank.rstrip() + (" []" if blank == CUT_AT_KEY else " {}")
+    )
     site.run()
     assert lists_of_secret(site)
 
