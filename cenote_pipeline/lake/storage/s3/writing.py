@@ -40,6 +40,8 @@ class S3Storage(S3Reading):
     def __init__(self, bucket: Bucket, organization: str, prepare_lake: Callable[[], None]) -> None:
         super().__init__(bucket, organization)
         self._prepare_lake = prepare_lake
+        self._amended: dict[str, tuple[bytes, str]] = {}
+        """What `amend` wrote during the lease, with its ETag. It saves reading that back."""
 
     @contextmanager
     def lease(self, on_wait: Callable[[], object]) -> Iterator[None]:
@@ -60,6 +62,7 @@ class S3Storage(S3Reading):
                     self._garbage += self._tables.take_replaced()
             finally:
                 _leased.pop(holder, None)
+                self._amended.clear()
                 self._lease, self._last_head, self._summarized = None, None, None
         if lease.was_released:
             self._bucket.delete(self._garbage)
@@ -118,8 +121,14 @@ class S3Storage(S3Reading):
         self.collect([summary.SUMMARY])
         self._delete_garbage()
 
+    def read(self, name: str) -> bytes:
+        return self._amended[name][0] if name in self._amended else super().read(name)
+
     def amend(self, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
         key, tried = f"{self._prefix}/{name}", None
+        known = self._amended.pop(name, None)
+        if known and (tried := change(known[0])) and self._swap(name, tried, known[1]):
+            return
         for _ in range(_AMEND_ATTEMPTS):
             found = self._bucket.get(key)
             old = found.data if found else None
@@ -127,10 +136,16 @@ class S3Storage(S3Reading):
                 return  # The write arrived, and its answer did not.
             if (tried := change(old)) is None or tried == old:
                 return
-            if self._bucket.swap(key, tried, found.etag if found else None):
+            if self._swap(name, tried, found.etag if found else None):
                 return
             time.sleep(random.uniform(0, _AMEND_PAUSE_SECONDS))
         raise StorageError(f"Others keep writing to {self._bucket.url}/{key}. Try again later.")
+
+    def _swap(self, name: str, data: bytes, etag: str | None) -> bool:
+        new = self._bucket.swap(f"{self._prefix}/{name}", data, etag)
+        if new and self._lease:
+            self._amended[name] = data, new
+        return new is not None
 
     @property
     def _held(self) -> Lease:
