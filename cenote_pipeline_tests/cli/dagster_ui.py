@@ -1,6 +1,7 @@
 """A running Dagster UI, and the things that a person does in it."""
 
 import re
+import signal
 import subprocess
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -34,6 +35,8 @@ def serving(command, **options):
 
     (port,) = free_ports(1)
     address, family = f"http://127.0.0.1:{port}", []
+    # A background job ignores Ctrl-C, and Dagster would then ignore `terminate` too.
+    options["preexec_fn"] = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([*command, "--port", str(port)], **options) as process:
         try:
             wait_until(answers, PATIENCE_SECONDS)
