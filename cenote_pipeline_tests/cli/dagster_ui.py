@@ -10,6 +10,7 @@ from urllib.request import urlopen
 
 import dagster as dg
 import psutil
+from playwright.sync_api import Error as PlaywrightError
 
 from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline_tests.servers import free_ports, wait_until
@@ -82,8 +83,18 @@ class DagsterUI:
     def materialize(self, *organizations, asset=None):
         """With the plain button, which makes a backfill of several. Gives the finished runs."""
         page = self.open(f"/assets/{asset}" if asset else self.job)
-        page.get_by_role("button", name="Materialize" if asset else "Materialize all").first.click()
+        button = page.get_by_role("button", name="Materialize" if asset else "Materialize all")
         dialog = page.get_by_role("dialog")
+
+        def is_open():
+            """A click is lost while the page is still loading."""
+            with suppress(PlaywrightError):
+                if not dialog.count():
+                    button.first.click(timeout=10_000)
+                dialog.wait_for(timeout=10_000)
+                return True
+
+        wait_until(is_open, PATIENCE_SECONDS)
         dialog.get_by_text("Select a partition or create one").click()
         search = page.get_by_placeholder("Filter partitions")
         menu = page.locator("div", has=search, has_text="Select all").last
