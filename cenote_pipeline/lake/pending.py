@@ -66,6 +66,7 @@ class PendingChanges:
         is_new = (pl.col("operation") == "add") & ~pl.col("content_hash").is_in(known.implode())
         net = net.select("id", "operation", needs_embedding=is_new, bucket=bucket_of(count))
         for (bucket,), own in sorted(net.partition_by("bucket", as_dict=True).items()):
+            self._store.versions()  # On S3 this drops the local copies of what has been purged.
             try:
                 rows = self._read(self._live, bucket, own)
             except FileNotFoundError:

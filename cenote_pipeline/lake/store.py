@@ -140,7 +140,8 @@ class OrganizationStore:
         if live.erasing is None:
             return False
         older = map(self.manifest, self.versions()[:-1])
-        return live.made_by == "purge" or any(set(live.steps) - set(old.steps) for old in older)
+        is_purge = bool(live.erasing) or live.made_by == "purge"
+        return is_purge or any(set(live.steps) - set(old.steps) for old in older)
 
     def write_once(self, stem: str, data: memoryview) -> str:
         """Add a part or a pack, which never changes; give its name."""
