@@ -41,6 +41,8 @@ def test_polars_duckdb_and_pyarrow_read_the_same_rows(harbor, table):
 
 def test_offsets_slice_the_cleaned_text(harbor):
     for (path,), chunks in harbor.chunks().group_by("source_path"):
+        if "!/" in path:
+            continue  # A member has no file to read.
         text = read_document(harbor.source / path).content
         for content, start, end in chunks["content", "char_start", "char_end"].rows():
             assert text[start:end].strip() and text[start:end] in content
@@ -63,7 +65,7 @@ def test_the_log_has_a_line_for_each_chunked_text_and_none_of_the_text(harbor):
     (log,) = (harbor.state / "logs").iterdir()
     lines = [json.loads(line) for line in log.read_text().splitlines()]
     chunked = {x["document"]: x for x in lines if x["event"] == "chunk_generation_completed"}
-    assert len(chunked) == harbor.table("statistics")["documents_chunked"].item() == 5
+    assert len(chunked) == harbor.table("statistics")["documents_chunked"].item() == 7
     line = chunked["sales/rates.xlsx"]
     assert set(line) == {"event", "document", "chunks", "duration_ms"}
     assert line["chunks"] == harbor.chunks("sales/rates.xlsx").height

@@ -108,7 +108,8 @@ def test_a_rollback_works_out_duplicates_again(site):
     assert site.chunks("copy.md").height == 3
 
 
-def test_gc_forgets_old_texts_but_not_the_changes(site):
+def test_gc_forgets_old_texts_but_not_the_changes(site, monkeypatch):
+    monkeypatch.setattr("cenote_pipeline.lake.storage.s3.tables.GRACE_SECONDS", -1)
     site.write("a.md", prose("edited"))
     site.run()
     live = site.chunks()

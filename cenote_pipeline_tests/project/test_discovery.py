@@ -71,7 +71,7 @@ def test_a_lost_or_forgotten_config_does_not_open_what_its_rules_closed(site):
     other.write_text(str(refusal.value).split("`")[1])
     open_with("other.yaml")
     open_with("renamed.yaml")
-    (site.home / "cenote.yaml").touch()
+    (site.home / "cenote.yaml").write_text("{}")
     site.run()
     assert site.chunks()["acl"].list.len().sum() == 0
     (site.home / "cenote.yaml").unlink()

@@ -147,7 +147,7 @@ def config_keys():
 
 def codes_and_variables():
     source = "".join(f.read_text() for f in Path(cenote_pipeline.__file__).parent.rglob("*.py"))
-    codes = {*re.findall(r'ReadError\(\s*"(\w+)"', source), *SKIPPED_CODES}
+    codes = {*re.findall(r'(?:Read|OverBudget)Error\(\s*"(\w+)"', source), *SKIPPED_CODES}
     yield from (f"error_code {code}" for code in codes - {"vanished"})  # That one is in no table.
     yield from (f"environment {name}" for name in re.findall(r'"(CENOTE_[A-Z_]+)"', source))
     yield from (f"environment CENOTE_{name.upper()}" for name in SETTINGS)

@@ -37,7 +37,8 @@ def test_a_source_that_is_taken_away_is_never_published_as_deletions(site, tenan
     untouched = snapshot(drive)
     site.run()
     before = site.chunks()
-    rows = {row["source_path"]: (row["acl"], row["url"]) for row in before.to_dicts()}
+    documents = site.table("documents").to_dicts()
+    rows = {row["source_path"]: (row["acl"], row["url"]) for row in documents}
     assert len(rows) == 12
     assert rows["drive/HR/pay.md"] == (["hr"], "https://files.example.com/HR/pay.md")
     assert rows["wiki/HR/faq.md"] == (["staff"], None)

@@ -82,7 +82,7 @@ def test_each_source_cites_by_its_own_template_and_a_pdf_by_page(site):
         "https://files.example.com/Q%26A%20%231/manual.pdf#page=1",
         "https://files.example.com/Q%26A%20%231/manual.pdf#page=2",
         "https://example.com/own",
-        "https://wiki/Caf%C3%A9.md",
+        *(f"https://wiki/Caf%C3%A9.md#part-{number}-of-wiki" for number in (1, 2, 3)),
     }
 
 

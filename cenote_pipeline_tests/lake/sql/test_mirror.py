@@ -228,7 +228,7 @@ def test_a_long_heading_fits_a_database_that_counts_bytes(site, postgres):
         connection.execute(sa.text("CREATE DATABASE bytes ENCODING SQL_ASCII TEMPLATE template0"))
     (site.home / "long_headings.py").write_text(LONG_HEADINGS)
     site.configure(plugins={"chunker": "long_headings:Whole"})
-    site.write("a.md.meta.yaml", "")
+    site.write("a.md.meta.yaml", "{}")
     site.run(chunk_size=1000)
     assert sync(site.store, postgres.url.removesuffix("postgres") + "bytes").chunks_added == 3
 
