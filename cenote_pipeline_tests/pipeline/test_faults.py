@@ -148,7 +148,7 @@ def test_a_subfolder_that_cannot_be_listed_is_no_deletion(site, monkeypatch):
         return listable(drive, folder)
 
     listable = LocalDrive.entries
-    site.write("_meta.yaml", "acl: [managers, staff]")
+    site.write("_meta.yaml", "acl: [staff]")
     site.write("locked/inner/_meta.yaml", "acl: [board]")
     for path in ("locked/a.md", "locked/inner/b.md"):
         site.write(path, prose(path))

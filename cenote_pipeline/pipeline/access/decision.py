@@ -21,6 +21,7 @@ from cenote_pipeline.pipeline.access.members import (
 from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.access.widening import widenings
 from cenote_pipeline.pipeline.resources import Baseline
+from cenote_pipeline.project.model import RULE
 from cenote_pipeline.sources.listing import AccessHints
 from cenote_pipeline.sources.members import RECORD_ORIGIN
 from cenote_pipeline.sources.sidecars import would_decide
@@ -93,7 +94,22 @@ def _within_last_lists(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.Data
     origins = kept.filter("stale").sort("source_path").unique("file_hash", keep="first")
     moved = stale.join(stayed, on="document_id", how="anti").select(*key, "acl", "file_hash")
     moved = moved.join(origins.select("file_hash", "limit"), on="file_hash").drop("file_hash")
-    return _limited(entries, pl.concat([stayed, moved]))
+    limits = pl.concat([stayed, moved])
+    return _limited(entries, limits.join(_handed_over(stale, kept, fresh), "document_id", "anti"))
+
+
+def _handed_over(stale: pl.DataFrame, kept: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
+    """Stale texts whose folder's own list has been rewritten to name only other groups.
+
+    Someone has given the folder to those groups, texts and all. A file's own sidecar does not
+    count, since it may have come with another file of that name.
+    """
+    key = ["document_id", "text_file_hash", "acl_origin"]
+    rows = stale.join(kept.select(*key, before="acl"), on=key)
+    rows = rows.join(fresh, on="text_file_hash", how="anti")
+    of_folder = pl.col("acl_origin").str.contains(r"(?i)(^|/)_meta\.[^/]*$")
+    is_for_place = of_folder | (pl.col("acl_origin") == RULE)
+    return rows.filter(is_for_place, readers_of_both("acl", "before").is_null())
 
 
 def _limited(entries: pl.DataFrame, limits: pl.DataFrame, **why: pl.Expr) -> pl.DataFrame:

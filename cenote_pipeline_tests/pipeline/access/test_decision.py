@@ -102,14 +102,25 @@ def test_a_link_brings_in_nothing_that_is_left_out(site, target):
 
 
 @pytest.mark.parametrize(
-    ("today", "left"), [("[]", ["board", "hr"]), ("[hr, x]", ["hr"]), ("[x]", 0)]
+    ("today", "left"), [("[]", ["board", "hr"]), ("[hr, x]", ["hr"]), ("[x]", ["x"])]
 )
-def test_a_stale_text_has_only_the_readers_of_its_last_list_and_of_todays(site, today, left):
+def test_a_stale_text_gains_no_reader_unless_its_folder_is_handed_over(site, today, left):
     site.write("hr/pay.md", BROKEN)
     site.write("hr/_meta.yaml", f"acl: {today}")
     site.run(allow_widening=True, allow_deletes=True)
     assert lists_of_secret(site).get("hr/pay.md", 0) == left
     assert site.run()["outcome"] == "unchanged"
+
+
+@pytest.mark.parametrize("had_own", [False, True])
+def test_a_stale_text_is_taken_down_if_its_name_gets_a_sidecar_for_others(site, had_own):
+    if had_own:
+        site.write("hr/pay.md.meta.yaml", "acl: [hr]")
+        site.run()
+    site.write("hr/pay.md", BROKEN)
+    site.write("hr/pay.md.meta.yaml", "acl: [x]")
+    site.run(allow_deletes=True)
+    assert lists_of_secret(site) == {}
 
 
 def test_a_stale_text_follows_its_file_into_a_closed_folder(site):

@@ -237,6 +237,15 @@ class History(RuleBasedStateMachine):
             if len(files) == 1 and drive.rules.get(first) and not held:
                 ruled[word] = first
         self.ruled = ruled
+        self._hand_over_stale_texts()
+
+    def _hand_over_stale_texts(self):
+        """A folder's list that now names only other groups takes texts that are nowhere else."""
+        for path in self.site.table("documents").filter("stale")["source_path"]:
+            meant = self.drive.meant_for(self.site.source / path.partition("!/")[0])
+            for word in {WORD.search(text)[0] for text in self.site.chunks(path)["content"]}:
+                if word not in self.drive.places() and not meant & self.allowed[word]:
+                    self.allowed[word] = meant
 
     def _nobody_reads_more(self):
         for content, path, acl in self.site.chunks().select("content", "source_path", "acl").rows():
