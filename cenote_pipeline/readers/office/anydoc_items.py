@@ -5,10 +5,10 @@ from typing import Literal
 
 import anydoc
 
+from cenote_pipeline.document import flow
+from cenote_pipeline.document.flow import Aside, Box, Item, Table, Text
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Aside, Box, Item, Table, Text
 from cenote_pipeline.readers.office.symbols import joined, struck
 from cenote_pipeline.readers.text.inline import list_marker
 

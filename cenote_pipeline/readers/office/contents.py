@@ -2,8 +2,8 @@
 
 import re
 
+from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.readers.layout.scripts import bare
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 
 _ENTRY = re.compile(r"(?s)(.+)\s(?:\d{1,4}|[ivx]+)")
 

@@ -13,13 +13,14 @@ from unicodedata import normalize
 
 import office_oxide
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.office import anydoc_items, flow
+from cenote_pipeline.readers.office import anydoc_items
 from cenote_pipeline.readers.office.contents import without_contents
-from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.package import properties
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
 from cenote_pipeline.readers.text.dates import parse_date

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt
-from cenote_pipeline.readers.office import drawing, flow
-from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table, Text
+from cenote_pipeline.readers.office import drawing
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.numerals import numeral
 from cenote_pipeline.readers.office.package import Package

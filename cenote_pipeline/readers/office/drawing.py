@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.document.flow import Box, Item, Table, Text, flatten, unframed
 from cenote_pipeline.readers.office.equations import office_math
-from cenote_pipeline.readers.office.flow import Box, Item, Table, Text, flatten, unframed
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
 from cenote_pipeline.readers.office.number_formats import formatter
 from cenote_pipeline.readers.office.numerals import numeral

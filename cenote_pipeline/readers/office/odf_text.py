@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from cenote_pipeline.readers.office import flow
+from cenote_pipeline.document import flow
+from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.equations import mathml
-from cenote_pipeline.readers.office.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.markup import integer, is_true, within
 from cenote_pipeline.readers.office.odf_styles import Counter, Styles
 from cenote_pipeline.readers.office.package import Package

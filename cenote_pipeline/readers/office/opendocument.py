@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import encrypted
 from cenote_pipeline.readers.limits import check_pages
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.markup import integer, within
 from cenote_pipeline.readers.office.odf_styles import Styles
 from cenote_pipeline.readers.office.odf_text import TextReader

@@ -4,9 +4,9 @@ import re
 from statistics import fmean
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.markup import attribute, integer
 from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.text.inline import image_text

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.flow import Item, Omitted
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.limits import check_pages
-from cenote_pipeline.readers.office import drawing, flow
-from cenote_pipeline.readers.office.flow import Item, Omitted
+from cenote_pipeline.readers.office import drawing
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
 from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.pictures import Pictures, description

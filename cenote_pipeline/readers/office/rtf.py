@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.readers.office import anydoc_items, flow
+from cenote_pipeline.readers.office import anydoc_items
 from cenote_pipeline.readers.office.contents import without_contents
 from cenote_pipeline.readers.office.package import properties
 from cenote_pipeline.readers.office.rtf_visible import visible

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.grids.regions import write_grid
-from cenote_pipeline.readers.office import flow
 
 _STOCK_NAME = re.compile(r"(sheet|tabelle|feuil(le)?|hoja|foglio|blad|planilha|лист) ?1?", re.I)
 

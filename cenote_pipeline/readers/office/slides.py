@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Item, Text
+from cenote_pipeline.document.flow import Item, Text
 
 _LONGEST_GUESSED_TITLE = 80
 _ACROSS, _DOWN = 0, 1

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from cenote_pipeline.readers.office.flow import Box, Table
+from cenote_pipeline.document.flow import Box, Table
 from cenote_pipeline.readers.office.slides import Shape
 
 Bounds = tuple[float, float, float, float]

@@ -1,10 +1,10 @@
 """Web pages and documents that a report generator puts into a Word file for Word to convert."""
 
 from cenote_pipeline import readers
+from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.document.model import Block
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.package import Package
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from struct import unpack_from
 
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
+from cenote_pipeline.document.flow import Item, Omitted, Text
 
 _NAME, _CONTINUE, _OBJECT, _SHEET, _TEXT_OBJECT, _START = 0x18, 0x3C, 0x5D, 0x85, 0x1B6, 0x809
 _UNKNOWN = b"\xff\xff"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
+from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.readers.damage import corrupt, parser_errors
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import drawing
 from cenote_pipeline.readers.office.check_boxes import add_check_boxes
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.number_formats import BUILT_IN, Formatter, formatter, general
 from cenote_pipeline.readers.office.package import Package

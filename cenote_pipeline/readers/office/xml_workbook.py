@@ -9,10 +9,10 @@ from io import BytesIO
 from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.flow import Omitted
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import markup
-from cenote_pipeline.readers.office.flow import Omitted
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
 from cenote_pipeline.readers.office.number_formats import formatter
 from cenote_pipeline.readers.office.package import properties

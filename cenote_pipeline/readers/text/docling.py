@@ -8,12 +8,12 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt, parser_errors
 from cenote_pipeline.readers.limits import check_pages
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.symbols import raised, struck
 from cenote_pipeline.settings import Settings
 

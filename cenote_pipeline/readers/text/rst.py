@@ -10,12 +10,12 @@ from typing import Any
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.cleaning import clean_text
+from cenote_pipeline.document.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.symbols import raised
 from cenote_pipeline.readers.text import plain
 from cenote_pipeline.readers.text.inline import image_text, list_marker

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cenote_pipeline.readers.office.flow import Table, Text
+from cenote_pipeline.document.flow import Table, Text
 from cenote_pipeline.readers.office.slides import Shape
 from cenote_pipeline.readers.office.tiled_tables import with_tables
 from cenote_pipeline_tests.readers.named import error_code, read

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from html import unescape
 from textwrap import dedent
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.cleaning import clean_text
+from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Item, Omitted, Text
 from cenote_pipeline.readers.text.asciidoc.attributes import VERBATIM, is_underlined, preprocessed
 from cenote_pipeline.readers.text.asciidoc.inline import shown
 from cenote_pipeline.readers.text.asciidoc.table_blocks import table_of

@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Iterator
 
+from cenote_pipeline.document.flow import Box, Table, Text
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.office.flow import Box, Table, Text
 from cenote_pipeline.readers.text.asciidoc.inline import shown
 
 _SPECIFIER = (

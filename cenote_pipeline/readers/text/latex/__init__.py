@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.cleaning import clean_text
+from cenote_pipeline.document.flow import Aside, Item, Omitted, Text
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Aside, Item, Omitted, Text
 from cenote_pipeline.readers.office.symbols import raised, struck
 from cenote_pipeline.readers.text import code
 from cenote_pipeline.readers.text.inline import list_marker

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from cenote_pipeline.readers.office import flow
-from cenote_pipeline.readers.office.flow import Box, Item, Table
+from cenote_pipeline.document import flow
+from cenote_pipeline.document.flow import Box, Item, Table
 from cenote_pipeline.readers.office.markup import integer
 from cenote_pipeline.readers.text.latex.syntax import Command, Group, Node, Stream
 
