@@ -2,10 +2,65 @@
 
 import os
 import traceback
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Remedy(StrEnum):
+    """A way out that takes a flag or a command. Its value is the command line's wording."""
+
+    ALLOW_DELETES = "If the loss is meant, run again with --allow-deletes."
+    ALLOW_WIDENING = "Write a list for it, or run once with --allow-widening."
+    REBUILD = "Check any plug-in chunker, or else run with --rebuild."
+    RESTORE = (
+        "Restore it from a back-up, or run `cenote-pipeline run --rebuild` for this organization, "
+        "which makes it again from the sources or says what is lost."
+    )
+    GIVE_UP_TEXTS = "To go on without the texts, run with --rebuild --allow-deletes."
+    RETIRE = "If it is gone for good, erase its chunks and texts with purge --all."
+    SYNC = "Mend that, and run `cenote-pipeline sync`."
+    NAME_CONFIG = "Name that file, wherever it is now, with --config."
+    NAME_LAKE = "Name another lake with --out."
+
+
+Message = tuple[str, ...]
+"""Sentences. A `Remedy` is one of its own, so that each front end can word it."""
+
+_IN_DAGSTER: dict[str, str] = {
+    Remedy.ALLOW_DELETES: (
+        "If the loss is meant, run again with allow_deletes: true in the Launchpad."
+    ),
+    Remedy.ALLOW_WIDENING: (
+        "Write a list for it, or run once with allow_widening: true in the Launchpad."
+    ),
+    Remedy.REBUILD: "Check any plug-in chunker, or else run with rebuild: true in the Launchpad.",
+    Remedy.RESTORE: (
+        "Restore it from a back-up, or run with rebuild: true in the Launchpad, "
+        "which makes it again from the sources or says what is lost."
+    ),
+    Remedy.GIVE_UP_TEXTS: (
+        "To go on without the texts, run with rebuild: true and allow_deletes: true in the "
+        "Launchpad."
+    ),
+    Remedy.RETIRE: (
+        "If it is gone for good, erase its chunks and texts with retire: {} in the Launchpad."
+    ),
+    Remedy.SYNC: "Mend that, and materialize sql_mirror.",
+    Remedy.NAME_CONFIG: "Name that file, wherever it is now, in the variable CENOTE_CONFIG.",
+    Remedy.NAME_LAKE: "Name another lake in the variable CENOTE_LAKE.",
+}
+
+
+def in_dagster(message: Iterable[str], organization: str) -> str:
+    """The message for someone who has the Launchpad, and no flags."""
+    return " ".join(_IN_DAGSTER.get(s, "").format(organization) or s for s in message)
 
 
 class CenoteError(Exception):
-    """The base of every error here."""
+    """The base of every error here. Its arguments are the sentences of its message."""
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.args))
 
 
 class ConfigurationError(CenoteError, ValueError):
@@ -46,6 +101,13 @@ class StorageError(OutageError):
 
 class DatabaseOutageError(CenoteError):
     """The SQL mirror's database is out of reach. No refusal: the new version is live."""
+
+
+def message_of(error: BaseException) -> Message:
+    """What may be recorded of any error. The words of one that is not ours may quote a document."""
+    if isinstance(error, ReadError | OSError):
+        return (str(error),)
+    return error.args if isinstance(error, CenoteError) else (type(error).__name__,)
 
 
 def unexpected(code: str, who: str, error: BaseException) -> ReadError:

@@ -6,6 +6,7 @@ import click
 
 from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
 from cenote_pipeline.cli.terminal import count, show, show_json
+from cenote_pipeline.errors import Remedy
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
@@ -21,7 +22,6 @@ def verify(project: "Project", as_json: bool) -> int:
     """
     from cenote_pipeline.lake import verification
     from cenote_pipeline.lake.storage import open_lake
-    from cenote_pipeline.lake.storage.interface import WAY_OUT
     from cenote_pipeline.lake.store import OrganizationStore
 
     results, shared = [], open_lake(project.lake).damaged()
@@ -33,7 +33,7 @@ def verify(project: "Project", as_json: bool) -> int:
             continue
         if damaged:
             show(f"{name}: {count(len(damaged), 'file')} damaged or missing.")
-            show(*(f"  {path}" for path in damaged), f"  {WAY_OUT}")
+            show(*(f"  {path}" for path in damaged), f"  {Remedy.RESTORE}")
         else:
             show(f"{name}: no damage in {count(len(store.versions()), 'version')}.")
     if as_json:

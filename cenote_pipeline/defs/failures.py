@@ -10,10 +10,18 @@ from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.metadata import last_materialization
 from cenote_pipeline.defs.names import OUTAGE
 from cenote_pipeline.defs.statistics import dashboard_event
-from cenote_pipeline.errors import CenoteError, DatabaseOutageError, OutageError
-from cenote_pipeline.lake.attempts import last_attempt, message_of, note_failure
+from cenote_pipeline.errors import (
+    CenoteError,
+    DatabaseOutageError,
+    Message,
+    OutageError,
+    Remedy,
+    in_dagster,
+    message_of,
+)
+from cenote_pipeline.lake.attempts import last_attempt, note_failure
 from cenote_pipeline.lake.store import organizations_in
-from cenote_pipeline.reporting.troubles import GRAVE, Trouble, every_organization, for_the_launchpad
+from cenote_pipeline.reporting.troubles import GRAVE, Trouble, every_organization
 from cenote_pipeline.reporting.webhook import report_troubles, send
 
 RETRY_SECONDS = (10, 30, 60)
@@ -60,7 +68,7 @@ def aftermath(
                 report_troubles(store, warn)
                 is_recorded = True
     if not is_recorded:
-        send(name, [Trouble(GRAVE, f"The last run failed. {message}")], warn)
+        send(name, [Trouble(GRAVE, ("The last run failed.", *message))], warn)
     with suppress(CenoteError, OSError):
         yield dashboard_event(deployment, name, None if is_recorded else message)
 
@@ -75,13 +83,13 @@ def failure_of(deployment: Deployment, context: Context, error: Exception, stage
         no_retries = {"dagster/retry_on_asset_or_op_failure": "false"}
         context.instance.add_run_tags(context.run.run_id, no_retries)
     name = context.partition_key
-    advice = for_the_launchpad(_message(deployment, name, error), name)
+    advice = in_dagster(_message(deployment, name, error), name)
     return dg.Failure(f"Stopped at {stage}. {advice}", {"stage": stage}, allow_retries=False)
 
 
-def _message(deployment: Deployment, name: str, error: Exception) -> str:
+def _message(deployment: Deployment, name: str, error: Exception) -> Message:
     if isinstance(error, CenoteError) and _is_gone(deployment, name):
-        return f"{error} If {name} is gone for good, erase its chunks and texts with purge --all."
+        return (*message_of(error), Remedy.RETIRE)
     return message_of(error)
 
 

@@ -7,6 +7,7 @@ import dagster as dg
 import polars as pl
 
 from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.errors import in_dagster
 from cenote_pipeline.lake.manifest import Changes, Manifest
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.checks import CHECKS
@@ -16,7 +17,6 @@ from cenote_pipeline.pipeline.stages.candidate_chunks import Cut
 from cenote_pipeline.pipeline.stages.extracted_documents import Extracted
 from cenote_pipeline.pipeline.stages.typed_documents import Typed
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
-from cenote_pipeline.reporting.troubles import for_the_launchpad
 from cenote_pipeline.sources.listing import Listing
 
 Metadata = dict[str, Any]
@@ -133,7 +133,8 @@ def check_results(
 ) -> Iterator[dg.AssetCheckResult]:
     for name, faults in verdict.faults.items():
         if name in wanted:
-            rows = [[for_the_launchpad(fault, organization)] for fault in faults[:_FAULTS_SHOWN]]
+            remedy = [CHECKS[name].remedy] if CHECKS[name].blocking else []
+            rows = [[in_dagster([s], organization)] for s in (*faults[:_FAULTS_SHOWN], *remedy)]
             found = {"found": text_table(["fault"], rows)} if faults else {}
             yield dg.AssetCheckResult(
                 asset_key=key,

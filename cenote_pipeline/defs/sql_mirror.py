@@ -11,8 +11,8 @@ from cenote_pipeline.defs.failures import failure_of, retry_after_outage
 from cenote_pipeline.defs.home import working_folder
 from cenote_pipeline.defs.metadata import data_version
 from cenote_pipeline.defs.statistics import dashboard_event
-from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.attempts import amend_attempt, last_attempt, message_of
+from cenote_pipeline.errors import ConfigurationError, Message, message_of
+from cenote_pipeline.lake.attempts import amend_attempt, last_attempt
 from cenote_pipeline.lake.sql import URL_VARIABLE, configured_url, sync_if_configured
 from cenote_pipeline.pipeline.quiet_nights import mirror_state
 from cenote_pipeline.reporting.webhook import report_troubles
@@ -56,14 +56,14 @@ def _sync(deployment: Deployment, context: dg.AssetExecutionContext) -> dg.Mater
                 raise ConfigurationError(f"{URL_VARIABLE} is not set where this run executes.")
     except Exception as error:
         retry_after_outage(deployment, context, error)
-        _note(deployment, context, f"The SQL mirror is behind. {message_of(error)}")
+        _note(deployment, context, ("The SQL mirror is behind.", *message_of(error)))
         raise
     amend_attempt(store, mirrored=mirror_state(synced.version))
     _note(deployment, context, None)
     return dg.MaterializeResult(metadata=asdict(synced), data_version=data_version(store.live()))
 
 
-def _note(deployment: Deployment, context: dg.AssetExecutionContext, error: str | None) -> None:
+def _note(deployment: Deployment, context: dg.AssetExecutionContext, error: Message | None) -> None:
     store = deployment.store(context.partition_key)
     if error or last_attempt(store).mirror_error:
         amend_attempt(store, mirror_error=error)

@@ -6,14 +6,13 @@ import dagster as dg
 
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.metadata import report_entry, text_table, version_tag
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, Message, in_dagster, message_of
 from cenote_pipeline.reporting.dashboard import dashboard, refusal
 from cenote_pipeline.reporting.figures import gather_figures
 from cenote_pipeline.reporting.troubles import (
     GRAVE,
     Trouble,
     every_organization,
-    for_the_launchpad,
     troubles_by_organization,
     troubles_of,
 )
@@ -46,13 +45,16 @@ def statistics_metadata(
         for key, value in (figures | shares | timings).items()
         if isinstance(value, int | float)
     }
-    leading = [trouble.text for trouble in troubles[name] if not trouble.is_about_files]
+    leading = [in_dagster(t.message, name) for t in troubles[name] if not t.is_about_files]
     page = dashboard(figures, leading, deployment.report)
     return _pages(deployment, name, page, troubles) | numbers
 
 
 def dashboard_event(
-    deployment: Deployment, name: str, error: str | None = None, troubles: Troubles | None = None
+    deployment: Deployment,
+    name: str,
+    error: Message | None = None,
+    troubles: Troubles | None = None,
 ) -> dg.AssetMaterialization:
     """The dashboard where no run materializes it. `error` is one that the lake has no record of."""
     troubles, live = troubles or all_troubles(deployment), None
@@ -61,10 +63,10 @@ def dashboard_event(
             live = deployment.store(name).live()
             metadata = statistics_metadata(deployment, name, troubles)
         except CenoteError as damage:
-            error = str(damage)
+            error = message_of(damage)
     if error:
         troubles[name] = [Trouble(GRAVE, error)]
-        metadata = _pages(deployment, name, refusal(name, error), troubles)
+        metadata = _pages(deployment, name, refusal(name, in_dagster(error, name)), troubles)
     key = deployment.names.key("chunk_statistics")
     return dg.AssetMaterialization(key, None, metadata, name, version_tag(live))
 
@@ -72,7 +74,7 @@ def dashboard_event(
 def _pages(deployment: Deployment, name: str, page: str, troubles: Troubles) -> dict[str, Any]:
     """Dagster's overview shows the organization that ran last, so each one lists them all."""
     rows = [
-        (other, for_the_launchpad(" ".join(trouble.text for trouble in found), other))
+        (other, " ".join(in_dagster(trouble.message, other) for trouble in found))
         for other, found in troubles.items()
         if found
     ]

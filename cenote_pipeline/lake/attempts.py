@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, Message, message_of
 from cenote_pipeline.lake.store import OrganizationStore
 
 _NAME = "attempt.json"
@@ -24,14 +24,14 @@ class Attempt(msgspec.Struct, frozen=True):
     """Empty for a night that had nothing to do."""
     changed_at: datetime | None = None
     is_over: bool = True
-    error: str | None = None
+    error: Message | None = None
     succeeded_at: datetime | None = None
     """When this one, or an earlier one, last ended well."""
     inputs: str = ""
     """A digest of the settings and releases that it then ran with, and of the version it left."""
     mirrored: str = ""
     """A digest of the SQL mirror's address and of the version that it was last given."""
-    mirror_error: str | None = None
+    mirror_error: Message | None = None
     reported: list[str] = []
     """Digests of the troubles that the webhook has been told."""
 
@@ -52,7 +52,7 @@ def amend_attempt(store: OrganizationStore, **values: Any) -> None:
         store.storage.amend(_NAME, change)
 
 
-def note_failure(store: OrganizationStore, run_id: str, message: str) -> None:
+def note_failure(store: OrganizationStore, run_id: str, message: Message) -> None:
     with suppress(OSError, CenoteError):  # On a full disk, the first error is the one to report.
         now = datetime.now(UTC)
         amend_attempt(store, run_id=run_id, changed_at=now, is_over=True, error=message)
@@ -82,11 +82,6 @@ def killed_run(store: OrganizationStore) -> str | None:
     if not attempt.is_over and not store.storage.is_leased() and last_attempt(store) == attempt:
         return attempt.run_id
     return None
-
-
-def message_of(error: BaseException) -> str:
-    """The message of an error that is not ours may quote a document."""
-    return str(error) if isinstance(error, CenoteError | OSError) else type(error).__name__
 
 
 def _decode(data: bytes | None) -> Attempt:

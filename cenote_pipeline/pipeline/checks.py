@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from cenote_pipeline.errors import Remedy
 from cenote_pipeline.lake.buckets import bucket_parcel, scan_bucket, split_buckets
 from cenote_pipeline.lake.draft import Draft
 from cenote_pipeline.lake.duplicates import TWIN_METADATA, repeated, twin_columns
@@ -22,6 +23,8 @@ from cenote_pipeline.settings import Settings
 class Check:
     meaning: str
     blocking: bool = True
+    remedy: Remedy = Remedy.REBUILD
+    """The way out where it blocks."""
 
 
 CHECKS = {
@@ -29,7 +32,10 @@ CHECKS = {
     "no_duplicates": Check("No two chunks have the same text for the same readers."),
     "hashes_and_ids": Check("Each content_hash is that of its content, and each id is unique."),
     "no_text_lost": Check("Each character of each document is in a chunk or in a rejection."),
-    "documents_kept": Check("No source loses all its documents, or most, without allow_deletes."),
+    "documents_kept": Check(
+        "No source loses all its documents, or most, without allow_deletes.",
+        remedy=Remedy.ALLOW_DELETES,
+    ),
     "no_failed_files": Check("Every file of a supported format could be read.", blocking=False),
     "access_not_widened": Check("No document gains a reader, and no list is held.", blocking=False),
     "no_sharp_change": Check("The version is much like the one before.", blocking=False),

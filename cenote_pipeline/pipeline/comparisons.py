@@ -33,7 +33,7 @@ def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]
             place = f"the source {source}" if source else "the folder"
             faults.append(
                 f"{lost} of {total} documents are gone from {place}, or have become empty. Check "
-                "that it is mounted; if they are meant to go, run again with --allow-deletes"
+                "that it is mounted"
             )
     return sorted(faults)
 

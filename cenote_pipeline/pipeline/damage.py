@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.document.encoding import decode_document
-from cenote_pipeline.errors import DamageError
+from cenote_pipeline.errors import DamageError, Remedy
 from cenote_pipeline.lake.format_1 import read_untrusted
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.mending import mend
@@ -61,9 +61,9 @@ def without_lost_texts(catalogue: pl.DataFrame, texts: RowsByText, may_lose: boo
         more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
         raise DamageError(
             f"The lake has lost the text of {', '.join(paths[:_NAMED])}{more}, which no readable "
-            "file gives again. Restore the lake from a back-up, or mend those files. To go on "
-            "without the texts, run with --rebuild --allow-deletes, and store again any that were "
-            "stored through the library."
+            "file gives again. Restore the lake from a back-up, or mend those files.",
+            Remedy.GIVE_UP_TEXTS,
+            "Then store again any that were stored through the library.",
         )
     failed = lost.drop_nulls("source")
     failed = failed.with_columns(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from cenote_pipeline.errors import CenoteError, DamageError, RefusedError
+from cenote_pipeline.errors import DamageError, RefusedError, message_of
 from cenote_pipeline.lake.statistics import describe_version, read_runs, record_run
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.sequence import Outcome
@@ -40,7 +40,7 @@ def _record(run: Run, figures: dict[str, float], error: Exception | None) -> Non
     outcome, message = "published" if run.baseline.is_replaced_by(live) else "unchanged", None
     if error:
         outcome = "refused" if isinstance(error, RefusedError) else "error"
-        message = str(error) if isinstance(error, CenoteError | OSError) else type(error).__name__
+        message = " ".join(message_of(error))
     try:
         row = describe_version(run.store, live)
     except DamageError:

@@ -42,7 +42,7 @@ def run_stages(run: Run) -> Iterator[Outcome]:
         yield from _stages(run)
     except RefusedError as refusal:
         if waiting := waiting_revocations(run.organization, run.baseline):
-            refusal.args = (f"{refusal} {describe_waiting(waiting)}",)
+            refusal.args += (describe_waiting(waiting),)
         raise
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.errors import ConfigurationError, RefusedError, Remedy
 from cenote_pipeline.lake.location import Location, locate_lake
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.config_file import is_blank, read_config, with_code
@@ -88,8 +88,9 @@ class Project:
             today = f"{self.config} has no entry for it" if self.config else "now there is none"
             raise ConfigurationError(
                 f"{name} was last run with the cenote.yaml {last}, which holds back text or limits "
-                f"who reads it, and {today}. Name that file, wherever it is now, with --config. "
-                f"To lift the limits, name one that says `organizations: {{{name}: {{}}}}`."
+                f"who reads it, and {today}.",
+                Remedy.NAME_CONFIG,
+                f"To lift the limits, name one that says `organizations: {{{name}: {{}}}}`.",
             )
         if not self.entry(name).is_restricted and is_blank(self.config, name):
             raise RefusedError(
@@ -113,7 +114,7 @@ class Project:
             )
         if self._is_in_lake(source):
             raise ConfigurationError(
-                f"The source {source.location} lies inside the lake. Name another with --out."
+                f"The source {source.location} lies inside the lake.", Remedy.NAME_LAKE
             )
 
     def _is_in_lake(self, source: Source) -> bool:

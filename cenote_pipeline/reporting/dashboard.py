@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from cenote_pipeline.reporting.figures import SHARES
-from cenote_pipeline.reporting.troubles import for_the_launchpad
 
 _WIDTH, _HEIGHT, _MARGIN = 720, 130, 18
 _PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|(?<=[^\W_])[-'_](?=[^\W_]))*\)?[.,:;]?")
@@ -37,7 +36,7 @@ def dashboard(figures: dict[str, Any], troubles: Sequence[str], report: ReportLi
     name = figures["organization"]
     version = f"version {figures['version']}" if figures["version"] else "nothing published yet"
     parts = [f"### {_literal(name)} {version}"]
-    parts += [_alert(name, text) for text in troubles]
+    parts += [_alert(text) for text in troubles]
     parts += [_to_the_chunks(name, report), _totals(figures)]
     concerns = [_concern(name, row, report) for row in figures["needs_a_look"]]
     if concerns or not troubles:
@@ -58,11 +57,11 @@ def dashboard(figures: dict[str, Any], troubles: Sequence[str], report: ReportLi
 
 def refusal(organization: str, message: str) -> str:
     """The page where the lake has no figures to give."""
-    return f"### {_literal(organization)}\n\n{_alert(organization, message)}"
+    return f"### {_literal(organization)}\n\n{_alert(message)}"
 
 
-def _alert(organization: str, message: str) -> str:
-    return f"> ⚠️ **{_escaped(for_the_launchpad(message, organization))}**"
+def _alert(message: str) -> str:
+    return f"> ⚠️ **{_escaped(message)}**"
 
 
 def _to_the_chunks(organization: str, report: ReportLink) -> str:

@@ -47,7 +47,7 @@ def plan_run(
             "organization": name,
             "version": live.version if live else None,
             "would_publish": run.baseline.is_replaced_by(verdict.draft) and not verdict.refusal,
-            "error": verdict.refusal,
+            "error": " ".join(verdict.refusal) or None,
             "warnings": _warnings(verdict, _newly_read(run.baseline.catalogue, cut.catalogue)),
             "settings_changed": _settings_changed(run),
             "files_excluded": listing.excluded_files,

@@ -18,7 +18,7 @@ from unicodedata import normalize
 import msgspec
 import polars as pl
 
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import ConfigurationError, in_dagster
 from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
@@ -27,7 +27,7 @@ from cenote_pipeline.reporting.concerns import with_concerns
 from cenote_pipeline.reporting.figures import SHARES, gather_figures
 from cenote_pipeline.reporting.pieces import CUTS
 from cenote_pipeline.reporting.texts import Text, gather_texts
-from cenote_pipeline.reporting.troubles import Trouble, for_the_launchpad, is_misnamed, troubles_of
+from cenote_pipeline.reporting.troubles import Trouble, is_misnamed, troubles_of
 
 DOCUMENTS_LISTED = 50_000
 RUNS_SHOWN = 60
@@ -100,7 +100,7 @@ def describe_states(troubles: dict[str, list[Trouble]], is_served: bool) -> list
             "is_misnamed": is_misnamed(name),
             "troubles": [
                 {
-                    "text": _printable(for_the_launchpad(t.text, name) if is_served else t.text),
+                    "text": _printable(in_dagster(t.message, name) if is_served else t.text),
                     "is_grave": t.is_grave,
                 }
                 for t in found

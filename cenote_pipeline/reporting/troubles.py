@@ -1,6 +1,5 @@
 """What needs a look in an organization, for `status --check`, the webhook and every page."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.errors import CenoteError, ConfigurationError
+from cenote_pipeline.errors import CenoteError, ConfigurationError, Message, Remedy, message_of
 from cenote_pipeline.lake.attempts import Attempt, killed_run, last_attempt
 from cenote_pipeline.lake.manifest import PAUSES, Manifest
 from cenote_pipeline.lake.names import check_name
@@ -24,17 +23,19 @@ GRAVE, NEW_FAILURES, KNOWN = 3, 4, 0
 _NAMES_SHOWN = 5
 _AT_ONCE = 8
 """Organizations. On object storage each spends most of its time waiting."""
-_FLAGS = re.compile(r"(?: --(?:allow-deletes|allow-widening|rebuild)\b)+")
-_VARIABLE = re.compile(r"(?<=with )--(config|out)\b")
 
 
 @dataclass(frozen=True)
 class Trouble:
     code: int
-    text: str
+    message: Message
     """It names files, and never quotes one."""
     is_about_files: bool = False
     """The pages list failed files by themselves, each with its cause."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.message)
 
     @property
     def is_grave(self) -> bool:
@@ -49,16 +50,16 @@ def troubles_of(store: OrganizationStore, max_age: timedelta | None = None) -> l
     if live and live.purged:
         return [Trouble(GRAVE, attempt.mirror_error)] if attempt.mirror_error else []
     if held := held_lists(store, live):
-        *lines, advice = warning_lines(held, {})
+        lines = warning_lines(held, {})[:-1]  # The last is the remedy.
         more = f"; and {len(lines) - _NAMES_SHOWN:,} more" if lines[_NAMES_SHOWN:] else ""
-        grave.append(f"{'; '.join(lines[:_NAMES_SHOWN])}{more}. {advice}")
+        grave.append((f"{'; '.join(lines[:_NAMES_SHOWN])}{more}.", Remedy.ALLOW_WIDENING))
     if max_age is not None:
         grave.append(_silence(runs, attempt, max_age))
     troubles = [Trouble(GRAVE, text) for text in grave if text]
     if live and (not last or last["version"] != live.version or last["documents_failed"]):
         troubles += _failed_files(store, live, runs.clear() if _is_later(attempt, last) else runs)
     if live and live.paused:
-        skipped = f"The schedule and the sensor skip it. {PAUSES[live.paused]}"
+        skipped = "The schedule and the sensor skip it.", PAUSES[live.paused]
         troubles.append(Trouble(KNOWN, skipped))
     return troubles
 
@@ -72,7 +73,7 @@ def troubles_by_organization(
         try:
             return retrying(lambda: troubles_of(OrganizationStore(project.lake, name), max_age))
         except CenoteError as error:
-            return [Trouble(GRAVE, str(error))]
+            return [Trouble(GRAVE, message_of(error))]
 
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         return dict(zip(names, threads.map(look, names), strict=True))
@@ -96,21 +97,6 @@ def is_misnamed(name: str) -> bool:
         return True
 
 
-def for_the_launchpad(text: str, organization: str) -> str:
-    """A message whose advice names the Launchpad's fields, where it named the command's flags."""
-    text = text.replace(" purge --all", f" retire: {organization} in the Launchpad")
-    text = text.replace("run `cenote-pipeline sync`.", "materialize sql_mirror.")
-    text = re.sub(r"`cenote-pipeline run( --[a-z-]+)`", r"with\1", text)
-    text = _FLAGS.sub(_as_fields, text)
-    variables = {"config": "CENOTE_CONFIG", "out": "CENOTE_LAKE"}
-    return _VARIABLE.sub(lambda flag: f"the variable {variables[flag[1]]}", text)
-
-
-def _as_fields(flags: re.Match[str]) -> str:
-    fields = (f"{flag[2:].replace('-', '_')}: true" for flag in flags[0].split())
-    return f" {' and '.join(fields)} in the Launchpad"
-
-
 def _is_later(attempt: Attempt, run: dict[str, Any] | None) -> bool:
     """Whether the attempt is another one than this row's, and ended after it."""
     if run is None or attempt.changed_at is None:
@@ -119,24 +105,26 @@ def _is_later(attempt: Attempt, run: dict[str, Any] | None) -> bool:
     return bool(is_other and attempt.changed_at > run["started_at"])
 
 
-def _failure(store: OrganizationStore, last: dict[str, Any] | None, attempt: Attempt) -> str | None:
+def _failure(
+    store: OrganizationStore, last: dict[str, Any] | None, attempt: Attempt
+) -> Message | None:
     is_refused = last is not None and last["outcome"] == "refused"
-    message = last["message"] if last else None
+    message: Message | None = (last["message"],) if last and last["message"] else None
     if not last or (attempt.changed_at and attempt.changed_at >= last["started_at"]):
         if killed_run(store):
-            return "The last run was killed or stopped. The next run repairs what it left."
+            return ("The last run was killed or stopped.", "The next run repairs what it left.")
         if attempt.is_over:
             message, is_refused = attempt.error, is_refused and not _is_later(attempt, last)
-    return message and f"The last run {'was refused' if is_refused else 'failed'}. {message}"
+    return message and (f"The last run {'was refused' if is_refused else 'failed'}.", *message)
 
 
-def _silence(runs: pl.DataFrame, attempt: Attempt, max_age: timedelta) -> str | None:
+def _silence(runs: pl.DataFrame, attempt: Attempt, max_age: timedelta) -> Message | None:
     good = runs.filter(pl.col("outcome").is_in(["published", "unchanged"]))["started_at"]
     latest = max(filter(None, [attempt.succeeded_at, *good.tail(1)]), default=None)
     if latest is None:
-        return "No run has succeeded yet."
+        return ("No run has succeeded yet.",)
     if datetime.now(UTC) - latest > max_age:
-        return f"No run has succeeded since {latest:%Y-%m-%d %H:%M} UTC."
+        return (f"No run has succeeded since {latest:%Y-%m-%d %H:%M} UTC.",)
     return None
 
 
@@ -153,7 +141,7 @@ def _failed_files(store: OrganizationStore, live: Manifest, runs: pl.DataFrame) 
     old = failed.join(new, on="source_path", how="anti")
     kinds = [(NEW_FAILURES, "Newly failed", new), (KNOWN, "Failed", old)]
     return [
-        Trouble(code, _listing(lead, files), True) for code, lead, files in kinds if files.height
+        Trouble(code, (_listing(lead, files),), True) for code, lead, files in kinds if files.height
     ]
 
 

@@ -9,7 +9,7 @@ from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, message_of
 from cenote_pipeline.lake.attempts import amend_attempt, last_attempt
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.reporting.troubles import GRAVE, KNOWN, Trouble, troubles_of
@@ -42,7 +42,7 @@ def reporting_errors(lake: object, warn: Warn) -> Iterator[None]:
     try:
         yield
     except (CenoteError, OSError) as error:
-        send(str(lake), [Trouble(GRAVE, f"No run could start. {error}")], warn)
+        send(str(lake), [Trouble(GRAVE, ("No run could start.", *message_of(error)))], warn)
         raise
 
 

@@ -1,17 +1,17 @@
 """`status --check`, and the troubles behind it."""
 
 import json
+import pickle
 
 import pytest
 from click.testing import CliRunner
 
 from cenote_pipeline.cli import command
-from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.errors import ConfigurationError, RefusedError, Remedy, in_dagster, message_of
 from cenote_pipeline.lake.attempts import amend_attempt, attempting, note_failure
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
-from cenote_pipeline.reporting.troubles import for_the_launchpad
 from cenote_pipeline_tests.sites import Site, prose
 
 
@@ -71,9 +71,9 @@ def test_a_run_that_left_no_row_gives_3_but_one_that_is_going_on_does_not(site):
     with site.store.lock(), attempting(site.store, "one"):
         assert check(site)[0] == 0
     assert check(site)[0] == 3 and "killed" in check(site)[1]
-    note_failure(site.store, "two", "cenote.yaml, line 1: no.")
+    note_failure(site.store, "two", ("cenote.yaml, line 1: no.",))
     assert check(site) == (3, "acme: The last run failed. cenote.yaml, line 1: no.\n")
-    amend_attempt(site.store, error=None, mirror_error="The SQL mirror is behind.")
+    amend_attempt(site.store, error=None, mirror_error=("The SQL mirror is behind.",))
     assert check(site)[0] == 3
 
 
@@ -99,9 +99,11 @@ def test_an_age_without_a_unit_is_wrong_usage(site):
         check(site, "--max-age", "26")
 
 
-def test_advice_about_flags_names_the_launchpads_fields():
-    advice = "Run with --rebuild --allow-deletes, or run `cenote-pipeline run --rebuild` for it."
-    assert for_the_launchpad(advice, "acme") == (
-        "Run with rebuild: true and allow_deletes: true in the Launchpad, "
-        "or run with rebuild: true in the Launchpad for it."
-    )
+@pytest.mark.parametrize("remedy", Remedy)
+def test_dagster_words_each_remedy_in_its_own_terms_and_leaves_a_files_name_alone(remedy):
+    error = pickle.loads(pickle.dumps(RefusedError("a --rebuild {0}.md is gone.", remedy)))
+    assert str(error) == f"a --rebuild {{0}}.md is gone. {remedy}"
+    name, advice = in_dagster(message_of(error), "acme").split(" is gone. ")
+    assert name == "a --rebuild {0}.md"
+    assert "--" not in advice
+    assert "cenote-pipeline" not in advice

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from cenote_pipeline.errors import (
+from cenote_pipeline.errors import (, Remedy
     CenoteError,
     ConfigurationError,
     DatabaseOutageError,
@@ -34,7 +34,8 @@ def open_database(text: str, organization: str) -> Iterator[sa.Engine]:
         may_pass = isinstance(error, sa.exc.OperationalError)
         raise (DatabaseOutageError if may_pass else CenoteError)(
             f"The SQL sync of {organization} to {place} failed: {_cause(error, url)}. The lake is "
-            "up to date, and the database is as it was. Mend that, and run `cenote-pipeline sync`."
+            "up to date, and the database is as it was.",
+            Remedy.SYNC,
         ) from None
     finally:
         engine.dispose()

@@ -12,17 +12,13 @@ from uuid import UUID, uuid4
 import msgspec
 import polars as pl
 
-from cenote_pipeline.errors import DamageError, RefusedError
+from cenote_pipeline.errors import DamageError, RefusedError, Remedy
 from cenote_pipeline.lake.checksums import is_intact, seal_holds, sealed_json
 from cenote_pipeline.lake.schemas import SCHEMAS
 
 FORMAT = 2
 RUNS = "statistics.parquet"
 """The one file of the `statistics` table, which belongs to no version."""
-WAY_OUT = (
-    "Restore it from a back-up, or run `cenote-pipeline run --rebuild` for this organization, "
-    "which makes it again from the sources or says what is lost."
-)
 
 
 class Storage(ABC):
@@ -80,7 +76,7 @@ class Storage(ABC):
         return set()
 
     def damage(self, name: str, fault: str = "is damaged") -> DamageError:
-        return DamageError(f"{self.locate(name)} {fault}. {WAY_OUT}")
+        return DamageError(f"{self.locate(name)} {fault}.", Remedy.RESTORE)
 
     @abstractmethod
     def damaged_copies(self, checksums: Container[str | None]) -> list[str]:

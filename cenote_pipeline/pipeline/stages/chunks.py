@@ -14,7 +14,7 @@ def publish(
 ) -> Manifest:
     """Make the draft live, or raise `RefusedError`. With no change, only amend the live version."""
     if verdict.refusal:
-        raise RefusedError(verdict.refusal)
+        raise RefusedError(*verdict.refusal)
     if erasing is None and run.baseline.manifest:
         erasing = run.baseline.manifest.erasing  # Set only if damage has held it up.
     if erasing is None and verdict.draft.steps:

@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from cenote_pipeline.errors import Message
 from cenote_pipeline.lake.bucket_parts import build_parts
 from cenote_pipeline.lake.draft import write_draft
 from cenote_pipeline.lake.manifest import Manifest
@@ -31,11 +32,9 @@ class Verdict:
     """What the version remembers: the warnings that do not follow from its catalogue."""
 
     @property
-    def refusal(self) -> str | None:
-        reasons = self._failed(blocking=True)
-        if reasons and not self.faults["documents_kept"]:
-            reasons.append("Check any plug-in chunker, or else run with --rebuild.")
-        return " ".join(reasons) or None
+    def refusal(self) -> Message:
+        failed = (CHECKS[name] for name, found in self.faults.items() if found)
+        return (*self._failed(blocking=True), *sorted({c.remedy for c in failed if c.blocking}))
 
     @property
     def warnings(self) -> list[str]:
