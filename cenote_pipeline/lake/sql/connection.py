@@ -10,10 +10,11 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from cenote_pipeline.errors import (, Remedy
+from cenote_pipeline.errors import (
     CenoteError,
     ConfigurationError,
     DatabaseOutageError,
+    Remedy,
     missing_extra,
 )
 
