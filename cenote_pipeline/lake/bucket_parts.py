@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from cenote_pipeline.lake.changes import compare
-from cenote_pipeline.lake.parcel import Parcel
+from cenote_pipeline.lake.parcel import HoldsFrames, Parcel
 from cenote_pipeline.lake.rows import build_rows
 from cenote_pipeline.lake.store import to_parquet
 
@@ -14,7 +14,7 @@ WITHOUT_TIMINGS = pl.exclude("read_ms", "duration_ms")
 
 
 @dataclass(frozen=True)
-class BucketWork:
+class BucketWork(HoldsFrames):
     touched: pl.Series
     """The ids of the documents whose rows are built anew, or go."""
     entries: pl.DataFrame

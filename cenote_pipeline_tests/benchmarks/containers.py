@@ -31,6 +31,11 @@ def mail(number: int) -> bytes:
     return mailbox(message(f"Message {number}", prose(number, 1), files, f"{number}@example.com"))
 
 
+def note(number: int) -> bytes:
+    """So short that thousands share a part."""
+    return mailbox(message(f"Note {number}", prose(number, 1, 2), {}, f"{number}@example.com"))
+
+
 def children_cpu_seconds() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
@@ -53,7 +58,11 @@ def measure_runs(home: Path, name: str, member, count: int) -> None:
 
 
 if __name__ == "__main__":
-    for name, member, fewer in (("tickets.jsonl", record, 10_000), ("inbox.mbox", mail, 1_000)):
+    for name, member, fewer in (
+        ("tickets.jsonl", record, 10_000),
+        ("inbox.mbox", mail, 1_000),
+        ("notes.mbox", note, 3_000),
+    ):
         for count in (fewer, 10 * fewer):
             with tempfile.TemporaryDirectory() as home:
                 measure_runs(Path(home), name, member, count)
