@@ -135,3 +135,20 @@ def test_an_edit_rewrites_one_part_and_growth_splits_them_all(site, monkeypatch)
         (site.source / f"{number}.md").unlink()
     assert site.run(allow_deletes=True)["chunks_deleted"] == 87
     assert (len(parts()), site.chunks().height) == (1, 3)
+
+
+@pytest.mark.disk_only
+@pytest.mark.parametrize("folder_exists", [False, True])
+def test_new_tables_are_closed_to_others_until_their_owner_opens_one(site, folder_exists):
+    def open_to_others():
+        return [folder.name for folder in site.lake.iterdir() if folder.stat().st_mode & 0o077]
+
+    if folder_exists:
+        site.lake.mkdir()
+    site.write("a.md", prose("a"))
+    site.run()
+    assert open_to_others() == []
+    (site.lake / "chunks").chmod(0o750)
+    site.write("b.md", prose("b"))
+    site.run()
+    assert open_to_others() == ["chunks"]

@@ -10,7 +10,7 @@ from cenote_pipeline.lake.checksums import checksum_of, seal_holds
 from cenote_pipeline.lake.schemas import TABLES
 from cenote_pipeline.lake.storage.files import exclusive, is_locked, write_file
 from cenote_pipeline.lake.storage.interface import RUNS, LakeStorage, Storage
-from cenote_pipeline.lake.storage.table_folders import link_table, remove_table
+from cenote_pipeline.lake.storage.table_folders import link_table, make_table, remove_table
 
 
 class LocalLake(LakeStorage):
@@ -102,6 +102,8 @@ class LocalStorage(Storage):
         return sorted(str(file) for file in others if not seal_holds(file.read_bytes()))
 
     def write(self, name: str, data: bytes | memoryview) -> None:
+        if name == RUNS:
+            make_table(self._table_folder("statistics").parent)
         write_file(self._path(name), data, self.scratch)
 
     def log(self, name: str) -> BinaryIO:

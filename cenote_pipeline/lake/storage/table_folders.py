@@ -13,8 +13,14 @@ _PLACEHOLDER = "organization=_"
 """Holds a part with no rows while a table has no organization. No name can begin with `_`."""
 
 
+def make_table(table: Path) -> None:
+    """Only the owner may enter a new one. Its mode alone decides who reads the table."""
+    table.mkdir(mode=0o700, exist_ok=True)
+
+
 def link_table(folder: Path, parts: list[Path], scratch: Path) -> None:
     """Without parts, the folder only gets a file with no rows if it has none."""
+    make_table(folder.parent)
     if parts:
         _link_parts(folder, parts, scratch)
     elif not any(folder.glob("[!.]*.parquet")):
@@ -36,7 +42,6 @@ def _link_parts(folder: Path, parts: list[Path], scratch: Path) -> None:
     (staging := scratch / uuid4().hex).mkdir()
     for name, part in wanted.items():
         link(part, staging / name)
-    folder.parent.mkdir(exist_ok=True)
     swap_folders(staging, folder)
 
 
