@@ -12,6 +12,7 @@ from cenote_pipeline.errors import ConfigurationError
 PLACEHOLDER = re.compile(r"\{(about|title|name|folder|department|category|metadata\.[^{}]+)\}")
 """What `document_context` may have in it."""
 _OPEN_NOTEBOOK = ("chunk_size", "chunk_overlap", "min_chunk_size")
+_CALL, _DEFAULT = "Settings()", "the default"
 
 
 def _whole(least: int) -> Callable[[object], int]:
@@ -87,9 +88,10 @@ class Settings:
         "Where duplicates are removed: organization or document.",
     )
     widened_access: str = _setting(
-        "warn",
-        _matching("warn|hold", "'warn' or 'hold'"),
-        "When a document would gain readers: warn, or hold its list until allow_widening.",
+        "guard",
+        _matching("guard|hold|warn", "'guard', 'hold' or 'warn'"),
+        "When a document would gain readers: guard holds its list unless someone has just written "
+        "the new one, hold always does, and warn never.",
     )
     ocr_languages: str = _setting(
         "eng",
@@ -115,7 +117,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         given = {name: getattr(self, name) for name in SETTINGS}
-        for name, value in _resolve({"Settings()": given}).items():
+        for name, value in _resolve({_CALL: given}).items():
             object.__setattr__(self, name, value)
 
     @property
@@ -147,19 +149,27 @@ def _resolve(layers: Mapping[str, Mapping[str, object]]) -> dict[str, Any]:
     values, origins = {}, {}
     for name in SETTINGS:
         values[name], origins[name] = _look_up(name, layers)
-    size, overlap = values["chunk_size"], values["chunk_overlap"]
-    if isinstance(overlap, int) and overlap >= size:
-        problem = (
-            f"chunk_overlap is {overlap} (from {origins['chunk_overlap']}), but must be less than "
-            f"chunk_size, which is {size} (from {origins['chunk_size']})."
-        )
-        if not origins["chunk_overlap"].startswith("OPEN_NOTEBOOK_"):
-            raise ConfigurationError(problem)
-        warnings.warn(f"{problem} Using the default.", stacklevel=2)
-        values["chunk_overlap"] = SETTINGS["chunk_overlap"]["default"]
+    size = values["chunk_size"]
+    for name in ("chunk_overlap", "min_chunk_size"):
+        if _CALL in layers and origins[name] == _DEFAULT and _fills(values[name], size):
+            values[name] = 0  # A program may want tiny pieces. For a lake they are a mistake.
+        while _fills(values[name], size):
+            problem = (
+                f"{name} is {values[name]} (from {origins[name]}), but must be less than "
+                f"chunk_size, which is {size} (from {origins['chunk_size']})."
+            )
+            if not origins[name].startswith("OPEN_NOTEBOOK_"):
+                raise ConfigurationError(problem)
+            warnings.warn(f"{problem} Using the default.", stacklevel=2)
+            values[name], origins[name] = SETTINGS[name]["default"], _DEFAULT
     if values["merge_below"] is None:
         values["merge_below"] = size // 5
     return values
+
+
+def _fills(tokens: int | str, size: int) -> bool:
+    """A share never does."""
+    return isinstance(tokens, int) and tokens >= size
 
 
 def _look_up(name: str, layers: Mapping[str, Mapping[str, object]]) -> tuple[Any, str]:
@@ -174,4 +184,4 @@ def _look_up(name: str, layers: Mapping[str, Mapping[str, object]]) -> tuple[Any
             return parse_setting(name, value, variable), variable
         except ConfigurationError as error:
             warnings.warn(f"{error} Using the default.", stacklevel=2)
-    return SETTINGS[name]["default"], "the default"
+    return SETTINGS[name]["default"], _DEFAULT

@@ -39,6 +39,7 @@ def test_a_stronger_layer_beats_a_weaker_one_and_the_environment(monkeypatch):
         ("chunk_overlap", -1),
         ("chunk_overlap", 400),
         ("chunk_overlap", "100%"),
+        ("min_chunk_size", 400),
         ("dedup_scope", "world"),
         ("ocr_languages", "eng; ls"),
     ],
@@ -51,6 +52,13 @@ def test_a_bad_value_is_named_with_its_setting_and_its_origin(name, value, monke
         Settings()
 
 
+def test_a_size_too_small_for_any_chunk_is_refused_for_a_run_and_loses_a_program_no_text():
+    with pytest.raises(ConfigurationError, match=r"min_chunk_size is 5 .* is 2 \(from a flag"):
+        layered_settings({"a flag": {"chunk_size": 2}})
+    pieces = chunk_text("The tide is low at noon", settings=Settings(chunk_size=2))
+    assert " ".join(pieces) == "The tide is low at noon"
+
+
 def test_open_notebook_variables_apply_where_ours_are_unset(monkeypatch):
     monkeypatch.setenv("OPEN_NOTEBOOK_CHUNK_SIZE", "300")
     monkeypatch.setenv("OPEN_NOTEBOOK_CHUNK_OVERLAP", "20")
@@ -58,7 +66,9 @@ def test_open_notebook_variables_apply_where_ours_are_unset(monkeypatch):
     assert (Settings().chunk_size, Settings().overlap_tokens) == (300, 10)
 
 
-@pytest.mark.parametrize(("name", "value"), [("CHUNK_SIZE", "many"), ("CHUNK_OVERLAP", "900")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("CHUNK_SIZE", "many"), ("CHUNK_OVERLAP", "900"), ("MIN_CHUNK_SIZE", "900")]
+)
 def test_a_malformed_open_notebook_variable_warns_and_gives_the_default(name, value, monkeypatch):
     defaults = Settings()
     monkeypatch.setenv(f"OPEN_NOTEBOOK_{name}", value)

@@ -33,7 +33,7 @@ CHECKS = {
     "hashes_and_ids": Check("Each content_hash is that of its content, and each id is unique."),
     "no_text_lost": Check("Each character of each document is in a chunk or in a rejection."),
     "documents_kept": Check(
-        "No source loses all its documents, or most, without allow_deletes.",
+        "No source loses most of its documents, and no version most of its text to rejection.",
         remedy=Remedy.ALLOW_DELETES,
     ),
     "no_failed_files": Check("Every file of a supported format could be read.", blocking=False),

@@ -1,5 +1,7 @@
 """The checks that compare a draft with the live version."""
 
+from collections import Counter
+
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
@@ -36,6 +38,33 @@ def lost_documents(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]
                 "that it is mounted"
             )
     return sorted(faults)
+
+
+def rejected_text(store: OrganizationStore, base: Manifest | None, draft: Manifest) -> list[str]:
+    """Whether most of the text is newly rejected. Bad files that join good ones take none away."""
+    if draft is base:
+        return []
+    old, new = (_characters_by_reason(store, manifest) for manifest in (base, draft))
+    had, kept = (counts[None] + counts["duplicate"] for counts in (old, new))
+    # A file that was never readable is no loss, and its rejections say what is wrong with it.
+    reasons = ["too_short", "too_large", *(["unreadable"] if had else [])]
+    lost = {reason: new[reason] - old[reason] for reason in reasons}
+    if (total := sum(lost.values())) <= kept or 0 < had <= 2 * kept:
+        return []
+    return [
+        f"{total / (total + kept):.0%} of the text would be rejected, mostly as "
+        f"{max(reasons, key=lost.__getitem__)}. Check chunk_size, min_chunk_size and the files"
+    ]
+
+
+def _characters_by_reason(
+    store: OrganizationStore, manifest: Manifest | None
+) -> Counter[str | None]:
+    """Those of the live chunks are under None."""
+    characters = (pl.col("char_end") - pl.col("char_start")).sum()
+    rejected = store.scan(manifest, "rejections").group_by("reason").agg(characters).collect()
+    live = store.scan(manifest, "chunks").select(characters).collect().item()
+    return Counter({None: live, **dict(rejected.rows())})
 
 
 def failed_files(catalogue: pl.DataFrame) -> list[str]:

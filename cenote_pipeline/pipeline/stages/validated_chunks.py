@@ -72,7 +72,10 @@ def validate(
     builder = partial(run.workers.map_buckets, "Writing", build_parts)
     candidates, rebuild = run.caches.candidates, run.request.rebuild
     draft = write_draft(run.store, base, header, previous, catalogue, candidates, rebuild, builder)
-    lost = [] if run.request.allow_deletes else comparisons.lost_documents(previous, catalogue)
+    lost = []
+    if not run.request.allow_deletes:
+        lost += comparisons.lost_documents(previous, catalogue)
+        lost += comparisons.rejected_text(run.store, base, draft.manifest)
     remarks = {
         "access_not_widened": widened_access(previous, catalogue),
         "no_sharp_change": comparisons.sharp_changes(run.store, base, draft.manifest),
