@@ -7,8 +7,8 @@ import polars as pl
 
 from cenote_pipeline.lake.changes import compare
 from cenote_pipeline.lake.parcel import HoldsFrames, Parcel
+from cenote_pipeline.lake.parquet import to_parquet
 from cenote_pipeline.lake.rows import build_rows
-from cenote_pipeline.lake.store import to_parquet
 
 WITHOUT_TIMINGS = pl.exclude("read_ms", "duration_ms")
 

@@ -25,7 +25,6 @@ def name_for(stem: str, data: bytes | memoryview) -> str:
 
 
 def checksum_in(name: str) -> str | None:
-    """None for a file of format 1."""
     return found[1] if (found := _IN_NAME.search(name)) else None
 
 
@@ -38,14 +37,10 @@ def checksum_of(path: Path) -> str:
 
 
 def is_intact(name: str, path: Path) -> bool:
-    """Of a file of format 1, only the footer can be checked at so little cost."""
     try:
         if checksum := checksum_in(name):
             return checksum == checksum_of(path)
-        with path.open("rb") as file:
-            return bool(pl.read_parquet_schema(file))
-    except pl.exceptions.PolarsError:
-        return False
+        return bool(seal_holds(path.read_bytes()))
     except OSError as error:
         if error.errno != errno.EIO:  # A bad sector, or a file system's own checksum.
             raise
@@ -69,7 +64,7 @@ def sealed_parquet(frame: pl.DataFrame) -> bytes:
 
 
 def seal_holds(data: bytes) -> bool | None:
-    """None where there is no seal, as in format 1 or in a file that is cut short."""
+    """None where there is no seal, as in a file that is cut short."""
     head, mark, rest = data.rpartition(_MARK)
     if not mark:
         return None

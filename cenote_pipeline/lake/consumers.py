@@ -10,7 +10,6 @@ from cenote_pipeline.lake.checksums import seal_holds, sealed_json
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.pending import PendingChanges
 from cenote_pipeline.lake.queries import live_version
-from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
 
 _FILE = "consumers.json"
@@ -96,10 +95,6 @@ def start_over(store: OrganizationStore) -> None:
     store.storage.amend(_FILE, lambda _: sealed_json(record))
 
 
-def seal(store: OrganizationStore) -> None:
-    store.storage.amend(_FILE, lambda data: data and sealed_json(_decode(store, data)))
-
-
 def is_damaged(store: OrganizationStore) -> bool:
     try:
         acknowledged(store)
@@ -116,11 +111,8 @@ def _start_over_if_damaged(store: OrganizationStore) -> None:
 def _decode(store: OrganizationStore, data: bytes | None) -> _Record:
     if data is None:
         return _Record({})
-    if holds := seal_holds(data):
+    if seal_holds(data):
         return msgspec.json.decode(data, type=_Record)
-    if holds is None:  # As format 1 has it.
-        with suppress(msgspec.MsgspecError, ValueError):
-            return _Record(msgspec.json.decode(data, type=dict[str, _Consumer]))
     raise DamageError(
         f"{store.storage.locate(_FILE)} is damaged, so no consumer's place is known. Restore it "
         "from a back-up, or reset any consumer, after which each gets every chunk again."
@@ -140,9 +132,7 @@ def _amend(
         record = _decode(store, data)
         if consumer := change(record.consumers.pop(name, record.newcomer() if may_join else None)):
             record.consumers[name] = consumer
-        if open_lake(store.lake).has_seals():
-            return sealed_json(record)
-        return msgspec.json.encode(record.consumers, order="sorted")
+        return sealed_json(record)
 
     if store.storage.exists():
         store.storage.amend(_FILE, amended)

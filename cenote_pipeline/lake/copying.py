@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 
 from cenote_pipeline.errors import RefusedError
+from cenote_pipeline.lake.checksums import checksum_in
 from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import finish_erasing
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.interface import RUNS, Storage
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.upgrade import upgrade_lake
 
 _BULK = ("parts", "texts", "candidates")
 
@@ -28,7 +28,6 @@ def copy_organization(
     source: OrganizationStore, target: OrganizationStore, on_wait: Callable[[str], object]
 ) -> Manifest | None:
     """Copy what the target lacks, so that a repeat finishes an interrupted copy."""
-    upgrade_lake(source, on_wait)
     with source.lock(on_wait), target.lock(on_wait):
         live, held = source.live(), target.live()
         if held and (not live or held.created_at != live.created_at):
@@ -63,7 +62,8 @@ def _copy_files(source: Storage, target: Storage, is_resumed: bool) -> None:
         for name in (RUNS, "hashes.parquet", "listing.txt"):
             with suppress(FileNotFoundError):
                 target.write(name, source.read(name))
-    names = [name for folder in _BULK for name in lacking(folder)]
+    # A file without a checksum is another program's, such as a conflicted copy.
+    names = [name for folder in _BULK for name in lacking(folder) if checksum_in(name)]
     for name, path in zip(names, source.checked(names), strict=True):
         target.write(name, path.read_bytes())
     logs = lacking("logs", ".jsonl")

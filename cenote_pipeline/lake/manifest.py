@@ -1,10 +1,15 @@
 """The record of one version. Writing it is the commit."""
 
+import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from cenote_pipeline.lake.schemas import FORMAT
+
+_NAME = re.compile(r"versions/([0-9]{8})(?:\.copy)?\.json")
 BUCKETED = ("chunks", "rejections", "documents", "catalogue")
 """Tables that are split by document: part `i` of each holds the same documents."""
 
@@ -26,6 +31,7 @@ class Changes(Struct, frozen=True):
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
     version: int
     created_at: datetime
     made_by: str = "run"
@@ -42,8 +48,6 @@ class Manifest(Struct, frozen=True, kw_only=True):
     changes: Changes = Changes()
 
     # The rest may be amended without a new version.
-    sizes: dict[str, int] = {}
-    """Only in format 1, which has no checksums: each part's length in bytes."""
     warnings: dict[str, list[str]] = {}
     """What the warning checks found in this version, and the last run in the `rules`."""
     overrides: dict[str, Any] = {}
@@ -58,3 +62,13 @@ class Manifest(Struct, frozen=True, kw_only=True):
     erasing: list[str] | None = None
     """Set until no version or cache has these document versions, or a text without `steps`."""
     purged: bool = False
+
+
+def manifest_names(version: int) -> tuple[str, str]:
+    """The manifest's, and its copy's."""
+    return f"versions/{version:08}.json", f"versions/{version:08}.copy.json"
+
+
+def versions_among(names: Iterable[str]) -> list[int]:
+    """Those that these files are manifests of, oldest first."""
+    return sorted({int(match[1]) for match in map(_NAME.fullmatch, names) if match})

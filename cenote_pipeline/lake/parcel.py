@@ -41,10 +41,12 @@ class Parcel(HoldsFrames):
     """Each with a filter for the rows that belong to the parcel."""
 
     def scan(self) -> pl.LazyFrame:
-        """A column that was added since a file was written is null."""
+        """With today's columns, as `Storage.scan` gives them."""
         columns = self.rows.schema
         stored = (
-            pl.scan_parquet(data, schema=columns, missing_columns="insert").filter(wanted)
+            pl.scan_parquet(
+                data, schema=columns, missing_columns="insert", extra_columns="ignore"
+            ).filter(wanted)
             for data, wanted in self.files
         )
         return pl.concat([self.rows.lazy(), *stored])

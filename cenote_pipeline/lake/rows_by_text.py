@@ -9,8 +9,9 @@ from itertools import accumulate, groupby
 import polars as pl
 
 from cenote_pipeline.lake.parcel import Parcel
+from cenote_pipeline.lake.parquet import to_parquet
 from cenote_pipeline.lake.storage.interface import Storage
-from cenote_pipeline.lake.store import OrganizationStore, to_parquet
+from cenote_pipeline.lake.store import OrganizationStore
 
 PACK_BYTES = 8_000_000
 LARGE_CHARACTERS = 4_000_000
@@ -21,7 +22,7 @@ SMALL_PACKS = 20
 """Each night adds a small pack. Past this many, gc merges them."""
 PACK_SECONDS = 2
 """The most finished work that a kill can cost."""
-_PACK = re.compile(r"(?:texts|candidates/[0-9a-f]+)/[0-9]{20}(?:-[0-9a-f]{16})?\.parquet")
+_PACK = re.compile(r"(?:texts|candidates/[0-9a-f]+)/[0-9]{20}-[0-9a-f]{16}\.parquet")
 
 
 def pack_names(storage: Storage, folder: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The columns of every table, each with its meaning. They may grow, and never shrink."""
+"""The columns of every table, each with its meaning. A public table never loses one."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cenote_pipeline.errors import SKIPPED_CODES
+
+FORMAT = 3
+"""Raise it when a public table gains a column after a release. Lakes then gain it in `upgrade`."""
 
 _TEXT, _INT, _FLOAT, _FLAG = pl.String(), pl.Int64(), pl.Float64(), pl.Boolean()
 _TEXTS, _TIME = pl.List(pl.String), pl.Datetime("us", "UTC")
@@ -119,6 +122,7 @@ TABLES: dict[str, Columns] = {
         "created_at": (_TIME, "When the id last became live."),
         "author": _PROPERTIES["author"],
         "modified": _PROPERTIES["modified"],
+        "doubt": (_TEXT, "table or page, where the reader was in doubt of that; else null."),
     },
     "documents": {
         **_DOCUMENT,
@@ -231,6 +235,7 @@ PRIVATE: dict[str, Columns] = {
         "anchor": (_TEXT, "Where on its page the section begins, in HTML and Markdown."),
         "cut": (_TEXT, "The kind of boundary at which the chunk ends."),
         "ocr_confidence": (_FLOAT, "The lowest of its pages."),
+        "doubt": TABLES["chunks"]["doubt"],
         "reason": (_TEXT, "Why it is rejected, duplicates aside."),
         "chunk_ms": (_FLOAT, "Time that its document took to chunk."),
     },

@@ -1,12 +1,10 @@
 """The `statistics` table: one row for each run, whether or not it published."""
 
-from io import BytesIO
 from typing import Any
 
 import polars as pl
 
 from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
-from cenote_pipeline.lake.format_1 import read_untrusted
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.rows import padded
 from cenote_pipeline.lake.schemas import QUALITY, frame_of
@@ -20,11 +18,9 @@ def read_runs(store: OrganizationStore) -> pl.DataFrame:
         data = store.storage.read(RUNS)
     except FileNotFoundError:
         return frame_of([], "statistics")
-    if holds := seal_holds(data):
-        return padded(pl.read_parquet(data), "statistics")
-    if holds is False or (rows := read_untrusted(BytesIO(data))) is None:  # Format 1 has no seal.
+    if not seal_holds(data):
         raise store.storage.damage(RUNS)
-    return padded(rows, "statistics")
+    return padded(pl.read_parquet(data), "statistics")
 
 
 def record_run(store: OrganizationStore, row: dict[str, Any]) -> None:

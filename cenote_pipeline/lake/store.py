@@ -1,7 +1,5 @@
 """One organization's versions, parts and public tables, whatever storage holds them."""
 
-import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -14,27 +12,13 @@ import polars as pl
 from cenote_pipeline.errors import ConfigurationError, DamageError
 from cenote_pipeline.lake.checksums import name_for, seal_holds, sealed_json
 from cenote_pipeline.lake.location import Location
-from cenote_pipeline.lake.manifest import BUCKETED, Manifest
+from cenote_pipeline.lake.manifest import Manifest, manifest_names, versions_among
 from cenote_pipeline.lake.names import check_name
+from cenote_pipeline.lake.parquet import to_parquet
 from cenote_pipeline.lake.schemas import TABLES
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.interface import RUNS
-
-ROW_GROUP = 1000
-"""Rows are sorted by document, so a reader of one document decodes about this many."""
-_MANIFEST = re.compile(r"versions/([0-9]{8})(?:\.copy)?\.json")
-
-
-def to_parquet(frame: pl.DataFrame | pl.LazyFrame, read_whole: bool = False) -> memoryview:
-    """What the pipeline reads whole is written for speed, and a table for size and look-ups."""
-    buffer = io.BytesIO()
-    if isinstance(frame, pl.LazyFrame):
-        frame.sink_parquet(buffer, compression_level=1)
-    elif read_whole:
-        frame.write_parquet(buffer, compression="lz4", statistics=False)
-    else:
-        frame.write_parquet(buffer, compression_level=1, row_group_size=ROW_GROUP)
-    return buffer.getbuffer()
+from cenote_pipeline.lake.upgrade import upgrade, upgrade_to_read
 
 
 def organizations_in(lake: Location) -> list[str]:
@@ -51,6 +35,7 @@ class OrganizationStore:
     def __post_init__(self) -> None:
         self.organization = check_name(self.organization)
         (lake := open_lake(self.lake)).check_format()
+        upgrade_to_read(lake, self.organization)
         self.storage = lake.organization(self.organization)
         self.stand_in: Manifest | None = None
         """What a rebuild reads in the place of the live version, if that has damaged parts."""
@@ -58,8 +43,9 @@ class OrganizationStore:
     def lock(
         self, on_wait: Callable[[str], object] = lambda _: None
     ) -> AbstractContextManager[None]:
-        """Be the only writer, waiting for another to end."""
+        """Be the only writer, waiting for another to end. An old lake is upgraded first."""
         self.refuse_twin()
+        upgrade(open_lake(self.lake), self.organization, on_wait)
         waiting = f"Another run is writing {self.organization}; waiting for it to end."
         return self.storage.lease(lambda: on_wait(waiting))
 
@@ -74,8 +60,7 @@ class OrganizationStore:
 
     def versions(self) -> list[int]:
         """The versions that are kept, oldest first."""
-        found = map(_MANIFEST.fullmatch, self.storage.names("versions", ".json"))
-        return sorted({int(match[1]) for match in found if match})
+        return versions_among(self.storage.names("versions", ".json"))
 
     def manifest(self, version: int) -> Manifest:
         """From its copy, if need be: nothing else says which parts make up a version."""
@@ -97,17 +82,10 @@ class OrganizationStore:
         )
 
     def _read_manifest(self, version: int) -> Manifest | None:
-        found = []
         for name in manifest_names(version):
             with suppress(FileNotFoundError):
                 if seal_holds(data := self.storage.read(name)):
                     return msgspec.json.decode(data, type=Manifest)
-                found.append(data)
-        if len(found) == 1 and seal_holds(found[0]) is None:  # Format 1 has no seal and no copy.
-            with suppress(msgspec.MsgspecError, ValueError):
-                manifest = msgspec.json.decode(found[0], type=Manifest)
-                if manifest.version == version and manifest.parts.keys() == {*BUCKETED, "changes"}:
-                    return manifest
         return None
 
     def live(self) -> Manifest | None:
@@ -154,13 +132,7 @@ class OrganizationStore:
         return self.write_once(f"parts/{table}-{uuid4().hex}", data).removeprefix("parts/")
 
     def part_names(self, manifest: Manifest | None, table: str) -> list[str]:
-        if manifest is None:
-            return []
-        for part in (part for part in manifest.parts[table] if part in manifest.sizes):
-            with suppress(FileNotFoundError):  # A reader tries again where `gc` took it.
-                if self.storage.size(name := f"parts/{part}") != manifest.sizes[part]:
-                    raise self.storage.damage(name)
-        return [f"parts/{part}" for part in manifest.parts[table]]
+        return [f"parts/{part}" for part in manifest.parts.get(table, [])] if manifest else []
 
     def scan(self, manifest: Manifest | None, table: str) -> pl.LazyFrame:
         """A table as it is in that version; without a version it is empty."""
@@ -189,8 +161,3 @@ class OrganizationStore:
                 if any(part in parts for parts in manifest.parts.values()):
                     raise self.storage.damage(f"parts/{part}", "is missing") from None
             raise
-
-
-def manifest_names(version: int) -> tuple[str, str]:
-    """The manifest's, and its copy's."""
-    return f"versions/{version:08}.json", f"versions/{version:08}.copy.json"

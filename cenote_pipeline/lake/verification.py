@@ -9,13 +9,12 @@ import polars as pl
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.checksums import checksum_in, seal_holds
 from cenote_pipeline.lake.consumers import acknowledged
-from cenote_pipeline.lake.format_1 import sound_rows
-from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.manifest import Manifest, manifest_names
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.rows_by_text import pack_names
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.storage.interface import RUNS
-from cenote_pipeline.lake.store import OrganizationStore, manifest_names
+from cenote_pipeline.lake.store import OrganizationStore
 
 _THREADS = 4
 
@@ -31,10 +30,9 @@ def find_damage(store: OrganizationStore) -> list[str]:
     """Damaged and missing files, by their names in the storage. `texts` stands for a lost pack."""
     store.storage.forget_downloads()
     manifests = readable_manifests(store)
-    sizes = {f"parts/{part}": size for m in manifests for part, size in m.sizes.items()}
     parts = sorted({name for manifest in manifests for name in part_names(manifest)})
     packs = pack_names(store.storage, "texts") + pack_names(store.storage, "candidates")
-    found = damaged_among(store, parts + packs, sizes)
+    found = damaged_among(store, parts + packs)
     has_lost_pack = any(name.startswith("texts/") for name in found)
     whole = [manifest for manifest in manifests if not part_names(manifest) & set(found)]
     if not has_lost_pack and lacking_texts(store, whole):
@@ -57,21 +55,12 @@ def part_names(manifest: Manifest) -> set[str]:
     return {f"parts/{part}" for parts in manifest.parts.values() for part in parts}
 
 
-def damaged_among(
-    store: OrganizationStore, names: Iterable[str], sizes: dict[str, int] | None = None
-) -> list[str]:
-    """Of these parts and packs. `sizes` are those that format 1 kept."""
-
-    def is_sound(name: str) -> bool:
-        if checksum_in(name):
-            with suppress(DamageError, FileNotFoundError):
-                return bool(store.storage.checked([name]))
-            return False
-        return sound_rows(store.storage.fetch([name])[0], (sizes or {}).get(name)) is not None
-
+def damaged_among(store: OrganizationStore, names: Iterable[str]) -> list[str]:
+    """Of these parts and packs."""
     with ThreadPoolExecutor(_THREADS) as threads:
         names = list(names)
-        return [n for n, ok in zip(names, threads.map(is_sound, names), strict=True) if not ok]
+        verdicts = threads.map(store.storage.is_sound, names)
+        return [name for name, is_sound in zip(names, verdicts, strict=True) if not is_sound]
 
 
 def lacking_texts(store: OrganizationStore, manifests: list[Manifest]) -> list[int]:
@@ -101,13 +90,9 @@ def _damaged_manifests(store: OrganizationStore) -> Iterator[str]:
         for file in (name, copy):
             with suppress(FileNotFoundError):
                 seals[file] = seal_holds(store.storage.read(file))
-        if seals != {name: None} or _fails(lambda own: own.manifest(version), store):  # noqa: B023
-            yield from (file for file, holds in ({name: False} | seals).items() if not holds)
+        yield from (file for file, holds in ({name: False} | seals).items() if not holds)
 
 
 def _damaged_copies(store: OrganizationStore, parts: list[str], is_known: bool) -> list[str]:
     """Files of the public tables that are copies, and no links, and equal no kept part."""
-    checksums = set(map(checksum_in, parts))
-    if not is_known or None in checksums:
-        return []
-    return store.storage.damaged_copies(checksums)
+    return store.storage.damaged_copies(set(map(checksum_in, parts))) if is_known else []

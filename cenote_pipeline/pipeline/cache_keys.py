@@ -6,7 +6,7 @@ from hashlib import sha256
 from cenote_pipeline.chunking import CHUNKER_VERSION
 from cenote_pipeline.chunking.tokens import tokenizer_fingerprint
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.storage.interface import FORMAT
+from cenote_pipeline.lake.schemas import FORMAT
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.readers import reader_version
 from cenote_pipeline.settings import Settings

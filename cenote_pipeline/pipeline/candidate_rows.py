@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from cenote_pipeline.lake.parquet import to_parquet
 from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
-from cenote_pipeline.lake.store import to_parquet
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.tasks import CandidateRow, chunk_document

@@ -10,9 +10,9 @@ import polars as pl
 
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.errors import DamageError, Remedy
-from cenote_pipeline.lake.format_1 import read_untrusted
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.mending import mend
+from cenote_pipeline.lake.parquet import read_untrusted
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import READING, frame_of
 from cenote_pipeline.lake.storage import open_lake
@@ -76,7 +76,7 @@ def without_lost_texts(catalogue: pl.DataFrame, texts: RowsByText, may_lose: boo
 
 
 def _is_whole(**row: bytes) -> bool:
-    """In format 1, the key was a digest of the encoded bytes."""
+    """A text that was stored in format 1 keeps its key, a digest of the encoded bytes."""
     keys = [sha256(row["document"]).hexdigest()[:32]]
     with suppress(msgspec.MsgspecError, ValueError, zlib.error):
         keys.append(text_key(decode_document(row["document"])))

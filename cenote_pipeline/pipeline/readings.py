@@ -10,8 +10,8 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.lake.parquet import to_parquet
 from cenote_pipeline.lake.schemas import READING, frame_of
-from cenote_pipeline.lake.store import to_parquet
 from cenote_pipeline.pipeline.resources import Caches, Workers
 from cenote_pipeline.sources.contents import Listed, decode_contents
 

@@ -14,7 +14,6 @@ import msgspec
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.upgrade import upgrade_lake
 from cenote_pipeline.pipeline.access.decision import Today
 from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
@@ -123,7 +122,6 @@ def open_run(
     """Take the organization's lock, and repair whatever an interrupted run left."""
     observer, store = observer or Observer(), OrganizationStore(project.lake, name)
     organization = set_up(project, store)
-    upgrade_lake(store, observer.notice)
     with store.lock(observer.notice), ExitStack() as exit_stack:
         exit_stack.callback(drop_drafts, store)
         if not (request.rebuild and exit_stack.enter_context(mending(store, observer.notice))):

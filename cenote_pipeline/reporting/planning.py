@@ -15,7 +15,6 @@ from cenote_pipeline.lake.families import with_containers
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.upgrade import needs_upgrade
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.run import Observer, Request, Run, new_run, set_up
 from cenote_pipeline.pipeline.sequence import STAGES, run_stages
@@ -71,21 +70,10 @@ def _open_dry_run(
     store = OrganizationStore(project.lake, name)
     live, organization = store.live(), set_up(project, store)
     with ExitStack() as resources:
-        # State in the lake would put a new organization on the schedule, and what today's readers
-        # cache would keep the earlier release from using a lake that is not upgraded yet.
-        if not store.storage.exists() or needs_upgrade(store):
+        if not store.storage.exists():  # State in the lake would put it on the schedule.
             folder = resources.enter_context(TemporaryDirectory(prefix="cenote-plan-"))
-            real = store.storage
             store.storage = open_lake(Path(folder)).organization(store.organization)
-            resources.enter_context(store.lock(observer.notice))
-            for name in [
-                *real.names("versions", ".json"),
-                *real.names("parts"),
-                *real.names("texts"),
-            ]:
-                store.storage.write(name, real.read(name))
-        else:
-            resources.enter_context(store.lock(observer.notice))
+        resources.enter_context(store.lock(observer.notice))
         run = new_run(store, organization, request, observer, resources)
         resources.callback(drop_drafts, store)
         if live and live.purged:  # Keeps every version, and erases the texts that were just read.

@@ -46,6 +46,7 @@ class CandidateRow(msgspec.Struct, gc=False):
     section_level: int | None = None
     cut: str | None = None
     anchor: str | None = None
+    doubt: str | None = None
 
 
 def read_file(

@@ -238,7 +238,7 @@ def test_damage_to_what_no_version_needs_stops_no_run(site, index, name):
 
 def test_a_rebuild_mends_the_format_file_and_keeps_the_lakes_id(site, index):
     identity = (lake := open_lake(site.lake)).identity()
-    change_text(site.lake / "_state/format.json", b"2", b"3")
+    change_text(site.lake / "_state/format.json", b"format", b"formal")
     assert lake.damaged() == [str(site.lake / "_state/format.json")]
     site.run(rebuild=True)
     assert (lake.damaged(), lake.identity()) == ([], identity)

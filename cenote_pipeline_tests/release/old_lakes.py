@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from cenote_pipeline import Document, Lake
-from cenote_pipeline.lake.storage.interface import FORMAT
+from cenote_pipeline.lake.schemas import FORMAT
 from cenote_pipeline_tests.sites import SAMPLES, Site
 
 NAME, MANUAL = "harbor-freightways", "policies/safety-manual.pdf"

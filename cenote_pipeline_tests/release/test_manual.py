@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+import cenote_pipeline
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.schemas import TABLES
 from cenote_pipeline.pipeline.checks import CHECKS
@@ -80,6 +81,17 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in {re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_name_and_variable_that_a_page_shows_exists(page):
+    text = PAGES[page].read_text()
+    for names in re.findall(r"from cenote_pipeline import (\w+(?:, \w+)*)", text):
+        assert set(names.split(", ")) <= set(cenote_pipeline.__all__)
+    assert set(re.findall(r"\bLake\.(\w+)", text)) <= set(vars(cenote_pipeline.Lake))
+    source = "".join(file.read_text() for file in (ROOT / "cenote_pipeline").rglob("*.py"))
+    for name in re.findall(r"\bCENOTE_([A-Z_]+)", text):
+        assert name.lower() in SETTINGS or f'"CENOTE_{name}"' in source
 
 
 def test_every_setting_column_and_check_is_described():

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from cenote_pipeline import Lake
-from cenote_pipeline.lake.storage.interface import FORMAT
+from cenote_pipeline.lake.schemas import FORMAT, SCHEMAS, TABLES
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.release.old_lakes import MANUAL, NAME, unpack
@@ -16,10 +16,16 @@ def site(request, tmp_path):
 
 
 def test_every_version_is_read_whole(site):
-    lake, shown = Lake(site.lake), site.chunks()
+    shown, lake = site.chunks(), Lake(site.lake)
     assert lake.query(NAME).select(shown.columns).equals(shown)
     for version in (1, 2, 3):
         assert lake.count(NAME, version=version) == site.store.manifest(version).chunks > 0
+
+
+def test_no_table_loses_or_changes_a_column(site):
+    for table in TABLES:
+        if (site.lake / table).exists():
+            assert site.table(table).schema.items() <= SCHEMAS[table].items()
 
 
 def test_a_consumer_goes_on_from_where_it_was(site):

@@ -1,21 +1,26 @@
-"""The migration from format 1, on the lake that the first release wrote."""
+"""The migration, on the lakes that earlier releases wrote."""
 
+import errno
 import itertools
 import json
 import os
 import shutil
+from contextlib import suppress
 
 import polars as pl
 import pytest
 
 from cenote_pipeline import Lake
-from cenote_pipeline.errors import DamageError
+from cenote_pipeline.errors import DamageError, RefusedError
 from cenote_pipeline.lake.checksums import checksum_in
 from cenote_pipeline.lake.consumers import acknowledged
-from cenote_pipeline.lake.schemas import SCHEMAS, TABLES
-from cenote_pipeline.lake.storage import files
-from cenote_pipeline.lake.upgrade import needs_upgrade, upgrade_lake
+from cenote_pipeline.lake.schemas import FORMAT, SCHEMAS, TABLES
+from cenote_pipeline.lake.storage import files, local, open_lake
+from cenote_pipeline.lake.storage.s3 import lease
+from cenote_pipeline.lake.storage.s3.bucket import Bucket
 from cenote_pipeline.lake.verification import verify
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
 from cenote_pipeline.reporting.report import write_report
@@ -29,9 +34,18 @@ class Killed(BaseException):
     """Not an `Exception`, so that nothing handles it."""
 
 
-@pytest.fixture
-def site(tmp_path):
-    return unpack(1, tmp_path)
+@pytest.fixture(params=range(1, FORMAT))
+def site(request, tmp_path):
+    return unpack(request.param, tmp_path)
+
+
+def of_format(number):
+    return pytest.mark.parametrize("site", [number], indirect=True)
+
+
+def upgrade(site):
+    with site.store.lock():
+        pass
 
 
 @pytest.fixture
@@ -50,10 +64,8 @@ def columns_of(site, table):
 
 
 def contents(site):
-    lake = Lake(site.lake)
-    return [lake.query(NAME, version=number).rows() for number in (1, 2, 3)], acknowledged(
-        site.store
-    )
+    versions = [Lake(site.lake).query(NAME, version=number).rows() for number in (1, 2, 3)]
+    return versions, acknowledged(site.store)
 
 
 def test_one_run_upgrades_every_organization_and_keeps_the_folders_modes(site, other):
@@ -95,8 +107,8 @@ def test_a_kill_at_any_write_loses_nothing_and_the_next_writer_goes_on(site, mon
 
         return call
 
-    before, runs = contents(site), site.table("statistics")["run_id"]
     shutil.copytree(site.lake, saved := site.home / "saved")
+    runs, before = site.table("statistics")["run_id"], contents(site)
     if not can_swap:
         monkeypatch.setattr(files, "_exchange", lambda *_: False)
     calls = [(os, "replace"), (os, "unlink"), (files, "_exchange")]
@@ -108,20 +120,21 @@ def test_a_kill_at_any_write_loses_nothing_and_the_next_writer_goes_on(site, mon
             with monkeypatch.context() as patch:
                 for owner, name in calls:
                     patch.setattr(owner, name, dying(getattr(owner, name)))
-                upgrade_lake(site.store, lambda _: None)
+                upgrade(site)
             break
         except Killed:
             pass
-        assert contents(site) == before, first
         assert not can_swap or all(len(columns_of(site, table)) == 1 for table in TABLES)
-        upgrade_lake(site.store, lambda _: None)
-        assert contents(site) == before and verify(site.store) == [], first
-        assert site.table("statistics")["run_id"].equals(runs) and not needs_upgrade(site.store)
+        assert contents(site) == before, first
+        upgrade(site)
+        assert verify(site.store) == [] and not open_lake(site.lake).is_before(FORMAT), first
+        assert site.table("statistics")["run_id"].equals(runs)
         assert all(columns_of(site, table) == {tuple(SCHEMAS[table])} for table in TABLES)
-    assert first > (50 if can_swap else 9)
+    assert first > (15 if can_swap else 9)
 
 
-def test_what_only_looks_works_on_format_1_and_leaves_it_so(site):
+@of_format(2)
+def test_what_only_looks_leaves_format_2_as_it_is(site):
     def state():
         found = (f for f in site.lake.rglob("*") if f.is_file() and f.stem != "consumers")
         return {file: file.read_bytes() for file in found}
@@ -129,23 +142,34 @@ def test_what_only_looks_works_on_format_1_and_leaves_it_so(site):
     before = state()
     assert verify(site.store) == [] and search_chunks(site.store, "cargo", 1)
     assert describe_status(site.project, NAME)["consumers"] == {"embedder": 1}
-    assert plan_run(site.project, NAME, Request({"workers": 1}))["chunks"] > 0
     assert write_report([site.store], site.home / "report.html", 1, ())[0]["chunks"] > 0
     lake = Lake(site.lake)
     lake.acknowledge(NAME, "embedder", lake.changes(NAME, "embedder").version)
     assert state() == before
-    assert json.loads((site.state / "consumers.json").read_text())["embedder"]["acknowledged"] == 3
+    assert plan_run(site.project, NAME, Request({"workers": 1}))["chunks"] > 0
+    assert not open_lake(site.lake).is_before(FORMAT)
+
+
+@of_format(1)
+def test_a_lake_that_cannot_be_read_without_a_write_says_so(site, monkeypatch):
+    def read_only(path, *_):
+        raise OSError(errno.EROFS, "Read-only file system", str(path))
+
+    monkeypatch.setattr(local, "exclusive", read_only)
+    with pytest.raises(RefusedError, match=r"must be upgraded.*work on a copy"):
+        Lake(site.lake).query(NAME)
 
 
 def test_the_upgrade_does_not_vouch_for_damage_that_was_there(site, other):
     pack = max(site.state.glob("texts/*"))
     pack.write_bytes(pack.read_bytes().replace(b"never", b"newer"))
-    (part,) = site.parts("documents")
+    live = json.loads((site.state / "versions/00000003.json").read_text())
+    part = site.state / "parts" / live["parts"]["documents"][0]
     part.chmod(0o644)
     part.write_bytes(b"")
     assert len(verify(site.store)) == 2
-    with pytest.raises(DamageError, match=part.name):
-        site.store.scan_parts([part.name], "documents")
+    with pytest.raises(DamageError, match=part.stem):
+        site.store.scan(site.store.live(), "documents")
     other.run(allow_deletes=True)
     assert len(verify(site.store)) == 2 and len(columns_of(site, "documents")) == 1
     with pytest.raises(DamageError, match=r"text of note\.md, which"):
@@ -157,5 +181,57 @@ def test_an_organization_that_is_restored_from_an_older_back_up_is_upgraded_too(
     site.run()
     shutil.rmtree(site.state)
     shutil.copytree(saved, site.state)
-    assert needs_upgrade(site.store)
+    upgrade(site)
+    assert columns_of(site, "chunks") == {tuple(SCHEMAS["chunks"])}
     assert site.run()["version"] == 4 and verify(site.store) == []
+
+
+def test_a_column_that_a_private_table_has_lost_is_left_out(tmp_path, monkeypatch):
+    (site := Site(tmp_path)).write("a.md", "The tide is low at noon.")
+    site.run()
+    kept = {name: kind for name, kind in SCHEMAS["catalogue"].items() if name != "preference"}
+    monkeypatch.setitem(SCHEMAS, "catalogue", pl.Schema(kept))
+    assert site.store.scan(site.store.live(), "catalogue").collect().schema == kept
+
+
+def test_a_bucket_gains_new_columns_after_a_kill_at_any_write(bucket_site, monkeypatch):
+    """Today's lake stands for the old one, and two more lines in the schemas for a release."""
+
+    def dying(real):
+        def call(*arguments):
+            if next(writes) >= first:
+                raise Killed
+            return real(*arguments)
+
+        return call
+
+    site, other, purged = bucket_site, bucket_site.sibling("other"), bucket_site.sibling("gone")
+    for each in (site, other, purged):
+        each.write("a.md", f"The tide is low at noon in {each.organization}.")
+        each.run()
+    with open_revision(purged.project, "gone") as run:
+        purge_organization(run)
+    before, saved = site.whole_table("chunks").sort("id"), dict(site.files())
+    for table in ("chunks", "statistics"):
+        monkeypatch.setitem(SCHEMAS, table, pl.Schema(SCHEMAS[table] | {"later": pl.String}))
+    for module in ("upgrade", "storage.interface"):
+        monkeypatch.setattr(f"cenote_pipeline.lake.{module}.FORMAT", FORMAT + 1)
+    for first in itertools.count(0, 5):
+        site, writes = site.anew(site.home), itertools.count()
+        for key, data in saved.items():
+            site.objects.put(key, data)
+        with suppress(Killed), monkeypatch.context() as patch:
+            for name in ("put", "swap", "copy", "delete"):
+                patch.setattr(Bucket, name, dying(getattr(Bucket, name)))
+            upgrade(site)
+        was_killed = next(writes) > first
+        assert site.whole_table("chunks").select(before.columns).sort("id").equals(before)
+        with monkeypatch.context() as patch:
+            patch.setattr(lease, "LEASE_SECONDS", 0.3)
+            upgrade(site)
+        after = site.whole_table("chunks").sort("id")
+        assert after.equals(before.with_columns(later=pl.lit(None, pl.String))), first
+        assert "later" in site.table("statistics") and verify(site.sibling("other").store) == []
+        if not was_killed:
+            break
+    assert first > 30

@@ -20,7 +20,7 @@ def _columns(kind: Any, *names: str) -> list[sa.Column[Any]]:
 
 
 def _later(name: str, kind: Any) -> sa.Column[Any]:
-    """A column that the first release did not make, which a sync adds to its tables."""
+    """A column that an earlier release did not make, which a sync adds to its tables."""
     return sa.Column(name, kind, info={"is_later": True})
 
 
@@ -86,4 +86,5 @@ CHUNKS = _table(
     sa.Column("created_at", _TIME),
     _later("author", sa.Text),
     _later("modified", _TIME),
+    _later("doubt", sa.Text),
 )

@@ -14,9 +14,8 @@ import polars as pl
 
 from cenote_pipeline.errors import DamageError, RefusedError, Remedy
 from cenote_pipeline.lake.checksums import is_intact, seal_holds, sealed_json
-from cenote_pipeline.lake.schemas import SCHEMAS
+from cenote_pipeline.lake.schemas import FORMAT, SCHEMAS
 
-FORMAT = 2
 RUNS = "statistics.parquet"
 """The one file of the `statistics` table, which belongs to no version."""
 
@@ -70,6 +69,11 @@ class Storage(ABC):
             self._sound.add(name)
         return paths
 
+    def is_sound(self, name: str) -> bool:
+        with suppress(DamageError, FileNotFoundError):
+            return bool(self.checked([name]))
+        return False
+
     @cached_property
     def _sound(self) -> set[str]:
         """One command or call reads a file many times. The next checks it again."""
@@ -92,7 +96,7 @@ class Storage(ABC):
         """After `publish`: erase now the replaced rows that would otherwise stay for a while."""
 
     def scan(self, names: Sequence[str], table: str, name_column: str = "") -> pl.LazyFrame:
-        """These files of a table as one frame. A column added since they were written is null."""
+        """These files of a table as one frame, with today's columns: one added since is null."""
         schema, paths = SCHEMAS[table], self.checked(names)
         if not paths:
             return pl.LazyFrame(schema=schema | ({name_column: pl.String} if name_column else {}))
@@ -102,6 +106,7 @@ class Storage(ABC):
             glob=False,
             hive_partitioning=False,
             missing_columns="insert",
+            extra_columns="ignore",
             include_file_paths=name_column or None,
         )
         folder = len(str(paths[0])) - len(names[0])
@@ -184,13 +189,11 @@ class LakeStorage(ABC):
                 f"{FORMAT}. Upgrade cenote-pipeline; the lake was not touched."
             )
 
-    def is_current(self) -> bool:
-        """Whether `format.json` asks for no upgrade."""
-        return not (found := self._format()) or (found.format == FORMAT and not found.is_upgrading)
-
-    def has_seals(self) -> bool:
-        """Until the upgrade begins, what is written must suit the release that wrote format 1."""
-        return not (found := self._format()) or found.format > 1
+    def is_before(self, number: int) -> bool:
+        """Whether `format.json` names an earlier format, or an upgrade that has not ended."""
+        return (found := self._format()) is not None and (
+            found.format < number or found.is_upgrading
+        )
 
     def damaged(self) -> list[str]:
         """Where `format.json` is, if it is damaged. That stops no organization."""
@@ -206,8 +209,8 @@ class LakeStorage(ABC):
         found = re.search(rb'"([0-9a-f-]{36})"', self._format_file() or b"")
         return found[1].decode() if found else None
 
-    def _replace_format_file(self, data: bytes) -> None:
-        raise DamageError(f"Delete {self}/_state/format.json, which is damaged, and run again.")
+    @abstractmethod
+    def _replace_format_file(self, data: bytes) -> None: ...
 
     def _format(self) -> _Format | None:
         """None if the file is missing or damaged."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
-from cenote_pipeline.lake.format_1 import read_untrusted
+from cenote_pipeline.lake.parquet import read_untrusted
 from cenote_pipeline.lake.rows import padded
 from cenote_pipeline.lake.schemas import frame_of
 from cenote_pipeline.lake.storage.files import flush, link, swap_folders, write_file

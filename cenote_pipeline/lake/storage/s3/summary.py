@@ -54,7 +54,12 @@ def write_outline(rows: pl.LazyFrame, path: Path) -> None:
 
 def scan_outline(path: Path, table: str) -> pl.LazyFrame:
     return pl.scan_parquet(
-        path, schema=SCHEMAS[table], glob=False, hive_partitioning=False, missing_columns="insert"
+        path,
+        schema=SCHEMAS[table],
+        glob=False,
+        hive_partitioning=False,
+        missing_columns="insert",
+        extra_columns="ignore",
     )
 
 
