@@ -1,16 +1,22 @@
 """Running the Dagster job in this process, once for each organization."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import click
+
 from cenote_pipeline.cli.progress import TerminalObserver
+from cenote_pipeline.cli.terminal import say
 from cenote_pipeline.errors import CenoteError, ConfigurationError, RefusedError
+from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore, organizations_in
+from cenote_pipeline.pipeline.bypasses import refuse_misnamed_config
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.settings import SETTINGS
@@ -21,10 +27,13 @@ class Launch:
     organization: str
     run_id: str
     error: BaseException | None
+    before: Manifest | None = None
+    """The version that was live."""
 
 
 def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
     """The organizations to run. Wrong usage shows here, before Dagster loads or a file is made."""
+    refuse_misnamed_config(project)
     names = project.names()
     if not names:
         raise ConfigurationError(
@@ -42,6 +51,22 @@ def check_project(project: Project, overrides: dict[str, Any]) -> list[str]:
         entry = project.entry(name)
         CacheKeys(entry.settings_with(overrides), entry.plugins)
     return names
+
+
+def without_retired(project: Project, names: list[str]) -> list[str]:
+    """Only `--organization` brings a retired one back, so that no cron job does."""
+    if click.get_current_context().params["organization"]:
+        return names
+    retired = [name for name in names if (live := _live(project, name)) and live.paused == "purge"]
+    for name in retired:
+        say(f"{name} is retired, and is left out. To bring it back, add --organization {name}.")
+    return [name for name in names if name not in retired]
+
+
+def _live(project: Project, name: str) -> Manifest | None:
+    with suppress(CenoteError):  # Its run says what is wrong.
+        return OrganizationStore(project.lake, name).live()
+    return None
 
 
 def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterator[Launch]:
@@ -71,7 +96,7 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
         end_killed_runs(deployment, instance)
         tags = {COMMAND: open_lake(project.lake).identity()}
         for name in names:
-            run_id, error = str(uuid4()), None
+            run_id, error, before = str(uuid4()), None, _live(project, name)
             try:
                 OrganizationStore(project.lake, name).refuse_twin()
                 instance.add_dynamic_partitions(ours.of("organizations"), [check_name(name)])
@@ -87,4 +112,4 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
                     error = observer.error or CenoteError(f"The run {run_id} failed in Dagster.")
             except ConfigurationError as bad_name:
                 error = bad_name
-            yield Launch(name, run_id, error)
+            yield Launch(name, run_id, error, before)

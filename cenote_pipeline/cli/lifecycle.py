@@ -153,7 +153,7 @@ def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
     for copy in done.copies:
         show(f"{copy} has the same text, and is still live.")
     if not path:
-        show("If its folder is still there, `cenote-pipeline run` will bring it back.")
+        show(f"It is retired. Only `cenote-pipeline run --organization {name}` brings it back.")
 
 
 def _tell_dagster(project: "Project", name: str, is_retired: bool = False) -> None:

@@ -47,7 +47,7 @@ def setting_options(*names: str) -> Callable[[Command], Command]:
         def with_settings(**values: Any) -> Any:
             given = {name: values.pop(name) for name in names or SETTINGS}
             overrides = {
-                name: parse_setting(name, value, _flag(name))
+                name: parse_setting(name, value, flag_of(name))
                 for name, value in given.items()
                 if value is not None
             }
@@ -57,13 +57,13 @@ def setting_options(*names: str) -> Callable[[Command], Command]:
         for name in reversed(names or SETTINGS):
             meaning, default = SETTINGS[name]["meaning"], SETTINGS[name]["default"]
             help_text = f"{meaning} Default: {default}." if default else meaning
-            decorated = click.option(_flag(name), metavar="VALUE", help=help_text)(decorated)
+            decorated = click.option(flag_of(name), metavar="VALUE", help=help_text)(decorated)
         return decorated
 
     return decorate
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 

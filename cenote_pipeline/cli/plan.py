@@ -44,13 +44,13 @@ def plan(
 
     The exit code is 3 if the run would be refused.
     """
-    from cenote_pipeline.cli.launch import check_project
+    from cenote_pipeline.cli.launch import check_project, without_retired
     from cenote_pipeline.cli.progress import TerminalObserver
     from cenote_pipeline.pipeline.run import Request
     from cenote_pipeline.reporting.planning import plan_run
 
     plans, codes = [], set()
-    for name in check_project(project, overrides):
+    for name in without_retired(project, check_project(project, overrides)):
         try:
             with TerminalObserver().watching(name) as bar:
                 found = plan_run(project, name, Request(overrides, **switches), price, bar)

@@ -32,12 +32,12 @@ def run(project: "Project", overrides: dict[str, Any], as_json: bool, **switches
     4 when some files failed or an access list is held, 3 when a check refused the run, and 2 for
     bad settings.
     """
-    from cenote_pipeline.cli.launch import check_project, launch
+    from cenote_pipeline.cli.launch import check_project, launch, without_retired
     from cenote_pipeline.cli.summary import show_summary
     from cenote_pipeline.reporting.webhook import reporting_errors
 
     # A mistake in the arguments shows at once. One in the set-up may stop a cron job unseen.
     is_routine = not overrides and not project.folder
     with reporting_errors(project.lake, say) if is_routine else nullcontext():
-        names = check_project(project, overrides)
+        names = without_retired(project, check_project(project, overrides))
     return show_summary(project, launch(project, names, overrides | switches), as_json)

@@ -10,8 +10,10 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.cli.launch import Launch
+from cenote_pipeline.cli.options import flag_of
 from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
 from cenote_pipeline.errors import CenoteError, StorageError
+from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
@@ -19,6 +21,8 @@ from cenote_pipeline.project.discovery import Project
 
 _COUNTS = ("documents_extracted", "documents_chunked", "chunks", "needs_embedding")
 _FAILURES_SHOWN = 20
+_OF_ONE_RUN = ("workers", "dask_scheduler")
+"""Settings that change nothing in the lake."""
 
 
 def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) -> int:
@@ -31,6 +35,10 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
             _say_error(launch.organization, launch.error)
         elif not as_json:
             show(*_describe(row))
+        if launch.before and not launch.error:
+            _say_what_was_undone(
+                launch.before, OrganizationStore(project.lake, launch.organization)
+            )
         if lines := warning_lines(summary["held"], summary["warnings"]):
             say(*(f"  {line}" for line in lines))
         if summary["held"]:
@@ -93,6 +101,18 @@ def _describe(row: dict[str, Any]) -> list[str]:
             f"{count(row['tokens_to_embed'], 'token')}."
         )
     return lines
+
+
+def _say_what_was_undone(before: Manifest, store: OrganizationStore) -> None:
+    """A run from cron repeats no flag, and does not know of a rollback."""
+    live = store.live() or before
+    if before.paused == "rollback":
+        say(f"  This run ended the pause after the rollback: {store.organization} is up to date.")
+    for name, given in before.overrides.items():
+        was, now = before.settings.get(name), live.settings.get(name)
+        if name not in live.overrides and was != now and name not in _OF_ONE_RUN:
+            flag = shlex.join([flag_of(name), str(given)])
+            say(f"  {name} went from {was} back to {now}, since this run lacks {flag}.")
 
 
 def _say_error(organization: str, error: BaseException) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import secrets
 import socket
 import subprocess
 import sys
@@ -39,7 +40,8 @@ def ui(project: "Project", host: str, port: int) -> None:
     with open_instance(project.lake) as instance:
         for reason in survey(Deployment(project), instance).skipped:
             say(f"Warning: {reason}")
-    report_url = _serve_report(project, port)
+    token = secrets.token_urlsafe(32)
+    report_url = _serve_report(project, token, port)
     environment = os.environ | {
         "DAGSTER_HOME": str(dagster_home(project.lake)),
         "CENOTE_LAKE": str(project.lake),
@@ -52,7 +54,7 @@ def ui(project: "Project", host: str, port: int) -> None:
     }
     if paths := os.environ.get("PYTHONPATH"):
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
-    say(f"Starting Dagster at http://{host}:{port}, and the report at {report_url}")
+    say(f"Starting Dagster at http://{host}:{port}, and the report at {report_url}/?token={token}")
     # The working folder may be full of strangers' files, so no module is imported from it.
     environment["PYTHONSAFEPATH"] = "1"
     location = ["-m", "cenote_pipeline.definitions", "-d", environment["DAGSTER_HOME"]]
@@ -63,10 +65,11 @@ def ui(project: "Project", host: str, port: int) -> None:
     os.execve(sys.executable, [sys.executable, *arguments], environment)
 
 
-def _serve_report(project: "Project", beside: int) -> str:
+def _serve_report(project: "Project", token: str, beside: int) -> str:
     """The address of the report's server, which lives as long as this process, even past `exec`.
 
-    It takes the next port where it can, so that links in Dagster's records keep working.
+    It takes the next port where it can, so that links in Dagster's records keep working. The
+    token goes through a pipe, since other users can read a process's arguments.
     """
     try:
         listener = socket.create_server((LOOPBACK, beside + 1))
@@ -81,7 +84,7 @@ def _serve_report(project: "Project", beside: int) -> str:
         )
         os.close(reading)
         os.set_inheritable(writing, True)
-        os.write(writing, pickle.dumps(project))
+        os.write(writing, pickle.dumps((project, token)))
         return f"http://{LOOPBACK}:{listener.getsockname()[1]}"
 
 

@@ -16,7 +16,7 @@ BUCKETED = ("chunks", "rejections", "documents", "catalogue")
 Pause = Literal["rollback", "purge"]
 PAUSES = {
     "rollback": "It was rolled back. A manual run ends the pause.",
-    "purge": "It was purged. A manual run brings it back.",
+    "purge": "It was purged. Only a run that names it brings it back.",
 }
 
 

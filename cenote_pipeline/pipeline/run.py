@@ -14,6 +14,7 @@ import msgspec
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline import bypasses
 from cenote_pipeline.pipeline.access.decision import Today
 from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
@@ -51,6 +52,7 @@ class Request:
     run_id: str = field(default_factory=lambda: str(uuid4()))
     kept: tuple[str, ...] = ()
     """Settings that repeat the live version's flag or Launchpad value, beside the `overrides`."""
+    reads_sources: bool = True
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ def open_run(
 ) -> Iterator[Run]:
     """Take the organization's lock, and repair whatever an interrupted run left."""
     observer, store = observer or Observer(), OrganizationStore(project.lake, name)
-    organization = set_up(project, store)
+    organization = set_up(project, store, request.reads_sources)
     with store.lock(observer.notice), ExitStack() as exit_stack:
         exit_stack.callback(drop_drafts, store)
         if not (request.rebuild and exit_stack.enter_context(mending(store, observer.notice))):
@@ -129,12 +131,18 @@ def open_run(
         yield new_run(store, organization, request, observer, exit_stack)
 
 
-def set_up(project: Project, store: OrganizationStore) -> Organization:
+def set_up(project: Project, store: OrganizationStore, reads_sources: bool = True) -> Organization:
     """The organization's set-up, with the folder of its last run where it has no other."""
     live = store.live()
+    bypasses.refuse_misnamed_config(project)
     if live and live.restricted:
-        project.check_config_kept(store.organization, live.config, live.folder)
-    return project.organization(store.organization, live.folder if live else None)
+        bypasses.refuse_lost_config(project, store.organization, live)
+    organization = project.organization(store.organization, live.folder if live else None)
+    if reads_sources and organization.folder:
+        bypasses.refuse_restricted_folder(project, organization, organization.folder)
+    if reads_sources and (not live or live.purged):
+        bypasses.refuse_renamed_organization(project, organization)
+    return organization
 
 
 def last_set_up(project: Project, store: OrganizationStore) -> Organization:
@@ -146,7 +154,7 @@ def last_set_up(project: Project, store: OrganizationStore) -> Organization:
 def as_last_run(project: Project, store: OrganizationStore) -> Project:
     """The project with the `cenote.yaml` of the last run, where it has none."""
     live = store.live()
-    if live and live.config and not project.config and Path(live.config).exists():
+    if live and live.config and not project.config_file and Path(live.config).exists():
         return replace(project, config=Path(live.config))
     return project
 

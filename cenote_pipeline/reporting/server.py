@@ -1,11 +1,13 @@
 """The report as `ui` serves it: always of the live version, with each text on demand.
 
-It ignores access lists, so it listens on loopback only. It runs in a process of its own, which
-ends when its standard input does.
+It ignores access lists, so it listens on loopback only, and gives data only for its token. The
+page keeps that for its own origin, where a cookie would go to every user's server on this machine.
+It runs in a process of its own, which ends when its standard input does.
 """
 
 import pickle
 import re
+import secrets
 import socket
 import sys
 from contextlib import suppress
@@ -29,17 +31,22 @@ from cenote_pipeline.reporting.troubles import every_organization, troubles_by_o
 _OWN_HOST = re.compile(r"(?i)(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 """Any port, for a tunnel. Any other name is one that a web page has pointed at this machine."""
 _TEXT = "text/plain"
+_NO_TOKEN = (
+    "The report needs its token. Open the address that cenote-pipeline ui printed when it "
+    "started, in this browser. Links to the report then work until it stops."
+)
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
     "X-Frame-Options": "DENY",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
 
 
 class _Handler(BaseHTTPRequestHandler):
-    def __init__(self, project: Project, *arguments: Any) -> None:
-        self._project = project
+    def __init__(self, project: Project, token: str, *arguments: Any) -> None:
+        self._project, self._token = project, token
         super().__init__(*arguments)
 
     def do_GET(self) -> None:
@@ -70,14 +77,17 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.FORBIDDEN, "Open the report at 127.0.0.1 or localhost.", _TEXT
         url = urlsplit(self.path)
         if url.path == "/":
-            names = every_organization(self._project)
-            states = describe_states({name: [] for name in names}, is_served=True)
-            return HTTPStatus.OK, page({"served": True, "organizations": states}), "text/html"
-        data = self._data(url.path, dict(parse_qsl(url.query)))
+            return HTTPStatus.OK, page({"served": True, "organizations": []}), "text/html"
+        query = dict(parse_qsl(url.query))
+        if not secrets.compare_digest(query.get("token", "").encode(), self._token.encode()):
+            return HTTPStatus.FORBIDDEN, _NO_TOKEN, _TEXT
+        data = self._data(url.path, query)
         return HTTPStatus.OK, msgspec.json.encode(data), "application/json"
 
     def _data(self, route: str, query: dict[str, str]) -> object:
         names = every_organization(self._project)
+        if route == "/names":
+            return describe_states({name: [] for name in names}, is_served=True)
         if route == "/organizations":
             return describe_states(troubles_by_organization(self._project, names), is_served=True)
         if (name := query["organization"]) not in names:
@@ -92,9 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
         return retrying(partial(describe, store)) | {"stamp": stamp}
 
 
-def start_server(project: Project, listener: socket.socket) -> ThreadingHTTPServer:
+def start_server(project: Project, token: str, listener: socket.socket) -> ThreadingHTTPServer:
     """Answer on a socket that is listening already, in threads that end with the process."""
-    handler = partial(_Handler, project)
+    handler = partial(_Handler, project, token)
     server = ThreadingHTTPServer(listener.getsockname(), handler, bind_and_activate=False)
     server.socket.close()
     server.socket = listener
@@ -103,5 +113,6 @@ def start_server(project: Project, listener: socket.socket) -> ThreadingHTTPServ
 
 
 if __name__ == "__main__":
-    start_server(pickle.load(sys.stdin.buffer), socket.socket(fileno=int(sys.argv[1])))
+    served, secret = pickle.load(sys.stdin.buffer)
+    start_server(served, secret, socket.socket(fileno=int(sys.argv[1])))
     sys.stdin.buffer.read()

@@ -95,6 +95,20 @@ def test_a_folder_is_run_rolled_back_collected_and_purged_by_commands(site):
     assert not site.files_holding("Part 1 of")
 
 
+def test_a_plain_run_says_what_it_undoes_and_leaves_a_retired_organization_out(site):
+    site.write("a.md", prose("a"))
+    site.run(chunk_size=200)
+    site.run()
+    site.cli("rollback", 1)
+    said = site.cli("run").stderr
+    assert "ended the pause" in said and "from 200 back to 400" in said
+    assert "--chunk-size 200" in said and "workers" not in said
+    site.cli("purge", "--all", "--organization", "acme")
+    done = site.cli("run")
+    assert done.returncode == 0 and "acme is retired" in done.stderr and site.store.live().purged
+    assert site.cli("run", "--organization", "acme").stderr == "" and site.chunks().height == 3
+
+
 def test_a_newer_lake_is_refused_with_a_summary_for_scripts(site):
     site.run()
     (site.lake / "_state" / "format.json").write_text('{"format": 99}')

@@ -3,9 +3,12 @@
 A run that the UI launches takes seconds, so one whose outcome alone matters runs in this process.
 """
 
+import re
 import shutil
+from contextlib import suppress
 
 import dagster as dg
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -23,7 +26,7 @@ pytestmark = [
     # A run in this process finds Playwright's event loop running, and cannot close its own.
     pytest.mark.filterwarnings("ignore:coroutine .*shutdown_asyncgens"),
 ]
-ORGANIZATIONS = ("plain", "sized", "paused", "sidecar", "emptied", "cut", "gone", "killed")
+ORGANIZATIONS = ("plain", "sized", "paused", "sidecar", "emptied", "cut", "gone", "killed", "late")
 HANGING_STEP = "import time\n__version__ = 1\ndef step(document):\n    time.sleep(3600)"
 
 
@@ -52,12 +55,14 @@ def ui(home):
     (home / "cenote.yaml").unlink()
     environment["CENOTE_SQL_URL"] = "sqlite:///mirror.db"
     with (
-        serving([COMMAND, "ui"], cwd=home, env=environment) as address,
+        (home / "terminal.txt").open("w") as terminal,
+        serving([COMMAND, "ui"], cwd=home, env=environment, stderr=terminal) as address,
         dg.DagsterInstance.from_config(str(own)) as instance,
         open_page() as page,
     ):
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+        page.goto(printed_address(home))
         ui = DagsterUI(address, instance, page)
         wait_until(lambda: ui.runs_of("Sales #2"), PATIENCE_SECONDS)
         # The sensor has ticked. It is turned off, or it would run whatever a test changes.
@@ -66,6 +71,10 @@ def ui(home):
         switches.first.click()
         wait_until(lambda: not all(s.is_running for s in instance.all_instigator_state()))
         yield ui
+
+
+def printed_address(home):
+    return re.search(r"the report at (\S+)", (home / "terminal.txt").read_text())[1]
 
 
 def test_an_asset_leads_to_a_chunk(ui, home):
@@ -146,6 +155,21 @@ def test_a_drives_own_folder_is_ignored_and_a_misnamed_one_is_reported(ui):
     page = ui.open("/assets/chunks?view=partitions")
     expect(page.get_by_text("Sales #2").first).to_be_visible()
     expect(page.get_by_text("lost+found")).to_have_count(0)
+
+
+def test_a_cenote_yaml_that_is_written_after_the_start_is_obeyed(ui, home):
+    (site := Site(home, "late")).configure(rules=[{"match": "*", "acl": ["hr"]}])
+    assert ui.materialize("late")[0].is_success
+    assert site.chunks()["acl"].unique().to_list() == [["hr"]]
+
+
+def test_the_reports_token_is_in_no_record_and_in_no_process_that_others_can_look_at(ui, home):
+    token = printed_address(home).partition("?token=")[2]
+    files = [f for f in home.rglob("*") if f.is_file() and token.encode() in f.read_bytes()]
+    assert files == [home / "terminal.txt"]
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            assert token not in repr((process.cmdline(), process.environ()))
 
 
 def test_a_killed_run_is_marked_as_failed_in_the_users_own_home(ui):

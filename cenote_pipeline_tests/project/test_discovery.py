@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from cenote_pipeline import ConfigurationError
+from cenote_pipeline import ConfigurationError, Document, Lake
 from cenote_pipeline.pipeline.run import Request, open_run
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.status import describe_status
@@ -10,25 +10,35 @@ from cenote_pipeline_tests.sites import prose
 
 
 def test_a_flag_beats_the_file_which_beats_the_environment(site, monkeypatch):
-    for name in ("CHUNK_SIZE", "MIN_CHUNK_SIZE", "MERGE_BELOW"):
-        monkeypatch.setenv(f"CENOTE_{name}", "30")
+    for name, value in (("CHUNK_SIZE", "300"), ("MIN_CHUNK_SIZE", "30"), ("MERGE_BELOW", "30")):
+        monkeypatch.setenv(f"CENOTE_{name}", value)
     site.configure(settings={"chunk_size": 200, "min_chunk_size": 20})
     with open_run(site.project, "acme", Request({"chunk_size": 100})) as run:
         found = run.settings
     assert (found.chunk_size, found.min_chunk_size, found.merge_below) == (100, 20, 30)
     assert found.chunk_overlap == "15%"
-    assert site.project.entry("other").settings_with({}).chunk_size == 30
+    assert site.project.entry("other").settings_with({}).chunk_size == 300
 
 
 def test_the_file_is_the_named_one_or_else_that_in_the_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert Project.locate().config is None
+    project = Project.locate()
+    assert project.config_file is None
     (tmp_path / "cenote.yaml").touch()
-    assert Project.locate().config == tmp_path / "cenote.yaml"
+    assert project.config_file == tmp_path / "cenote.yaml"
     monkeypatch.setenv("CENOTE_CONFIG", "other.yaml")
-    assert Project.locate().config == tmp_path / "other.yaml"
+    assert Project.locate().config_file == tmp_path / "other.yaml"
     with pytest.raises(ConfigurationError, match=r"named\.yaml cannot be read"):
         Project.locate(config="named.yaml").names()
+
+
+def test_a_lake_object_obeys_a_file_that_is_written_later(site, monkeypatch):
+    monkeypatch.chdir(site.home)
+    lake = Lake(site.lake)
+    monkeypatch.chdir(site.source)
+    site.configure(settings={"chunk_size": 77})
+    lake.store("acme", Document("note", prose("n")), acl=[])
+    assert site.store.live().settings["chunk_size"] == 77
 
 
 def test_organizations_are_the_folders_and_the_entries(site):

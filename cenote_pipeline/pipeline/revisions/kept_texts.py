@@ -28,7 +28,7 @@ _NOT_REPEATED = {"workers": None, "dask_scheduler": None}
 def open_revision(project: Project, name: str, observer: Observer | None = None) -> Iterator[Run]:
     """A run with the live version's settings and `cenote.yaml`, wherever it is started."""
     project = as_last_run(project, OrganizationStore(project.lake, name))
-    with open_run(project, name, Request(allow_deletes=True), observer) as run:
+    with open_run(project, name, Request(allow_deletes=True, reads_sources=False), observer) as run:
         settings = run.organization.settings_with(run.overrides | _NOT_REPEATED)
         run = replace(run, settings=settings)
         yield as_in(run, live) if (live := run.baseline.manifest) else run

@@ -3,15 +3,28 @@
 const organizations = new Map();
 const inPage = (id) => JSON.parse(byId(id)?.textContent ?? "null");
 
-async function fromServer(path, query) {
-  const answer = await fetch(`${path}?${new URLSearchParams(query)}`).catch(() => {
+// The printed address brings the token, and the browser keeps it for links that have none.
+const givenToken = new URLSearchParams(location.search).get("token");
+if (givenToken) {
+  remember("localStorage", "token", givenToken);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+
+async function fromServer(path, query = {}) {
+  const token = recall("localStorage", "token") ?? givenToken ?? "";
+  const answer = await fetch(`${path}?${new URLSearchParams({ ...query, token })}`).catch(() => {
     throw new Error("The report's server does not answer. Start it with cenote-pipeline ui.");
   });
   if (!answer.ok) throw new Error(await answer.text());
   return answer.json();
 }
 
-const loadStates = async () => (REPORT.served ? fromServer("organizations", {}) : REPORT.organizations);
+async function loadNames() {
+  if (!REPORT.organizations.length) REPORT.organizations = await fromServer("names");
+  return REPORT.organizations;
+}
+
+const loadStates = async () => (REPORT.served ? fromServer("organizations") : REPORT.organizations);
 
 // An organization's figures and documents. The server sends null while those that we have hold.
 async function loadOrganization(name) {

@@ -12,7 +12,8 @@ async function parts(view, name) {
 }
 
 async function draw() {
-  const [view, all, drawn] = [asked(), REPORT.organizations, place];
+  const [view, drawn] = [asked(), place];
+  const all = await loadNames().catch(() => []); // The view's own request then shows the error.
   const isAboutAll = view.view === "organizations" || (REPORT.served && (all.length !== 1 || all[0].is_misnamed));
   const name = view.organization ?? (isAboutAll ? null : all[0].organization);
   byId("view").ariaBusy = "true";
@@ -35,7 +36,7 @@ function drawHeader(name, inDocuments) {
   const names = REPORT.organizations.filter((one) => !one.is_misnamed).map((one) => one.organization);
   const option = (value, label) => el("option", { value, selected: value === (name ?? "") }, label);
   picker.replaceChildren(option("", "All organizations"), ...names.map((one) => option(one, one)));
-  picker.hidden = REPORT.organizations.length === 1;
+  picker.hidden = REPORT.organizations.length < 2;
   picker.onchange = () => {
     const view = inDocuments ? { view: "documents" } : {};
     location.hash = picker.value ? address({ organization: picker.value }, view) : "view=organizations";
