@@ -35,7 +35,7 @@ class Announcer:
             if time.monotonic() > deadline:
                 return
             store = deployment.store(name)
-            seen = version_tag(store.live()), last_attempt(store).run_id
+            seen = version_tag(store.live()), last_attempt(store).last
             if self._compared.get(name) == seen:
                 continue
             chunks, dashboard = (

@@ -1,14 +1,14 @@
 """The assets. They are one Dagster step, so that they share one lock and one set of workers."""
 
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
 import dagster as dg
 
 from cenote_pipeline.defs.deployment import Deployment
-from cenote_pipeline.defs.failures import aftermath, failure_of, retry_after_outage
-from cenote_pipeline.defs.home import working_folder
+from cenote_pipeline.defs.failures import Events, Step, checks_not_run, report_failure
 from cenote_pipeline.defs.launchpad import is_unattended, launchpad_fields, request_of
 from cenote_pipeline.defs.metadata import check_results, data_version, stage_result, version_event
 from cenote_pipeline.defs.names import TRIGGER
@@ -16,12 +16,9 @@ from cenote_pipeline.defs.partitions import refuse_unknown
 from cenote_pipeline.defs.specs import asset_specs, check_specs
 from cenote_pipeline.defs.statistics import dashboard_event, statistics_metadata
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.attempts import amend_attempt, attempting, note_success
 from cenote_pipeline.lake.manifest import PAUSES
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.lake.sql import configured_url
 from cenote_pipeline.lake.store import organizations_in
-from cenote_pipeline.pipeline.quiet_nights import inputs_of
 from cenote_pipeline.pipeline.recording import recorded
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
@@ -29,8 +26,6 @@ from cenote_pipeline.pipeline.run import Run, open_run
 from cenote_pipeline.pipeline.sequence import STAGES, Outcome, run_stages
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.reporting.webhook import report_troubles
-
-Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult | dg.AssetMaterialization]
 
 
 def build_assets(
@@ -46,65 +41,54 @@ def build_assets(
         op_tags=op_tags,
     )
     def pipeline(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
-        with working_folder():
-            yield from _Step(deployment, context).events()
+        yield from _Pipeline(deployment, context).events()
 
     return [pipeline]
 
 
-class _Step:
+class _Pipeline(Step):
+    stage = "source_files"
+
     def __init__(self, deployment: Deployment, context: dg.AssetExecutionContext) -> None:
-        self._deployment, self._context, self._name = deployment, context, context.partition_key
-        self._config = context.op_execution_context.op_config
+        super().__init__(deployment, context)
+        self._config, self._started_at = context.op_execution_context.op_config, datetime.now(UTC)
         self._selected = {key.path[-1] for key in context.selected_asset_keys}
         self._checks_left = {key.name for key in context.selected_asset_check_keys}
-        self._stage = "source_files"
-        """The one that is at work, or that is next."""
 
-    def events(self) -> Events:
-        deployment, context = self._deployment, self._context
-        try:
-            refuse_unknown(deployment.project, self._name)
-            yield from self._retire() if self._config["retire"] else self._run()
-        except Exception as error:
-            retry_after_outage(deployment, context, error)
-            yield from aftermath(deployment, context, error, self._stage, self._checks_left)
-            raise failure_of(deployment, context, error, self._stage) from None
-        except BaseException as error:
-            deployment.observer.failed(error)
-            raise
+    def work(self) -> Events:
+        refuse_unknown(self.deployment.project, self.name)
+        return self._retire() if self._config["retire"] else self._run()
+
+    def aftermath(self, error: Exception) -> Events:
+        """Only the checks hear of a run that was not to publish."""
+        yield from checks_not_run(self, self._checks_left)
+        if "chunks" in self._selected:
+            yield from report_failure(self, self._started_at, error)
 
     def _run(self) -> Events:
-        deployment, dagster_run = self._deployment, self._context.run
+        deployment, dagster_run = self.deployment, self.context.run
         request = request_of(self._config, dagster_run.run_id)
-        with open_run(deployment.project, self._name, request, deployment.observer) as run:
+        with open_run(deployment.project, self.name, request, deployment.observer) as run:
             live = run.baseline.manifest
             if live and live.paused and is_unattended(dagster_run):
-                self._context.log.info(f"{self._name} is skipped. {PAUSES[live.paused]}")
+                self.context.log.info(f"{self.name} is skipped. {PAUSES[live.paused]}")
                 return
             if "chunks" in self._selected:
-                yield from self._publish(run)
+                yield from self._report_on(recorded(run, run_stages(run)), run)
+                if dagster_run.tags.get(TRIGGER) == "schedule":
+                    drop_versions(run.store, run.settings.keep_versions)
+                report_troubles(run.store, self.warn)
             else:
                 yield from self._report_on(islice(run_stages(run), self._stages_needed()), run)
-            self._stage = "chunk_statistics"
+            self.stage = "chunk_statistics"
             if "chunk_statistics" in self._selected:
                 yield dg.MaterializeResult(
                     asset_key=deployment.names.key("chunk_statistics"),
-                    metadata=statistics_metadata(deployment, self._name),
+                    metadata=statistics_metadata(deployment, self.name),
                     data_version=data_version(run.store.live()),
                 )
             elif "chunks" in self._selected:
-                yield dashboard_event(deployment, self._name)
-
-    def _publish(self, run: Run) -> Events:
-        with attempting(run.store, run.request.run_id):
-            yield from self._report_on(recorded(run, run_stages(run)), run)
-            if self._context.run.tags.get(TRIGGER) == "schedule":
-                drop_versions(run.store, run.settings.keep_versions)
-            note_success(run.store, run.request.run_id, inputs_of(run, run.store.live()))
-        if not configured_url():
-            amend_attempt(run.store, mirror_error=None)
-        report_troubles(run.store, self._deployment.warning(self._context.log))
+                yield dashboard_event(deployment, self.name)
 
     def _stages_needed(self) -> int:
         """No stage can run without those before it."""
@@ -115,30 +99,30 @@ class _Step:
         following = [*STAGES.values(), "chunks"][1:]
         for outcome, after in zip(outcomes, following, strict=False):
             if (stage := STAGES[type(outcome)]) in self._selected:
-                yield stage_result(self._deployment, run, outcome)
+                yield stage_result(self.deployment, run, outcome)
             if isinstance(outcome, Verdict):
-                key = self._deployment.names.key(stage)
-                yield from check_results(key, self._name, outcome, self._checks_left)
+                key = self.deployment.names.key(stage)
+                yield from check_results(key, self.name, outcome, self._checks_left)
                 self._checks_left = set()
                 after = stage if outcome.refusal else after
-            self._stage = after
+            self.stage = after
 
     def _retire(self) -> Events:
         """As `purge --all`. The name must be typed, so that no backfill retires a second one."""
-        deployment, self._stage = self._deployment, "chunks"
-        if self._config["retire"] != self._name or "chunks" not in self._selected:
+        deployment, self.stage = self.deployment, "chunks"
+        if self._config["retire"] != self.name or "chunks" not in self._selected:
             raise ConfigurationError(
-                f"Nothing was retired. To erase {self._name}, give that name as retire, "
+                f"Nothing was retired. To erase {self.name}, give that name as retire, "
                 "and materialize all assets."
             )
-        if self._name not in organizations_in(deployment.project.lake):
-            raise ConfigurationError(f"{self._name} has nothing in the lake. Remove its folder.")
-        with open_revision(deployment.project, self._name, deployment.observer) as run:
+        if self.name not in organizations_in(deployment.project.lake):
+            raise ConfigurationError(f"{self.name} has nothing in the lake. Remove its folder.")
+        with open_revision(deployment.project, self.name, deployment.observer) as run:
             purge_organization(run)
             live = run.store.live()
         assert live
-        event = version_event(deployment, self._name, live)
+        event = version_event(deployment, self.name, live)
         yield dg.MaterializeResult(
             asset_key=event.asset_key, metadata=event.metadata, data_version=data_version(live)
         )
-        yield dashboard_event(deployment, self._name)
+        yield dashboard_event(deployment, self.name)

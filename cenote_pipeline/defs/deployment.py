@@ -1,8 +1,6 @@
 """What one set of definitions works on, and how it behaves in its Dagster."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from logging import Logger
 
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.lake.store import OrganizationStore
@@ -30,12 +28,3 @@ class Deployment:
 
     def store(self, organization: str) -> OrganizationStore:
         return OrganizationStore(self.project.lake, organization)
-
-    def warning(self, log: Logger) -> Callable[[str], None]:
-        """Warns both in Dagster's log and on the command's terminal."""
-
-        def warn(message: str) -> None:
-            log.warning(message)
-            self.observer.notice(f"Warning: {message}")
-
-        return warn

@@ -56,9 +56,8 @@ def _is_silent(
     started_by = record.dagster_run.tags.get(COMMAND)
     if not is_lakes_own(lake, instance) and started_by != open_lake(lake).identity():
         return False
-    attempt = last_attempt(store)
     signs = [record.update_timestamp.timestamp()]  # A retry tags the run, which updates it.
-    if attempt.run_id == record.dagster_run.run_id and attempt.changed_at:
-        signs.append(attempt.changed_at.timestamp())
+    if (last := last_attempt(store).last) and last.run_id == record.dagster_run.run_id:
+        signs.append(last.started_at.timestamp() + last.duration_ms / 1000)
     is_at_work = store.storage.is_leased() or open_lake(lake).is_locked("sql")
     return time.time() - max(signs) > STARTING_SECONDS and not is_at_work

@@ -13,7 +13,7 @@ from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import OUTAGE, TRIGGER, Names
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
-from cenote_pipeline.pipeline.watching import Watch, look
+from cenote_pipeline.pipeline.changed_files import Watch, look
 
 TICK_SECONDS = 15
 """Dagster ends a tick after 60. A listing that takes longer than this goes on in the next."""

@@ -53,7 +53,7 @@ def statistics_metadata(
 def dashboard_event(
     deployment: Deployment,
     name: str,
-    error: Message | None = None,
+    error: Message = (),
     troubles: Troubles | None = None,
 ) -> dg.AssetMaterialization:
     """The dashboard where no run materializes it. `error` is one that the lake has no record of."""

@@ -24,7 +24,10 @@ def read_runs(store: OrganizationStore) -> pl.DataFrame:
 
 
 def record_run(store: OrganizationStore, row: dict[str, Any]) -> None:
-    rows = pl.concat([read_runs(store), frame_of([row], "statistics")])
+    write_runs(store, pl.concat([read_runs(store), frame_of([row], "statistics")]))
+
+
+def write_runs(store: OrganizationStore, rows: pl.DataFrame) -> None:
     store.storage.write(RUNS, sealed_parquet(rows))
     store.storage.publish({"statistics": [RUNS]})
 

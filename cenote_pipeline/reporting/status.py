@@ -1,31 +1,26 @@
 """Where each document is on its way. It takes no lock and writes nothing, so a run may be on."""
 
-import json
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
+from cenote_pipeline.errors import ConfigurationError, RefusedError
+from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.families import with_members
-from cenote_pipeline.lake.hashes import load_hashes
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.schemas import STATUS
-from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.access.remarks import held_lists, waiting_revocations
+from cenote_pipeline.pipeline.changed_files import compare_files
 from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
 from cenote_pipeline.project.discovery import Project
-from cenote_pipeline.project.model import Organization
 from cenote_pipeline.reporting.concerns import remedy_for
-from cenote_pipeline.sources.contents import hash_of
-from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.listing import list_files
 
 DOCUMENT_STAGES = ("uploaded", "extracted", "chunking", "embedding", "ready", "failed", "skipped")
-_LAST_RUN = ("run_id", "started_at", "outcome", "message", "version", "duration_ms")
 _COLUMNS = ("document_id", "source_path", "stage", "error_code", "cause", "stale")
 
 
@@ -62,15 +57,15 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     state["documents_by_stage"].update(documents["stage"].value_counts().rows())
     gone = published.drop_nulls("text_key").join(documents, on="document_id", how="anti")
     failed = documents.filter(stage="failed").sort("source_path")
-    last_run = next(iter(read_runs(store).select(_LAST_RUN).tail(1).to_dicts()), None)
-    if state["error"] or (live and live.paused) or (last_run and last_run["message"]):
+    last_run = last_attempt(store).last
+    if state["error"] or (live and live.paused) or (last_run and last_run.message):
         state["revocations_waiting"] = waiting_revocations(organization, run.baseline)
     return state | {
         "held": held_lists(store, live),
         "warnings": live.warnings if live else {},
         "version": live.version if live else None,
         "paused": live.paused if live else None,
-        "last_run": last_run,
+        "last_run": last_run and last_run.as_row(),
         "documents_gone": gone.height,
         "consumers": consumers,
         "failed": [_failure(row) for row in failed.iter_rows(named=True)],
@@ -94,17 +89,13 @@ def _published(
 
 def _today(run: Run, files: pl.DataFrame, published: pl.DataFrame) -> pl.DataFrame:
     """Today's files and the stored documents. One that is live as it is keeps that stage."""
-    files = files.join(load_hashes(run.store), on=["document_id", "signature"], how="left")
-    readings = _readings(run)
-    if run.baseline.manifest or readings.height:
-        files = _with_new_hashes(run.organization, files, run.settings.max_file_mb * 1_000_000)
-    # A file that could not be opened has no hash on either side, and still failed.
-    never_opened = pl.col("error_code_right").is_not_null() & pl.col("file_hash_right").is_null()
-    same = files.join(published, on="document_id").filter(
-        pl.col("error_code").is_null(),
-        (pl.col("file_hash") == pl.col("file_hash_right"))
-        | (pl.col("file_hash").is_null() & never_opened),
-    )
+    readings, largest = _readings(run), run.settings.max_file_mb * 1_000_000
+    # A run saves its hashes only when it has read all. Remote files are not fetched for this.
+    local = [source.name for source in run.organization.sources if not source.is_remote]
+    may_open = pl.col("source").is_in(local if published.height or readings.height else [])
+    may_open &= pl.col("size") <= largest
+    files = compare_files(run.organization, run.store, files, published, may_open)
+    same = files.filter("is_live")
     is_stored = pl.col("source").is_null() & ~pl.col("document_id").is_in(
         files["document_id"].implode()
     )
@@ -113,7 +104,7 @@ def _today(run: Run, files: pl.DataFrame, published: pl.DataFrame) -> pl.DataFra
     kept = published.filter(
         is_stored | is_member | pl.col("document_id").is_in(same["document_id"].implode())
     )
-    pending = _pending(files.join(same, on="document_id", how="anti"), readings, published)
+    pending = _pending(files.remove("is_live"), readings, published)
     return pl.concat([kept.select(_COLUMNS), pending.select(_COLUMNS)])
 
 
@@ -154,26 +145,6 @@ def _readings(run: Run) -> pl.DataFrame:
         "cause",
         is_cut=pl.col("text_key").is_in(cut),
     )
-
-
-def _with_new_hashes(organization: Organization, files: pl.DataFrame, largest: int) -> pl.DataFrame:
-    """A run saves its hashes only when it has read all. Remote files are not fetched for this."""
-    drives = {s.name: open_drive(s) for s in organization.sources if not s.is_remote}
-    unknown = files.filter(
-        pl.col("file_hash").is_null(),
-        pl.col("error_code").is_null(),
-        pl.col("size") <= largest,
-        pl.col("source").is_in(list(drives)),
-    )
-    hashes = []
-    for key, source, path, location in unknown.select(
-        "document_id", "source", "source_path", "location"
-    ).iter_rows():
-        known_as = json.loads(location) if location else path
-        with suppress(OSError, ReadError), drives[source].open(known_as) as stream:
-            hashes.append((key, hash_of(stream)))
-    schema = {"document_id": pl.String, "file_hash": pl.String}
-    return files.update(pl.DataFrame(hashes, schema, orient="row"), on="document_id")
 
 
 def _failure(row: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 import polars as pl
 
@@ -13,7 +12,6 @@ from cenote_pipeline.lake.attempts import Attempt, killed_run, last_attempt
 from cenote_pipeline.lake.manifest import PAUSES, Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.queries import retrying
-from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore, organizations_in
 from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
 from cenote_pipeline.project.discovery import Project
@@ -44,20 +42,17 @@ class Trouble:
 
 def troubles_of(store: OrganizationStore, max_age: timedelta | None = None) -> list[Trouble]:
     """The gravest first. With `max_age`, having no good run within it is a trouble too."""
-    live, runs, attempt = store.live(), read_runs(store), last_attempt(store)
-    last = runs.row(-1, named=True) if runs.height else None
-    grave = [_failure(store, last, attempt), attempt.mirror_error]
+    live, attempt = store.live(), last_attempt(store)
     if live and live.purged:
-        return [Trouble(GRAVE, attempt.mirror_error)] if attempt.mirror_error else []
-    if held := held_lists(store, live):
-        lines = warning_lines(held, {})[:-1]  # The last is the remedy.
-        more = f"; and {len(lines) - _NAMES_SHOWN:,} more" if lines[_NAMES_SHOWN:] else ""
-        grave.append((f"{'; '.join(lines[:_NAMES_SHOWN])}{more}.", Remedy.ALLOW_WIDENING))
-    if max_age is not None:
-        grave.append(_silence(runs, attempt, max_age))
-    troubles = [Trouble(GRAVE, text) for text in grave if text]
-    if live and (not last or last["version"] != live.version or last["documents_failed"]):
-        troubles += _failed_files(store, live, runs.clear() if _is_later(attempt, last) else runs)
+        return [Trouble(GRAVE, attempt.mirror_fault)] if attempt.mirror_fault else []
+    grave = _failure(store, attempt), attempt.mirror_fault, _held(store, live)
+    troubles = [Trouble(GRAVE, said) for said in (*grave, _silence(attempt, max_age)) if said]
+    failed = store.scan(live, "catalogue").filter(status="failed")
+    failed_files = failed.select("document_id", "source_path", "error_code").collect()
+    is_new = pl.col("document_id").is_in(attempt.newly_failed)
+    for code, lead, kind in ((NEW_FAILURES, "Newly failed", is_new), (KNOWN, "Failed", ~is_new)):
+        if names := sorted(f"{path} ({why})" for _, path, why in failed_files.filter(kind).rows()):
+            troubles.append(Trouble(code, (f"{lead}: {_some(names, ', ')}",), True))
     if live and live.paused:
         skipped = "The schedule and the sensor skip it.", PAUSES[live.paused]
         troubles.append(Trouble(KNOWN, skipped))
@@ -97,60 +92,28 @@ def is_misnamed(name: str) -> bool:
         return True
 
 
-def _is_later(attempt: Attempt, run: dict[str, Any] | None) -> bool:
-    """Whether the attempt is another one than this row's, and ended after it."""
-    if run is None or attempt.changed_at is None:
-        return run is None
-    is_other = attempt.is_over and attempt.run_id != run["run_id"]
-    return bool(is_other and attempt.changed_at > run["started_at"])
+def _failure(store: OrganizationStore, attempt: Attempt) -> Message:
+    if attempt.running and killed_run(store):
+        return "The last run was killed or stopped.", "The next run repairs what it left."
+    if not (last := attempt.last) or not last.message:
+        return ()
+    verb = "was refused" if last.outcome == "refused" else "failed"
+    return f"The last run {verb}.", *last.message
 
 
-def _failure(
-    store: OrganizationStore, last: dict[str, Any] | None, attempt: Attempt
-) -> Message | None:
-    is_refused = last is not None and last["outcome"] == "refused"
-    message: Message | None = (last["message"],) if last and last["message"] else None
-    if not last or (attempt.changed_at and attempt.changed_at >= last["started_at"]):
-        if killed_run(store):
-            return ("The last run was killed or stopped.", "The next run repairs what it left.")
-        if attempt.is_over:
-            message, is_refused = attempt.error, is_refused and not _is_later(attempt, last)
-    return message and (f"The last run {'was refused' if is_refused else 'failed'}.", *message)
+def _held(store: OrganizationStore, live: Manifest | None) -> Message:
+    lines = warning_lines(held_lists(store, live), {})[:-1]  # The last is the remedy.
+    return (_some(lines, "; "), Remedy.ALLOW_WIDENING) if lines else ()
 
 
-def _silence(runs: pl.DataFrame, attempt: Attempt, max_age: timedelta) -> Message | None:
-    good = runs.filter(pl.col("outcome").is_in(["published", "unchanged"]))["started_at"]
-    latest = max(filter(None, [attempt.succeeded_at, *good.tail(1)]), default=None)
-    if latest is None:
-        return ("No run has succeeded yet.",)
-    if datetime.now(UTC) - latest > max_age:
-        return (f"No run has succeeded since {latest:%Y-%m-%d %H:%M} UTC.",)
-    return None
+def _silence(attempt: Attempt, max_age: timedelta | None) -> Message:
+    latest = attempt.succeeded_at
+    if max_age is None or (latest and datetime.now(UTC) - latest <= max_age):
+        return ()
+    since = f"since {latest:%Y-%m-%d %H:%M} UTC" if latest else "yet"
+    return (f"No run has succeeded {since}.",)
 
 
-def _failed_files(store: OrganizationStore, live: Manifest, runs: pl.DataFrame) -> list[Trouble]:
-    """Those that the last of `runs` brought, and the others."""
-    failed = new = _failed_in(store, live)
-    if runs.is_empty() or runs["outcome"][-1] != "published":
-        new = failed.clear()
-    elif (before := runs["version"][-1] - 1) in store.versions():
-        known = _failed_in(store, store.manifest(before))
-        new = failed.join(known, on=["source_path", "file_hash"], how="anti", nulls_equal=True)
-    elif runs.height > 1 and failed.height <= runs["documents_failed"][-2]:
-        new = failed.clear()  # The version before is not kept, so only their number tells.
-    old = failed.join(new, on="source_path", how="anti")
-    kinds = [(NEW_FAILURES, "Newly failed", new), (KNOWN, "Failed", old)]
-    return [
-        Trouble(code, (_listing(lead, files),), True) for code, lead, files in kinds if files.height
-    ]
-
-
-def _failed_in(store: OrganizationStore, version: Manifest) -> pl.DataFrame:
-    failed = store.scan(version, "catalogue").filter(status="failed")
-    return failed.select("source_path", "file_hash", "error_code").collect()
-
-
-def _listing(lead: str, files: pl.DataFrame) -> str:
-    shown = files.sort("source_path").head(_NAMES_SHOWN).select("source_path", "error_code")
-    more = f", and {files.height - shown.height:,} more" if files.height > shown.height else ""
-    return f"{lead}: {', '.join(f'{path} ({code})' for path, code in shown.rows())}{more}."
+def _some(names: list[str], joint: str) -> str:
+    more = [f"and {left:,} more"] if (left := len(names[_NAMES_SHOWN:])) else []
+    return f"{joint.join(names[:_NAMES_SHOWN] + more)}."

@@ -51,7 +51,7 @@ def ui(home):
     (home / "hanging.py").write_text(HANGING_STEP)
     site.configure(plugins={"steps": ["hanging:step"]})
     with running([COMMAND, "run", "--organization", "killed"], home, **environment):
-        wait_until(lambda: not last_attempt(site.store).is_over, PATIENCE_SECONDS)
+        wait_until(lambda: last_attempt(site.store).running, PATIENCE_SECONDS)
     (home / "cenote.yaml").unlink()
     environment["CENOTE_SQL_URL"] = "sqlite:///mirror.db"
     with (

@@ -88,6 +88,7 @@ def test_a_mistyped_partition_leaves_nothing_behind(site, instance):
     )
     assert not list(site.lake.rglob("*acne*"))
     instance.delete_dynamic_partition("cenote_organizations", "acne")
+    site.write("b.md", prose("b"))
     assert night(site, instance) == ["acme"]
     assert instance.get_dynamic_partitions("cenote_organizations") == ["acme"]
 

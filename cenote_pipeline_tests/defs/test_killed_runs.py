@@ -37,7 +37,7 @@ def test_in_the_lakes_home_a_run_without_a_lock_is_ended_in_time(site, monkeypat
 def test_in_any_home_a_run_that_has_lost_its_lock_is_ended_at_once(site, instance):
     run_id, is_ended = start(site, instance)
     with site.store.lock():
-        amend_attempt(site.store, run_id=run_id, is_over=False)
+        amend_attempt(site.store, running=run_id)
         assert not is_ended()
     assert is_ended()
 

@@ -10,7 +10,7 @@ from cenote_pipeline import Document, Lake
 from cenote_pipeline.defs import schedules
 from cenote_pipeline.defs.home import open_instance
 from cenote_pipeline.lake.attempts import last_attempt
-from cenote_pipeline.pipeline import quiet_nights
+from cenote_pipeline.pipeline import changed_files, recording
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.troubles import troubles_of
@@ -63,8 +63,8 @@ def test_each_kind_of_change_starts_a_run(site, instance, monkeypatch):
         "a sidecar": lambda: site.write("_meta.yaml", "acl: [hr]"),
         "cenote.yaml": lambda: site.configure(settings={"chunk_size": 99}),
         "a variable": lambda: monkeypatch.setenv("CENOTE_CHUNK_OVERLAP", "3"),
-        "a release": lambda: monkeypatch.setattr(quiet_nights, "__version__", "9"),
-        "a reader": lambda: monkeypatch.setattr(quiet_nights, "reader_version", lambda _: "9"),
+        "a release": lambda: monkeypatch.setattr(recording, "__version__", "9"),
+        "a reader": lambda: monkeypatch.setattr(recording, "reader_version", lambda _: "9"),
         "a mirror": lambda: monkeypatch.setenv("CENOTE_SQL_URL", f"sqlite:///{site.home}/m.db"),
         "a stored text": lambda: Lake(site.lake).store(
             "acme", Document("note", prose("n")), acl=[]
@@ -99,7 +99,7 @@ def test_a_file_whose_failure_may_pass_is_tried_again(site, instance):
 def test_a_source_that_hangs_gets_a_run_and_does_not_hold_up_the_tick(site, instance, monkeypatch):
     materialize(site, instance)
     is_back = threading.Event()
-    monkeypatch.setattr(quiet_nights, "list_files", lambda *_: is_back.wait())
+    monkeypatch.setattr(changed_files, "list_files", lambda *_: is_back.wait())
     monkeypatch.setattr(schedules, "TICK_SECONDS", 1)
     try:
         assert night(site, instance) == ["acme"]
@@ -124,8 +124,9 @@ def test_the_daemon_ticks_the_schedule_on_time_and_runs_only_what_changed(site):
     command = [Path(sys.executable).with_name("dagster-daemon"), "run", "-f", "timed.py"]
     with open_instance(site.lake) as instance:
         materialize(quiet, instance)
+        before = datetime.now(UTC)
         with running(command, site.home, **site.environment, DAGSTER_HOME=instance.root_directory):
             wait_until(lambda: sum(run.is_finished for run in instance.get_runs()) > 1, 600)
         timed = instance.get_runs(dg.RunsFilter(tags={"dagster/schedule_name": "cenote_nightly"}))
     assert {run.tags["dagster/partition"] for run in timed} == {"acme"} and timed[-1].is_success
-    assert site.chunks().height == 3 and last_attempt(quiet.store).run_id == ""
+    assert site.chunks().height == 3 and last_attempt(quiet.store).succeeded_at > before

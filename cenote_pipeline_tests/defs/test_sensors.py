@@ -7,7 +7,7 @@ import pytest
 from cenote_pipeline.defs import assemble, sensors
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.errors import OutageError, RefusedError
-from cenote_pipeline.pipeline import watching
+from cenote_pipeline.pipeline import changed_files
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.sources.drive import LocalDrive
@@ -138,7 +138,7 @@ def test_one_organization_that_hangs_or_is_misnamed_does_not_stop_the_others(
 
     monkeypatch.setattr(LocalDrive, "entries", hang)
     monkeypatch.setattr(sensors, "TICK_SECONDS", 1)
-    monkeypatch.setattr(watching, "GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(changed_files, "GRACE_SECONDS", 0.5)
     try:
         assert [names for names in daemon.ticks(4) if names] == [["globex"]]
         assert "acme: A source is too slow" in daemon.reason and "'and so on...'" in daemon.reason

@@ -2,16 +2,18 @@
 
 import json
 import pickle
+from datetime import UTC, datetime
 
 import pytest
 from click.testing import CliRunner
 
 from cenote_pipeline.cli import command
 from cenote_pipeline.errors import ConfigurationError, RefusedError, Remedy, in_dagster, message_of
-from cenote_pipeline.lake.attempts import amend_attempt, attempting, note_failure
+from cenote_pipeline.lake.attempts import amend_attempt, ending_of, forget_names, note_failure
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
+from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline_tests.sites import Site, prose
 
 
@@ -68,13 +70,43 @@ def test_one_refused_organization_gives_3_until_it_runs_well(site):
 
 
 def test_a_run_that_left_no_row_gives_3_but_one_that_is_going_on_does_not(site):
-    with site.store.lock(), attempting(site.store, "one"):
+    with site.store.lock():
+        amend_attempt(site.store, running="one")
         assert check(site)[0] == 0
     assert check(site)[0] == 3 and "killed" in check(site)[1]
-    note_failure(site.store, "two", ("cenote.yaml, line 1: no.",))
+    error = ConfigurationError("cenote.yaml, line 1: no.")
+    note_failure(site.store, ending_of(site.store, "two", datetime.now(UTC), error))
     assert check(site) == (3, "acme: The last run failed. cenote.yaml, line 1: no.\n")
-    amend_attempt(site.store, error=None, mirror_error=("The SQL mirror is behind.",))
-    assert check(site)[0] == 3
+    assert describe_status(site.project, "acme")["last_run"]["message"] == str(error)
+    site.run()
+    amend_attempt(site.store, mirror_fault=("The SQL mirror is behind.",))
+    assert check(site) == (3, "acme: The SQL mirror is behind.\n")
+
+
+@pytest.mark.parametrize("left", ["", '{"run_id": "x", "is_over": true, "error": "Old."}'])
+def test_without_todays_record_the_statistics_tell_of_the_last_run(site, left):
+    (site.state / "attempt.json").write_text(left)
+    assert check(site)[0] == 0
+    site.write("_meta.yaml", "acl: [")
+    with pytest.raises(RefusedError):
+        site.run()
+    said = check(site)
+    (site.state / "attempt.json").write_text(left)
+    assert check(site) == said and said[0] == 3 and "succeeded" not in said[1]
+
+
+@pytest.mark.both_lakes
+def test_forgotten_names_leave_the_record_and_the_statistics(site):
+    sidecar = site.write("HR/Quillon (2).md.meta.yaml", "acl: [")
+    with pytest.raises(RefusedError, match="Quillon"):
+        site.run()
+    sidecar.unlink()
+    with site.store.lock():
+        forget_names(site.store, ["HR/Quillon (2).md", "HR/val"])
+    assert site.files_holding("Quillon") == []
+    message = site.table("statistics")["message"].drop_nulls().item()
+    assert message.startswith("[purged].meta.yaml") and "not valid" in message
+    assert message in check(site)[1]
 
 
 def test_a_held_list_gives_3(site):
