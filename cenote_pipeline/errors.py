@@ -125,5 +125,7 @@ def missing_extra(extra: str, purpose: str) -> ConfigurationError:
     )
 
 
-SKIPPED_CODES = frozenset({"blank", "lock_file", "hidden", "unsupported", "link"})
+SKIPPED_CODES = frozenset({"blank", "lock_file", "hidden", "unsupported", "link", "held"})
 """The error codes of files that are `skipped`. Any other code means `failed`."""
+CLOSING_CODES = frozenset({"no_acl", "encrypted"})
+"""The failures after which no earlier text stays live, since someone means it to be closed."""

@@ -130,9 +130,8 @@ class Lake:
     def delete(self, organization: str, document_version_id: str) -> PurgeResult:
         """Delete a document version's chunks and erase its text everywhere, as `purge` does.
 
-        The result has the new `version`, the paths `returning` with the next run because their
-        files are still there, and live `copies` of the text. Raises `RefusedError` for a document
-        whose access list is held and whose file may still be there.
+        The result has the new `version`, the paths that are `returning` because their files are
+        still there, which runs hold back, and live `copies` of the text.
         """
         store = self._store(organization)
         if not store.versions():

@@ -149,7 +149,7 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
 def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
     show(f"{name}: {path or 'every document'} is erased, as of version {done.version}.")
     for file in done.returning:
-        show(f"{file} is still in its source, and the next run will bring it back.")
+        show(f"{file} is still in its source. Runs hold it back until you delete or exclude it.")
     for copy in done.copies:
         show(f"{copy} has the same text, and is still live.")
     if not path:

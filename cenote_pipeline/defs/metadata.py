@@ -93,7 +93,7 @@ def _digest(rows: pl.DataFrame) -> str:
 
 def _figures(run: Run, outcome: Outcome) -> Metadata:
     match outcome:
-        case Listing(files):
+        case Listing(files=files):
             return {
                 ROWS: files.height,
                 "megabytes": round(int(files["size"].sum()) / 1e6, 2),

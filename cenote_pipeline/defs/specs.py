@@ -28,7 +28,7 @@ ASSETS: dict[str, tuple[str, Columns]] = {
         _only(_ENTRY, (*_PATH, "file_hash", "error_code", "title", "pages", "characters")),
     ),
     "typed_documents": (
-        "Each document's type, language and status. A failed one keeps its last good text.",
+        "Each document's type, status and readers. A failed one keeps its last good text.",
         _only(_ENTRY, (*_PATH, "content_type", "type_confidence", "language", "status", "stale")),
     ),
     "candidate_chunks": (

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
+from cenote_pipeline.lake.descent import BYTES, IDENTITY, descent
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.store import OrganizationStore
-
-_PLACE = pl.col("document_id").alias("last_id"), pl.col("text_file_hash").alias("last_hash")
 
 
 def is_wider(new: str, old: str) -> pl.Expr:
     """Whether the list in the column `new` has a reader that the one in `old` lacks."""
     has_more = (pl.col(new).list.len() == 0) | (pl.col(new).list.set_difference(old).list.len() > 0)
-    return (pl.col(old).list.len() > 0) & has_more
+    is_restricted = pl.col(old).list.len().ne_missing(0)
+    return pl.col(new).is_not_null() & is_restricted & has_more.fill_null(True)
 
 
 def readers_of_both(one: str, other: str) -> pl.Expr:
@@ -36,8 +36,8 @@ def narrowest_first(column: str) -> list[pl.Expr]:
     return [pl.col(column).list.len() == 0, pl.col(column).list.len()]
 
 
-def groups_in_words(acl: list[str]) -> str:
-    return ", ".join(acl) or "everyone"
+def groups_in_words(acl: list[str] | None) -> str:
+    return "nobody" if acl is None else ", ".join(acl) or "everyone"
 
 
 def catalogues_since(store: OrganizationStore, manifest: Manifest) -> Iterator[pl.LazyFrame]:
@@ -55,36 +55,36 @@ def follow(
     It gives `document_id`, the `last_id` at which the document went on, its last `labels`, and the
     `acl` that is left to its text: the readers that both the document and this very text had last.
     """
-    columns = [*_PLACE, pl.col("acl", *labels)]
-    found = entries.select("document_id", "text_file_hash", *columns, text_acl="acl")
+    columns = [pl.col("document_id", "source_path", "acl", *labels), BYTES.alias("bytes")]
     versions = (catalogue.select(columns).collect() for catalogue in catalogues)
     before = next(versions)
+    found = before.join(entries, on="document_id", how="semi")
+    found = found.with_columns(first_id="document_id", text="bytes", text_acl="acl")
     for rows in versions:
-        arrived = rows.join(before, on=["last_id", "last_hash"], how="anti")
-        gone = found.join(rows, on="last_id", how="anti")
-        left = found.join(rows, on=["last_id", "last_hash"], how="anti")
-        edited = pl.concat(
-            [left, found.filter(pl.col("last_hash").ne_missing(pl.col("text_file_hash")))]
+        changed = rows.join(before, IDENTITY, "anti", nulls_equal=True)
+        heirs = pl.concat([changed, rows.join(found, IDENTITY, "semi", nulls_equal=True)])
+        heirs = heirs.unique("document_id")
+        # A name tells only of a file that was there a moment ago.
+        was_there = pl.col("document_id").is_in(before["document_id"].implode())
+        named = found.with_columns(pl.when(was_there).then("source_path"))
+        pairs = descent(heirs, named, alike=["first_id"]).join(heirs, on="document_id")
+        pairs = pairs.with_columns(first_id=found["first_id"].gather(pairs["ancestor"]))
+        nearest = _narrowest(pairs, "first_id", "kinship").drop("ancestor", "kinship")
+        found = found.update(nearest, on="first_id", include_nulls=True)
+        copies = _narrowest(rows.join(found, left_on="bytes", right_on="text", how="semi"), "bytes")
+        found = found.update(
+            copies.select(text="bytes", text_acl="acl"), "text", include_nulls=True
         )
-        own = found.select("document_id", last_id="document_id", last_hash="text_file_hash")
-        # Each beats the one before. An old copy of a later edition says nothing of this one.
-        for heirs in (
-            gone.select("document_id", last_id="document_id").join(rows, "last_id", "semi"),
-            _with_bytes(gone, "text_file_hash", rows),
-            _with_bytes(left, "last_hash", arrived),
-            _with_bytes(edited, "text_file_hash", arrived),
-            own.join(rows, ["last_id", "last_hash"], "semi").drop("last_hash"),
-        ):
-            found = found.update(heirs, on="document_id")
-        has_text = pl.col("last_hash") == pl.col("text_file_hash")
-        found = found.update(rows, on="last_id", include_nulls=True)
+        has_text = pl.col("first_id").is_in(nearest["first_id"].implode()) & (
+            pl.col("bytes") == pl.col("text")
+        )
         found = found.with_columns(text_acl=pl.when(has_text).then("acl").otherwise("text_acl"))
         before = rows
-    return found.select("document_id", "last_id", *labels, acl=readers_of_both("acl", "text_acl"))
+    acl = readers_of_both("acl", "text_acl")
+    return found.select(
+        "source_path", *labels, document_id="first_id", last_id="document_id", acl=acl
+    )
 
 
-def _with_bytes(entries: pl.DataFrame, column: str, rows: pl.DataFrame) -> pl.DataFrame:
-    """Of several copies, the one with the fewest readers."""
-    best = rows.sort(*narrowest_first("acl"), "last_id").unique("last_hash", keep="first")
-    pairs = entries.select("document_id", last_hash=column).join(best, on="last_hash")
-    return pairs.select("document_id", "last_id").unique()
+def _narrowest(rows: pl.DataFrame, key: str, *first: str) -> pl.DataFrame:
+    return rows.sort(*first, *narrowest_first("acl"), "document_id").unique(key, keep="first")

@@ -7,9 +7,12 @@ from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY
 
 TWIN_METADATA = pl.concat_str(
-    "metadata", pl.when(content_type="record").then("own_metadata"), ignore_nulls=True
+    "metadata",
+    pl.when(content_type="record").then("own_metadata"),
+    pl.when(pl.col("content_type").is_in(["eml", "msg"])).then("author"),
+    ignore_nulls=True,
 )
-"""What a person has asked for, to filter by: the labels' metadata, and a record's named fields."""
+"""What sets equal texts apart: the labels' metadata, a record's named fields, and a sender."""
 
 
 def twin_columns(scope: str) -> list[str]:

@@ -100,10 +100,10 @@ def _closed(
     today, then = (scan_document(store, m, "catalogue", document_id) for m in (live, old))
     key = ["document_id", "text_file_hash"]
     labels = today.join(then, on=key, how="semi").select("document_id", "acl")
-    gone = then.drop_nulls("text_key").join(today, on=key, how="anti").select(*key, "acl")
+    gone = then.drop_nulls("text_key").join(today, on=key, how="anti").select("document_id")
     if (entries := gone.collect()).height:
         last = follow(entries, catalogues_since(store, old))
-        labels = pl.concat([labels, last.drop("last_id").lazy()])
+        labels = pl.concat([labels, last.select("document_id", "acl").lazy()])
     # A link that is no longer followed keeps no list that would say who may read its target.
     links = today.filter(error_code="link").select("document_id")
     return pl.concat([labels.filter(~may_read.fill_null(False)).select("document_id"), links])

@@ -44,6 +44,8 @@ def remade_changes(
 def with_stand_ins(store: OrganizationStore, live: Manifest, damaged: set[str]) -> Manifest:
     """A version that a rebuild can be compared with, and that must never be published itself."""
     parts = {table: list(names) for table, names in live.parts.items()}
+    if damaged.intersection(parts.get("memory", ())):
+        del parts["memory"]  # The kept versions tell most of it.
     for table in BUCKETED:
         for bucket in (n for n, part in enumerate(parts[table]) if part in damaged):
             rows = frame_of([], table)
@@ -69,8 +71,6 @@ def _entries(store: OrganizationStore, chunks: str, documents: str) -> pl.DataFr
         with_text.unique("document_id", keep="first")
         .with_columns(
             source_path=pl.coalesce("source_path", "document_id"),
-            # It may have been held, so a wider list has to be released again.
-            held_from=pl.when(pl.col("acl").list.len() > 0).then("source_path"),
             text_key=pl.lit(_UNKNOWN_TEXT),
             characters=pl.col("characters").fill_null(1),
         )

@@ -1,17 +1,22 @@
 """Forgetting: old versions, purged documents, and whatever no kept version needs."""
 
+import re
 from contextlib import suppress
+from posixpath import basename
 
+import msgspec
 import polars as pl
 from msgspec.structs import replace
 
 from cenote_pipeline.errors import DamageError
+from cenote_pipeline.lake.attempts import forget_names
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY
 from cenote_pipeline.lake.store import OrganizationStore
 
 LOGS_KEPT = 60
+_JSON_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*"')
 
 
 def drop_versions(store: OrganizationStore, keep: int) -> list[int]:
@@ -39,6 +44,8 @@ def finish_erasing(store: OrganizationStore, live: Manifest) -> Manifest:
     """Do what `live.erasing` asks. It is committed first, so a crash only postpones it."""
     if live.erasing is None:
         return live
+    if live.erasing or live.purged:
+        live = _without_names(store, live)
     rewritten: dict[str, str] = {}
     for old in map(store.manifest, store.versions()[:-1]):
         if live.purged or not set(live.steps) <= set(old.steps):
@@ -57,6 +64,32 @@ def scan_history(store: OrganizationStore) -> pl.LazyFrame:
     manifests = map(store.manifest, store.versions())
     names = {name for manifest in manifests for name in store.part_names(manifest, "catalogue")}
     return store.scan_files(sorted(names), "catalogue")
+
+
+def _without_names(store: OrganizationStore, live: Manifest) -> Manifest:
+    """Take the erased files' names out of logs and messages, while old versions still have them."""
+    is_erased = pl.col("document_version_id").is_in(live.erasing or []) | live.purged
+    erased = scan_history(store).filter(is_erased).select("source_path").unique()
+    erased = erased.join(store.scan(live, "catalogue"), on="source_path", how="anti")
+    paths = set(erased.collect()["source_path"])
+    with suppress(DamageError):  # A rebuild replaces damaged statistics.
+        forget_names(store, paths)
+    quoted = set(map(msgspec.json.encode, paths))
+    for name in store.storage.names("logs", ".jsonl"):
+        lines = store.storage.read(name).splitlines(keepends=True)
+        kept = [line for line in lines if quoted.isdisjoint(_JSON_TEXT.findall(line))]
+        if kept != lines:
+            store.storage.write(name, b"".join(kept))
+    names = set(map(basename, paths)) - {""}
+    for manifest in map(store.manifest, store.versions()):
+        warnings = {
+            check: others
+            for check, said in manifest.warnings.items()
+            if (others := [line for line in said if not any(name in line for name in names)])
+        }
+        if warnings != manifest.warnings:
+            store.commit(replace(manifest, warnings=warnings))
+    return store.manifest(live.version)
 
 
 def _without(

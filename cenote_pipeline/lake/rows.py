@@ -6,7 +6,15 @@ from datetime import datetime
 import polars as pl
 
 from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.schemas import CUT_KEY, QUALITY, SCHEMAS, conform
+from cenote_pipeline.lake.schemas import (
+    CUT_KEY,
+    HAS_TEXT,
+    QUALITY,
+    READING,
+    SCHEMAS,
+    STATUS,
+    conform,
+)
 
 DOUBTFUL_OCR = 0.8
 INSIDE_SENTENCE = ("clause", "word", "grapheme")
@@ -44,6 +52,19 @@ def padded(rows: pl.DataFrame, table: str) -> pl.DataFrame:
     """As `conform`, with nulls for the columns that the rows lack."""
     absent = (pl.lit(None).alias(name) for name in SCHEMAS[table] if name not in rows)
     return conform(rows.with_columns(absent), table)
+
+
+def without_text(entries: pl.DataFrame, where: pl.Expr, code: str, cause: pl.Expr) -> pl.DataFrame:
+    """Entries of which those that are meant lose their text, and say why unless they had failed."""
+    loses = where & HAS_TEXT
+    says_why = loses & pl.col("error_code").is_null()
+    message = pl.format("{}: {}", "source_path", cause)
+    return entries.with_columns(
+        pl.when(~loses).then(pl.col(READING)),
+        stale=pl.col("stale") & ~loses,
+        error_code=pl.when(says_why).then(pl.lit(code)).otherwise("error_code"),
+        error_message=pl.when(says_why).then(message).otherwise("error_message"),
+    ).with_columns(status=STATUS)
 
 
 def to_json(metadata: dict[str, object]) -> str:

@@ -189,6 +189,7 @@ _READING: Columns = _PROPERTIES | {
     "text_key": (_TEXT, "Names the cleaned text in the lake's private state."),
     "text_file_hash": (_TEXT, "SHA-256 of the file that gave the text."),
     "own_metadata": (_TEXT, "The document's own metadata, as JSON."),
+    "own_acl": (_TEXTS, "The groups that its front matter names, which decide nothing."),
     "read_ms": (_FLOAT, "Time that it took to read."),
 }
 READING = list(_READING)
@@ -203,16 +204,24 @@ PRIVATE: dict[str, Columns] = {
         **_STATUS,
         **_READING,
         **_LABELS,
-        "acl_origin": (_TEXT, "The sidecar or rule that gave the access list."),
-        "sidecar_acl": (_TEXTS, "The list that the sidecars alone give."),
-        "held_for": (_TEXTS, "The wider list that it would have, if its last were not held."),
-        "held_from": (_TEXT, "Where it was when the list that is held last applied."),
+        "list_id": (_TEXT, "A digest of the sidecar or rule that gave the access list."),
+        "held_for": (_TEXTS, "The list that it would have if it were not held."),
+        "held_because": (_TEXT, "What happened."),
+        "granted": (_TEXTS, "While it is held, the list that it may go back to unasked."),
         "cites_pages": (_FLAG, "The url comes from a template, so a page or an anchor is added."),
         "given_title": (_TEXT, "The title that a sidecar or a rule gives."),
         "context_labels": (_TEXT, "What document_context takes from the path and labels, as JSON."),
         "preference": (_INT, "Among duplicates, the lowest stays."),
         **_PARENT,
         **_MEMBERS,
+    },
+    # What the decision on access needs of the past. It has digests and lists, and no name.
+    "memory": {
+        "kind": (_TEXT, "departed, purged, list, accepted or exclusion."),
+        "key": (_TEXT, "A document's id, a file's hash, or a digest of what it is about."),
+        "acl": (_TEXTS, "Its last list."),
+        "list_id": (_TEXT, "Where that came from."),
+        "folders": (_INT, "How many an exclusion left out."),
     },
     "texts": {
         "file_hash": (_TEXT, "SHA-256 of the file."),
@@ -241,6 +250,7 @@ PRIVATE: dict[str, Columns] = {
     },
 }
 
+HAS_TEXT = pl.col("text_key").is_not_null()
 CUT_KEY = pl.col("text_key") + pl.col("context_labels").fill_null("")
 """The `text_key` under which an entry's candidates are kept: a text may be cut in several ways."""
 

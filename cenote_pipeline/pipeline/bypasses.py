@@ -17,7 +17,7 @@ from cenote_pipeline.project.config_file import is_blank
 from cenote_pipeline.project.discovery import CONFIG, Project, is_inside
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.project.strict_yaml import Node
-from cenote_pipeline.sources.walk import SIDECAR
+from cenote_pipeline.sources.sidecar_names import SIDECAR
 
 _YAML = re.compile(r"[._]?(.+?)(?:\.y[aml]{1,3})+(?:\.txt)?")
 _STEMS = ("cenote", "cenote-pipeline", "cenote-config")

@@ -17,7 +17,7 @@ from cenote_pipeline.errors import CenoteError, OutageError, ReadError
 from cenote_pipeline.lake.hashes import load_digest, load_hashes
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.readings import TRIED_AGAIN
+from cenote_pipeline.pipeline.expansion.readings import TRIED_AGAIN
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.sources.contents import hash_of

@@ -12,10 +12,10 @@ from cenote_pipeline.lake.buckets import bucket_parcel, scan_bucket, split_bucke
 from cenote_pipeline.lake.draft import Draft
 from cenote_pipeline.lake.duplicates import TWIN_METADATA, repeated, twin_columns
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.audit import AuditWork, audit_bucket
 from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
 from cenote_pipeline.settings import Settings
 
 

@@ -5,9 +5,8 @@ from collections import Counter
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.schemas import QUALITY
+from cenote_pipeline.lake.schemas import HAS_TEXT, QUALITY
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
 
 SHARP_CHANGE = 0.3
 _ENOUGH_CHUNKS = 20

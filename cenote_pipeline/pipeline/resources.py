@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from cenote_pipeline.errors import ReadError, RefusedError
 from cenote_pipeline.lake.manifest import Changes, Manifest
+from cenote_pipeline.lake.memory import Memory
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
@@ -33,6 +34,10 @@ class Baseline:
     @cached_property
     def catalogue(self) -> pl.DataFrame:
         return self.store.scan(self.manifest, "catalogue").collect()
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory.load(self.store, self.manifest)
 
     def is_replaced_by(self, live: Manifest | None) -> bool:
         return live is not None and live.version != (self.manifest and self.manifest.version)
@@ -68,6 +73,13 @@ class Workers:
     ) -> Iterator[list[tuple[Tag, Any]]]:
         return work_through(lambda: self._pool, task, work)
 
+    def call_here(self, task: Task, item: Any) -> Any:
+        """One result, from a worker that sees this machine's files. Raises its `ReadError`."""
+        pool = self._local_pool if self.settings.dask_scheduler else self._pool
+        if isinstance(result := pool.submit(task, [item]).result()[0], ReadError):
+            raise result
+        return result
+
     def map_buckets(
         self,
         activity: str,
@@ -86,10 +98,23 @@ class Workers:
 
     @cached_property
     def _pool(self) -> Pool:
-        pool = open_pool(self.settings, self.plugins)
-        self.exit_stack.callback(pool.close)
-        return pool
+        return self.exit_stack.enter_context(closing(open_pool(self.settings, self.plugins)))
+
+    @cached_property
+    def _local_pool(self) -> Pool:
+        settings = replace(self.settings, dask_scheduler="", workers=1)
+        return Workers(settings, self.plugins, self.progress, self.exit_stack)._pool
 
 
 def milliseconds_since(started: float) -> float:
     return round((time.perf_counter() - started) * 1000, 1)
+
+
+def encoded_texts(texts: RowsByText, entries: pl.DataFrame) -> Iterator[tuple[str, bytes]]:
+    """The key and the document of each distinct text, a few megabytes at a time."""
+    distinct = entries.drop_nulls("text_key").unique("text_key", keep="first", maintain_order=True)
+    sized = distinct.select("text_key", "characters", batch=pl.col("characters").cum_sum() // 10**7)
+    batches = sized.partition_by("batch", maintain_order=True)
+    for batch, rows in zip(batches, texts.get_each(batches), strict=True):
+        found = dict(zip(rows["text_key"].to_list(), rows["document"].to_list(), strict=True))
+        yield from ((key, found[key]) for key in batch["text_key"] if key in found)

@@ -15,8 +15,6 @@ from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline import bypasses
-from cenote_pipeline.pipeline.access.decision import Today
-from cenote_pipeline.pipeline.access.rules import AccessRules
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.pipeline.damage import mending
 from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
@@ -24,7 +22,6 @@ from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.locations import anchor_tokenizer
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.sources.listing import Listing
 
 
 class Observer:
@@ -81,11 +78,6 @@ class Run:
     def workers(self) -> Workers:
         plugins = self.organization.plugins
         return Workers(self.settings, plugins, self.observer.progress, self.exit_stack)
-
-    def today(self, listing: Listing) -> Today:
-        holds_all = self.settings.widened_access == "hold"
-        rules = AccessRules(self.organization)
-        return Today(rules, listing.hints, holds_all, self.request.allow_widening)
 
     @property
     def log_name(self) -> str:

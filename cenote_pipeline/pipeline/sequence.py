@@ -10,7 +10,7 @@ from cenote_pipeline.lake.hashes import save_digest
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.pipeline.access.remarks import describe_waiting, waiting_revocations
 from cenote_pipeline.pipeline.damage import without_lost_texts
-from cenote_pipeline.pipeline.readings import cached_readings
+from cenote_pipeline.pipeline.expansion.readings import cached_readings
 from cenote_pipeline.pipeline.resources import Baseline, Caches
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.stages.candidate_chunks import Cut, cut_texts
@@ -47,7 +47,7 @@ def run_stages(run: Run) -> Iterator[Outcome]:
 
 
 def _stages(run: Run) -> Iterator[Outcome]:
-    baseline, caches, workers = run.baseline, run.caches, run.workers
+    baseline, caches = run.baseline, run.caches
     run.observer.progress("Listing", 0, 0)
     # Listing is all Python and loading all Polars, so the two share the time.
     with ThreadPoolExecutor(1) as thread:
@@ -55,20 +55,16 @@ def _stages(run: Run) -> Iterator[Outcome]:
         listing = list_files(run.organization, run.store.lake)
     yield listing
 
-    extracted = read_files(
-        listing.files, loading.result(), run.organization, baseline, caches, workers
-    )
-    digest, today = listing.digest, run.today(listing)
-    del listing, loading  # Each of these frames has a row for every file.
-    yield extracted
+    yield (extracted := read_files(run, listing, loading.result()))
 
-    typed = make_catalogue(extracted.files, baseline, caches, workers)
+    typed, digest = make_catalogue(run, listing, extracted.files), listing.digest
+    del listing, loading, extracted  # Each of these has a row for every file.
     may_lose = run.request.rebuild and run.request.allow_deletes
-    typed = Typed(without_lost_texts(typed.catalogue, caches.texts, may_lose))
-    del extracted
-    yield typed
-    yield (cut := cut_texts(typed.catalogue, baseline, caches, workers, run.log))
-    yield (verdict := validate(run, cut.catalogue, today))
+    yield (
+        typed := Typed(without_lost_texts(typed.catalogue, caches.texts, may_lose), typed.access)
+    )
+    yield (cut := cut_texts(run, typed.catalogue))
+    yield (verdict := validate(run, cut.catalogue, typed.access))
 
     manifest = publish(run, verdict)
     save_digest(run.store, digest)
@@ -77,5 +73,5 @@ def _stages(run: Run) -> Iterator[Outcome]:
 
 def _load(baseline: Baseline, caches: Caches) -> pl.DataFrame:
     """The cached readings, after all else that a run needs from the lake."""
-    _ = baseline.catalogue, caches.is_trusted and caches.candidates.index
+    _ = baseline.catalogue, baseline.memory, caches.is_trusted and caches.candidates.index
     return cached_readings(caches)

@@ -13,7 +13,7 @@ from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
 from cenote_pipeline.project.locations import anchor_tokenizer, parse_options, resolve_location
-from cenote_pipeline.project.model import RULE, Organization, Plugins, RecordFields, Rule, Source
+from cenote_pipeline.project.model import Organization, Plugins, RecordFields, Rule, Source
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.settings import SETTINGS, parse_setting
 
@@ -138,7 +138,7 @@ def _rule(node: Node) -> Rule:
         raise node.error("a rule needs a pattern. Add one such as `match: HR/`.")
     if not entries:
         raise node.error(f"this rule gives nothing. Add one of: {', '.join(LABEL_KEYS)}.")
-    return Rule(match, parse_labels(entries, RULE))
+    return Rule(match, parse_labels(entries))
 
 
 def _records(node: Node) -> RecordFields:

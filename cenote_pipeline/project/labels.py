@@ -10,11 +10,11 @@ from cenote_pipeline.project.strict_yaml import Node
 LABEL_KEYS = ("acl", "department", "category", "url", "metadata", "title")
 
 
-def parse_labels(entries: Mapping[str, Node], origin: str) -> Labels:
+def parse_labels(entries: Mapping[str, Node]) -> Labels:
     labels: Labels = {}
     for key, node in entries.items():
         if key == "acl":
-            labels |= {"acl": _groups(node), "acl_origin": origin}
+            labels[key] = _groups(node)
         elif key == "metadata":
             labels[key] = _metadata(node)
         elif node.is_null or node.value() == "":

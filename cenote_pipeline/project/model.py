@@ -7,8 +7,6 @@ from cenote_pipeline.settings import Settings, layered_settings
 
 Labels = dict[str, Any]
 """What a sidecar or a rule gives: `acl`, `department`, `category`, `url`, `metadata`, `title`."""
-RULE = "cenote.yaml"
-"""The `acl_origin` of a list that a rule gives. Any other is the path of a sidecar."""
 
 
 @dataclass(frozen=True)

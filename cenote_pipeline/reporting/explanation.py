@@ -1,24 +1,34 @@
 """How one file is read and cut. It runs the pipeline's own tasks, and needs no lake."""
 
 import json
-from contextlib import closing
+import os
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec.structs import asdict
 
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.errors import SKIPPED_CODES, ReadError
+from cenote_pipeline.errors import SKIPPED_CODES, ConfigurationError, ReadError
+from cenote_pipeline.lake.schemas import frame_of
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
-from cenote_pipeline.project.model import Organization
-from cenote_pipeline.reporting.members import look_into
+from cenote_pipeline.pipeline.expansion.last_members import LastMembers
+from cenote_pipeline.pipeline.expansion.readings import Readings
+from cenote_pipeline.pipeline.expansion.walk import Expansion
+from cenote_pipeline.pipeline.resources import Workers
+from cenote_pipeline.pipeline.run import Observer
+from cenote_pipeline.project.model import Organization, Source
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.workers.pool import LocalPool
-from cenote_pipeline.workers.process import Task, WorkerLimits
-from cenote_pipeline.workers.tasks import CandidateRow, chunk_document, read_file
+from cenote_pipeline.sources.items import INSIDE, Item, Scope
+from cenote_pipeline.sources.listing import Listing
+from cenote_pipeline.sources.walk import portable
+from cenote_pipeline.workers.tasks import CandidateRow, chunk_document
 
 _FOUND = (
     *("content_type", "type_confidence", "language", "title"),
@@ -35,20 +45,68 @@ def explain_file(file: Path, settings: Settings, organization: Organization) -> 
     CacheKeys(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
     outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
     # In a worker, since the file in question is often the one that hangs or crashes.
-    with closing(LocalPool(1, WorkerLimits(settings.max_seconds, settings.max_memory_mb))) as pool:
-        read = partial(_run, pool, partial(read_file, settings, plugins))
+    with ExitStack() as stack:
+        here = replace(settings, workers=1, dask_scheduler="")
+        workers = Workers(here, plugins, Observer().progress, stack)
         try:
-            text, members = look_into(file, organization, settings, read)
+            text, members = _look_into(str(file), organization, workers)
             found = {"content_type": text["content_type"], "members": members}
             if "document" in text:
                 labels = json.dumps({"name": file.name, "folder": file.parent.name})
                 cut = partial(chunk_document, settings, plugins)
-                rows, _ = _run(pool, cut, (text["document"], labels))
+                rows, _ = workers.call_here(cut, (text["document"], labels))
                 found |= _explained(text, rows, settings)
         except ReadError as error:
             status = "skipped" if error.code in SKIPPED_CODES else "failed"
             found = {"status": status, "error_code": error.code, "error_message": error.cause}
     return outcome | found
+
+
+def _look_into(
+    path: str, organization: Organization, workers: Workers
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The document's row of `texts`, as far as it has one, and a few words on each member."""
+    beginnings = accumulate(path.split(INSIDE), lambda outer, name: outer + INSIDE + name)
+    if not (file := next(filter(os.path.isfile, beginnings), None)):
+        raise ConfigurationError(f"{path} is no file.")
+    listing = _listing_of(Path(file).resolve(), organization)
+    wanted = listing.items[0].source_path + portable(path.removeprefix(file))
+
+    def is_on_the_way(item: Item) -> bool:
+        return (wanted + INSIDE).startswith(item.source_path + INSIDE)
+
+    readings = Readings(frame_of([], "texts"), frame_of([], "texts").lazy())
+    scratch = Path(workers.exit_stack.enter_context(TemporaryDirectory()))
+    last = LastMembers(frame_of([], "catalogue"))
+    expansion = Expansion(listing, readings, workers, scratch, last, is_wanted=is_on_the_way)
+    for _ in expansion.feeder.run(expansion.walk(listing.items)):
+        pass
+    deepest = max(filter(is_on_the_way, items := expansion.found()), key=lambda item: item.depth)
+    if deepest.error:
+        raise ReadError(*deepest.error)
+    if deepest.source_path != wanted:
+        member = path.removeprefix(file + INSIDE)
+        raise ConfigurationError(f"{file} has no member {member}. Explain it to see them.")
+    row = next(r for r in readings.unsaved if (r.get("file_hash"), r.get("hint")) == deepest.key)
+    return row, [
+        {"name": item.source_path.removeprefix(wanted + INSIDE), "bytes": item.size}
+        | dict(zip(("error_code", "error_message"), item.error or (None, None), strict=True))
+        for item in items
+        if item.container == wanted
+    ]
+
+
+def _listing_of(file: Path, organization: Organization) -> Listing:
+    """Patterns and `records` see the file's path in its source, or else its name."""
+    holders = (source for source in organization.sources if file.is_relative_to(source.location))
+    source = next(holders, Source(str(file.parent)))
+    others = (own for own in organization.sources if source.name and not own.is_remote)
+    # Whoever names a file wants to see it, whatever would keep it out of the lake.
+    organization = replace(organization, include=(), require_acl=False, sources=(source, *others))
+    listing, location = Listing(organization, 0), file.relative_to(source.location).as_posix()
+    rules, size = listing.rules(source.name), file.stat().st_size
+    listing.items.append(rules.file(portable(location), Scope(), size=size, location=location))
+    return listing
 
 
 def _explained(
@@ -71,13 +129,6 @@ def _explained(
             for removal in document.removed
         ],
     }
-
-
-def _run(pool: LocalPool, task: Task, item: object) -> Any:
-    (result,) = pool.submit(task, [item]).result()
-    if isinstance(result, ReadError):
-        raise result
-    return result
 
 
 def _named(values: tuple[Any, ...]) -> dict[str, Any]:

@@ -13,13 +13,13 @@ import polars as pl
 from cenote_pipeline.lake.access_lists import groups_in_words
 from cenote_pipeline.lake.families import with_containers
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
+from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.run import Observer, Request, Run, new_run, set_up
 from cenote_pipeline.pipeline.sequence import STAGES, run_stages
 from cenote_pipeline.pipeline.stages.candidate_chunks import Cut
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.sources.listing import Listing

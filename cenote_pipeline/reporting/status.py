@@ -14,7 +14,7 @@ from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.access.remarks import held_lists, waiting_revocations
 from cenote_pipeline.pipeline.changed_files import compare_files
-from cenote_pipeline.pipeline.readings import cached_readings
+from cenote_pipeline.pipeline.expansion.readings import cached_readings
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.concerns import remedy_for

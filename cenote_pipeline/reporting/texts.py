@@ -10,9 +10,9 @@ from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import scan_document
 from cenote_pipeline.lake.rows_by_text import RowsByText
-from cenote_pipeline.lake.schemas import CUT_KEY
+from cenote_pipeline.lake.schemas import CUT_KEY, HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, encoded_texts
+from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.reporting.pieces import lay_out
 
 MOST_CHARACTERS = 300_000_000

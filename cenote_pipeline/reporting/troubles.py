@@ -13,7 +13,7 @@ from cenote_pipeline.lake.manifest import PAUSES, Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.store import OrganizationStore, organizations_in
-from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
+from cenote_pipeline.pipeline.access.remarks import describe_held, held_lists
 from cenote_pipeline.project.discovery import Project
 
 GRAVE, NEW_FAILURES, KNOWN = 3, 4, 0
@@ -102,7 +102,7 @@ def _failure(store: OrganizationStore, attempt: Attempt) -> Message:
 
 
 def _held(store: OrganizationStore, live: Manifest | None) -> Message:
-    lines = warning_lines(held_lists(store, live), {})[:-1]  # The last is the remedy.
+    lines = describe_held(held_lists(store, live))
     return (_some(lines, "; "), Remedy.ALLOW_WIDENING) if lines else ()
 
 

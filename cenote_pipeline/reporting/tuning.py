@@ -15,9 +15,10 @@ from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.context_labels import with_context_labels
-from cenote_pipeline.pipeline.stages.typed_documents import HAS_TEXT, encoded_texts
+from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.reporting.questions import Question, locate, spell
 from cenote_pipeline.reporting.ranking import Ranker, rank_by_keywords

@@ -2,9 +2,11 @@
 
 import errno
 import os
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from operator import attrgetter
 from typing import BinaryIO, Protocol
 
@@ -24,6 +26,7 @@ _DISCONNECTED = frozenset(
     | {errno.ECONNABORTED, errno.ECONNREFUSED, errno.ECONNRESET}
 )
 """How a network share fails while its server is away."""
+_READ, _ENTER = stat.S_IROTH, stat.S_IXOTH
 _CHANGING = "The file kept changing while it was read. Run again later."
 
 
@@ -45,7 +48,7 @@ class Drive(Protocol):
     def read(self, path: str) -> bytes: ...
 
     def open(self, path: str) -> AbstractContextManager[BinaryIO]:
-        """For a file too large to hold in memory. It can be read in any order."""
+        """For a file too large to hold in memory. Its `name` is a path on this machine."""
         ...
 
 
@@ -127,11 +130,27 @@ class LocalDrive:
             target = os.path.realpath(self._root + folder + entry.name)
             if not target.startswith(self._root) or not os.path.isfile(target):
                 return Entry(entry.name, "link")
-        if not entry.is_file():
-            return Entry(entry.name, "folder" if entry.is_dir() else "special")
         try:
-            size, modified, changed = _marks(entry.stat())
+            found = entry.stat()
         except FileNotFoundError:
             return None
+        if stat.S_ISDIR(found.st_mode):
+            return Entry(entry.name, "folder", is_closed=self._is_closed(found, _READ | _ENTER))
+        if not stat.S_ISREG(found.st_mode):
+            return Entry(entry.name, "special")
+        size, modified, changed = _marks(found)
         signature, target = f"{size}:{modified}:{changed}", target.removeprefix(self._root)
-        return Entry(entry.name, "file", size, signature, changed < settled, target)
+        is_closed = self._is_closed(found, _READ)
+        return Entry(entry.name, "file", size, signature, changed < settled, target, is_closed)
+
+    def _is_closed(self, found: os.stat_result, needed: int) -> bool:
+        if found.st_mode & needed == needed:
+            return False
+        root, by_group = self._root_status, found.st_mode >> 3 & needed == needed
+        if root.st_mode & stat.S_IROTH:
+            return True
+        return bool(root.st_mode & stat.S_IRGRP) and not (by_group and found.st_gid == root.st_gid)
+
+    @cached_property
+    def _root_status(self) -> os.stat_result:
+        return os.stat(self._root)

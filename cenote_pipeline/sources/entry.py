@@ -16,3 +16,5 @@ class Entry(Struct, frozen=True, gc=False):
     """False while a further write might leave the signature as it is."""
     target: str = ""
     """Where a link that is followed leads, from the source's root."""
+    is_closed: bool = False
+    """Whether the disk keeps it from some who can read the source's root."""

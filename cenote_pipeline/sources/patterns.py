@@ -1,9 +1,8 @@
 """Patterns in gitignore's syntax, matched with and without the source's name in front."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
@@ -15,8 +14,11 @@ EXCLUDED_FOLDERS = (
     *("node_modules/", "bower_components/", "site-packages/", "__pycache__/"),
     *(".venv/", "venv/", ".tox/"),
     # A drive's own folders, which hold deleted files and old copies or cannot be listed.
-    *("$RECYCLE.BIN/", "$Recycle.Bin/", r"\#recycle/", r"\#snapshot/", "~snapshot/", "@eaDir/"),
-    *("System Volume Information/", "lost+found/", "__MACOSX/"),
+    *("$RECYCLE.BIN/", "$Recycle.Bin/", "RECYCLER/", "System Volume Information/", "DfsrPrivate/"),
+    *(r"\#recycle/", r"\#snapshot/", "@eaDir/", "@sharesnap/", "@sharebin/"),  # Synology
+    *("@Recycle/", "@Recently-Snapshot/", "Network Recycle Bin*/"),  # QNAP
+    *("~snapshot/", "@GMT-????.??.??-*/", "trashbox/", "Recycle Bin/"),  # NetApp, Samba, Buffalo
+    *("Network Trash Folder/", "Temporary Items/", "lost+found/", "__MACOSX/"),
 )
 
 
@@ -75,14 +77,35 @@ class Selection:
         self._exclude_folders = Patterns(
             [*EXCLUDED_FOLDERS, *organization.exclude], organization, source
         )
+        self._exclusions = {
+            line: Patterns([re.sub(r"(?<=.)/\*\*?$", "/", line)], organization, source)
+            for line in organization.exclude
+        }
 
     def has_file(self, path: str) -> bool:
         include = self._include
         is_included = self._includes_all or include.match(path) or include.leads_into(path)
         return is_included and not self._exclude.match(path)
 
+    def includes(self, path: str, by_container: bool) -> bool:
+        """The container's verdict holds where no line of `include` speaks of the path."""
+        verdict = self._includes_all or self._include.verdict(path)
+        return by_container if verdict is None else verdict
+
+    def has_member(self, path: str, is_included: bool) -> bool:
+        is_included = self._includes_all or is_included or self._include.leads_into(path)
+        return is_included and not self._exclude.match(path)
+
     def excludes(self, path: str) -> bool:
         return self._exclude.match(path)
+
+    def excludes_folder_in(self, prefix: str, name: str) -> bool:
+        ends = (end for end, letter in enumerate(name) if letter == "/") if "/" in name else ()
+        return any(self._exclude_folders.match_folder(prefix + name[:end]) for end in ends)
+
+    def exclusions_of(self, folder: str) -> list[str]:
+        """The lines of `exclude` that leave out the folder, or all that is in it."""
+        return [line for line, own in self._exclusions.items() if own.match_folder(folder)]
 
     def has_folder(self, path: str) -> bool:
         if self._exclude_folders.match_folder(path):
@@ -102,21 +125,3 @@ def _reaches(pattern: str, folder: str) -> bool:
         if not fnmatchcase(name, step):
             return False
     return True
-
-
-def excluded_among(organization: Organization, source_paths: Iterable[str]) -> list[str]:
-    """Those that today's patterns leave out, whether or not they are still there."""
-    if not organization.include and not organization.exclude:
-        return []
-    selection = cache(lambda name: Selection(organization, Source("", name)))
-    has_folder = cache(lambda name, folder: selection(name).has_folder(folder))
-
-    def is_in(source_path: str) -> bool:
-        name, path = organization.split(source_path)
-        file = path.partition("!/")[0]
-        folders = (file[: end + 1] for end, letter in enumerate(file) if letter == "/")
-        if file != path and selection(name).excludes(path):
-            return False
-        return selection(name).has_file(file) and all(has_folder(name, f) for f in folders)
-
-    return [path for path in source_paths if not is_in(path)]

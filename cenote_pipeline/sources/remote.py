@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile
 from typing import Any, BinaryIO
 
 from cenote_pipeline.errors import ConfigurationError, OutageError, ReadError, missing_extra
@@ -65,7 +65,7 @@ class RemoteDrive:
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
-        with TemporaryFile() as file:
+        with NamedTemporaryFile() as copy, open(copy.name, "r+b") as file:
             with self._downloading(path):
                 self._download(path, file)
             file.seek(0)

@@ -1,87 +1,68 @@
-"""`_meta.yaml` and `<file>.meta.yaml`. Any doubt about one refuses the run."""
+"""`_meta.yaml` and `<file>.meta.yaml`. One that cannot be understood refuses the run."""
 
-import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
+from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
-from cenote_pipeline.project.model import RULE, Labels
+from cenote_pipeline.project.model import Labels
 from cenote_pipeline.project.strict_yaml import Node
-from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.sources.entry import Entry
-from cenote_pipeline.sources.walk import SIDECAR, Folder, Walk, portable
+from cenote_pipeline.sources.labels import Given, Mistake, Reach, id_of
+from cenote_pipeline.sources.sidecar_names import LARGEST_BYTES, NEAR_SIDECAR, SIDECAR, has_acl
+from cenote_pipeline.sources.walk import Folder, Walk, portable
 
 _DOWNLOADS = 8
-_LARGEST = 1_000_000
-_MISNAMED = {"meta.yaml", "meta.yml", ".meta.yaml", ".meta.yml"}
 _WHY = "Nothing is published, since a guess could make a private text public."
 
 
-def read_sidecars(walk: Walk, path: str, folder: Folder, blank: list[str]) -> dict[str, Labels]:
-    """The labels for each file by its portable name, and for the folder itself under "".
-
-    The paths of sidecars that say nothing at all are added to `blank`.
-    """
-    for entry in folder.files + folder.excluded:
-        if entry.name.lower() in _MISNAMED and _has_acl(walk, path, entry):
-            place = walk.source.source_path(portable(path + entry.name))
-            raise RefusedError(
-                f"{place} has an acl, but a folder's sidecar is named _meta.yaml. "
-                f"Rename it, or exclude it in cenote.yaml. {_WHY}"
-            )
-    if not folder.sidecars:
-        return {}
-    names = {portable(e.name) for e in folder.files + folder.excluded}
-    found: dict[str, Labels] = {}
+def read_sidecars(walk: Walk, path: str, folder: Folder) -> list[Given]:
+    """What the folder's sidecars say, and after that the ones that were meant to say something."""
+    misnamed = list(_misnamed(walk, path, folder))
+    if not folder.sidecars and not misnamed:
+        return []
+    here = walk.source.source_path(portable(path))
+    names = {"", *(portable(entry.name) for entry in folder.files + folder.excluded)}
+    found: dict[str, Given] = {}
+    mistakes = []
     for entry, labels in zip(folder.sidecars, _read_all(walk, path, folder.sidecars), strict=True):
-        place = walk.source.source_path(portable(path + entry.name))
-        match = SIDECAR.fullmatch(portable(entry.name))
-        target = (match and match["file"]) or ""
-        if target in found:
-            raise RefusedError(f"{place} has a twin with another ending. Keep one. {_WHY}")
-        found[target] = labels or {}
-        if labels is None:
-            blank.append(place)
-        if target and target not in names and "acl" in found[target]:
-            raise RefusedError(
-                f"{place} has an acl, but there is no file {target} beside it. "
-                f"Rename it with its file, or delete it. {_WHY}"
-            )
-    return found
+        name, match = here + portable(entry.name), SIDECAR.fullmatch(portable(entry.name))
+        place = here + (file := (match and match["file"]) or "")
+        if file in found:
+            raise RefusedError(f"{name} has a twin with another ending. Keep one. {_WHY}")
+        found[file] = Given(make_id(walk.organization.name, place), name, labels or {}, place)
+        if labels is None and file in names:
+            mistakes.append(_mistake(name, place, "was blank"))
+        elif labels and labels.get("acl") and file not in names:
+            mistakes.append(_mistake(name, here, "has an acl, but no file", Reach.NEW))
+    for name, file in misnamed:
+        right = f"{file}.meta.yaml" if file and file in names else "_meta.yaml"
+        place = here + (file if file in names else "")
+        mistakes.append(_mistake(here + name, place, f"had an acl, but was not named {right}"))
+    return [*found.values(), *mistakes]
 
 
-def labelled_by(sidecar: str) -> str:
-    """The path of its file, or of its folder with the `/`."""
-    folder, slash, name = sidecar.rpartition("/")
-    match = SIDECAR.fullmatch(name)
-    return folder + slash + ((match and match["file"]) or "")
+def _mistake(name: str, place: str, fault: str, reach: Reach = Reach.KEEPS) -> Given:
+    cause = f"{name} {fault}"
+    mistake = Mistake(id_of(cause), cause, reach, lapses=reach is Reach.NEW)
+    return Given(mistake.id, name, place=place, mistake=mistake)
 
 
-def labels_path(sidecar: str, path: str) -> bool:
-    own = labelled_by(sidecar)
-    return path == own or path.startswith(own if own[-1:] in "/" else f"{own}!/")
-
-
-def would_decide(sidecar: str, path: str, origin: str | None) -> bool:
-    """Whether a list in this sidecar would beat the one that the document has from `origin`."""
-    if origin == RULE or not labels_path(sidecar, path):
-        return False
-    return origin is None or len(labelled_by(origin)) < len(labelled_by(sidecar))
-
-
-def _has_acl(walk: Walk, path: str, entry: Entry) -> bool:
-    """Other programs use such names too, and a conda recipe is not even valid YAML."""
-    if entry.kind == "folder" or entry.size > _LARGEST:
-        return False
-    if walk.selection.excludes(portable(path + entry.name)):
-        return False
-    data = _bytes(walk, path, entry)
-    with suppress(ConfigurationError):
-        has_line = re.search(r"(?m)^acl *:", decode(data) or "")
-        return bool(has_line) or "acl" in Node.parse(data, entry.name).mapping()
-    return False
+def _misnamed(walk: Walk, path: str, folder: Folder) -> Iterator[tuple[str, str]]:
+    """The name of each, and of the file that it seems to be for. `include` hides none."""
+    for entry in folder.files + folder.excluded:
+        if "meta" not in entry.name.lower() or entry.kind == "folder" or entry.size > LARGEST_BYTES:
+            continue
+        match = NEAR_SIDECAR.fullmatch(name := portable(entry.name))
+        if match and not walk.selection.excludes(portable(path) + name):
+            try:
+                is_meant = has_acl(_bytes(walk, path, entry))
+            except RefusedError:
+                is_meant = name.lower().endswith((".yaml", ".yml"))
+            if is_meant:
+                yield name, match["file"] or ""
 
 
 def _read_all(walk: Walk, path: str, entries: list[Entry]) -> list[Labels | None]:
@@ -96,14 +77,14 @@ def _read(walk: Walk, path: str, entry: Entry) -> Labels | None:
     place = walk.source.source_path(portable(path + entry.name))
     try:
         root = Node.parse(_bytes(walk, path, entry), place)
-        return None if root.is_null else parse_labels(root.mapping(LABEL_KEYS), place)
+        return None if root.is_null else parse_labels(root.mapping(LABEL_KEYS))
     except ConfigurationError as error:
         raise RefusedError(f"{error} {_WHY}") from None
 
 
 def _bytes(walk: Walk, path: str, entry: Entry) -> bytes:
     place = walk.source.source_path(portable(path + entry.name))
-    if entry.size > _LARGEST:
+    if entry.size > LARGEST_BYTES:
         raise RefusedError(f"{place} is over a megabyte, too large for a sidecar. {_WHY}")
     if entry.kind == "no_path":
         raise RefusedError(f"{place} has // in its key, so it is in no folder. Rename it. {_WHY}")

@@ -1,7 +1,6 @@
 """Going through a source folder by folder. The run and the sensor see the same files by it."""
 
 import os
-import re
 import unicodedata
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -12,9 +11,8 @@ from cenote_pipeline.project.model import Organization, Source
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.entry import Entry
 from cenote_pipeline.sources.patterns import Selection
+from cenote_pipeline.sources.sidecar_names import SIDECAR
 
-# Notepad adds .txt unseen, and an access list that is overlooked would publish a private text.
-SIDECAR = re.compile(r"(?is)(?:_meta|(?!\.[_#])(?P<file>.+)\.meta)\.ya?ml(?:\.txt)?")
 _LEFT_BY_WINDOWS = ("Thumbs.db", "desktop.ini")
 
 
@@ -26,13 +24,17 @@ class Folder:
     sidecars: list[Entry] = field(default_factory=list)
     subfolders: list[str] = field(default_factory=list)
     excluded: list[Entry] = field(default_factory=list)
+    closed: list[str] = field(default_factory=list)
+    """The subfolders that the disk keeps from those who can read the source's root."""
+    exclusions: list[str] = field(default_factory=list)
+    """For each subfolder, the lines of `exclude` that name it."""
     digest: int = 0
     """Of its files and sidecars. The folders' digests add up to the source's, in any order."""
 
 
 class Walk:
     def __init__(self, organization: Organization, source: Source, lake: Location) -> None:
-        self.source, self.drive = source, open_drive(source)
+        self.organization, self.source, self.drive = organization, source, open_drive(source)
         self.selection = Selection(organization, source)
         self._lake = os.path.relpath(lake, source.location) + "/"
 
@@ -43,12 +45,15 @@ class Walk:
             if entry.kind == "folder":
                 if path + entry.name + "/" == self._lake:
                     continue
-                if not self.selection.has_folder(f"{prefix}{portable(entry.name)}/"):
+                own = f"{prefix}{portable(entry.name)}/"
+                folder.exclusions += self.selection.exclusions_of(own)
+                if not self.selection.has_folder(own):
                     folder.excluded.append(entry)
                 elif entry.name.startswith("."):
                     folder.files.append(entry)
                 else:
                     folder.subfolders.append(f"{path}{entry.name}/")
+                    folder.closed += folder.subfolders[-1:] if entry.is_closed else []
             elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name.split("/")[-1]):
                 folder.sidecars.append(entry)
             elif self.selection.has_all or self.selection.has_file(prefix + portable(entry.name)):
@@ -61,6 +66,7 @@ class Walk:
             for entry in folder.files + folder.sidecars
             if not entry.name.startswith((".", "~$")) and entry.name not in _LEFT_BY_WINDOWS
         ]
+        marks += folder.closed + folder.exclusions
         folder.digest = digest_of((self.source.name, path, "/".join(marks))) if marks else 0
         return folder
 

@@ -23,6 +23,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.readers.paged import GetPages, every_page
 from cenote_pipeline.readers.reading import extract_with_members
+from cenote_pipeline.readers.text.stated_acl import stated_acl
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.plugin_readers import readers_with
 from cenote_pipeline.workers.plugins import run_chunker, run_step
@@ -109,6 +110,7 @@ def text_row(document: Document, started: float) -> dict[str, Any]:
         "ocr_confidence": fmean(scanned) if scanned else None,
         "tables_in_doubt": count_in_doubt(document.blocks),
         "own_metadata": json.dumps(metadata) if metadata else None,
+        "own_acl": stated_acl(document),
         "read_ms": _milliseconds(started),
     }
 

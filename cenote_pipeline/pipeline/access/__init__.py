@@ -1,1 +1,1 @@
-"""Who may read each text. `decision.decide_access` decides it for every published row."""
+"""Who may read each text. `decision.decide` says it for every row that a run publishes."""

@@ -1,163 +1,160 @@
-"""The one decision on each entry's access list, from today's labels and its text's history.
+"""The one decision on each entry's access list. `docs/access.md` states its rules."""
 
-A text gains a reader only because someone wrote that reader into a list that applies to it, or
-moved it to where such a list applies.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from cenote_pipeline.errors import RefusedError
-from cenote_pipeline.lake.access_lists import follow, readers_of_both
-from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.schemas import READING, STATUS
-from cenote_pipeline.pipeline.access.holding import hold_lists
-from cenote_pipeline.pipeline.access.members import (
-    escaped_records,
-    held_with_containers,
-    possible_records,
-    unmatched_records,
-)
-from cenote_pipeline.pipeline.access.rules import AccessRules
-from cenote_pipeline.pipeline.access.widening import widenings
-from cenote_pipeline.pipeline.resources import Baseline
-from cenote_pipeline.project.model import RULE, Organization
-from cenote_pipeline.sources.listing import AccessHints
-from cenote_pipeline.sources.members import RECORD_ORIGIN
-from cenote_pipeline.sources.sidecars import would_decide
+from cenote_pipeline.lake.access_lists import groups_in_words, is_wider, readers_of_both
+from cenote_pipeline.lake.memory import Memory
+from cenote_pipeline.lake.rows import without_text
+from cenote_pipeline.pipeline.access import gains
+from cenote_pipeline.pipeline.access.lists import Lists, is_real_widening
+from cenote_pipeline.pipeline.access.mistakes import PURGED, Mistakes
+from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.sources.items import INSIDE
+from cenote_pipeline.sources.labels import OF_RECORD, Reach
+from cenote_pipeline.sources.listing import Listing
 
 
 @dataclass(frozen=True)
-class Today:
-    """What decides beside the labels, for entries that have just been listed."""
+class Access:
+    """What a decision gives beside the lists."""
 
-    rules: AccessRules
-    hints: AccessHints
-    holds_all: bool
-    allows_widening: bool
+    memory: Memory
+    widened: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
-def decide_access(entries: pl.DataFrame, baseline: Baseline, today: Today | None) -> pl.DataFrame:
-    """The entries with the lists to publish. Without `today`, their lists were decided before."""
-    if today:
-        entries = _within_targets(entries, today.hints.links)
-        _refuse_blanked(entries, baseline.catalogue, today.hints.blank_sidecars)
-        if not today.allows_widening:
-            entries = hold_lists(entries, baseline, today.rules, today.holds_all)
-            entries = held_with_containers(entries)
-            entries = _without_whole_records(entries, baseline.catalogue, today.rules.organization)
-            entries = _within_targets(entries, today.hints.links)
-    return _within_last_lists(entries, baseline.catalogue)
+def decide(run: Run, listing: Listing, entries: pl.DataFrame) -> tuple[pl.DataFrame, Access]:
+    """The entries, which have today's labels, with the lists to publish."""
+    memory, previous = run.baseline.memory, run.baseline.catalogue
+    lists = Lists(listing, memory)
+    mistakes = Mistakes(run, listing, entries, lists.has_past)
+    accepted = memory.of("accepted").select("key", "list_id")
+    if run.request.allow_widening:
+        accepted = pl.concat([accepted, mistakes.keys().to_frame("key")], how="diagonal")
+    entries = entries.with_columns(is_link=_target(listing.links).is_not_null())
+    widened, holding = list[str](), set[str]()
+    was_open = previous.select(pl.col("acl").list.len().eq_missing(0).all()).item()
+    if not was_open or mistakes.suspects.height or memory.of("departed").height:
+        pairs = gains.traced(entries, run.baseline, lists)
+        rows = gains.with_gains(pairs, _is_excused(run, mistakes), lists)
+        accepted = pl.concat([accepted, _answered(mistakes.suspects, rows)])
+        holds = _holds(rows, _unaccepted(mistakes.suspects, rows, accepted))
+        entries, holding = _held(entries, holds), set(holds["key"].drop_nulls())
+        widened = _widened(rows.join(holds, "document_id", "anti"))
+    # What was let pass is forgotten with its mistake, so that the next one is caught.
+    lasting = pl.concat([mistakes.keys(), entries["document_id"]])
+    accepted = accepted.filter(pl.col("key").is_in(lasting.implode()))
+    memory = memory.replacing(
+        list=lists.remembered(),
+        exclusion=mistakes.exclusions(holding),
+        accepted=accepted.join(memory.of("purged"), "key", "anti"),
+        purged=memory.of("purged").join(accepted, "key", "anti"),
+    )
+    passed = set(accepted.filter(pl.col("list_id").is_null())["key"])
+    warnings = [cause for key, cause in mistakes.warnings.items() if key not in passed]
+    entries = _within_targets(entries, listing.links)
+    return entries, Access(memory, widened, warnings + _wider_records(entries))
+
+
+def _is_excused(run: Run, mistakes: Mistakes) -> pl.Expr:
+    """Whether an entry may gain its new readers."""
+    if run.request.allow_widening or run.settings.widened_access == "hold":
+        return pl.lit(run.request.allow_widening)
+    if run.settings.widened_access == "guard":
+        return gains.is_written()
+    has_lost_rule = pl.col("old_list_id").is_in([rule.id for rule in mistakes.unmatched])
+    is_guarded = pl.col("stale") | pl.col("was_held") | pl.col("before").is_null() | has_lost_rule
+    return gains.is_written() | ~is_guarded.fill_null(False)
+
+
+def _answered(suspects: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """A mistake no longer counts under a list that someone has written for what it held."""
+    is_written = pl.col("standing").ne_missing(pl.col("acl"))
+    written = rows.filter("was_held", is_written, pl.col("list_id") != pl.col("general_id"))
+    return suspects.remove(cause=PURGED).join(written, "document_id").select("key", "list_id")
+
+
+def _unaccepted(suspects: pl.DataFrame, rows: pl.DataFrame, accepted: pl.DataFrame) -> pl.DataFrame:
+    """A mistake is accepted under one list, or with no `list_id` under all."""
+    suspects = suspects.join(accepted.filter(pl.col("list_id").is_null()), "key", "anti")
+    suspects = suspects.join(rows.select("document_id", "list_id"), "document_id")
+    return suspects.join(accepted, ["key", "list_id"], "anti").drop("list_id")
+
+
+def _holds(rows: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
+    """The catalogue's columns for each entry that is held, and the `key` of any mistake."""
+    reach, is_new = pl.col("reach"), pl.col("is_new") & ~pl.col("gains")
+    closes = (reach == Reach.CLOSES) | is_new
+    found = rows.rename({"cause": "gain_cause"}).join(suspects, "document_id", "left")
+    found = found.with_columns(
+        pl.when(closes | (reach == Reach.KEEPS)).then(pl.col("key", "cause", "lapses"))
+    )
+    found = found.filter(pl.col("gains") | pl.col("key").is_not_null())
+    found = found.with_columns(closes=pl.col("key").is_not_null() & closes)
+    found = found.sort(~pl.col("closes"), "lapses", "key", nulls_last=True)
+    so_far = pl.when(is_new).then(gains.EVERYONE).otherwise("before")
+    return found.unique("document_id", keep="first").select(
+        "document_id",
+        "key",
+        acl=pl.when(~pl.col("closes")).then("kept"),
+        list_id="old_list_id",
+        held_for="acl",
+        held_because=pl.coalesce("cause", "gain_cause"),
+        granted=pl.when(~pl.col("closes") | pl.col("lapses")).then(so_far),
+    )
+
+
+def _held(entries: pl.DataFrame, holds: pl.DataFrame) -> pl.DataFrame:
+    if holds.is_empty():
+        return entries
+    entries = entries.update(holds.drop("key"), on="document_id", include_nulls=True)
+    cause = pl.format("It is held, since {}.", "held_because")
+    return without_text(entries, pl.col("acl").is_null(), "held", cause)
+
+
+def _widened(rows: pl.DataFrame) -> list[str]:
+    wider = rows.drop_nulls("has_text").filter(is_real_widening(), ~pl.col("is_link"))
+    return [
+        f"{path}: from {groups_in_words(had)} to {groups_in_words(acl)}"
+        for path, had, acl in wider.select("source_path", "had", "acl").sort("source_path").rows()
+    ]
+
+
+def _target(links: dict[str, str]) -> pl.Expr:
+    """For a link, and for each member of a linked container."""
+    if not links:
+        return pl.lit(None, pl.String)
+    path = pl.col("source_path")
+    file = (
+        pl.when(path.is_in(list(links))).then(path).otherwise(path.str.split(INSIDE).list.first())
+    )
+    return file.replace_strict(links, default=None) + path.str.strip_prefix(file)
 
 
 def _within_targets(entries: pl.DataFrame, links: dict[str, str]) -> pl.DataFrame:
-    """A link, and each member of a linked container, has no reader that its target lacks."""
+    """A link has no reader that its target lacks."""
     if not links:
         return entries
-    file = pl.col("source_path").str.split("!/").list.first()
-    file = pl.when(pl.col("source_path").is_in(list(links))).then("source_path").otherwise(file)
-    target = file.replace_strict(links, default=None) + pl.col("source_path").str.strip_prefix(file)
-    linked = entries.filter(file.is_in(list(links))).select("document_id", "acl", target=target)
     targets = entries.filter(pl.col("error_code").ne_missing("no_acl"))
+    linked = entries.filter("is_link").select("document_id", "acl", target=_target(links))
     linked = linked.join(targets.select(target="source_path", limit="acl"), "target", "left")
-    cause = "This link and its target have no reader in common, so it is not followed."
-    return _limited(
-        entries,
-        linked,
-        error_code=pl.lit("link"),
-        error_message=pl.format("{}: {}", "source_path", pl.lit(cause)),
+    lists = linked.select("document_id", acl=readers_of_both("acl", "limit"))
+    entries = entries.update(lists, on="document_id", include_nulls=True)
+    cause = pl.lit("This link and its target have no reader in common, so it is not followed.")
+    return without_text(entries, pl.col("acl").is_null(), "link", cause)
+
+
+def _wider_records(entries: pl.DataFrame) -> list[str]:
+    if (records := entries.filter(list_id=OF_RECORD)).is_empty():
+        return []
+    files = entries.drop_nulls("acl").select(
+        parent_id="document_id", file="source_path", limit="acl"
     )
-
-
-def _without_whole_records(
-    entries: pl.DataFrame, previous: pl.DataFrame, organization: Organization
-) -> pl.DataFrame:
-    """Read as one text, a file of records would give each record to all the file's readers."""
-    entries = _failed_as_no_acl(
-        entries,
-        escaped_records(entries, previous),
-        "It seems to hold records with access lists of their own, but `records` does not match "
-        "it. Match it there",
-        acl_origin=pl.lit(RECORD_ORIGIN),  # The next run recognizes the file by this.
-    )
-    with_lists = [fields for fields in organization.records if fields.acl]
-    if unmatched := unmatched_records(entries, organization, with_lists):
-        cause = f"It may hold records with access lists, since {unmatched[0]}. Mend that pattern"
-        return _failed_as_no_acl(entries, possible_records(entries, previous), cause)
-    return entries
-
-
-def _failed_as_no_acl(
-    entries: pl.DataFrame, files: pl.DataFrame, cause: str, **columns: pl.Expr
-) -> pl.DataFrame:
-    if files.is_empty():
-        return entries
-    message = f"{cause}, or run once with --allow-widening to publish the file whole."
-    return _limited(
-        entries,
-        files.select("document_id", "acl", limit=pl.lit(None, entries.schema["acl"])),
-        error_code=pl.lit("no_acl"),
-        error_message=pl.format("{}: {}", "source_path", pl.lit(message)),
-        **columns,
-    )
-
-
-def _within_last_lists(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
-    """A stale text has outlived its file, so whatever has that name now cannot open it further."""
-    if (stale := entries.filter("stale")).is_empty():
-        return entries
-    key = ["document_id", "text_file_hash"]
-    kept = previous.join(stale, on="text_file_hash", how="semi")
-    fresh = entries.with_columns(text_file_hash=pl.when(~pl.col("stale")).then("text_file_hash"))
-    last = follow(kept, [previous.lazy(), fresh.lazy()]).select("document_id", last="acl")
-    kept = kept.join(last, on="document_id").with_columns(limit=readers_of_both("acl", "last"))
-    stayed = stale.select(*key, "acl").join(kept.select(*key, "limit"), on=key)
-    # A file that failed before and has been renamed since brings its stale text along.
-    origins = kept.filter("stale").sort("source_path").unique("file_hash", keep="first")
-    moved = stale.join(stayed, on="document_id", how="anti").select(*key, "acl", "file_hash")
-    moved = moved.join(origins.select("file_hash", "limit"), on="file_hash").drop("file_hash")
-    limits = pl.concat([stayed, moved])
-    return _limited(entries, limits.join(_handed_over(stale, kept, fresh), "document_id", "anti"))
-
-
-def _handed_over(stale: pl.DataFrame, kept: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
-    """Stale texts whose folder's own list has been rewritten to name only other groups.
-
-    Someone has given the folder to those groups, texts and all. A file's own sidecar does not
-    count, since it may have come with another file of that name.
-    """
-    key = ["document_id", "text_file_hash", "acl_origin"]
-    rows = stale.join(kept.select(*key, before="acl"), on=key)
-    rows = rows.join(fresh, on="text_file_hash", how="anti")
-    of_folder = pl.col("acl_origin").str.contains(r"(?i)(^|/)_meta\.[^/]*$")
-    is_for_place = of_folder | (pl.col("acl_origin") == RULE)
-    return rows.filter(is_for_place, readers_of_both("acl", "before").is_null())
-
-
-def _limited(entries: pl.DataFrame, limits: pl.DataFrame, **why: pl.Expr) -> pl.DataFrame:
-    """Narrow each `acl` to its `limit`. An entry with no reader left loses its text."""
-    lists = limits.select("document_id", acl=readers_of_both("acl", "limit"))
-    closed = entries.join(lists.filter(pl.col("acl").is_null()), on="document_id", how="semi")
-    closed = closed.with_columns(
-        *(pl.lit(None, entries.schema[name]).alias(name) for name in READING),
-        document_version_id=make_ids(closed["document_id"], closed["file_hash"]),
-        stale=False,
-        **why,
-    ).with_columns(status=STATUS)
-    return entries.update(lists, on="document_id").update(closed, "document_id", include_nulls=True)
-
-
-def _refuse_blanked(entries: pl.DataFrame, previous: pl.DataFrame, blank: list[str]) -> None:
-    """A sidecar that is cut to nothing looks like one that lifts its list, but nobody meant it."""
-    if not blank:
-        return
-    origins = set(previous.filter(pl.col("acl").list.len() > 0)["acl_origin"])
-    opened = widenings(entries, previous).select("source_path", "acl_origin").rows()
-    for sidecar in blank:
-        # The second finds one that was moved too, with the documents that it restricted.
-        if sidecar in origins or any(would_decide(sidecar, *entry) for entry in opened):
-            raise RefusedError(
-                f"{sidecar} is blank, and the documents that it labels had an access list. "
-                "Restore it, or write {} in it to lift the list."
-            )
+    wider = records.join(files, "parent_id").filter(is_wider("acl", "limit"))
+    counts = wider.group_by("file").agg(pl.first("limit"), pl.len()).sort("file")
+    return [
+        f"{file} is for {groups_in_words(limit)}, but {count:,} of its records name other readers"
+        for file, limit, count in counts.rows()
+    ]

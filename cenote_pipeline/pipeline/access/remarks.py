@@ -6,58 +6,49 @@ from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, Remedy
 from cenote_pipeline.lake.access_lists import groups_in_words, is_wider
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.access.widening import widenings
 from cenote_pipeline.pipeline.resources import Baseline
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.sources.listing import Listing, list_files
-from cenote_pipeline.sources.patterns import excluded_among
 
-_WAITING_SHOWN = 20
-_IS_HELD = pl.col("held_from").is_not_null() & (pl.col("status") != "skipped")
+_SHOWN = 20
+_IS_HELD = pl.col("held_for").is_not_null() & (HAS_TEXT | (pl.col("error_code") == "held"))
 
 
 def held_lists(store: OrganizationStore, live: Manifest | None) -> list[dict[str, Any]]:
-    """`source_path`, the `acl` that it keeps, and the list that it is `held_for`."""
-    return _held(store.scan(live, "catalogue")).to_dicts()
+    """`source_path`, the `acl` that it keeps, the list that it is `held_for`, and the `cause`."""
+    return _held(store.scan(live, "catalogue"))
+
+
+def held_access(catalogue: pl.DataFrame) -> list[str]:
+    return describe_held(_held(catalogue.lazy()))
+
+
+def describe_held(held: list[dict[str, Any]]) -> list[str]:
+    """A line for the documents of a folder to which the same has happened."""
+    return [f"Held: {line}" for line in _by_folder(map(_remark, held))]
 
 
 def warning_lines(held: list[dict[str, Any]], warnings: dict[str, list[str]]) -> list[str]:
     """What `run` and `status` print."""
-    lines = _describe_held(held)
-    if lines:
-        lines.append("Give them a list at their new place, or run once with --allow-widening.")
-    return lines + [
-        f"Warning, {name}: {line}" for name, found in warnings.items() for line in found
-    ]
-
-
-def _describe_held(held: list[dict[str, Any]]) -> list[str]:
-    lines = _by_folder(
-        (
-            row["source_path"],
-            f"kept to {groups_in_words(row['acl'])}, "
-            f"and not opened to {groups_in_words(row['held_for'])}",
-        )
-        for row in held
-    )
-    return [f"Held: {line}" for line in lines]
-
-
-def held_access(catalogue: pl.DataFrame) -> list[str]:
-    return _describe_held(_held(catalogue.lazy()).to_dicts())
-
-
-def widened_access(previous: pl.DataFrame, catalogue: pl.DataFrame) -> list[str]:
-    """Documents that a group can read that could not before, moved ones included."""
-    wider = widenings(catalogue.drop_nulls("text_key"), previous)
+    lines = describe_held(held)
+    more = [f"{len(lines) - _SHOWN:,} more folders have held documents."] if lines[_SHOWN:] else []
     return [
-        f"{path}: from {groups_in_words(before)} to {groups_in_words(acl)}"
-        for path, before, acl in wider.select("source_path", "before", "acl").rows()
+        *(f"{line}. {Remedy.ALLOW_WIDENING}" for line in lines[:_SHOWN]),
+        *more,
+        *(f"Warning, {name}: {line}" for name, found in warnings.items() for line in found),
     ]
+
+
+def _remark(row: dict[str, Any]) -> tuple[str, str]:
+    state = "not published" if row["acl"] is None else f"kept to {groups_in_words(row['acl'])}"
+    if row["acl"] not in (None, row["held_for"]):
+        state += f", and not opened to {groups_in_words(row['held_for'])}"
+    return row["source_path"], f"{state}, since {row['cause']}"
 
 
 def waiting_revocations(organization: Organization, baseline: Baseline) -> list[str]:
@@ -68,8 +59,10 @@ def waiting_revocations(organization: Organization, baseline: Baseline) -> list[
     try:
         listing = list_files(organization, baseline.store.lake, missing_ok=True, skip_doubts=True)
     except CenoteError:
-        listing = Listing(passed_over=[""])
-    pairs = live.join(listing.files.select("document_id", today="acl"), on="document_id")
+        listing = Listing(organization, 0, passed_over=[""])
+    pairs = live.drop_nulls("acl").join(
+        listing.files.select("document_id", today="acl"), "document_id"
+    )
     pairs = pairs.with_columns(given=pl.coalesce("held_for", "acl"))
     narrowed = pairs.filter(is_wider("given", "today"))
     found = [
@@ -77,7 +70,7 @@ def waiting_revocations(organization: Organization, baseline: Baseline) -> list[
         for path, acl, today in narrowed.select("source_path", "acl", "today").rows()
     ]
     unlisted = live.join(listing.files, on="document_id", how="anti")
-    excluded = excluded_among(organization, unlisted["source_path"])
+    excluded = [path for path in unlisted["source_path"] if not listing.at(path)]
     files = unlisted.filter(pl.col("parent_id").is_null(), ~pl.col("source_path").is_in(excluded))
     unknown = tuple(listing.passed_over)
     found += [(path, "excluded") for path in excluded]
@@ -86,16 +79,17 @@ def waiting_revocations(organization: Organization, baseline: Baseline) -> list[
 
 
 def describe_waiting(revocations: list[str]) -> str:
-    more = f"; and {count:,} more" if (count := len(revocations[_WAITING_SHOWN:])) else ""
+    more = f"; and {count:,} more" if (count := len(revocations[_SHOWN:])) else ""
     return (
         "These documents keep their old readers until a run is published: "
-        f"{'; '.join(revocations[:_WAITING_SHOWN])}{more}."
+        f"{'; '.join(revocations[:_SHOWN])}{more}."
     )
 
 
-def _held(catalogue: pl.LazyFrame) -> pl.DataFrame:
-    rows = catalogue.filter(_IS_HELD).select("source_path", "acl", "held_for")
-    return rows.sort("source_path").collect()
+def _held(catalogue: pl.LazyFrame) -> list[dict[str, Any]]:
+    cause = pl.col("held_because").fill_null("its list would be wider")
+    rows = catalogue.filter(_IS_HELD).select("source_path", "acl", "held_for", cause=cause)
+    return rows.sort("source_path").collect().to_dicts()
 
 
 def _by_folder(remarks: Iterable[tuple[str, str]]) -> list[str]:

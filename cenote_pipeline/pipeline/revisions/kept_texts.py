@@ -7,7 +7,9 @@ from dataclasses import replace
 import polars as pl
 
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.memory import Memory
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.access.decision import Access
 from cenote_pipeline.pipeline.run import Observer, Request, Run, as_last_run, open_run
 from cenote_pipeline.pipeline.stages.candidate_chunks import cut_texts
 from cenote_pipeline.pipeline.stages.chunks import publish
@@ -45,16 +47,16 @@ def as_in(run: Run, version: Manifest) -> Run:
 
 def revised(run: Run, kept: pl.DataFrame, *new: pl.DataFrame) -> pl.DataFrame:
     """A catalogue of entries of kept versions and of new ones, with every text cut."""
-    resources = run.baseline, run.caches, run.workers
-    entries = pl.concat([carry_over(kept, *resources), *new]).sort("document_id")
-    return cut_texts(entries, *resources, run.log).catalogue
+    return cut_texts(run, pl.concat([carry_over(run, kept), *new]).sort("document_id")).catalogue
 
 
 def publish_revision(
-    run: Run, catalogue: pl.DataFrame, made_by: str, erasing: list[str] | None = None
+    run: Run,
+    catalogue: pl.DataFrame,
+    made_by: str,
+    memory: Memory,
+    erasing: list[str] | None = None,
 ) -> Manifest:
     """A pause stays until a manual run."""
-    live = run.baseline.manifest
-    return publish(
-        run, validate(run, catalogue, made_by=made_by), live.paused if live else None, erasing
-    )
+    live, verdict = run.baseline.manifest, validate(run, catalogue, Access(memory), made_by)
+    return publish(run, verdict, live.paused if live else None, erasing)

@@ -4,7 +4,6 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 
 import msgspec
@@ -17,7 +16,7 @@ from cenote_pipeline.lake.schemas import READING, frame_of
 from cenote_pipeline.pipeline.revisions.kept_texts import publish_revision, revised
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.project.model import Labels, Source
-from cenote_pipeline.sources.labelling import Labelling
+from cenote_pipeline.sources.labels import LabelRow
 from cenote_pipeline.workers.stored import read_stored
 
 
@@ -55,7 +54,7 @@ def store_documents(run: Run, documents: dict[str, Document], labels: Labels) ->
     failed = catalogue.filter(is_stored, pl.col("status") != "ready")
     for code, message in failed.select("error_code", "error_message").rows():
         raise ReadError(code, message)
-    manifest = publish_revision(run, catalogue, "store")
+    manifest = publish_revision(run, catalogue, "store", run.baseline.memory)
     return run.store.scan(manifest, "documents").filter(is_stored).sort("source_path").collect()
 
 
@@ -82,8 +81,9 @@ def _holds(source: Source, path: str) -> bool:
 def _read(run: Run, documents: dict[str, Document], labels: Labels) -> pl.DataFrame:
     """Keep the texts, and give the catalogue entries."""
     name = run.organization.name
-    # The rules are left out: no run would apply a changed one to these entries.
-    labelling = Labelling(replace(run.organization, rules=()), Source(""))
+    # No rule applies: no run would apply a changed one to these entries.
+    preference = len(run.organization.prefer)
+    given = msgspec.structs.asdict(LabelRow(preference=preference)) | labels
     task = partial(read_stored, run.settings, run.organization.plugins)
     work = ((path, document, len(document.content)) for path, document in documents.items())
     known, entries = set(run.caches.texts.index["text_key"]), []
@@ -95,7 +95,7 @@ def _read(run: Run, documents: dict[str, Document], labels: Labels) -> pl.DataFr
                 document_id, digest = make_id(name, path), hash_content(documents[path].content)
                 entries.append(
                     {column: row.get(column) for column in READING}
-                    | labelling.columns(path, labels)
+                    | given
                     | {"organization_id": name, "source_path": path, "document_id": document_id}
                     | {"document_version_id": make_id(document_id, digest)}
                     | {

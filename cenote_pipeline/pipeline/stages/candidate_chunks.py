@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.lake.access_lists import readers_of_both
+from cenote_pipeline.lake.rows import without_text
 from cenote_pipeline.lake.rows_by_text import LARGE_CHARACTERS
-from cenote_pipeline.lake.schemas import CUT_KEY, READING, SCHEMAS
+from cenote_pipeline.lake.schemas import CUT_KEY, READING, conform
 from cenote_pipeline.pipeline.candidate_rows import (
     CutText,
     PackedText,
@@ -19,8 +21,13 @@ from cenote_pipeline.pipeline.candidate_rows import (
     chunk_into_pack,
 )
 from cenote_pipeline.pipeline.context_labels import with_context_labels
-from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers, milliseconds_since
-from cenote_pipeline.pipeline.stages.typed_documents import complete_entries, encoded_texts
+from cenote_pipeline.pipeline.resources import Caches, Workers, encoded_texts, milliseconds_since
+from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.pipeline.stages.typed_documents import (
+    with_last_good,
+    with_text_before,
+    with_version_ids,
+)
 from cenote_pipeline.workers.tasks import chunk_document
 
 
@@ -40,38 +47,60 @@ class Cut:
     milliseconds: float
 
 
-def cut_texts(
-    catalogue: pl.DataFrame,
-    baseline: Baseline,
-    caches: Caches,
-    workers: Workers,
-    log: Callable[..., None],
-) -> Cut:
-    started, chunked = time.perf_counter(), 0
-    if not caches.is_trusted:
-        caches.store.storage.collect(caches.store.storage.names("candidates"))
-    # A document that fails falls back on its last good text, and if that fails too, on none.
-    for keep_text in (True, False):
-        catalogue = with_context_labels(catalogue, workers.settings.document_context)
-        count, failures = _cut_missing(catalogue, caches, workers, log)
-        chunked += count
-        if not failures:
-            break
-        errors = pl.DataFrame(failures, ["text_key", "error_code", "cause"], orient="row")
-        failed = catalogue.drop("error_code").join(errors.unique("text_key"), on="text_key")
-        failed = failed.with_columns(
-            pl.lit(None, SCHEMAS["catalogue"][c]).alias(c) for c in READING
+def cut_texts(run: Run, catalogue: pl.DataFrame) -> Cut:
+    started, store = time.perf_counter(), run.store
+    if not run.caches.is_trusted:
+        store.storage.collect(store.storage.names("candidates"))
+    catalogue = with_context_labels(catalogue, run.settings.document_context)
+    chunked, failures = _cut_missing(catalogue, run)
+    failed = pl.concat([_failed(catalogue, failures), _without_chunks(run, catalogue)])
+    if failed.height:
+        kept = with_context_labels(_on_last_good(run, failed), run.settings.document_context)
+        count, failures = _cut_missing(kept, run)
+        is_lost = (
+            pl.col("text_key").is_in([key for key, _, _ in failures]) | pl.col("acl").is_null()
         )
-        rest = catalogue.join(failed, on="document_id", how="anti")
-        failed = complete_entries(failed, baseline, caches, workers, keep_text)
-        catalogue = pl.concat([rest, failed]).sort("document_id")
+        kept = without_text(kept, is_lost, "", pl.lit(""))
+        kept = conform(with_version_ids(kept, run.baseline.catalogue), "catalogue")
+        rest = catalogue.join(kept, on="document_id", how="anti")
+        catalogue, chunked = pl.concat([rest, kept]).sort("document_id"), chunked + count
     return Cut(catalogue, chunked, milliseconds_since(started))
 
 
-def _cut_missing(
-    catalogue: pl.DataFrame, caches: Caches, workers: Workers, log: Callable[..., None]
-) -> tuple[int, list[tuple[str, str, str]]]:
+def _failed(catalogue: pl.DataFrame, failures: list[tuple[str, str, str]]) -> pl.DataFrame:
+    columns = dict.fromkeys(("text_key", "error_code", "cause"), pl.String)
+    errors = pl.DataFrame(failures, columns, orient="row").unique("text_key")
+    return catalogue.drop("error_code").join(errors, on="text_key")
+
+
+def _without_chunks(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
+    """The documents that had chunks, and of whose new text all is rejected."""
+    previous, key = run.baseline.catalogue, ["document_id", "text_key"]
+    edited = catalogue.drop_nulls(["text_key", "source"]).join(previous, key, "anti")
+    edited = edited.join(previous, "document_id", "semi").with_columns(cut_key=CUT_KEY)
+    if edited.height:
+        rows = run.caches.candidates.scan().filter(pl.col("reason").is_null())
+        rows = rows.filter(pl.col("text_key").is_in(edited["cut_key"].implode()))
+        cut = rows.select(cut_key="text_key").unique().collect(engine="streaming")
+        edited = edited.join(cut, "cut_key", "anti")
+    edited = with_text_before(run, edited) if edited.height else edited
+    cause = "It had text, and now all of it is rejected. `explain` says why."
+    return edited.drop("cut_key", "error_code").with_columns(
+        error_code=pl.lit("no_text"), cause=pl.lit(cause)
+    )
+
+
+def _on_last_good(run: Run, failed: pl.DataFrame) -> pl.DataFrame:
+    """The lists were decided for the new texts, so an old one gets no reader that it lacked."""
+    cleared = (pl.lit(None, failed.schema[name]).alias(name) for name in READING)
+    entries = with_last_good(run, failed.with_columns(cleared))
+    acl = pl.when("stale").then(readers_of_both("acl", "last_acl")).otherwise("acl")
+    return entries.with_columns(acl=acl)
+
+
+def _cut_missing(catalogue: pl.DataFrame, run: Run) -> tuple[int, list[tuple[str, str, str]]]:
     """How many texts were cut, and the key, the code and the cause of each that failed."""
+    caches, workers = run.caches, run.workers
     missing = catalogue.drop_nulls("text_key").with_columns(cut_key=CUT_KEY)
     is_cut = pl.col("cut_key").is_in(caches.candidates.index["text_key"].implode())
     missing = missing.select(_Missing._fields).remove(is_cut)
@@ -91,7 +120,7 @@ def _cut_missing(
                     cuts.append(cut := CutText(text.cut_key, *result))
                     chunks, duration = cut.count_chunks(), cut.milliseconds
                 path = text.source_path
-                log(
+                run.log(
                     "chunk_generation_completed", document=path, chunks=chunks, duration_ms=duration
                 )
             caches.candidates.add(candidate_frame(cuts))

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.manifest import Manifest, Pause
+from cenote_pipeline.lake.memory import Memory
 from cenote_pipeline.lake.mending import drop_damaged_versions
 from cenote_pipeline.pipeline.run import Run, repair
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
@@ -21,6 +22,7 @@ def publish(
         erasing = []  # Older versions, or a plan without a step, may have left what it removes.
     manifest = replace(
         verdict.draft,
+        parts=verdict.draft.parts | {"memory": _memory_parts(run, verdict.memory)},
         # A tokenizer's file may have moved, which makes no version, and a purge will need it.
         settings=verdict.draft.settings | {"tokenizer": run.settings.tokenizer},
         warnings=verdict.remarks,
@@ -38,3 +40,10 @@ def publish(
         run.store.stand_in = None
         drop_damaged_versions(run.store, run.observer.notice)
     return repair(run.store) or manifest
+
+
+def _memory_parts(run: Run, memory: Memory) -> list[str]:
+    live = run.baseline.manifest
+    if live and "memory" in live.parts and memory.rows.equals(run.baseline.memory.rows):
+        return live.parts["memory"]
+    return [run.store.write_part("memory", memory.rows)]

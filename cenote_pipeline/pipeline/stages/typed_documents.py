@@ -1,76 +1,117 @@
-"""The third stage: one entry for each document, with its type, its status and its labels."""
+"""The third stage: one entry for each document, with its type, its status and its readers."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
-from cenote_pipeline.errors import ReadError, RefusedError
+from cenote_pipeline.errors import CLOSING_CODES, ReadError, RefusedError, Remedy
+from cenote_pipeline.lake.descent import BY_PATH, BYTES, descent
 from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.rows_by_text import RowsByText
-from cenote_pipeline.lake.schemas import READING, STATUS, conform, frame_of
-from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
+from cenote_pipeline.lake.rows import padded
+from cenote_pipeline.lake.schemas import HAS_TEXT, READING, STATUS, conform, frame_of
+from cenote_pipeline.pipeline.access.decision import Access, decide
+from cenote_pipeline.pipeline.access.remarks import held_access
+from cenote_pipeline.pipeline.resources import encoded_texts
+from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.sources.listing import Listing
 from cenote_pipeline.workers.tasks import refine_text
 
-HAS_TEXT = pl.col("text_key").is_not_null()
+_HOLD = ("held_for", "held_because", "granted")
+_HOLDS_SHOWN = 5
+_EMPTIED = "It had text, and now has none. Restore it, or delete the file."
 
 
 @dataclass(frozen=True)
 class Typed:
     catalogue: pl.DataFrame
+    access: Access
 
 
-def make_catalogue(
-    files: pl.DataFrame, baseline: Baseline, caches: Caches, workers: Workers
-) -> Typed:
+def make_catalogue(run: Run, listing: Listing, files: pl.DataFrame) -> Typed:
     """The entries for today's files, and for the documents stored through the library."""
-    stored = baseline.catalogue.filter(pl.col("source").is_null())
-    stored = carry_over(stored.join(files, on="document_id", how="anti"), baseline, caches, workers)
-    files = files.with_columns(organization_id=pl.lit(baseline.store.organization))
-    entries = complete_entries(files, baseline, caches, workers)
-    return Typed(pl.concat([entries, stored]).sort("document_id"))
+    previous = run.baseline.catalogue
+    stored = previous.filter(pl.col("source").is_null()).join(files, on="document_id", how="anti")
+    absent = padded(files.head(0), "catalogue").select(*_HOLD, "context_labels").schema
+    files = files.with_columns(
+        *(pl.lit(None, dtype).alias(name) for name, dtype in absent.items()),
+        organization_id=pl.lit(run.organization.name),
+    )
+    if (blank := files.filter(error_code="blank")).height:
+        emptied = with_text_before(run, blank).select(
+            "document_id", error_code=pl.lit("no_text"), cause=pl.lit(_EMPTIED)
+        )
+        files = files.update(emptied, on="document_id")
+    entries, access = decide(run, listing, with_last_good(run, files))
+    entries = conform(with_version_ids(entries, previous), "catalogue")
+    is_void = not run.baseline.manifest and not entries["text_key"].count()
+    if is_void and (held := held_access(entries)):
+        lines = (f"{line}." for line in held[:_HOLDS_SHOWN])
+        raise RefusedError("Every document is held.", *lines, Remedy.ALLOW_WIDENING)
+    return Typed(pl.concat([entries, carry_over(run, stored)]).sort("document_id"), access)
 
 
-def carry_over(
-    entries: pl.DataFrame, baseline: Baseline, caches: Caches, workers: Workers
-) -> pl.DataFrame:
-    """Entries of a kept version whose files are not read again, after any new step."""
-    refined = _apply_new_steps(entries.filter(HAS_TEXT), baseline, caches, workers)
-    refined = conform(refined, "catalogue")
-    if lost := sorted(set(entries.filter(HAS_TEXT)["source_path"]) - set(refined["source_path"])):
-        raise RefusedError(f"A step fails on the kept text of {lost[0]}. Mend it, or purge that.")
-    return pl.concat([refined, entries.filter(~HAS_TEXT)])
+def with_text_before(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+    """Of entries that give no chunk, those whose file gave some and has changed.
+
+    A record that is emptied is no damaged file: that is how other systems erase one.
+    """
+    if run.request.allow_deletes:
+        return entries.clear()
+    had_chunks = pl.col("chunks") + pl.col("duplicates") > 0
+    shown = run.store.scan(run.baseline.manifest, "documents").filter(had_chunks)
+    before = run.baseline.catalogue.filter(pl.col("content_type") != "record").drop_nulls("source")
+    before = before.join(shown.select("document_id").collect(), on="document_id", how="semi")
+    before = before.select("document_id", last_bytes="text_file_hash")
+    changed = entries.join(before, "document_id").filter(
+        pl.col("file_hash") != pl.col("last_bytes")
+    )
+    return changed.drop("last_bytes")
 
 
-def complete_entries(
-    entries: pl.DataFrame,
-    baseline: Baseline,
-    caches: Caches,
-    workers: Workers,
-    keep_text: bool = True,
-) -> pl.DataFrame:
-    """Complete entries that have either a reading, or an `error_code` and a `cause`."""
+def with_last_good(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+    """Entries that have either a reading, or an `error_code` and a `cause`, with their status.
+
+    One that has failed gets the text that it last gave, and the `last_acl` of that text.
+    """
     code = pl.col("error_code")
     entries = entries.with_columns(
         status=STATUS,
-        held_for=None,
-        held_from=None,
-        context_labels=None,
         error_message=pl.format("{}: {}", "source_path", "cause"),
+        last_acl=pl.lit(None, entries.schema["acl"]),
     )
-    # A document without an access list must not stay live, open to all, as a stale one would.
-    failed = entries.filter(pl.lit(keep_text), pl.col("status") == "failed", code != "no_acl")
+    failed = entries.filter(pl.col("status") == "failed", ~code.is_in(CLOSING_CODES))
     if failed.height:
-        last_good = _apply_new_steps(
-            _last_good(baseline.catalogue, failed), baseline, caches, workers
+        texts = _after_new_steps(run, _last_good(run.baseline.catalogue, entries, failed))
+        entries = entries.update(
+            texts.select("document_id", *READING, last_acl="acl"), "document_id"
         )
-        entries = entries.update(last_good.select("document_id", *READING), on="document_id")
-    entries = entries.with_columns(stale=HAS_TEXT & code.is_not_null())
-    return conform(_with_version_ids(entries, baseline.catalogue), "catalogue")
+    return entries.with_columns(stale=HAS_TEXT & code.is_not_null())
 
 
-def _with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
+def _last_good(previous: pl.DataFrame, entries: pl.DataFrame, failed: pl.DataFrame) -> pl.DataFrame:
+    """What each failed file last gave: under its path, or else under the name that it had.
+
+    A text that has moved to another file is no longer that of whatever has its name.
+    """
+    arrived = entries.filter(HAS_TEXT).select("document_id", bytes=BYTES)
+    arrived = arrived.join(previous.select("document_id", bytes=BYTES), arrived.columns, "anti")
+    texts = previous.filter(HAS_TEXT).join(
+        arrived, left_on="text_file_hash", right_on="bytes", how="anti"
+    )
+
+    def if_moved(others: pl.DataFrame) -> pl.Expr:
+        """Broken files are often alike, so their bytes tell only of one that has left its name."""
+        stays = pl.col("document_id").is_in(others["document_id"].implode())
+        return pl.when(~stays).then("file_hash").alias("bytes")
+
+    pairs = descent(
+        failed.with_columns(if_moved(previous)), texts.with_columns(if_moved(entries)), (), BY_PATH
+    )
+    return texts[pairs["ancestor"]].with_columns(pairs["document_id"])
+
+
+def with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
     """Looking up the ids of unchanged documents is far quicker than making them again."""
     key = [pl.col("document_id"), pl.coalesce("text_file_hash", "file_hash").alias("bytes")]
     known = previous.select(*key, "document_version_id")
@@ -80,32 +121,17 @@ def _with_version_ids(entries: pl.DataFrame, previous: pl.DataFrame) -> pl.DataF
     return entries.with_columns(ids.scatter(places, make_ids(new["document_id"], new["bytes"])))
 
 
-def _last_good(previous: pl.DataFrame, failed: pl.DataFrame) -> pl.DataFrame:
-    """What each failed file last gave: under its path, or else under the name that it had."""
-    texts = previous.filter(HAS_TEXT)
-    renamed = failed.join(previous, on="document_id", how="anti").select("document_id", "file_hash")
-    moved = renamed.join(texts.filter("stale").drop("document_id"), on="file_hash")
-    stayed = texts.join(failed, on="document_id", how="semi")
-    return pl.concat([stayed, moved.select(texts.columns).sort("source_path")]).unique(
-        "document_id", keep="first"
-    )
+def carry_over(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
+    """Entries of a kept version whose files are not read again, after any new step."""
+    refined = conform(_after_new_steps(run, entries.filter(HAS_TEXT)), "catalogue")
+    if lost := sorted(set(entries.filter(HAS_TEXT)["source_path"]) - set(refined["source_path"])):
+        raise RefusedError(f"A step fails on the kept text of {lost[0]}. Mend it, or purge that.")
+    return pl.concat([refined, entries.filter(~HAS_TEXT)])
 
 
-def encoded_texts(texts: RowsByText, entries: pl.DataFrame) -> Iterator[tuple[str, bytes]]:
-    """The key and the document of each distinct text, a few megabytes at a time."""
-    distinct = entries.filter(HAS_TEXT).unique("text_key", keep="first", maintain_order=True)
-    sized = distinct.select("text_key", "characters", batch=pl.col("characters").cum_sum() // 10**7)
-    batches = sized.partition_by("batch", maintain_order=True)
-    for batch, rows in zip(batches, texts.get_each(batches), strict=True):
-        found = dict(zip(rows["text_key"].to_list(), rows["document"].to_list(), strict=True))
-        yield from ((key, found[key]) for key in batch["text_key"] if key in found)
-
-
-def _apply_new_steps(
-    entries: pl.DataFrame, baseline: Baseline, caches: Caches, workers: Workers
-) -> pl.DataFrame:
+def _after_new_steps(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
     """Kept texts after the steps, if any is new. One that a step fails on is not kept."""
-    live = baseline.manifest
+    live, caches, workers = run.baseline.manifest, run.caches, run.workers
     if entries.is_empty() or not live or set(caches.keys.steps) <= set(live.steps):
         return entries
     task = partial(refine_text, workers.plugins)

@@ -11,9 +11,10 @@ from cenote_pipeline.errors import Message
 from cenote_pipeline.lake.bucket_parts import build_parts
 from cenote_pipeline.lake.draft import write_draft
 from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.memory import Memory
 from cenote_pipeline.pipeline import comparisons
-from cenote_pipeline.pipeline.access.decision import Today, decide_access
-from cenote_pipeline.pipeline.access.remarks import held_access, widened_access
+from cenote_pipeline.pipeline.access.decision import Access
+from cenote_pipeline.pipeline.access.remarks import held_access
 from cenote_pipeline.pipeline.checks import CHECKS, Faults, check_chunks
 from cenote_pipeline.pipeline.resources import milliseconds_since
 from cenote_pipeline.pipeline.run import Run
@@ -30,6 +31,7 @@ class Verdict:
     milliseconds: float
     remarks: Faults
     """What the version remembers: the warnings that do not follow from its catalogue."""
+    memory: Memory
 
     @property
     def refusal(self) -> Message:
@@ -51,14 +53,13 @@ class Verdict:
 def validate(
     run: Run,
     catalogue: pl.DataFrame,
-    today: Today | None = None,
+    access: Access,
     made_by: str = "run",
     purged: bool = False,
     restored_version: int | None = None,
 ) -> Verdict:
-    """Decide access, remove duplicates, write the next version's parts and check them."""
+    """Remove duplicates, write the next version's parts and check them."""
     started, base, previous = time.perf_counter(), run.baseline.manifest, run.baseline.catalogue
-    catalogue = decide_access(catalogue, run.baseline, today)
     header = Manifest(
         version=base.version + 1 if base else 1,
         created_at=datetime.now(UTC),
@@ -77,7 +78,7 @@ def validate(
         lost += comparisons.lost_documents(previous, catalogue)
         lost += comparisons.rejected_text(run.store, base, draft.manifest)
     remarks = {
-        "access_not_widened": widened_access(previous, catalogue),
+        "access_not_widened": access.widened,
         "no_sharp_change": comparisons.sharp_changes(run.store, base, draft.manifest),
     }
     faults = check_chunks(draft, run.baseline, run.caches, run.workers) | {
@@ -88,9 +89,11 @@ def validate(
     }
     if draft.manifest is base:
         remarks = dict(base.warnings)
-    remarks["rules"] = today.rules.warnings(catalogue) if today else []
+    remarks["rules"] = access.warnings
     remarks = {name: _first(found) for name, found in remarks.items() if found}
-    return Verdict(draft.manifest, faults, milliseconds_since(started), remarks)
+    is_same = draft.manifest is base
+    memory = access.memory if is_same else access.memory.after(previous, catalogue)
+    return Verdict(draft.manifest, faults, milliseconds_since(started), remarks, memory)
 
 
 def _first(found: list[str]) -> list[str]:

@@ -29,7 +29,7 @@ _ZIP_END_BYTES = 66_000
 """A zip's last records, behind which a comment of up to 65,535 bytes may stand."""
 _IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH_FIELD = 0x7075
-_ZIPPED_DOCUMENTS = ("docx", "pptx", "xlsx", "xlsb", "odt", "ods", "odp", "epub")
+ZIPPED_DOCUMENTS = ("docx", "pptx", "xlsx", "xlsb", "odt", "ods", "odp", "epub")
 _PROGRAMS_PART = re.compile(r"\[Content_Types\]\.xml|META-INF/MANIFEST\.MF|[^/]+\.dist-info/WHEEL")
 _DOCUMENTS_PART = re.compile(
     r"(?i)mimetype|word.document\d*\.xml|ppt.presentation\.xml|xl.workbook\.(xml|bin)"
@@ -84,7 +84,7 @@ def packed_members(stream: IO[bytes], budget: Budget, packer: str) -> Iterator[M
 
 def is_document(stream: IO[bytes], claimed: str) -> bool:
     """Whether a zip is some program's own format, such as Word's, whose parts are no members."""
-    if claimed in _ZIPPED_DOCUMENTS:
+    if claimed in ZIPPED_DOCUMENTS:
         return True
     try:
         with _damage_reported():

@@ -35,7 +35,7 @@ def members(head: Head) -> dict[str, str]:
     for name, file in head.files.items():
         if name.startswith("versions/"):
             found[f"{file.token}/{name}"] = name
-        elif name.startswith(("texts/", "candidates/", "parts/catalogue-")) or (
+        elif name.startswith(("texts/", "candidates/", "parts/catalogue-", "parts/memory-")) or (
             name.startswith("parts/") and file.token in live
         ):
             found[outline_member(file.token)] = name

@@ -1,7 +1,6 @@
 """The cached reading of each file and member, by its bytes and by what its name says."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from cenote_pipeline.pipeline.resources import Caches, Workers
 from cenote_pipeline.sources.contents import Listed, decode_contents
 
 KEY = ["file_hash", "hint"]
-TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable"]
+TRIED_AGAIN = ["crashed", "max_seconds", "max_memory_mb", "plugin", "ocr_unavailable", "changing"]
 """Failures that may not be the file's own, so the next run does not take them on trust."""
 HUGE_BYTES = 32_000_000
 """A worker packs a larger encoded document, since writing Parquet takes ten copies of a value."""
@@ -32,6 +31,7 @@ class Outline(NamedTuple):
     cause: str | None
     members_key: str | None
     unpacked: int | None
+    content_type: str | None
 
 
 def cached_readings(caches: Caches) -> pl.DataFrame:
@@ -52,24 +52,24 @@ def cached_readings(caches: Caches) -> pl.DataFrame:
 
 
 class Readings:
-    """Those that were cached and those of this run. Only containers need them one by one."""
+    """Those that were cached and those of this run."""
 
-    def __init__(self, caches: Caches, cached: pl.DataFrame, workers: Workers) -> None:
-        self._caches, self._cached, self._workers = caches, cached, workers
+    def __init__(self, cached: pl.DataFrame, packs: pl.LazyFrame) -> None:
+        """`packs` are the rows of `texts`, which have the tables of contents."""
+        self._cached, self._packs = cached, packs
         self._saved: list[pl.DataFrame] = []
-        self._unsaved: list[dict[str, Any]] = []
-        self._contents: dict[str, list[Listed]] = {}
+        self._contents: dict[str | None, list[Listed]] = {None: []}
+        self.unsaved: list[dict[str, Any]] = []
 
-    def outline(self, key: Key) -> Outline | None:
-        return self._outlines.get(key)
-
-    def contents(self, members_key: str) -> list[Listed] | None:
-        """None for a table of contents that was erased or damaged, so that it is made again."""
-        if members_key not in self._contents:
-            with suppress(KeyError):
-                if _digest(encoded := self._encoded_contents.pop(members_key)) == members_key:
-                    self._contents[members_key] = decode_contents(encoded)
-        return self._contents.get(members_key)
+    def get(self, key: Key) -> tuple[Outline, list[Listed]] | None:
+        """None also where its table of contents was erased or damaged, so that it is read again."""
+        if (outline := self._outlines.get(key)) is None:
+            return None
+        if (name := outline.members_key) not in self._contents:
+            if _digest(encoded := self._encoded_contents.pop(str(name), b"")) != name:
+                return None
+            self._contents[name] = decode_contents(encoded)
+        return outline, self._contents[name]
 
     def add(self, key: Key, result: dict[str, Any] | ReadError, contents: list[Listed]) -> None:
         if isinstance(result, ReadError):
@@ -79,33 +79,33 @@ class Readings:
         if contents:
             row["members_key"] = members_key = _digest(encoded := msgspec.msgpack.encode(contents))
             self._contents[members_key] = contents
-            self._unsaved.append({"members_key": members_key, "members": encoded})
-        used_ocr = row.get("ocr_confidence") is not None
-        recipe = self._caches.keys.reading(key[1], row.get("content_type"), used_ocr)
-        row |= {"file_hash": key[0], "hint": key[1], "recipe": recipe}
-        if len(row.get("document", b"")) > HUGE_BYTES:
-            self._save_alone(row)
-        else:
-            self._unsaved.append(row)
+            self.unsaved.append({"members_key": members_key, "members": encoded})
+        self.unsaved.append(row | {"file_hash": key[0], "hint": key[1]})
         self._outlines[key] = Outline._make(map(row.get, Outline._fields))
 
-    def save(self) -> None:
+    def save(self, caches: Caches, workers: Workers) -> None:
         """Inside `texts.writing`."""
-        rows, self._unsaved = frame_of(self._unsaved, "texts"), []
-        self._caches.texts.add(rows)
-        if rows.height:
-            self._saved.append(rows[_RESULT])
+        rows, self.unsaved = self.unsaved, []
+        small = []
+        for row in rows:
+            if "hint" in row:
+                used_ocr = row.get("ocr_confidence") is not None
+                row["recipe"] = caches.keys.reading(row["hint"], row.get("content_type"), used_ocr)
+            if len(row.get("document", b"")) <= HUGE_BYTES:
+                small.append(row)
+                continue
+            [(_, pack)] = workers.map_buckets("Writing", _pack, [(None, row)], 1)
+            caches.texts.add_pack(pack, pl.Series([row["text_key"]]))
+            self._saved.append(frame_of([row | {"document": None}], "texts")[_RESULT])
+        caches.texts.add(frame := frame_of(small, "texts"))
+        if small:
+            self._saved.append(frame[_RESULT])
 
     def frame(self) -> pl.DataFrame:
         """All that was cached or saved."""
         if not self._saved:
             return self._cached
         return pl.concat([self._cached, *self._saved]).drop_nulls("hint").unique(KEY, keep="last")
-
-    def _save_alone(self, row: dict[str, Any]) -> None:
-        [(_, pack)] = self._workers.map_buckets("Writing", _pack, [(None, row)], 1)
-        self._caches.texts.add_pack(pack, pl.Series([row["text_key"]]))
-        self._saved.append(frame_of([row | {"document": None}], "texts")[_RESULT])
 
     @cached_property
     def _outlines(self) -> dict[Key, Outline]:
@@ -115,8 +115,7 @@ class Readings:
 
     @cached_property
     def _encoded_contents(self) -> dict[str, bytes]:
-        rows = self._caches.texts.scan().select("members_key", "members").drop_nulls()
-        return dict(rows.collect().iter_rows())
+        return dict(self._packs.select("members_key", "members").drop_nulls().collect().iter_rows())
 
 
 def _pack(row: dict[str, Any]) -> bytes:

@@ -1,0 +1,194 @@
+"""A list that decides nothing is a mistake. This finds them, and what each may have been meant for.
+
+The listing has found those that a folder shows by itself: blank, misnamed and orphaned sidecars,
+and files that the disk keeps closed.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
+import polars as pl
+
+from cenote_pipeline.document.encoding import decode_content
+from cenote_pipeline.lake.access_lists import groups_in_words, is_wider
+from cenote_pipeline.lake.descent import BYTES
+from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.pipeline.resources import encoded_texts
+from cenote_pipeline.pipeline.run import Run
+from cenote_pipeline.sources.labels import OF_RECORD, Given, Mistake, Reach, id_of
+from cenote_pipeline.sources.listing import Listing
+from cenote_pipeline.sources.rules import DEFAULTS
+
+PURGED = "it was purged"
+_FIELDS = pl.Schema({"key": pl.String, "cause": pl.String, "reach": pl.Int8, "lapses": pl.Boolean})
+_MAY_HOLD_RECORDS = pl.col("source_path").str.contains(
+    r"(?i)\.(jsonl?|ndjson|csv|tsv|tab|txt|xlsx?|ods)$"
+)
+_FIRST_RECORDS_CHARACTERS = 20_000
+
+
+class Mistakes:
+    def __init__(self, run: Run, listing: Listing, entries: pl.DataFrame, has_past: bool) -> None:
+        self._run, self._listing, self._has_past = run, listing, has_past
+        # A folder in which only a shortcut is left has still been moved.
+        self._entries = entries = entries.filter(
+            (pl.col("status") != "skipped") | (pl.col("error_code") == "held")
+        )
+        self._uses = entries.group_by("lists").agg(pl.min("source_path"), pl.len()).rows()
+        self.warnings: dict[str, str] = {}
+        """Those in `cenote.yaml` and in sidecars, by their keys, whether or not they hold any."""
+        self.unmatched = self._unmatched_rules()
+        places = [*self._everywhere(), *self._overridden(), *self._of_records()]
+        found = [self._from_listing(), *(self._at(*place) for place in places)]
+        self.suspects = pl.concat([*found, self._in_front_matter(), self._purged()])
+        """`document_id`, with the `key`, `cause`, `reach` and `lapses` of each of its mistakes."""
+
+    def keys(self) -> pl.Series:
+        return pl.concat([self.suspects["key"], pl.Series(list(self.warnings), dtype=pl.String)])
+
+    def exclusions(self, holding: set[str]) -> pl.DataFrame:
+        """How many folders each line leaves out. One that has gone is missed while it holds any."""
+        today = {_exclusion(line): count for line, count in self._listing.exclusions.items()}
+        counts = today | {key: n for key, n in self._last_exclusions().items() if key in holding}
+        return pl.DataFrame(
+            list(counts.items()), {"key": pl.String, "folders": pl.Int64}, orient="row"
+        )
+
+    def _last_exclusions(self) -> dict[str, int]:
+        return dict(self._run.baseline.memory.of("exclusion").select("key", "folders").iter_rows())
+
+    def _unmatched_rules(self) -> list[Given]:
+        used = self._listing.ruled.union(DEFAULTS, *(lists for lists, _, _ in self._uses))
+        rules = (own for own in self._listing.lists.values() if own.place is None)
+        return [rule for rule in rules if rule.id not in used and rule.labels["acl"]]
+
+    def _everywhere(self) -> Iterator[tuple[Mistake, pl.Expr]]:
+        """Nothing tells where these were meant for."""
+        listing, last = self._listing, self._last_exclusions()
+        for rule in self.unmatched:
+            cause = f"{rule.name} has an acl, but matches no document"
+            yield Mistake(rule.id, cause, Reach.NEW), pl.lit(True)
+        for line in listing.organization.exclude:
+            is_gone = listing.exclusions[line] < last.get(key := _exclusion(line), 0)
+            if is_gone and not listing.passed_over:
+                cause = f"a folder that the exclusion {line} left out has gone"
+                yield Mistake(key, cause, Reach.NEW), pl.lit(True)
+
+    def _overridden(self) -> Iterator[tuple[Mistake, pl.Expr]]:
+        """A list that gives way to a rule for a smaller place inside its own is no mistake."""
+        lists, deciding = self._listing.lists, {ids[-1] for ids, _, _ in self._uses}
+        for ids, path, _ in sorted(self._uses):
+            if not (rule := lists.get(ids[-1])) or rule.place is not None:
+                continue
+            for beaten in (lists[key] for key in ids[:-1] if key in lists and key not in DEFAULTS):
+                groups, given = beaten.labels["acl"], rule.labels["acl"]
+                opens = groups and (not given or not set(given) <= set(groups))
+                if not opens or self._depth(rule, path) > self._depth(beaten, path):
+                    continue
+                cause = (
+                    f"{rule.name} gives {groups_in_words(given)} what {beaten.name} "
+                    f"gives only to {groups_in_words(groups)}"
+                )
+                if beaten.id not in deciding:
+                    place = pl.col("lists") == pl.lit(ids)
+                    yield Mistake(id_of(cause), cause, Reach.KEEPS), place
+                elif beaten.place is not None:
+                    self.warnings[id_of(cause)] = cause
+
+    def _depth(self, given: Given, source_path: str) -> int:
+        """How many steps of the path it takes to name the place that a list is for."""
+        source, path = self._listing.organization.split(source_path)
+        steps = ["\0", *accumulate(re.findall("[^/]+/?", path))]
+        rules = self._listing.rules(source)
+        if given.place is not None:
+            return sum(len(rules.source.source_path(s)) <= len(given.place) for s in steps[1:])
+        if re.match(r"the rule for [*/]*\*[^/]*$", given.name):  # It is for a kind of file.
+            return 0
+        reached = (given.id in rules.matching(step.removesuffix("!/")) for step in steps)
+        return next((depth for depth, matches in enumerate(reached) if matches), len(steps))
+
+    def _of_records(self) -> Iterator[tuple[Mistake, pl.Expr]]:
+        """Read as one text, a file of records shows every field of every record."""
+        if not (records := self._listing.organization.records):
+            return
+        files = self._entries.filter(pl.col("content_type").ne_missing("record"))
+        unmatched = set(range(len(records)))
+        for source, path in map(self._listing.organization.split, files["source_path"]):
+            if not (
+                unmatched := unmatched - set(self._listing.rules(source).records_matching(path))
+            ):
+                break
+        is_whole = pl.col("text_key").is_not_null() & (pl.col("content_type") != "record")
+        for number in sorted(unmatched):
+            cause = f"records for {', '.join(records[number].match)} match no file"
+            yield Mistake(id_of(cause), cause, Reach.NEW), is_whole & _MAY_HOLD_RECORDS
+        cause = "it has the fields of records with lists, but `records` does not match it"
+        if ids := self._like_records(files.filter(is_whole, _MAY_HOLD_RECORDS)):
+            yield Mistake("", cause, Reach.CLOSES), pl.col("document_id").is_in(ids)
+
+    def _like_records(self, texts: pl.DataFrame) -> list[str]:
+        kinds = [own for own in self._listing.organization.records if own.acl]
+        if self._has_past:
+            published = self._run.baseline.catalogue.filter(pl.col("held_for").is_null())
+            texts = texts.join(published, ["document_id", "text_key"], "anti")
+        keys = []
+        for key, encoded in encoded_texts(self._run.caches.texts, texts) if kinds else ():
+            start = decode_content(encoded)[:_FIRST_RECORDS_CHARACTERS].lower()
+            # As the name of a value: in JSON, or as a table's label.
+            names = set(re.findall(r"([\w-]+)\"? ?:", start))
+            for own in kinds:
+                acl, *bodies = (re.split(r"[^\w-]", f.lower())[-1] for f in (own.acl, *own.text))
+                keys += [key] if acl in names and names.intersection(bodies) else []
+        return texts.filter(pl.col("text_key").is_in(keys))["document_id"].to_list()
+
+    def _at(self, mistake: Mistake, place: pl.Expr) -> pl.DataFrame:
+        """Without an id, it is a mistake of each document's own."""
+        if mistake.id:
+            self.warnings[mistake.id] = mistake.cause
+        rows = self._entries.filter(place, pl.col("list_id") != OF_RECORD)
+        key = pl.lit(mistake.id) if mistake.id else pl.col("document_id")
+        return _suspects(rows, key, mistake.cause, mistake.reach)
+
+    def _from_listing(self) -> pl.DataFrame:
+        found = self._listing.mistakes.values()
+        self.warnings |= {one.id: one.cause for one in found if one.reach is not Reach.CLOSES}
+        known = pl.DataFrame(list(found), _FIELDS, orient="row")
+        rows = self._entries.filter(
+            pl.col("list_id") != OF_RECORD, pl.col("mistakes").list.len() > 0
+        )
+        return rows.select("document_id", key="mistakes").explode("key").join(known, "key")
+
+    def _in_front_matter(self) -> pl.DataFrame:
+        """Whoever can edit a text must not decide who reads it, but has said what they expect."""
+        has_own_sidecar = pl.col("list_id") == pl.col("document_id")
+        rows = self._entries.drop_nulls("own_acl").filter(
+            is_wider("acl", "own_acl"), ~has_own_sidecar
+        )
+        key = pl.lit(make_ids(rows["document_id"], rows["own_acl"].list.join(";")))
+        cause = "its front matter had an acl, which is not obeyed"
+        return _suspects(rows, key, cause, Reach.CLOSES, lapses=False)
+
+    def _purged(self) -> pl.DataFrame:
+        """A copy that was live at the purge stays."""
+        purged = self._run.baseline.memory.of("purged")["key"].implode()
+        live = self._run.baseline.catalogue.drop_nulls("text_key")
+        rows = self._entries.filter(BYTES.is_in(purged))
+        rows = rows.join(live, ["document_id", "text_file_hash"], "anti")
+        return _suspects(rows, BYTES, PURGED, Reach.CLOSES)
+
+
+def _suspects(
+    rows: pl.DataFrame, key: pl.Expr, cause: str, reach: Reach, lapses: bool = True
+) -> pl.DataFrame:
+    fields = {
+        "key": key,
+        "cause": pl.lit(cause),
+        "reach": pl.lit(reach.value),
+        "lapses": pl.lit(lapses),
+    }
+    return rows.with_columns(**fields).select("document_id", *_FIELDS).cast(_FIELDS)
+
+
+def _exclusion(line: str) -> str:
+    return id_of(f"the exclusion {line}")

@@ -1,0 +1,1 @@
+"""From files to readings: opening them, going through containers, and feeding the workers."""
