@@ -28,6 +28,6 @@ def test_unreadable_files_block_only_where_they_take_the_place_of_good_text(site
     site.run()
     site.write("worse.txt", GARBLED * 300)
     assert site.run()["outcome"] == "published"
-    site.write("a.txt", GARBLED * 50)
+    site.write("a.txt", GARBLED * 50 + "\n\n" + prose("left", 1))
     with pytest.raises(RefusedError, match="mostly as unreadable"):
         site.run()

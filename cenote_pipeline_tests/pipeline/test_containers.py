@@ -10,11 +10,10 @@ from polars.testing import assert_frame_equal
 
 from cenote_pipeline import RefusedError, Settings
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline import unpacking
+from cenote_pipeline.pipeline.expansion import opening
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
-from cenote_pipeline.pipeline.stages import extracted_documents
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.reporting.explanation import explain_file
 from cenote_pipeline.reporting.status import describe_status
@@ -63,8 +62,7 @@ def opened(monkeypatch):
 
 @pytest.mark.parametrize("in_memory", [10, 10**7], ids=["streamed", "loaded"])
 def test_each_member_is_a_document_below_its_container(site, monkeypatch, in_memory):
-    for module in (unpacking, extracted_documents):
-        monkeypatch.setattr(module, "IN_MEMORY_BYTES", in_memory)
+    monkeypatch.setattr(opening, "IN_MEMORY_BYTES", in_memory)
     inbox = mailbox(message("Gate", prose("gate", 1), identifier="1@x"))
     site.write("box.zip", zip_of({"offer.eml": OFFER, "old.tgz": tar_of({"Inbox": inbox}, "w:gz")}))
     site.write("notes.md.gz", gzip.compress(prose("notes").encode()))
@@ -209,12 +207,12 @@ def test_a_broken_container_keeps_its_members_texts_under_todays_patterns_and_li
     assert site.run()["documents_failed"] == 0 and not any(column(site, "stale").values())
 
 
-def test_a_stale_member_gains_no_reader_from_the_list_of_its_broken_container(site):
+def test_a_stale_member_gains_no_reader_when_its_broken_container_loses_its_list(site):
     site.write("box.zip", data := zip_of(FILES))
     site.write("box.zip.meta.yaml", "acl: [hr]")
     site.run()
     site.write("box.zip", data[:-40])
-    site.write("box.zip.meta.yaml", "acl: []")
+    (site.source / "box.zip.meta.yaml").unlink()
     site.run()
     assert site.chunks()["acl"].unique().to_list() == [["hr"]]
 
@@ -322,15 +320,15 @@ def test_a_mailbox_may_be_larger_than_max_file_mb(site, opened):
 
 
 def test_a_large_file_that_is_no_container_is_refused_unread(site, monkeypatch):
-    monkeypatch.delattr(unpacking, "hash_of")
+    monkeypatch.delattr(opening, "hash_of")
     site.write("disk.image", b"\1" * 1_100_000)
     site.run(max_file_mb=1)
     assert column(site, "error_code") == {"disk.image": "max_file_mb"}
 
 
 def test_a_container_that_changes_while_it_is_read_leaves_nothing_wrong_behind(site, monkeypatch):
-    monkeypatch.setattr(extracted_documents, "IN_MEMORY_BYTES", 10)
-    first, hash_of = tar_of({"a.md": prose("first")}), unpacking.hash_of
+    monkeypatch.setattr(opening, "IN_MEMORY_BYTES", 10)
+    first, hash_of = tar_of({"a.md": prose("first")}), opening.hash_of
     site.write("box.tar", first)
 
     def then_replaced(stream):
@@ -339,7 +337,7 @@ def test_a_container_that_changes_while_it_is_read_leaves_nothing_wrong_behind(s
         return found
 
     with monkeypatch.context() as patch:
-        patch.setattr(unpacking, "hash_of", then_replaced)
+        patch.setattr(opening, "hash_of", then_replaced)
         site.run()
     assert column(site, "error_code") == {"box.tar": "changing"}
     site.write("box.tar", first)
@@ -363,14 +361,41 @@ def test_purge_takes_a_members_path_and_a_container_takes_its_members(site):
     site.run()
     assert revise(site, purge_document, ATTACHED).returning == [ATTACHED]
     assert not site.files_holding("Part 1 of offer")
-    assert {file.parent.name for file in site.files_holding("offer.md")} <= {"logs"}
-    assert "box.zip!/offer.eml" in with_text(site)
+    assert not site.files_holding("offer.md") and "box.zip!/offer.eml" in with_text(site)
     site.run()
+    assert not site.files_holding("Part 1 of offer")
+    site.run(allow_widening=True)
     assert ATTACHED in with_text(site)
 
     assert revise(site, purge_document, str(site.source / "box.zip")).returning == ["box.zip"]
     assert list(column(site, "status")) == ["loose.md"]
     assert not [text for text in ("1 of a", "1 of newer", "1 of b") if site.files_holding(text)]
+
+
+def test_an_archive_that_is_given_a_password_loses_its_members_texts(site):
+    site.write("box.zip", data := zip_of({"a.md": prose("a")}))
+    site.write("loose.md", prose("loose"))
+    site.run()
+    flags = data.rindex(b"PK\1\2") + 8
+    site.write("box.zip", data[:flags] + bytes([data[flags] | 1]) + data[flags + 1 :])
+    site.run()
+    assert column(site, "error_code")["box.zip"] == "encrypted" and with_text(site) == {"loose.md"}
+
+
+def test_an_archive_is_unpacked_under_a_workers_limits(site):
+    site.write("t.jsonl", json.dumps({"body": [[]] * 20_000_000}))
+    site.write("loose.md", prose("loose"))
+    site.configure(records=[{"match": "t.jsonl", "text": "body"}])
+    site.run(max_memory_mb=800, max_file_mb=1000)
+    assert column(site, "error_code")["t.jsonl"] in ("max_memory_mb", "crashed")
+
+
+def test_two_peoples_equal_replies_stay_two(site):
+    for name, sender in (("a", "clerk"), ("b", "director"), ("c", "director")):
+        mail = f"From: {sender}@example.org\nX-Copy: {name}\nSubject: Re: Crane\n\nApproved."
+        site.write(f"{name}.eml", mail)
+    site.run()
+    assert with_text(site) == {"a.eml", "b.eml"}
 
 
 def test_a_rollback_gives_members_todays_labels(site):

@@ -5,7 +5,7 @@ import pytest
 
 from cenote_pipeline import Settings, chunk_file
 from cenote_pipeline.lake.rows_by_text import LARGE_CHARACTERS, RowsByText
-from cenote_pipeline.pipeline import readings
+from cenote_pipeline.pipeline.expansion import readings
 from cenote_pipeline_tests.sites import prose
 
 pytestmark = pytest.mark.both_lakes

@@ -172,7 +172,7 @@ def test_records_with_lists_are_not_published_as_one_open_text_when_their_file_m
         site.write("notes.md", prose(number))
         site.run(allow_deletes=True)
         assert set(site.chunks()["source_path"]) == {"notes.md"}
-        assert "--allow-widening" in site.document("desk/t.jsonl")["error_message"]
+        assert site.document("desk/t.jsonl")["error_code"] == "held"
     site.configure(records=[FIELDS | {"match": "desk/"}])
     site.run()
     assert records_of(site, "acl")["T-1"] == ["crew", "team1"]
@@ -187,13 +187,37 @@ def test_a_mistyped_pattern_does_not_publish_records_with_lists_as_one_open_text
     for _ in range(2):
         site.run()
         assert set(site.chunks()["source_path"]) == {"notes.md"}
-        assert "tikcets/ match no file" in site.document("tickets/t.jsonl")["error_message"]
+        assert "tikcets/ match no file" in site.document("prices.csv")["error_message"]
     if way_out == "the pattern":
         site.configure(records=[FIELDS])
     site.run(allow_widening=way_out == "the flag")
     assert site.run()["outcome"] == "unchanged"
     tickets = "tickets/t.jsonl" + ("!/T-1" if way_out == "the pattern" else "")
     assert set(site.chunks()["source_path"]) == {"notes.md", "prices.csv", tickets}
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json", "t.csv"])
+def test_a_dump_that_the_pattern_misses_is_known_by_its_fields(site, name):
+    run_on(site, json_lines(ticket(1)))
+    site.write(f"new/{name}", FORMATS[name]([ticket(2), ticket(3), ticket(4)]))
+    site.write("new/prices.csv", "item,price\nA coil of rope,12\nA small anchor,40\n")
+    for _ in range(2):
+        site.run()
+        assert set(site.chunks()["source_path"]) == {"tickets/t.jsonl!/T-1", "new/prices.csv"}
+
+
+def test_a_file_whose_entry_has_gone_is_not_published_whole(site):
+    run_on(site, json_lines(ticket(1)))
+    site.configure()
+    for _ in range(2):
+        site.run(allow_deletes=True)
+        assert site.chunks().is_empty()
+
+
+def test_a_record_may_change_or_lift_its_own_list(site):
+    for groups in (["hr"], ["sales"], []):
+        run_on(site, json_lines(ticket(1, groups=groups)))
+        assert site.chunks()["acl"].to_list() == [groups]
 
 
 @pytest.mark.parametrize("key", ["key", None])

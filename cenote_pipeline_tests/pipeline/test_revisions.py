@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from cenote_pipeline import ConfigurationError, Lake
+from cenote_pipeline import ConfigurationError, Lake, RefusedError
 from cenote_pipeline.lake import rows_by_text
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline import run as runs
@@ -44,15 +44,15 @@ def test_a_rollback_brings_back_texts_and_settings_as_a_new_version(site):
 
 
 def test_a_rollback_takes_todays_access_lists_and_a_vanished_files_last(site):
-    site.write("_meta.yaml", "acl: [second]")
+    site.write("_meta.yaml", "acl: [second, third]")
     site.run()
     (site.source / "a.md").unlink()
     site.run()
-    site.write("_meta.yaml", "acl: [today]")
+    site.write("_meta.yaml", "acl: [second, today]")
     revise(site, roll_back, 1)
     assert dict(site.chunks()["source_path", "acl"].rows()) == {
         "a.md": ["second"],
-        "b.md": ["today"],
+        "b.md": ["second", "today"],
     }
 
 
@@ -89,7 +89,7 @@ def test_a_rollback_prints_its_warnings(site):
     sidecar = site.write("_meta.yaml", "acl: [hr]")
     site.run()
     sidecar.unlink()
-    assert "a.md: from hr to everyone" in site.cli("rollback", 1).stderr
+    assert "Held: a.md and 1 more in its folder: kept to hr" in site.cli("rollback", 1).stderr
 
 
 def test_a_revision_does_without_the_last_runs_cluster_which_the_night_keeps(site):
@@ -144,6 +144,21 @@ def test_a_purge_erases_every_edition_under_every_earlier_name(site):
     assert site.table("changes").filter(version=4)["operation"].to_list() == ["delete"] * 3
     revise(site, roll_back, 1)
     assert set(site.chunks()["source_path"]) == {"b.md"}
+
+
+def test_a_purge_takes_the_name_out_of_logs_manifests_and_messages(site):
+    site.write("hr/Glimmerwick.md", prose("OKAPI"))
+    for acl in ("[hr]", "[board, hr]"):
+        site.write("hr/_meta.yaml", f"acl: {acl}")
+        site.run()
+    (site.source / "hr/Glimmerwick.md").unlink()
+    broken = site.write("other/_meta.yaml", "acl: [")
+    with pytest.raises(RefusedError, match="Glimmerwick"):
+        site.run()
+    broken.unlink()
+    revise(site, purge_document, "hr/Glimmerwick.md")
+    assert not site.files_holding("Glimmerwick")
+    assert any("logs" in str(file) for file in site.files_holding("b.md"))
 
 
 def test_a_purge_names_a_copy_and_lets_it_take_over(site):

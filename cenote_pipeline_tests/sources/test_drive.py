@@ -116,15 +116,32 @@ def test_a_share_whose_server_is_away_is_an_outage_with_its_cause(site, monkeypa
                 ask()
 
 
-@pytest.mark.parametrize("left", [b"", b" \n"])
-def test_documents_that_have_become_empty_count_as_lost(site, left):
-    for number in range(6):
-        site.write(f"{number}.md", prose(number))
+@pytest.mark.parametrize("left", ["", " \n", "\ufffd" * 400])
+def test_a_document_that_had_text_and_gives_no_chunk_has_failed(site, left):
+    site.write("a.md", prose("a"))
+    site.write("never.md", "\ufffd" * 300)
     site.run()
-    site.write("0.md", left)
-    assert site.run()["chunks_deleted"] == 3
-    for number in range(1, 4):
-        site.write(f"{number}.md", left)
-    with pytest.raises(RefusedError, match=r"3 of 5 documents .* have become empty"):
-        site.run()
-    assert site.run(allow_deletes=True)["chunks_deleted"] == 9
+    before = site.chunks()
+    for name in ("a.md", "never.md"):
+        site.write(name, left)
+    assert site.run()["chunks_deleted"] == 0 and site.run()["outcome"] == "unchanged"
+    assert site.chunks().equals(before) and site.document("a.md")["stale"]
+    assert not site.document("never.md")["stale"]
+
+
+def test_an_emptied_file_loses_its_text_once_that_is_allowed(site):
+    site.write("a.md", prose("a"))
+    site.run()
+    site.write("a.md", "")
+    site.run()
+    assert site.document("a.md")["error_code"] == "no_text"
+    assert site.run(allow_deletes=True)["chunks_deleted"] == 3
+    assert site.run()["outcome"] == "unchanged"
+
+
+@pytest.mark.parametrize("folder", ["@Recycle", "DfsrPrivate", "@GMT-2031.03.02-01.00.00"])
+def test_a_drives_own_folders_are_not_entered(site, folder):
+    site.write(f"{folder}/hr/pay.md", prose("pay"))
+    site.write("Recycling/rules.md", prose("rules"))
+    site.run()
+    assert site.table("documents")["source_path"].to_list() == ["Recycling/rules.md"]

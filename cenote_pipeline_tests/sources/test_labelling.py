@@ -2,18 +2,11 @@ import io
 
 from reportlab.pdfgen.canvas import Canvas
 
-from cenote_pipeline.pipeline.run import Request, open_run
-from cenote_pipeline.pipeline.sequence import run_stages
 from cenote_pipeline_tests.sites import prose
 
 
 def by_path(site, column):
     return dict(site.chunks().select("source_path", column).rows())
-
-
-def widened(site):
-    with open_run(site.project, "acme", Request({"workers": 1})) as run:
-        return list(run_stages(run))[-2].faults["access_not_widened"]
 
 
 def test_a_rule_beats_a_sidecar_and_an_earlier_rule_key_by_key(site):
@@ -22,7 +15,7 @@ def test_a_rule_beats_a_sidecar_and_an_earlier_rule_key_by_key(site):
     site.write("HR/b.md.meta.yaml", "acl: []\ncategory: Memo")
     rules = [
         {"match": "HR/*", "acl": ["hr"], "department": "People"},
-        {"match": ["Pay/", "*.xlsx"], "acl": ["payroll"]},
+        {"match": ["Pay/", "c.*"], "acl": ["payroll"]},
     ]
     site.configure(rules=rules)
     site.run()
@@ -44,24 +37,6 @@ def test_require_acl_takes_an_open_document_down_until_it_has_a_list(site):
     site.write("_meta.yaml", "acl: [staff]")
     site.run()
     assert by_path(site, "acl") == {"open.md": ["staff"], "hr/closed.md": ["hr"]}
-
-
-def test_documents_with_more_readers_than_before_are_listed_and_published(site):
-    for name in ("wider", "narrower", "opened", "hr/moved"):
-        site.write(f"{name}.md", prose(name))
-    for name in ("wider.md.", "narrower.md.", "opened.md.", "hr/_"):
-        site.write(f"{name}meta.yaml", "acl: [board, hr]")
-    assert widened(site) == []
-    site.write("wider.md.meta.yaml", "acl: [hr, sales]")
-    site.write("narrower.md.meta.yaml", "acl: [hr]")
-    (site.source / "opened.md.meta.yaml").unlink()
-    (site.source / "hr/moved.md").rename(site.source / "moved.md")
-    assert widened(site) == [
-        "moved.md: from board, hr to everyone",
-        "opened.md: from board, hr to everyone",
-        "wider.md: from board, hr to hr, sales",
-    ]
-    assert by_path(site, "acl")["opened.md"] == []
 
 
 def test_each_source_cites_by_its_own_template_and_a_pdf_by_page(site):

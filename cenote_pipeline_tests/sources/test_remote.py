@@ -13,7 +13,7 @@ import pytest
 
 from cenote_pipeline import ConfigurationError, RefusedError
 from cenote_pipeline.errors import OutageError
-from cenote_pipeline.pipeline.stages import extracted_documents
+from cenote_pipeline.pipeline.expansion import opening
 from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.remote import RemoteDrive
@@ -132,7 +132,7 @@ def test_a_bucket_gives_a_folders_table_and_only_changes_are_downloaded(site, st
 
 
 def test_a_large_archive_is_downloaded_once(site, store, relay, monkeypatch):
-    monkeypatch.setattr(extracted_documents, "IN_MEMORY_BYTES", 10)
+    monkeypatch.setattr(opening, "IN_MEMORY_BYTES", 10)
     store.pipe("acme-documents/boxed/box.zip", zip_of({"a.md": prose("a")}))
     use(site, "acme-documents/boxed")
     site.run()

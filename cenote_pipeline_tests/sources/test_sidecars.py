@@ -84,7 +84,7 @@ def test_values_stay_as_they_were_typed(site):
         ("_meta.yaml", r'department: "\ud83d"', "half a character"),
         (".meta.yaml", "acl: [hr", "named _meta.yaml"),
         ("Meta.yml", '{"acl": ["hr"]}', "named _meta.yaml"),
-        ("renamed.md.meta.yaml", "acl: [hr]", "no file renamed.md"),
+        ("renamed.md.meta.yaml", "acl: [hr]", "but no file"),
     ],
 )
 def test_a_doubtful_sidecar_refuses_the_run(site, name, content, cause):

@@ -5,8 +5,8 @@ from io import BytesIO
 import pytest
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.pipeline import unpacking
-from cenote_pipeline.pipeline.shared_file import SharedFile
+from cenote_pipeline.pipeline.expansion import feeding
+from cenote_pipeline.pipeline.expansion.shared_file import SharedFile
 from cenote_pipeline.workers.page_ranges import Begun, Finish, Pace, Pages
 from cenote_pipeline_tests.readers.pdf.printing import needs_tesseract, printed, scanned
 from cenote_pipeline_tests.sites import Site, prose
@@ -32,8 +32,8 @@ def tiff(count):
 def ranges(monkeypatch):
     """Every file counts as slow. This gives the ranges that came back from the workers."""
     received, receive = [], SharedFile.receive
-    monkeypatch.setattr(unpacking, "PACE", Pace(0, 0))
-    monkeypatch.setattr("cenote_pipeline.pipeline.shared_file._SHORTEST_RANGE_SECONDS", 0)
+    monkeypatch.setattr(feeding, "PACE", Pace(0, 0))
+    monkeypatch.setattr("cenote_pipeline.pipeline.expansion.shared_file._SHORTEST_RANGE_SECONDS", 0)
     monkeypatch.setattr(
         SharedFile, "receive", lambda *given: received.append(given[1]) or receive(*given)
     )

@@ -8,22 +8,17 @@ from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.status import describe_status
+from cenote_pipeline_tests.pipeline.access.drives import revise
 from cenote_pipeline_tests.readers.containers.files import zip_of
 from cenote_pipeline_tests.sites import prose
 
 SECRET, BROKEN = prose("ZEBRA", 1), b"%PDF-1.4 cut short"
-CUT_AT_KEY = "organizations:\n  acme:\n    exclude:\n"
 
 
 def lists_of_secret(site):
     rows = site.chunks()
     rows = rows.filter(rows["content"].str.contains("ZEBRA"))
     return dict(rows.select("source_path", "acl").rows())
-
-
-def revise(site, operation, argument):
-    with open_revision(site.project, "acme") as run:
-        return operation(run, argument)
 
 
 @pytest.fixture
@@ -33,39 +28,6 @@ def site(site):
     site.write("hello.md", prose("hello", 1))
     site.run()
     return site
-
-
-@pytest.mark.parametrize("blank", ["", " \n", "# acl: [hr]\n", "---\n"])
-@pytest.mark.parametrize("folder", ["hr", "people"])
-def test_a_blanked_sidecar_refuses_the_run_and_braces_lift_it(site, blank, folder):
-    (site.source / "hr").rename(site.source / folder)
-    site.write(f"{folder}/_meta.yaml", blank)
-    with pytest.raises(RefusedError, match=f"{folder}/_meta.yaml is blank"):
-        site.run(allow_widening=True)
-    site.write(f"{folder}/_meta.yaml", "{}")
-    site.run()
-    assert lists_of_secret(site) == {f"{folder}/pay.md": []}
-
-
-def test_a_blank_sidecar_that_restricted_nothing_is_no_obstacle(site):
-    site.write("_meta.yaml", "")
-    site.write("hr/_meta.yaml", "acl: [hr, sales]")
-    site.run()
-    assert lists_of_secret(site) == {"hr/pay.md": ["hr", "sales"]}
-
-
-@pytest.mark.parametrize("blank", ["", "organizations:\n", "organizations:\n  acme:\n", CUT_AT_KEY])
-def test_a_blanked_config_refuses_the_run_and_braces_lift_it(site, blank):
-    site.configure(exclude=["hr/"])
-    site.run()
-    (site.home / "cenote.yaml").write_text(blank)
-    with pytest.raises(RefusedError, match="is now blank"):
-        site.run()
-    (site.home / "cenote.yaml").write_text(
-        blank.rstrip() + (" []" if blank == CUT_AT_KEY else " {}")
-    )
-    site.run()
-    assert lists_of_secret(site)
 
 
 def test_a_config_that_is_cut_before_an_organizations_entry_refuses_its_run(site):
@@ -90,21 +52,6 @@ def test_an_organization_without_an_entry_or_a_folder_can_still_be_purged(site):
     assert not site.files_holding("ZEBRA")
 
 
-def test_a_misnamed_sidecar_counts_unless_it_is_excluded_by_name(site):
-    site.write("other/meta.yaml", "acl: [hr]")
-    site.configure(include=["*.md"])
-    with pytest.raises(RefusedError, match=r"named _meta\.yaml"):
-        site.run()
-    site.configure(exclude=["meta.yaml"])
-    assert site.run()["outcome"] == "unchanged"
-
-
-def test_a_misnamed_sidecar_that_cannot_be_read_refuses_the_run(site):
-    (site.source / "meta.yaml").symlink_to(site.home / "not-mounted.yaml")
-    with pytest.raises(RefusedError, match=r"meta\.yaml is a link"):
-        site.run()
-
-
 @pytest.mark.parametrize(
     ("own", "left"), [("[]", ["board", "hr"]), ("[hr, x]", ["hr"]), ("[x]", 0)]
 )
@@ -125,33 +72,28 @@ def test_a_link_brings_in_nothing_that_is_left_out(site, target):
     assert site.document("link.md")["error_code"] == "link" and not site.files_holding("OKAPI")
 
 
-@pytest.mark.parametrize(
-    ("today", "left"), [("[]", ["board", "hr"]), ("[hr, x]", ["hr"]), ("[x]", ["x"])]
-)
-def test_a_stale_text_gains_no_reader_unless_its_folder_is_handed_over(site, today, left):
+@pytest.mark.parametrize("today", [[], ["hr", "x"], ["x"]])
+def test_a_stale_text_gains_the_readers_that_are_written_for_it(site, today):
     site.write("hr/pay.md", BROKEN)
     site.write("hr/_meta.yaml", f"acl: {today}")
-    site.run(allow_widening=True, allow_deletes=True)
-    assert lists_of_secret(site).get("hr/pay.md", 0) == left
+    site.run()
+    assert lists_of_secret(site) == {"hr/pay.md": today}
     assert site.run()["outcome"] == "unchanged"
 
 
-@pytest.mark.parametrize("had_own", [False, True])
-def test_a_stale_text_is_taken_down_if_its_name_gets_a_sidecar_for_others(site, had_own):
-    if had_own:
-        site.write("hr/pay.md.meta.yaml", "acl: [hr]")
-        site.run()
+def test_a_stale_text_gains_no_reader_by_a_move(site):
     site.write("hr/pay.md", BROKEN)
-    site.write("hr/pay.md.meta.yaml", "acl: [x]")
-    site.run(allow_deletes=True)
-    assert lists_of_secret(site) == {}
+    site.run()
+    (site.source / "hr/pay.md").rename(site.source / "pay.md")
+    site.run(widened_access="warn")
+    assert lists_of_secret(site) == {"pay.md": ["board", "hr"]}
 
 
-def test_a_stale_text_follows_its_file_into_a_closed_folder(site):
+def test_a_text_that_has_moved_does_not_stay_under_a_broken_file_of_its_old_name(site):
     (site.source / "hello.md").rename(site.source / "hr/hello.md")
     site.write("hello.md", BROKEN)
     site.run()
-    assert site.document("hello.md")["acl"] == ["board", "hr"]
+    assert set(site.chunks()["source_path"]) == {"hr/hello.md", "hr/pay.md"}
 
 
 def test_neither_a_rollback_nor_an_old_version_opens_a_text_to_its_names_new_owner(site):
@@ -161,7 +103,7 @@ def test_neither_a_rollback_nor_an_old_version_opens_a_text_to_its_names_new_own
     site.run()
     site.write("hello.md", prose("new"))
     (site.source / "hello.md.meta.yaml").unlink()
-    site.run()
+    site.run(allow_widening=True)
     assert Lake(site.lake).count("acme", version=1, groups=[]) == 0
     revise(site, roll_back, 1)
     assert lists_of_secret(site) == {"hr/pay.md": ["board", "hr"]}
@@ -209,16 +151,13 @@ def test_a_refusal_names_moved_and_deleted_files_but_none_that_it_could_not_list
     assert describe_status(site.project, "acme")["revocations_waiting"] == []
 
 
-def test_a_rule_that_opens_what_a_sidecar_restricts_is_named_at_every_run(site):
+def test_a_rule_that_opens_some_of_what_a_sidecar_restricts_is_named_at_every_run(site):
+    site.write("hr/leave.txt", prose("leave", 1))
     site.configure(rules=[{"match": "*.md", "acl": ["staff"]}])
     site.run(), site.run()
-    assert describe_status(site.project, "acme")["warnings"] == {
-        "access_not_widened": ["hr/pay.md: from board, hr to staff"],
-        "rules": [
-            "the rule for *.md opens hr/pay.md to staff, "
-            "though a sidecar gives it only to board, hr"
-        ],
-    }
+    assert describe_status(site.project, "acme")["warnings"]["rules"] == [
+        "the rule for *.md gives staff what hr/_meta.yaml gives only to board, hr"
+    ]
 
 
 def test_copies_whose_given_metadata_differs_both_stay(site):

@@ -1,287 +1,311 @@
-"""Whatever happens to files, sidecars and rules, no text has a reader that nobody gave it.
+"""Whatever happens to files, sidecars and rules, a text gains only a reader who was just written.
 
-The model knows each text by a word of its own, and works out its readers from the folder alone.
+The model knows each text by a word of its own, and what was written from the edits themselves. It
+knows nothing of holds. `python -m` on this module, with a number, tries that many more histories.
 """
 
 import json
+import random
 import re
+import shutil
+import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from polars.testing import assert_frame_equal
 
 from cenote_pipeline import Lake, RefusedError
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline.pipeline import resources
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline.workers.pool import LocalPool
+from cenote_pipeline.workers.process import Unlimited, WorkerLimits
+from cenote_pipeline_tests.pipeline.access.drives import held, revise
 from cenote_pipeline_tests.readers.containers.files import tar_of
 from cenote_pipeline_tests.sites import BucketSite, Site, prose
 
-EVERYONE = frozenset({"hr", "sales", "staff", "visitors"})
+GROUPS = ["hr", "sales", "staff"]
+EVERYONE, NOBODY = frozenset({*GROUPS, "visitors"}), frozenset()
 FOLDERS = ["hr", "sales", "open"]
-WORD = re.compile(r"TEXT\d+X")
-
-folders, picks = st.sampled_from(FOLDERS), st.integers(0, 11)
-paths = st.tuples(folders, st.sampled_from(["/a.md", "/b.md"])).map("".join)
-acls = st.lists(st.sampled_from(["hr", "sales", "staff"]), unique=True, max_size=2)
-EDITS = {
-    "write": (paths,),
-    "move": (picks, paths),
-    "copy": (picks, paths),
-    "link": (picks, paths),
-    "corrupt": (picks,),
-    "empty": (picks,),
-    "delete": (picks,),
-    "reuse_name": (picks, paths, st.booleans()),
-    "rename_folder": (folders,),
-    "label": (folders, acls),
-    "set_rule": (folders, st.none() | acls),
-    "exclude": (st.none() | folders,),
-}
-edits = st.one_of(st.tuples(st.just(name), *values) for name, values in EDITS.items())
+WORD, BROKEN = re.compile(r"TEXT\d+X"), "%PDF-1.4 cut short"
 
 
 def readers(acl):
-    return frozenset(acl) or EVERYONE
+    return NOBODY if acl is None else frozenset(acl) or EVERYONE
 
 
 class Drive:
-    """What people do to a source and its `cenote.yaml`, and whom each place is meant for."""
+    """What people do to a source and its `cenote.yaml`."""
 
-    def __init__(self, site):
-        self.site, self.texts, self.rules, self.excluded = site, 0, {"hr": ["hr"]}, None
-        self.label("sales", ["sales"])
-        self.configure()
+    EDITS = (
+        *("write", "drag", "copy", "link", "corrupt", "empty", "delete", "reuse_name"),
+        *("rename_folder", "copy_folder", "zip_folder", "exclude"),
+        *("label", "blank_sidecar", "delete_sidecar", "set_rule", "delete_rule"),
+    )
 
-    def write(self, path):
-        self.texts += 1
-        text = prose(f"TEXT{self.texts}X", 1, 2)
+    def __init__(self, site, chance):
+        self.site, self.chance, self.count = site, chance, 0
+        self.rules, self.excluded = {"hr": ["hr"]}, None
+        self.written = {}
+        """The readers that each rule or sidecar has been given since the last run."""
+        site.write("sales/_meta.yaml", '{"acl": ["sales"]}')
+        for folder in FOLDERS:
+            self.write(f"{folder}/a.md"), self.write(f"{folder}/b.md")
+        self._configure()
+
+    def write(self, path=None):
+        text = prose(f"TEXT{self._next()}X", 1, 2)
         # Every third text is a member. A tar is known by its bytes, and can be handled as text.
-        self._put(path, text if self.texts % 3 else tar_of({"member.md": text}).decode())
+        self._put(path or self._path(), text if self.count % 3 else tar_of({"m.md": text}).decode())
 
-    def move(self, pick, path):
-        for file in self._file(pick):
-            text = file.read_text()
-            file.unlink()
-            self._put(path, text)
+    def drag(self):
+        text = (file := self._file()).read_text()
+        file.unlink()
+        self._put(self._path(), text)
+        return str(file.relative_to(self.site.source))
 
-    def copy(self, pick, path):
-        for file in self._file(pick):
-            self._put(path, file.read_text())
+    def copy(self):
+        self._put(self._path(), self._file().read_text())
 
-    def link(self, pick, path):
-        for file in self._file(pick):
-            if (link := self.site.source / path) != file:
-                self._put(path, "").unlink()
-                link.symlink_to(file)
+    def link(self):
+        if (file := self._file()) != (link := self.site.source / self._path()):
+            self._put(link, "").unlink()
+            link.symlink_to(file)
 
-    def corrupt(self, pick):
-        for file in self._file(pick):
-            file.write_text("%PDF-1.4 cut short")
+    def corrupt(self):
+        self._file().write_text(BROKEN)
 
-    def empty(self, pick):
-        for file in self._file(pick):
-            file.write_text("")
+    def empty(self):
+        self._file().write_text("")
 
-    def delete(self, pick):
-        for file in self._file(pick):
-            file.unlink()
+    def delete(self):
+        self._file().unlink()
 
-    def reuse_name(self, pick, path, is_readable):
-        for file in self._file(pick):
-            self.move(pick, path)
-            self.write(own := str(file.relative_to(self.site.source)))
-            if not is_readable:
-                self._put(own, "%PDF-1.4 cut short")
+    def reuse_name(self):
+        path = self.drag()
+        self.write(path) if self.chance.random() < 0.5 else self._put(path, BROKEN)
 
-    def rename_folder(self, folder):
-        if (self.site.source / folder).exists():
-            self.texts += 1
-            (self.site.source / folder).rename(self.site.source / f"moved{self.texts}")
+    def rename_folder(self, how=shutil.move):
+        old, new = self._file().parent, self.site.source / f"new{self._next()}"
+        how(old, new)
+        self.written["sidecar", new.name] = self.written.get(("sidecar", old.name), NOBODY)
 
-    def label(self, folder, acl):
+    def copy_folder(self):
+        self.rename_folder(lambda old, new: shutil.copytree(old, new, symlinks=True))
+
+    def zip_folder(self):
+        files = (file for file in self._file().parent.glob("?.md") if not file.is_symlink())
+        self._put(self._path(), tar_of({file.name: file.read_text() for file in files}).decode())
+
+    def exclude(self):
+        self.excluded = self.chance.choice([None, None, *FOLDERS])
+        self._configure()
+
+    def label(self):
+        folder = self._file().parent.name
+        acl = self._written("sidecar", folder, self._sidecar(folder))
         self.site.write(f"{folder}/_meta.yaml", json.dumps({"acl": acl}))
 
-    def set_rule(self, folder, acl):
-        self.rules = {f: a for f, a in (self.rules | {folder: acl}).items() if a is not None}
-        self.configure()
+    def blank_sidecar(self):
+        self.site.write(f"{self._file().parent.name}/_meta.yaml", "")
 
-    def exclude(self, folder):
-        self.excluded = folder
-        self.configure()
+    def delete_sidecar(self):
+        for sidecar in self.chance.sample(found := self._glob("*/_meta.yaml"), min(1, len(found))):
+            sidecar.unlink()
 
-    def configure(self):
+    def set_rule(self):
+        folder = self.chance.choice(FOLDERS)
+        self.rules[folder] = self._written("rule", folder, self.rules.get(folder))
+        self._configure()
+
+    def delete_rule(self):
+        self.rules.pop(self.chance.choice(sorted(self.rules) or FOLDERS), None)
+        self._configure()
+
+    def written_for(self, path):
+        folder = path.partition("/")[0]
+        return self.written.get(("rule" if folder in self.rules else "sidecar", folder), NOBODY)
+
+    def listed_for(self, path):
+        folder = path.partition("/")[0]
+        return readers(self.rules.get(folder, self._sidecar(folder) or []))
+
+    def places(self):
+        """The paths of the files that hold each text."""
+        found = {}
+        for file in self._glob("*/?.md"):
+            if file.exists() and file.parent.name != self.excluded:
+                for word in set(WORD.findall(file.read_text())):
+                    found.setdefault(word, []).append(str(file.relative_to(self.site.source)))
+        return found
+
+    def _written(self, kind, folder, old):
+        acl = self.chance.sample(GROUPS, self.chance.randint(0, 2))
+        named = readers(acl) - frozenset(old or ()) if acl != old else NOBODY
+        self.written[kind, folder] = self.written.get((kind, folder), NOBODY) | named
+        return acl
+
+    def _sidecar(self, folder):
+        file = self.site.source / folder / "_meta.yaml"
+        return json.loads(file.read_text() or "{}").get("acl") if file.exists() else None
+
+    def _configure(self):
         rules = [{"match": f"{folder}/", "acl": acl} for folder, acl in self.rules.items()]
         exclude = [f"{self.excluded}/"] if self.excluded else []
         self.site.configure(rules=rules, exclude=exclude, settings={"dedup_scope": "document"})
 
-    def meant_for(self, file):
-        folder, sidecar = file.parent.name, file.with_name("_meta.yaml")
-        given = json.loads(sidecar.read_text()).get("acl", []) if sidecar.exists() else []
-        own = frozenset() if folder == self.excluded else readers(self.rules.get(folder, given))
-        return own & self.meant_for(file.resolve()) if file.is_symlink() else own
+    def _next(self):
+        self.count += 1
+        return self.count
 
-    def places(self):
-        """The files that hold each text, but for those that nobody may read."""
-        found = {}
-        for file in sorted(self.site.source.glob("*/?.md")):
-            if file.exists() and self.meant_for(file) and (word := WORD.search(file.read_text())):
-                found.setdefault(word[0], []).append(file)
-        return found
+    def _path(self):
+        return f"{self.chance.choice(FOLDERS)}/{self.chance.choice('abc')}.md"
 
     def _put(self, path, text):
         (self.site.source / path).unlink(missing_ok=True)
         return self.site.write(path, text)
 
-    def _file(self, pick):
-        files = sorted(f for f in self.site.source.glob("*/?.md") if not f.is_symlink())
-        return [files[pick % len(files)]] if files else []
+    def _glob(self, pattern):
+        return sorted(self.site.source.glob(pattern))
+
+    def _file(self):
+        while not (files := [file for file in self._glob("*/?.md") if not file.is_symlink()]):
+            self.write()
+        return self.chance.choice(files)
 
 
-class History(RuleBasedStateMachine):
-    def __init__(self, like):
-        super().__init__()
-        self.home = tempfile.TemporaryDirectory()
-        self.site = like.anew(Path(self.home.name).resolve())
-        self.drive = Drive(self.site)
-        self.allowed = {}
-        """The most readers that each text may have: those of the lists that last applied to it."""
-        self.ruled = {}
-        """Each text whose only file was under a rule at the last run, and that rule's folder."""
+class History:
+    def __init__(self, site, seed):
+        self.site, self.chance = site, random.Random(seed)
+        self.drive, self.told = Drive(site, self.chance), []
+        self.had = {}
+        """The readers that each text, and each path, has had since a list last applied to it."""
+        self.run()
 
-    def teardown(self):
-        self.home.cleanup()
+    def step(self):
+        self.chance.choices([self.night, self.roll_back, self.purge], [6, 1, 1])[0]()
 
-    @initialize()
-    def begin(self):
-        self.run([("write", f"{folder}/{n}.md") for folder in FOLDERS for n in "ab"], False)
+    def night(self):
+        for edit in self.chance.choices(Drive.EDITS, k=self.chance.randint(1, 3)):
+            self.told.append(edit)
+            getattr(self.drive, edit)()
+        self.run(self.chance.random() < 0.1)
 
-    @rule(edits=st.lists(edits, min_size=1, max_size=3), release=st.sampled_from([0, 0, 0, 1]))
-    def run(self, edits, release):
-        for name, *values in edits:
-            getattr(self.drive, name)(*values)
-        self.site.run(allow_deletes=True, allow_widening=bool(release))
-        self._apply_todays_lists(release)
-        self._nobody_reads_more()
-        self._equals_a_rebuild()
-
-    @rule(pick=picks, then=st.tuples(folders, acls))
-    def roll_back(self, pick, then):
-        versions = self.site.store.versions()
-        with open_revision(self.site.project, "acme") as run:
-            roll_back(run, versions[pick % len(versions)])
-        self._nobody_reads_more()
-        assert self.drive.excluded not in {
-            p.split("/")[0] for p in self.site.chunks()["source_path"]
-        }
-        self.run([("label", *then)], False)
-
-    @rule(pick=picks, then_collect=st.booleans())
-    def purge(self, pick, then_collect):
-        places = [(word, files) for word, files in self.drive.places().items() if len(files) == 1]
-        for word, (file,) in places[pick % 3 :][:1]:
-            path = str(file.relative_to(self.site.source))
-            file.unlink()
-            with open_revision(self.site.project, "acme") as run:
-                copies = purge_document(run, path).copies
-                if then_collect:
-                    drop_versions(run.store, 2)
-            assert copies or not self.site.files_holding(word)
-            self._nobody_reads_more()
-
-    @rule(folder=st.none() | folders, text=st.sampled_from(["", "\n"]))
-    def cut_short(self, folder, text):
-        if folder:
-            file, live = self.site.source / folder / "_meta.yaml", self.site.chunks()
-            own = live.filter(pl.col("source_path").str.starts_with(f"{folder}/"))
-            restricts = file.exists() and folder not in self.drive.rules and own.height
-            restricts = restricts and json.loads(file.read_text())["acl"] in own["acl"].to_list()
-            restricts = restricts and self.drive.meant_for(file) != EVERYONE and not self._held()
-        else:
-            file, restricts = self.site.home / "cenote.yaml", any(self.drive.rules.values())
-        if restricts:
-            whole = file.read_text()
-            file.write_text(text)
-            with pytest.raises(RefusedError, match="blank"):
-                self.site.run(allow_deletes=True)
-            file.write_text(whole)
-
-    def _held(self):
-        entries = self.site.store.scan(self.site.store.live(), "catalogue").collect()
-        return dict(entries.drop_nulls("held_from").select("source_path", "acl").rows())
-
-    def _apply_todays_lists(self, is_released):
-        drive, held, ruled = self.drive, self._held(), {}
-        assert not (is_released and held)
-        for word, files in drive.places().items():
-            own = {str(file.relative_to(self.site.source)): file for file in files}
-            folder, first = self.ruled.get(word), files[0].parent.name
-            has_escaped = (
-                drive.rules.get(folder)
-                and not is_released
-                and not any(self.site.source.glob(f"{folder}/?.md"))
-                and all(f.parent.name.startswith("moved") for f in files)
-                and not any(f.with_name("_meta.yaml").exists() for f in files)
-            )
-            if has_escaped:
-                ruled[word] = folder
-                continue  # It keeps the readers that it had.
-            meant = (readers(held[p]) if p in held else drive.meant_for(f) for p, f in own.items())
-            self.allowed[word] = frozenset().union(*meant)
-            if len(files) == 1 and drive.rules.get(first) and not held:
-                ruled[word] = first
-        self.ruled = ruled
-        self._hand_over_stale_texts()
-
-    def _hand_over_stale_texts(self):
-        """A folder's list that now names only other groups takes texts that are nowhere else."""
-        for path in self.site.table("documents").filter("stale")["source_path"]:
-            meant = self.drive.meant_for(self.site.source / path.partition("!/")[0])
-            for word in {WORD.search(text)[0] for text in self.site.chunks(path)["content"]}:
-                if word not in self.drive.places() and not meant & self.allowed[word]:
-                    self.allowed[word] = meant
-
-    def _nobody_reads_more(self):
-        for content, path, acl in self.site.chunks().select("content", "source_path", "acl").rows():
-            assert readers(acl) <= self.allowed[WORD.search(content)[0]], path
+    def run(self, is_released=False):
+        may_lose = self.chance.random() < 0.5
+        self.told.append(f"run({is_released=}, {may_lose=})")
+        try:
+            self.site.run(allow_deletes=may_lose, allow_widening=is_released)
+        except RefusedError:
+            self.site.run(allow_deletes=True, allow_widening=is_released)
+        if not is_released:
+            self.no_text_has_gained_a_reader_who_was_not_just_written()
+        self._note_readers()
+        self.drive.written = {}
         oldest = self.site.store.versions()[0]
-        for group in ("visitors", "sales"):
-            rows = Lake(self.site.lake).query("acme", version=oldest, groups=[group])
-            assert all(group in self.allowed[WORD.search(text)[0]] for text in rows["content"])
+        for content in Lake(self.site.lake).query("acme", version=oldest, groups=["sales"])[
+            "content"
+        ]:
+            assert "sales" in self.had[WORD.search(content)[0]], self.told
 
-    def _equals_a_rebuild(self):
+    def roll_back(self):
+        self.told.append(
+            f"roll_back({(version := self.chance.choice(self.site.store.versions()))})"
+        )
+        revise(self.site, roll_back, version)
+        self.no_text_has_gained_a_reader_who_was_not_just_written()
+        assert self.drive.excluded not in {path.split("/")[0] for _, path, _ in self._published()}
+        self._note_readers(only_adds=True)
+        self.run()
+
+    def purge(self):
+        alone = [(word, paths[0]) for word, paths in self.drive.places().items() if not paths[1:]]
+        for word, path in self.chance.sample(sorted(alone), min(1, len(alone))):
+            self.told.append(f"purge({path})")
+            (self.site.source / path).unlink()
+            copies = revise(self.site, purge_document, path).copies
+            revise(self.site, lambda run: drop_versions(run.store, 2))
+            assert copies or not self.site.files_holding(word), self.told
+            self.no_text_has_gained_a_reader_who_was_not_just_written()
+
+    def no_text_has_gained_a_reader_who_was_not_just_written(self):
+        published, places = self._published(), self.drive.places()
+        for word, path, acl in published:
+            paths = {own for text, own, _ in published if text == word} | {*places.get(word, ())}
+            by_path = NOBODY.union(*(self.had.get(own, EVERYONE) for own in paths))
+            written = NOBODY.union(*map(self.drive.written_for, paths))
+            assert acl <= self.had.get(word, by_path) | written, (word, path, acl, self.told)
+
+    def what_is_neither_held_nor_stale_equals_a_rebuild(self):
         with tempfile.TemporaryDirectory() as lake:
             fresh = Site(self.site.home)
             fresh.lake = Path(lake)
-            fresh.run()
+            fresh.run(allow_widening=True)
             stale = self.site.table("documents").filter("stale")["source_path"]
-            stale = [path.partition("!/")[0] for path in stale]
-            held = self._held()
-            links = [
-                str(link.relative_to(self.site.source))
-                for link in self.site.source.glob("*/?.md")
-                if str(link.resolve().relative_to(self.site.source)) in held
-            ]
-            is_usual = ~pl.col("source_path").str.split("!/").list.first().is_in(
-                [*stale, *held, *links]
-            )
+            aside = {path.partition("!/")[0] for path in (*stale, *held(self.site))}
+            for link in self.site.source.glob("*/?.md"):
+                if str(link.resolve().relative_to(self.site.source)) in aside:
+                    aside.add(str(link.relative_to(self.site.source)))
+            is_usual = ~pl.col("source_path").str.split("!/").list.first().is_in(aside)
             assert_frame_equal(self.site.chunks().filter(is_usual), fresh.chunks().filter(is_usual))
+
+    def _published(self):
+        rows = self.site.chunks().select("content", "source_path", "acl").rows()
+        return [
+            (WORD.search(text)[0], path.partition("!/")[0], readers(acl))
+            for text, path, acl in rows
+        ]
+
+    def _note_readers(self, only_adds=False):
+        """Readers are forgotten once a text or a path has just those that its lists give it."""
+        now, unsettled, places = {}, set(), self.drive.places()
+        files = self.site.table("documents").filter(pl.col("parent_id").is_null())
+        rows = [(path, path, readers(acl)) for path, acl in files["source_path", "acl"].rows()]
+        for key, path, acl in (*rows, *(published := self._published())):
+            now[key] = now.get(key, NOBODY) | acl
+            if acl != self.drive.listed_for(path):
+                unsettled.add(key)
+        shown = {(word, path) for word, path, _ in published}
+        unsettled |= {word for word, paths in places.items() if {(word, p) for p in paths} - shown}
+        for key, acl in now.items():
+            before = self.had.get(key, NOBODY if acl else EVERYONE)
+            self.had[key] = before | acl if only_adds or key in unsettled else acl
+
+
+def live_through(site, seed, steps):
+    history = History(site, seed)
+    for _ in range(steps):
+        history.step()
+    history.run()
+    history.what_is_neither_held_nor_stale_equals_a_rebuild()
 
 
 @pytest.mark.both_lakes
-def test_no_history_gives_a_text_a_reader_that_nobody_gave_it(site):
-    limits = settings(
-        max_examples=2 if isinstance(site, BucketSite) else 8,
-        stateful_step_count=12,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],  # Shrinking would take hundreds of runs.
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(seed(1)(lambda: History(site)), settings=limits)
+def test_no_history_gives_a_text_a_reader_that_nobody_wrote(site, tmp_path):
+    for seed in range(2 if isinstance(site, BucketSite) else 10):
+        live_through(site.anew(tmp_path.resolve() / str(seed)), seed, steps=8)
+
+
+if __name__ == "__main__":
+    count, steps, first = (*map(int, sys.argv[1:]), *(8, 1000)[len(sys.argv) - 2 :])
+    limits = WorkerLimits(600, 8000)
+    with closing(LocalPool(1, limits)) as for_files, closing(LocalPool(1, limits)) as for_tables:
+        resources.open_pool = lambda *_: SimpleNamespace(
+            size=1,
+            submit=lambda task, items: (
+                for_tables if isinstance(task, Unlimited) else for_files
+            ).submit(task, items),
+            close=lambda: None,
+        )
+        for seed in range(first, first + count):
+            with tempfile.TemporaryDirectory() as home:
+                try:
+                    live_through(Site(Path(home).resolve()), seed, steps)
+                    print(seed, "holds", flush=True)
+                except AssertionError as fault:
+                    print(seed, "FAILS", fault, flush=True)

@@ -1,0 +1,32 @@
+"""What the tests of access do to a source, and ask of its lake."""
+
+from cenote_pipeline.pipeline.access.remarks import held_lists
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
+from cenote_pipeline_tests.sites import prose
+
+STAFF, HR = {"match": "*", "acl": ["staff"]}, {"match": "HR/", "acl": ["hr"]}
+
+
+def lists(site):
+    """Of each document that has chunks, or would have but for a duplicate."""
+    rows = site.table("documents").drop_nulls("characters")
+    return dict(rows.select("source_path", "acl").rows())
+
+
+def held(site):
+    return [row["source_path"] for row in held_lists(site.store, site.store.live())]
+
+
+def write(site, *paths):
+    for path in paths:
+        site.write(path, prose(path, 1))
+
+
+def move(site, old, new):
+    (site.source / new).parent.mkdir(parents=True, exist_ok=True)
+    (site.source / old).rename(site.source / new)
+
+
+def revise(site, operation, *arguments):
+    with open_revision(site.project, "acme") as run:
+        return operation(run, *arguments)

@@ -1,0 +1,252 @@
+"""A text gains only a reader whom someone has just written."""
+
+import json
+import shutil
+
+import pytest
+
+from cenote_pipeline.lake.retention import drop_versions
+from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline_tests.pipeline.access.drives import HR, STAFF, held, lists, move, revise, write
+from cenote_pipeline_tests.readers.containers.files import zip_of
+from cenote_pipeline_tests.sites import prose
+
+PAY = prose("HR/pay.md", 1)
+
+
+@pytest.fixture
+def site(site):
+    write(site, "HR/pay.md", "HR/leave.md", "open/menu.md", "open/map.md")
+    site.configure(rules=[STAFF, HR])
+    site.run()
+    return site
+
+
+def warnings(site):
+    return site.store.live().warnings.get("access_not_widened", [])
+
+
+ACCIDENTS = {
+    "open/pay.md": lambda site: move(site, "HR/pay.md", "open/pay.md"),
+    "open/menu.md": lambda site: move(site, "HR/pay.md", "open/menu.md"),
+    "copy.txt": lambda site: site.write("copy.txt", PAY),
+    "HR.zip!/a.md": lambda site: site.write("HR.zip", zip_of({"a.md": PAY})),
+    "HR - Copy/pay.md": lambda site: site.write("HR - Copy/pay.md", PAY + " Edited."),
+    "pay.md": lambda site: (
+        move(site, "HR/pay.md", "pay.md"),
+        site.write("pay.md", PAY + " More."),
+    ),
+}
+
+
+@pytest.mark.parametrize("path", ACCIDENTS)
+def test_a_move_or_a_copy_grants_nothing_until_it_is_allowed(site, path):
+    ACCIDENTS[path](site)
+    write(site, "open/new.md")
+    site.run()
+    assert site.run()["outcome"] == "unchanged"
+    assert (held(site), lists(site)[path], lists(site)["open/new.md"]) == (
+        [path],
+        ["hr"],
+        ["staff"],
+    )
+    site.run(allow_widening=True)
+    assert warnings(site) == [f"{path}: from hr to staff"]
+    assert site.run()["outcome"] == "unchanged" and lists(site)[path] == ["staff"]
+
+
+@pytest.mark.parametrize(
+    "name", ["map (1).md", "map - Copy.md", "Copy of map.md", "map.sync-conflict-20310302.md"]
+)
+def test_a_copy_that_was_edited_is_known_by_its_name(site, name):
+    site.write("open/map.md.meta.yaml", "acl: [hr]")
+    site.run()
+    write(site, f"open/{name}", "open/maple.md", "open/map.txt")
+    site.run()
+    assert held(site) == [f"open/{name}"]
+
+
+@pytest.mark.parametrize("by", ["a rule", "a sidecar"])
+def test_a_list_that_vanishes_grants_nothing_to_old_files_or_new_ones(site, by):
+    if by == "a sidecar":
+        site.configure(rules=[STAFF])
+        sidecar = site.write("HR/_meta.yaml", "acl: [hr]")
+        site.run()
+        sidecar.unlink()
+    site.configure(rules=[STAFF])
+    for name in ("HR/new.md", "HR/deep/later.md"):
+        write(site, name)
+        site.run()
+    assert len(held(site)) == 4 and {lists(site)[path][0] for path in held(site)} == {"hr"}
+
+
+@pytest.mark.parametrize("folder", ["People", "open/People", "hr"])
+def test_a_renamed_folder_keeps_its_list_also_for_what_is_edited_or_added(site, folder):
+    move(site, "HR", folder)
+    write(site, f"{folder}/leave.md", f"{folder}/deep/new.md")
+    site.run()
+    write(site, f"{folder}/later.md")
+    site.run(rebuild=True)
+    closed = [f"{folder}/{name}.md" for name in ("deep/new", "later", "leave", "pay")]
+    assert held(site) == closed
+    assert {path: ["hr"] if path in closed else ["staff"] for path in lists(site)} == lists(site)
+
+
+def test_a_renamed_source_keeps_the_lists_of_its_rules(site):
+    rules = [STAFF, {"match": "drive/HR/", "acl": ["hr"]}]
+    site.configure(sources={"drive": "raw/acme"}, rules=rules)
+    site.run()
+    site.configure(sources={"share": "raw/acme"}, rules=rules)
+    site.run()
+    assert held(site) == ["share/HR/leave.md", "share/HR/pay.md"]
+
+
+@pytest.mark.parametrize("how", ["gc", "purge --all"])
+def test_a_deleted_text_is_remembered_when_no_version_has_it(site, how):
+    (site.source / "HR/pay.md").unlink()
+    site.run()
+    revise(site, purge_organization if how != "gc" else lambda run: drop_versions(run.store, 1))
+    site.write("open/found.md", PAY)
+    site.run()
+    assert lists(site)["open/found.md"] == ["hr"]
+
+
+def test_a_text_that_has_been_restricted_is_not_opened_by_its_open_past(site):
+    move(site, "open/map.md", "HR/map.md")
+    site.run()
+    assert lists(site)["HR/map.md"] == ["hr"] and not held(site) and not warnings(site)
+    move(site, "HR/map.md", "open/map.md")
+    site.run()
+    assert lists(site)["open/map.md"] == ["hr"]
+
+
+def test_a_move_between_two_lists_takes_it_from_both_until_it_moves_back_or_is_allowed(site):
+    site.write("Sales/_meta.yaml", "acl: [sales]")
+    site.run()
+    move(site, "HR/pay.md", "Sales/pay.md")
+    for _ in range(2):
+        site.run()
+        assert held(site) == ["Sales/pay.md"] and not site.chunks("Sales/pay.md").height
+    move(site, "Sales/pay.md", "HR/pay.md")
+    site.run()
+    assert lists(site)["HR/pay.md"] == ["hr"] and not held(site)
+
+
+def test_a_folder_that_falls_back_on_the_list_around_it_keeps_its_own(site):
+    site.configure(rules=[{"match": "Firm/", "acl": ["staff"]}, HR])
+    move(site, "HR", "Firm/HR")
+    site.run()
+    move(site, "Firm/HR", "Firm/People")
+    for _ in range(2):
+        site.run()
+        assert lists(site)["Firm/People/pay.md"] == ["hr"]
+
+
+@pytest.mark.parametrize("by", ["a rule", "a sidecar", "the flag"])
+def test_only_a_list_for_the_new_place_or_the_flag_releases_a_hold(site, by):
+    move(site, "HR", "People")
+    site.run()
+    renamed = {"match": "*", "acl": ["crew"]}
+    site.configure(rules=[renamed])
+    site.run()
+    revise(site, roll_back, 1)
+    site.run()
+    assert (lists(site)["People/pay.md"], lists(site)["open/map.md"]) == (["hr"], ["crew"])
+    if by == "a rule":
+        site.configure(rules=[renamed, renamed | {"match": "People/"}])
+    elif by == "a sidecar":
+        site.write("People/_meta.yaml", "acl: [crew]")
+    site.run(allow_widening=by == "the flag")
+    assert site.run()["outcome"] == "unchanged"
+    assert lists(site)["People/pay.md"] == ["crew"] and not held(site)
+
+
+@pytest.mark.parametrize("how", [shutil.move, shutil.copytree])
+def test_a_sidecar_that_comes_along_with_its_folder_has_not_just_been_written(site, how):
+    site.configure(rules=[{"match": "HR/pay.md", "acl": ["hr"]}])
+    site.write("HR/_meta.yaml", "acl: []")
+    site.run(allow_widening=True)
+    how(site.source / "HR", site.source / "People")
+    site.run()
+    assert (lists(site)["People/pay.md"], lists(site)["People/leave.md"]) == (["hr"], [])
+    site.write("People/_meta.yaml", "acl: [people]")
+    site.run()
+    assert lists(site)["People/pay.md"] == ["people"]
+
+
+def test_a_list_that_is_changed_for_one_reader_does_not_let_in_its_others(site):
+    site.write("Sales/_meta.yaml", "acl: [hr, sales]")
+    site.run()
+    move(site, "HR/pay.md", "Sales/pay.md")
+    site.write("Sales/_meta.yaml", "acl: [board, hr, sales]")
+    site.run()
+    assert lists(site)["Sales/pay.md"] == ["hr"]
+    site.write("Sales/_meta.yaml", "acl: []")
+    site.run()
+    assert lists(site)["Sales/pay.md"] == []
+
+
+def test_a_group_that_is_taken_off_the_old_rule_does_not_wait_for_the_release(site):
+    site.configure(rules=[STAFF, {"match": "HR/", "acl": ["hr", "interns"]}])
+    site.run()
+    move(site, "HR/pay.md", "pay.md")
+    site.run()
+    site.configure(rules=[STAFF, HR])
+    site.run()
+    assert lists(site)["pay.md"] == ["hr"] and site.run()["outcome"] == "unchanged"
+
+
+def test_only_a_real_widening_warns(site):
+    site.write("open/_meta.yaml", "acl: [sales]")
+    site.configure(rules=[STAFF, {"match": "HR/", "acl": ["board", "hr"]}])
+    site.run()
+    assert warnings(site) == [f"HR/{name}.md: from hr to board, hr" for name in ("leave", "pay")]
+
+
+def test_with_hold_what_is_written_waits_too_but_no_revocation_does(site):
+    site.configure(rules=[STAFF, {"match": "HR/", "acl": ["hr", "interns"]}])
+    site.run()
+    site.configure(rules=[STAFF, {"match": "HR/", "acl": ["hr", "sales"]}])
+    site.run(widened_access="hold")
+    site.run()
+    assert held(site) == ["HR/leave.md", "HR/pay.md"] and lists(site)["HR/pay.md"] == ["hr"]
+    site.run(widened_access="hold", allow_widening=True)
+    assert lists(site)["HR/pay.md"] == ["hr", "sales"] and not held(site)
+
+
+def test_with_warn_a_move_is_published_but_a_folder_that_escapes_its_rule_is_held(site):
+    move(site, "HR/leave.md", "leave.md")
+    site.run(widened_access="warn")
+    assert warnings(site) == ["leave.md: from hr to staff"] and not held(site)
+    move(site, "HR", "People")
+    site.run(widened_access="warn")
+    assert held(site) == ["People/pay.md"]
+
+
+def test_run_and_status_say_in_one_line_what_is_held_and_the_ways_out(site):
+    move(site, "HR", "People")
+    run, status, check = site.cli("run"), site.cli("status"), site.cli("status", "--check")
+    assert (run.returncode, check.returncode) == (4, 3)
+    for said in (run.stderr, status.stdout, check.stdout):
+        assert (
+            "Held: People/leave.md and 1 more in its folder: kept to hr, and not opened to staff, "
+            "since it comes from a place with other readers. "
+            "Write a list for it, or run once with --allow-widening."
+        ) in said
+    assert "the rule for HR/ has an acl, but matches no document" in run.stderr
+    released = site.cli("run", "--allow-widening", "--json")
+    (summary,) = json.loads(released.stdout)
+    assert released.returncode == 0 and summary["held"] == []
+
+
+@pytest.mark.parametrize("name", ["open/map.md", "other.md"])
+def test_purged_bytes_stay_out_of_the_lake_until_they_are_allowed(site, name):
+    revise(site, purge_document, "open/map.md")
+    move(site, "open/map.md", name)
+    site.run()
+    site.write(f"{name}.meta.yaml", "acl: [board]")
+    site.run()
+    assert held(site) == [name] and not site.files_holding("Part 1 of open/map.md")
+    site.run(allow_widening=True)
+    assert site.run()["outcome"] == "unchanged" and lists(site)[name] == ["board"]
