@@ -11,6 +11,7 @@ class Remedy(StrEnum):
 
     ALLOW_DELETES = "If the loss is meant, run again with --allow-deletes."
     ALLOW_WIDENING = "Write a list for it, or run once with --allow-widening."
+    DELETE_PURGED = "Delete or exclude the file, or a run with --allow-widening brings it back."
     REBUILD = "Check any plug-in chunker, or else run with --rebuild."
     RESTORE = (
         "Restore it from a back-up, or run `cenote-pipeline run --rebuild` for this organization, "
@@ -32,6 +33,9 @@ _IN_DAGSTER: dict[str, str] = {
     ),
     Remedy.ALLOW_WIDENING: (
         "Write a list for it, or run once with allow_widening: true in the Launchpad."
+    ),
+    Remedy.DELETE_PURGED: (
+        "Delete or exclude the file, or a run with allow_widening: true brings it back."
     ),
     Remedy.REBUILD: "Check any plug-in chunker, or else run with rebuild: true in the Launchpad.",
     Remedy.RESTORE: (

@@ -1,7 +1,7 @@
 """Which earlier documents a document descends from. Access, last good texts and purges all ask."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from posixpath import splitext
 
@@ -14,6 +14,11 @@ BYTES = pl.when(pl.col("error_code").ne_missing("blank")).then(
 )
 """What a document is known by when it moves. Blank files would all be one."""
 IDENTITY = ["document_id", "bytes"]
+_PAIRS = pl.Schema({"document_id": pl.String, "ancestor": pl.get_index_type()})
+_NAME = pl.col("source_path").str.extract(r"([^/]*)$").alias("name")
+_TAIL = pl.col("source_path").str.extract(r"((?:[^/]*/)?[^/]*)$").alias("tail")
+_MOST_ANCESTORS = 100
+"""Or the pairs would grow with the square of a file's copies."""
 _WORD_END = re.compile(r"(?<=[^ (._-])[ (._-]")
 _COPY_OF = re.compile(r"(?i)^copy(?: \(\d+\))? of ")
 
@@ -29,28 +34,37 @@ def descent(
     """
     rest = later.select(*IDENTITY, "source_path")
     earlier = earlier.select(*IDENTITY, "source_path", *alike).with_row_index("ancestor")
-    found: list[pl.DataFrame] = []
+    named = earlier.drop_nulls("source_path")
 
-    def add(kinship: int, pairs: pl.DataFrame) -> pl.DataFrame:
-        found.append(pairs.select("document_id", "ancestor", kinship=kinship))
-        return rest.join(pairs, on="document_id", how="anti")
+    def gone() -> pl.DataFrame:
+        return named.join(later, "document_id", "anti").join(later, "bytes", "anti")
 
-    rest = add(SAME, rest.join(earlier, on=IDENTITY, nulls_equal=True))
-    if rest.height:
-        copies = earlier.join(rest, "bytes", "semi", maintain_order="left")
-        copies = copies.unique(["bytes", *alike], keep="first")
-        rest = add(BY_BYTES, rest.join(copies, on="bytes"))
-        rest = add(BY_PATH, rest.join(earlier, on="document_id"))
-    if rest.height and earlier.height and farthest >= BY_NAME:
-        named = earlier.drop_nulls("source_path")
-        gone = named.join(later, "document_id", "anti").join(later, "bytes", "anti")
-        name = pl.col("source_path").str.extract(r"([^/]*)$")
-        gone = gone.with_columns(name=name).unique(["name", *alike], keep="first")
-        rest = add(BY_NAME, rest.with_columns(name=name).join(gone, on="name"))  # Moved and edited.
-        pairs = list(_originals(rest, named))
-        schema = {"document_id": pl.String(), "ancestor": earlier.schema["ancestor"]}
-        add(BY_NAME, pl.DataFrame(pairs, schema, orient="row"))
+    # Many folders may each have such a file, so one in a folder of the same name comes first.
+    ways: list[tuple[int, Callable[[pl.DataFrame], pl.DataFrame]]] = [
+        (SAME, lambda new: new.join(earlier, on=IDENTITY, nulls_equal=True)),
+        (BY_BYTES, lambda new: _sharing(new, earlier, [pl.col("bytes"), _TAIL], alike)),
+        (BY_BYTES, lambda new: _sharing(new, earlier, [pl.col("bytes")], alike)),
+        (BY_PATH, lambda new: new.join(earlier, on="document_id")),
+        (BY_NAME, lambda new: _sharing(new, gone(), [_TAIL], alike)),
+        (BY_NAME, lambda new: _sharing(new, gone(), [_NAME], alike)),
+        (BY_NAME, lambda new: pl.DataFrame(list(_originals(new, named)), _PAIRS, orient="row")),
+    ]
+    found = []
+    for kinship, way in ways:
+        if not found or (rest.height and earlier.height and kinship <= farthest):
+            found.append(pairs := way(rest).select(*_PAIRS, kinship=kinship))
+            rest = rest.join(pairs, on="document_id", how="anti")
     return pl.concat(found)
+
+
+def _sharing(
+    new: pl.DataFrame, earlier: pl.DataFrame, keys: list[pl.Expr], alike: Sequence[str]
+) -> pl.DataFrame:
+    own = new.select("document_id", *keys)
+    on = own.columns[1:]
+    found = earlier.with_columns(keys).join(own, on, "semi", maintain_order="left")
+    found = found.unique([*on, *alike], keep="first", maintain_order=True)
+    return own.join(found.group_by(on).head(_MOST_ANCESTORS), on)
 
 
 def _originals(new: pl.DataFrame, earlier: pl.DataFrame) -> Iterator[tuple[str, int]]:

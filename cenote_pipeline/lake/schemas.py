@@ -208,6 +208,7 @@ PRIVATE: dict[str, Columns] = {
         "held_for": (_TEXTS, "The list that it would have if it were not held."),
         "held_because": (_TEXT, "What happened."),
         "granted": (_TEXTS, "While it is held, the list that it may go back to unasked."),
+        "withheld": (_INT, "The `Reach` of a mistake that keeps it unpublished while it lasts."),
         "cites_pages": (_FLAG, "The url comes from a template, so a page or an anchor is added."),
         "given_title": (_TEXT, "The title that a sidecar or a rule gives."),
         "context_labels": (_TEXT, "What document_context takes from the path and labels, as JSON."),
@@ -217,7 +218,7 @@ PRIVATE: dict[str, Columns] = {
     },
     # What the decision on access needs of the past. It has digests and lists, and no name.
     "memory": {
-        "kind": (_TEXT, "departed, purged, list, accepted or exclusion."),
+        "kind": (_TEXT, "One of those that `Memory` describes."),
         "key": (_TEXT, "A document's id, a file's hash, or a digest of what it is about."),
         "acl": (_TEXTS, "Its last list."),
         "list_id": (_TEXT, "Where that came from."),

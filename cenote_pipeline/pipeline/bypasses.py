@@ -19,7 +19,7 @@ from cenote_pipeline.project.model import Organization
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.sources.sidecar_names import SIDECAR
 
-_YAML = re.compile(r"[._]?(.+?)(?:\.y[aml]{1,3})+(?:\.txt)?")
+_YAML = re.compile(r"(?!\.[_#])[._]?(.+?)(?:\.y[aml]{1,3})+(?:\.txt)?")
 _STEMS = ("cenote", "cenote-pipeline", "cenote-config")
 _LIKENESS = 0.82
 """The share of letters that two names have in common: `centoe` has it, and `note` has not."""

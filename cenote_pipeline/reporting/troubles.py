@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from cenote_pipeline.errors import CenoteError, ConfigurationError, Message, Remedy, message_of
+from cenote_pipeline.errors import CenoteError, ConfigurationError, Message, message_of
 from cenote_pipeline.lake.attempts import Attempt, killed_run, last_attempt
 from cenote_pipeline.lake.manifest import PAUSES, Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.store import OrganizationStore, organizations_in
-from cenote_pipeline.pipeline.access.remarks import describe_held, held_lists
+from cenote_pipeline.pipeline.access.remarks import describe_held, held_lists, way_out
 from cenote_pipeline.project.discovery import Project
 
 GRAVE, NEW_FAILURES, KNOWN = 3, 4, 0
@@ -103,7 +103,7 @@ def _failure(store: OrganizationStore, attempt: Attempt) -> Message:
 
 def _held(store: OrganizationStore, live: Manifest | None) -> Message:
     lines = describe_held(held_lists(store, live))
-    return (_some(lines, "; "), Remedy.ALLOW_WIDENING) if lines else ()
+    return (_some(lines, "; "), *sorted(set(map(way_out, lines)))) if lines else ()
 
 
 def _silence(attempt: Attempt, max_age: timedelta | None) -> Message:

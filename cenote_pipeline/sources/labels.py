@@ -1,25 +1,14 @@
 """What sidecars, rules and records say, and the label columns that a document gets from them."""
 
 from dataclasses import dataclass, field
-from enum import IntEnum, auto
 from functools import cache
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from cenote_pipeline.lake.ids import make_id
+from cenote_pipeline.lake.memory import Reach
 from cenote_pipeline.project.model import Labels
-
-
-class Reach(IntEnum):
-    """What a mistake does to the documents that it may have been meant for."""
-
-    NEW = auto()
-    """Those that are new are not published while it lasts."""
-    KEEPS = auto()
-    """The same, and the others keep their last lists."""
-    CLOSES = auto()
-    """None is published while it lasts."""
 
 
 class Mistake(NamedTuple):

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 
 from cenote_pipeline.errors import OutageError, RefusedError
 from cenote_pipeline.lake.location import Location
+from cenote_pipeline.lake.memory import Reach
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.model import Organization, Source
 from cenote_pipeline.sources.entry import Entry
 from cenote_pipeline.sources.items import Item, Scope, frame_of_items
-from cenote_pipeline.sources.labels import NO_LIST, Given, Mistake, Reach, id_of
+from cenote_pipeline.sources.labels import NO_LIST, Given, Mistake, id_of
 from cenote_pipeline.sources.rules import NO_ACL, Rules, rule_patterns
 from cenote_pipeline.sources.sidecars import read_sidecars
 from cenote_pipeline.sources.walk import Folder, Walk, digest_of, portable
@@ -188,11 +189,13 @@ class _Lister:
             listing.ruled.update(*(self.rules.matching(path + name) for name in ("", *names)))
 
     def _closed(self, path: str, scope: Scope) -> Scope:
-        """It comes first, so that every list but the default overrules it."""
+        """Every list overrules it, but for the default and the sidecar of the whole source."""
         place = self.source.source_path(portable(path))
         mistake = Mistake(id_of(f"{place} is closed"), _CLOSED, Reach.CLOSES)
         self.listing.mistakes[mistake.id] = mistake
-        return Scope((Given(mistake.id, place, mistake=mistake), *scope.sidecars))
+        above = sum(one.place == self.source.source_path("") for one in scope.sidecars)
+        own = Given(mistake.id, place, mistake=mistake)
+        return Scope((*scope.sidecars[:above], own, *scope.sidecars[above:]))
 
     def _add_file(self, folder: str, entry: Entry, scope: Scope) -> None:
         location = folder + entry.name

@@ -6,7 +6,7 @@ this is cached in the lake, so a changed rule applies to members without a conta
 
 from collections.abc import Mapping
 from functools import cache, reduce
-from itertools import accumulate, takewhile
+from itertools import accumulate, chain, takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -152,11 +152,14 @@ class Rules:
         claims = [one for one in given if "acl" in one.labels or one.mistake]
         claims.sort(key=lambda one: one.id not in DEFAULTS)
         lists = [Given(NO_LIST, "", {"acl": []}), *(one for one in claims if not one.mistake)]
+        # A rule says who may read a closed file, but not what a sidecar was meant to say.
+        overruling = claims, [one for one in claims if one.place is not None]
+        last = (takewhile(lambda one: one.mistake, reversed(some)) for some in overruling)
         return LabelRow(
             acl=tuple(lists[-1].labels["acl"]),
             list_id=lists[-1].id,
             lists=tuple(one.id for one in lists),
-            mistakes=tuple(one.id for one in takewhile(lambda one: one.mistake, reversed(claims))),
+            mistakes=tuple(dict.fromkeys(one.id for one in chain(*last))),
             department=said.get("department"),
             category=said.get("category"),
             metadata=to_json(said.get("metadata", {})),

@@ -6,11 +6,12 @@ from functools import partial
 
 from cenote_pipeline.errors import ConfigurationError, ReadError, RefusedError
 from cenote_pipeline.lake.ids import make_id
+from cenote_pipeline.lake.memory import Reach
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
 from cenote_pipeline.project.model import Labels
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.sources.entry import Entry
-from cenote_pipeline.sources.labels import Given, Mistake, Reach, id_of
+from cenote_pipeline.sources.labels import Given, Mistake, id_of
 from cenote_pipeline.sources.sidecar_names import LARGEST_BYTES, NEAR_SIDECAR, SIDECAR, has_acl
 from cenote_pipeline.sources.walk import Folder, Walk, portable
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from cenote_pipeline.lake.access_lists import groups_in_words, is_wider, readers_of_both
-from cenote_pipeline.lake.memory import Memory
+from cenote_pipeline.lake.memory import Memory, Reach, is_all_open
 from cenote_pipeline.lake.rows import without_text
 from cenote_pipeline.pipeline.access import gains
 from cenote_pipeline.pipeline.access.lists import Lists, is_real_widening
-from cenote_pipeline.pipeline.access.mistakes import PURGED, Mistakes
+from cenote_pipeline.pipeline.access.mistakes import Mistakes
+from cenote_pipeline.pipeline.access.remarks import PURGED
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.sources.items import INSIDE
-from cenote_pipeline.sources.labels import OF_RECORD, Reach
+from cenote_pipeline.sources.labels import OF_RECORD
 from cenote_pipeline.sources.listing import Listing
 
 
@@ -29,16 +30,15 @@ def decide(run: Run, listing: Listing, entries: pl.DataFrame) -> tuple[pl.DataFr
     """The entries, which have today's labels, with the lists to publish."""
     memory, previous = run.baseline.memory, run.baseline.catalogue
     lists = Lists(listing, memory)
-    mistakes = Mistakes(run, listing, entries, lists.has_past)
+    mistakes = Mistakes(run, listing, entries, lists)
     accepted = memory.of("accepted").select("key", "list_id")
     if run.request.allow_widening:
         accepted = pl.concat([accepted, mistakes.keys().to_frame("key")], how="diagonal")
     entries = entries.with_columns(is_link=_target(listing.links).is_not_null())
     widened, holding = list[str](), set[str]()
-    was_open = previous.select(pl.col("acl").list.len().eq_missing(0).all()).item()
-    if not was_open or mistakes.suspects.height or memory.of("departed").height:
+    if not is_all_open(previous) or mistakes.suspects.height or memory.of("departed").height:
         pairs = gains.traced(entries, run.baseline, lists)
-        rows = gains.with_gains(pairs, _is_excused(run, mistakes), lists)
+        rows = gains.with_gains(pairs, _is_excused(run, mistakes, pairs, lists), lists)
         accepted = pl.concat([accepted, _answered(mistakes.suspects, rows)])
         holds = _holds(rows, _unaccepted(mistakes.suspects, rows, accepted))
         entries, holding = _held(entries, holds), set(holds["key"].drop_nulls())
@@ -47,7 +47,7 @@ def decide(run: Run, listing: Listing, entries: pl.DataFrame) -> tuple[pl.DataFr
     lasting = pl.concat([mistakes.keys(), entries["document_id"]])
     accepted = accepted.filter(pl.col("key").is_in(lasting.implode()))
     memory = memory.replacing(
-        list=lists.remembered(),
+        **lists.remembered(entries),
         exclusion=mistakes.exclusions(holding),
         accepted=accepted.join(memory.of("purged"), "key", "anti"),
         purged=memory.of("purged").join(accepted, "key", "anti"),
@@ -58,15 +58,16 @@ def decide(run: Run, listing: Listing, entries: pl.DataFrame) -> tuple[pl.DataFr
     return entries, Access(memory, widened, warnings + _wider_records(entries))
 
 
-def _is_excused(run: Run, mistakes: Mistakes) -> pl.Expr:
+def _is_excused(run: Run, mistakes: Mistakes, pairs: pl.DataFrame, lists: Lists) -> pl.Expr:
     """Whether an entry may gain its new readers."""
     if run.request.allow_widening or run.settings.widened_access == "hold":
         return pl.lit(run.request.allow_widening)
+    is_written = pl.lit(gains.is_written(pairs, lists))
     if run.settings.widened_access == "guard":
-        return gains.is_written()
+        return is_written
     has_lost_rule = pl.col("old_list_id").is_in([rule.id for rule in mistakes.unmatched])
     is_guarded = pl.col("stale") | pl.col("was_held") | pl.col("before").is_null() | has_lost_rule
-    return gains.is_written() | ~is_guarded.fill_null(False)
+    return is_written | ~is_guarded.fill_null(False)
 
 
 def _answered(suspects: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
@@ -84,8 +85,10 @@ def _unaccepted(suspects: pl.DataFrame, rows: pl.DataFrame, accepted: pl.DataFra
 
 
 def _holds(rows: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
-    """The catalogue's columns for each entry that is held, and the `key` of any mistake."""
-    reach, is_new = pl.col("reach"), pl.col("is_new") & ~pl.col("gains")
+    """The catalogue's columns for each hold, a document's strongest first, with its `key`."""
+    # Where the rule that matches nothing is the one that it is held under, its place is known.
+    is_placed = pl.col("gains") & pl.col("key").eq_missing(pl.col("old_list_id"))
+    reach, is_new = pl.col("reach"), pl.col("is_new") & ~is_placed
     closes = (reach == Reach.CLOSES) | is_new
     found = rows.rename({"cause": "gain_cause"}).join(suspects, "document_id", "left")
     found = found.with_columns(
@@ -94,22 +97,27 @@ def _holds(rows: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
     found = found.filter(pl.col("gains") | pl.col("key").is_not_null())
     found = found.with_columns(closes=pl.col("key").is_not_null() & closes)
     found = found.sort(~pl.col("closes"), "lapses", "key", nulls_last=True)
-    so_far = pl.when(is_new).then(gains.EVERYONE).otherwise("before")
-    return found.unique("document_id", keep="first").select(
+    is_withheld = pl.col("closes") & pl.col("lapses")
+    # A mere name is no reason to keep the readers from it once the mistake is mended.
+    so_far = pl.when(pl.col("is_new") & ~pl.col("gains")).then(gains.EVERYONE).otherwise("before")
+    return found.select(
         "document_id",
         "key",
         acl=pl.when(~pl.col("closes")).then("kept"),
         list_id="old_list_id",
         held_for="acl",
         held_because=pl.coalesce("cause", "gain_cause"),
-        granted=pl.when(~pl.col("closes") | pl.col("lapses")).then(so_far),
+        granted=pl.when(~pl.col("closes") | is_withheld).then(so_far),
+        withheld=pl.when(is_withheld).then(reach.cast(pl.Int64)),
     )
 
 
 def _held(entries: pl.DataFrame, holds: pl.DataFrame) -> pl.DataFrame:
     if holds.is_empty():
         return entries
-    entries = entries.update(holds.drop("key"), on="document_id", include_nulls=True)
+    entries = entries.update(
+        holds.drop("key").unique("document_id", keep="first"), on="document_id", include_nulls=True
+    )
     cause = pl.format("It is held, since {}.", "held_because")
     return without_text(entries, pl.col("acl").is_null(), "held", cause)
 

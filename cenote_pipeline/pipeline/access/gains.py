@@ -6,11 +6,12 @@ import polars as pl
 
 from cenote_pipeline.lake.access_lists import is_wider, narrowest_first, readers_of_both
 from cenote_pipeline.lake.descent import BY_BYTES, BY_NAME, BY_PATH, BYTES, descent
-from cenote_pipeline.lake.memory import READERS_SO_FAR
+from cenote_pipeline.lake.memory import READERS_ELSEWHERE, READERS_HERE
 from cenote_pipeline.pipeline.access.lists import Lists
 from cenote_pipeline.pipeline.resources import Baseline
 from cenote_pipeline.sources.items import INSIDE
 from cenote_pipeline.sources.labels import NO_LIST, OF_RECORD
+from cenote_pipeline.sources.rules import DEFAULTS
 
 EVERYONE = pl.lit([], pl.List(pl.String))
 _IS_GENERAL = pl.col("list_id") == pl.col("general_id")
@@ -23,7 +24,7 @@ def traced(entries: pl.DataFrame, baseline: Baseline, lists: Lists) -> pl.DataFr
     The ancestor `had` a list, of which `before` is left after today's revocations.
     """
     earlier = _earlier(baseline)
-    alike = ["had", "old_list_id", "has_records"]
+    alike = ["had_elsewhere", "old_list_id", "has_records"]
     # Broken files are often alike, so their bytes tell only of one that has a new path.
     is_known = pl.col("document_id").is_in(earlier["document_id"].implode())
     is_broken = (pl.col("status") == "failed") & ~pl.col("stale")
@@ -34,13 +35,23 @@ def traced(entries: pl.DataFrame, baseline: Baseline, lists: Lists) -> pl.DataFr
     rows = entries.select(*_TODAY, "is_link", is_records=is_records, has_text="characters")
     rows = rows.join(pairs.rename({"source_path": "old_path"}), "document_id", "left")
     is_first = pl.col("kinship").is_null()
+    is_live = pl.col("document_id").is_in(baseline.catalogue["document_id"].implode())
     # Read as one text, a file of records would give each record to all the file's readers.
     is_whole = pl.col("has_records") & pl.col("has_text").is_not_null()
+    has_moved = pl.col("kinship").is_in([BY_BYTES, BY_NAME])
+    had = pl.when(has_moved).then("had_elsewhere").otherwise("had")
+    # Of several files of its name it may be any, so it has the readers of none.
+    is_unsure = (pl.col("kinship") == BY_NAME) & pl.col("document_id").is_duplicated()
+    is_unsure &= had.ne_missing(pl.col("acl"))
     rows = rows.with_columns(
-        had=pl.when(is_first).then(EVERYONE).when(~is_whole).then("had"),
+        had=pl.when(is_first).then(EVERYONE).when(~is_whole, ~is_unsure).then(had),
+        is_live=is_live,
         old_list_id=pl.when(is_first).then(pl.lit(NO_LIST)).otherwise("old_list_id"),
         old_path=pl.coalesce("old_path", pl.when(kinship=BY_PATH).then("source_path")),
-        is_new=is_first | (pl.col("kinship") == BY_NAME) | pl.col("is_unpublished"),
+        is_new=is_first
+        | (pl.col("kinship") == BY_NAME)
+        | pl.col("is_unpublished")
+        | (pl.col("has_departed") & ~is_live),
         was_held=pl.col("was_held").fill_null(False),
     )
     return lists.beside(lists.with_revocations(rows))
@@ -50,43 +61,68 @@ def _earlier(baseline: Baseline) -> pl.DataFrame:
     live, key = baseline.catalogue, pl.col("key")
     is_listed = pl.col("list_id") == OF_RECORD
     is_skipped = (pl.col("status") == "skipped") & pl.col("held_for").is_null()
-    was_never_shown = pl.col("granted").list.len().eq_missing(0)
+    was_withheld = pl.col("withheld").is_not_null()
     entries = live.select(
         "document_id",
         "source_path",
         bytes=BYTES,
-        had=READERS_SO_FAR,
+        had=READERS_HERE,
+        had_elsewhere=READERS_ELSEWHERE,
         old_list_id="list_id",
-        old_cause=pl.when(~was_never_shown).then("held_because"),
+        old_cause=pl.when(~was_withheld).then("held_because"),
         was_held=pl.col("held_for").is_not_null(),
-        is_unpublished=was_never_shown | is_skipped,
+        is_unpublished=was_withheld | is_skipped,
         was_withdrawn=pl.col("acl").is_null(),
         has_records=pl.col("document_id").is_in(pl.col("parent_id").filter(is_listed).implode()),
     )
     departed = baseline.memory.of("departed").select(
-        document_id=key, bytes=key, had="acl", old_list_id="list_id"
+        document_id=key,
+        bytes=key,
+        had="acl",
+        had_elsewhere="acl",
+        old_list_id="list_id",
+        has_departed=True,
     )
-    flags = pl.col("was_held", "is_unpublished", "was_withdrawn", "has_records").fill_null(False)
-    return pl.concat([entries, departed], how="diagonal").with_columns(flags)
+    flags = pl.col("was_held", "is_unpublished", "was_withdrawn", "has_records", "has_departed")
+    return pl.concat([entries, departed], how="diagonal").with_columns(flags.fill_null(False))
 
 
-def is_written() -> pl.Expr:
-    """Whether each reader that the ancestor lacks has just been written into the entry's list.
+def is_written(pairs: pl.DataFrame, lists: Lists) -> pl.Series:
+    """Whether each reader that the ancestor lacks has been written into the entry's list for it.
 
-    The list of a whole source speaks only for what it applied to already. Or renaming its group
-    would open all that is held.
+    A list that is changed or mended for its other documents says nothing of one that has only
+    fallen under it. Or renaming a group would open all that is held.
     """
-    was_under_it = pl.col("lists").list.contains(pl.col("old_list_id")).fill_null(False)
+    list_id, old_list_id = pl.col("list_id"), pl.col("old_list_id")
+    is_named = is_wider("acl", "before") & ~is_wider("standing", "before")
+    was_under_it = pl.col("lists").list.contains(old_list_id) | old_list_id.is_in(lists.generals)
+    is_first_general = _IS_GENERAL & pl.col("is_new_list") & ~list_id.is_in(DEFAULTS)
+    was_under_it &= pl.col("had").is_not_null() | is_first_general
+    is_traced = pl.col("kinship").is_not_null() & (pl.col("status") != "skipped")
+    is_for_no_other = old_list_id.filter(is_traced).n_unique().over("list_id") == 1
+    rows = pairs.with_columns(
+        is_named=is_named, is_meant=was_under_it.fill_null(False) | (is_for_no_other & ~_IS_GENERAL)
+    )
+    others = rows.filter("is_named", ~pl.col("is_meant"))["document_id", "list_id", "source_path"]
+    near = [document for document, key, path in others.iter_rows() if lists.is_near(key, path)]
+    by_list = pl.col("is_named") & (pl.col("is_meant") | pl.col("document_id").is_in(near))
     # A record states its list anew at each run, and an empty one is a statement too.
     by_record = pl.col("lists").list.contains(OF_RECORD) & ~pl.col("stale")
-    by_record &= (pl.col("list_id") == OF_RECORD) | pl.col("old_list_id").eq_missing(OF_RECORD)
-    return by_record | (~is_wider("standing", "before") & (~_IS_GENERAL | was_under_it))
+    by_record &= (list_id == OF_RECORD) | old_list_id.eq_missing(OF_RECORD)
+    # An edit that is undone, or a new file under an old name, has not left its list since.
+    is_back = pl.col("has_departed") & (list_id == old_list_id) & pl.col("had").is_not_null()
+    is_back &= pl.col("is_live") | (pl.col("kinship") == BY_PATH)
+    return rows.select(by_list | by_record | is_back.fill_null(False)).to_series()
 
 
 def is_restricting() -> pl.Expr:
     """The list of a whole source is taken for its widest, so to leave it for another gains none."""
     lacks_some = pl.col("general").list.set_difference("acl").list.len() > 0
     leaves = pl.col("before").eq_missing(pl.col("general")) & ~_IS_GENERAL
+    # A file that stays where it is has lost a list of its own, whatever that said.
+    old_list_id = pl.col("old_list_id")
+    was_general = old_list_id.is_null() | (old_list_id == pl.col("general_id"))
+    leaves &= was_general | pl.col("kinship").is_in([BY_BYTES, BY_NAME]).fill_null(False)
     return leaves & lacks_some & (pl.col("acl").list.len() > 0)
 
 

@@ -1,13 +1,17 @@
 """Today's access lists, beside what each of them said at the last run."""
 
+import re
+from itertools import accumulate
+
 import polars as pl
 
 from cenote_pipeline.lake.access_lists import is_wider, readers_of_both
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.memory import Memory
-from cenote_pipeline.sources.items import Scope
-from cenote_pipeline.sources.labels import NO_LIST
+from cenote_pipeline.sources.items import INSIDE, Scope
+from cenote_pipeline.sources.labels import NO_LIST, Given
 from cenote_pipeline.sources.listing import Listing
+from cenote_pipeline.sources.rules import DEFAULTS
 
 _GROUPS = pl.List(pl.String)
 _ANY_FILE = "\0"
@@ -23,11 +27,44 @@ class Lists:
         self.has_past = bool(last)
         self._last: dict[str, list[str]] = last or self._today
         """With nothing to compare them with, none counts as just written."""
+        self._vanished = dict(memory.of("vanished").select("key", "acl").iter_rows())
+        self._general_ids = {
+            own.name: self._general(own.name) for own in listing.organization.sources
+        }
+        self.generals: list[str] = memory.of("general")["key"].to_list()
+        """The ids of the lists that were those of whole sources at the last run."""
 
-    def remembered(self) -> pl.DataFrame:
-        """A sidecar in a folder that could not be listed has not vanished."""
+    def remembered(self, entries: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        """For `Memory`. A sidecar in a folder that could not be listed has not vanished."""
         lists = self._last | self._today if self._listing.passed_over else self._today
-        return _frame(lists, "key", "acl")
+        in_use = set(entries.drop_nulls("held_for")["list_id"].unique()) - set(lists)
+        vanished = {key: own for key, own in (self._vanished | self._last).items() if key in in_use}
+        return {
+            "list": _frame(lists, "key", "acl"),
+            "vanished": _frame(vanished, "key", "acl"),
+            "general": pl.DataFrame({"key": list(self._general_ids.values())}),
+        }
+
+    def is_near(self, list_id: str, source_path: str) -> bool:
+        """Whether the list is written for that very file, or for the folder that it lies in."""
+        if list_id in DEFAULTS or not (given := self._listing.lists.get(list_id)):
+            return False
+        file = source_path.partition(INSIDE)[0]
+        return self.depth(given, source_path) >= self._listing.organization.split(file)[1].count(
+            "/"
+        )
+
+    def depth(self, given: Given, source_path: str) -> int:
+        """How many steps of the path it takes to name the place that a list is for."""
+        source, path = self._listing.organization.split(source_path)
+        steps = [_ANY_FILE, *accumulate(re.findall("[^/]+/?", path))]
+        rules = self._listing.rules(source)
+        if given.place is not None:
+            return sum(len(rules.source.source_path(s)) <= len(given.place) for s in steps[1:])
+        if re.match(r"the rule for [*/]*\*[^/]*$", given.name):  # It is for a kind of file.
+            return 0
+        reached = (given.id in rules.matching(step.removesuffix("!/")) for step in steps)
+        return next((depth for depth, matches in enumerate(reached) if matches), len(steps))
 
     def at(self, source_path: str) -> tuple[str, ...]:
         """The ids of those that apply there."""
@@ -44,19 +81,21 @@ class Lists:
 
         Those are the ones that the list named at the last run too: none, if it is new.
         """
-        sources = {own.name: self._general(own.name) for own in self._listing.organization.sources}
+        sources = self._general_ids
         general = _frame(
             {name: self._today[key] for name, key in sources.items()}, "source", "general"
         )
         general = general.with_columns(general_id=pl.Series(list(sources.values())))
-        last = self._last | self._moved(rows)
+        last = self._vanished | self._last | self._moved(rows)
         both = _frame(self._today, "list_id", "now").join(
             _frame(last, "list_id", "then"), "list_id", "left"
         )
         # `[]` names everyone, but nobody by name.
         is_alike = (pl.col("now").list.len() == 0) == (pl.col("then").list.len() == 0)
         named_twice = pl.when(is_alike).then(readers_of_both("now", "then"))
-        standing = both.select("list_id", standing=named_twice)
+        standing = both.select(
+            "list_id", standing=named_twice, is_new_list=pl.col("then").is_null()
+        )
         rows = rows.join(general, "source").join(standing, "list_id", "left")
         is_listed = pl.col("list_id").is_in(list(self._today))
         return rows.with_columns(standing=pl.when(is_listed).then("standing").otherwise("acl"))

@@ -6,7 +6,6 @@ and files that the disk keeps closed.
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
 
 import polars as pl
 
@@ -14,13 +13,15 @@ from cenote_pipeline.document.encoding import decode_content
 from cenote_pipeline.lake.access_lists import groups_in_words, is_wider
 from cenote_pipeline.lake.descent import BYTES
 from cenote_pipeline.lake.ids import make_ids
+from cenote_pipeline.lake.memory import Reach
+from cenote_pipeline.pipeline.access.lists import Lists
+from cenote_pipeline.pipeline.access.remarks import PURGED
 from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.sources.labels import OF_RECORD, Given, Mistake, Reach, id_of
+from cenote_pipeline.sources.labels import OF_RECORD, Given, Mistake, id_of
 from cenote_pipeline.sources.listing import Listing
 from cenote_pipeline.sources.rules import DEFAULTS
 
-PURGED = "it was purged"
 _FIELDS = pl.Schema({"key": pl.String, "cause": pl.String, "reach": pl.Int8, "lapses": pl.Boolean})
 _MAY_HOLD_RECORDS = pl.col("source_path").str.contains(
     r"(?i)\.(jsonl?|ndjson|csv|tsv|tab|txt|xlsx?|ods)$"
@@ -29,8 +30,8 @@ _FIRST_RECORDS_CHARACTERS = 20_000
 
 
 class Mistakes:
-    def __init__(self, run: Run, listing: Listing, entries: pl.DataFrame, has_past: bool) -> None:
-        self._run, self._listing, self._has_past = run, listing, has_past
+    def __init__(self, run: Run, listing: Listing, entries: pl.DataFrame, lists: Lists) -> None:
+        self._run, self._listing, self._lists = run, listing, lists
         # A folder in which only a shortcut is left has still been moved.
         self._entries = entries = entries.filter(
             (pl.col("status") != "skipped") | (pl.col("error_code") == "held")
@@ -84,7 +85,7 @@ class Mistakes:
             for beaten in (lists[key] for key in ids[:-1] if key in lists and key not in DEFAULTS):
                 groups, given = beaten.labels["acl"], rule.labels["acl"]
                 opens = groups and (not given or not set(given) <= set(groups))
-                if not opens or self._depth(rule, path) > self._depth(beaten, path):
+                if not opens or self._lists.depth(rule, path) > self._lists.depth(beaten, path):
                     continue
                 cause = (
                     f"{rule.name} gives {groups_in_words(given)} what {beaten.name} "
@@ -95,18 +96,6 @@ class Mistakes:
                     yield Mistake(id_of(cause), cause, Reach.KEEPS), place
                 elif beaten.place is not None:
                     self.warnings[id_of(cause)] = cause
-
-    def _depth(self, given: Given, source_path: str) -> int:
-        """How many steps of the path it takes to name the place that a list is for."""
-        source, path = self._listing.organization.split(source_path)
-        steps = ["\0", *accumulate(re.findall("[^/]+/?", path))]
-        rules = self._listing.rules(source)
-        if given.place is not None:
-            return sum(len(rules.source.source_path(s)) <= len(given.place) for s in steps[1:])
-        if re.match(r"the rule for [*/]*\*[^/]*$", given.name):  # It is for a kind of file.
-            return 0
-        reached = (given.id in rules.matching(step.removesuffix("!/")) for step in steps)
-        return next((depth for depth, matches in enumerate(reached) if matches), len(steps))
 
     def _of_records(self) -> Iterator[tuple[Mistake, pl.Expr]]:
         """Read as one text, a file of records shows every field of every record."""
@@ -129,7 +118,7 @@ class Mistakes:
 
     def _like_records(self, texts: pl.DataFrame) -> list[str]:
         kinds = [own for own in self._listing.organization.records if own.acl]
-        if self._has_past:
+        if self._lists.has_past:
             published = self._run.baseline.catalogue.filter(pl.col("held_for").is_null())
             texts = texts.join(published, ["document_id", "text_key"], "anti")
         keys = []
@@ -170,11 +159,14 @@ class Mistakes:
         return _suspects(rows, key, cause, Reach.CLOSES, lapses=False)
 
     def _purged(self) -> pl.DataFrame:
-        """A copy that was live at the purge stays."""
+        """A copy that was live at the purge stays, also if it is renamed."""
         purged = self._run.baseline.memory.of("purged")["key"].implode()
         live = self._run.baseline.catalogue.drop_nulls("text_key")
         rows = self._entries.filter(BYTES.is_in(purged))
-        rows = rows.join(live, ["document_id", "text_file_hash"], "anti")
+        is_copy = BYTES.is_in(live["text_file_hash"].implode()) & ~pl.col("document_id").is_in(
+            purged
+        )
+        rows = rows.remove(is_copy).join(live, ["document_id", "text_file_hash"], "anti")
         return _suspects(rows, BYTES, PURGED, Reach.CLOSES)
 
 

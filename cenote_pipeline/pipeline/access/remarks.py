@@ -15,6 +15,7 @@ from cenote_pipeline.pipeline.resources import Baseline
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.sources.listing import Listing, list_files
 
+PURGED = "it was purged"
 _SHOWN = 20
 _IS_HELD = pl.col("held_for").is_not_null() & (HAS_TEXT | (pl.col("error_code") == "held"))
 
@@ -38,10 +39,15 @@ def warning_lines(held: list[dict[str, Any]], warnings: dict[str, list[str]]) ->
     lines = describe_held(held)
     more = [f"{len(lines) - _SHOWN:,} more folders have held documents."] if lines[_SHOWN:] else []
     return [
-        *(f"{line}. {Remedy.ALLOW_WIDENING}" for line in lines[:_SHOWN]),
+        *(f"{line}. {way_out(line)}" for line in lines[:_SHOWN]),
         *more,
         *(f"Warning, {name}: {line}" for name, found in warnings.items() for line in found),
     ]
+
+
+def way_out(line: str) -> Remedy:
+    """For a line of `describe_held`. No list brings back what was purged."""
+    return Remedy.DELETE_PURGED if line.endswith(PURGED) else Remedy.ALLOW_WIDENING
 
 
 def _remark(row: dict[str, Any]) -> tuple[str, str]:

@@ -97,7 +97,8 @@ def _purge(run: Run, live: pl.DataFrame, erased: pl.DataFrame) -> PurgeResult:
     live = live.with_columns(members_key=pl.when(~is_around).then("members_key"))
     live = live.filter(~with_members(live, erased.join(live, "document_id", "anti")["document_id"]))
     memory = run.baseline.memory
-    barred = pl.concat([memory.of("purged").select("key"), erased.select(key="bytes").drop_nulls()])
+    keys = (memory.of("purged")["key"], erased["bytes"].drop_nulls(), erased["document_id"])
+    barred = pl.concat(keys).to_frame("key")
     memory = memory.replacing(purged=barred)
     manifest = publish_revision(run, revised(run, live), "purge", memory, versions)
     copies = live.join(erased, on="text_key", how="semi")["source_path"]

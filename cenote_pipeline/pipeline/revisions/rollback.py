@@ -18,7 +18,7 @@ from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.sources.items import LABELS
 from cenote_pipeline.sources.listing import Listing, list_files
 
-_OF_ACCESS = ["list_id", "held_for", "held_because", "granted"]
+_OF_ACCESS = ["list_id", "held_for", "held_because", "granted", "withheld"]
 _OTHERS = [name for name in LABELS if name not in ("acl", "list_id", "lists", "mistakes")]
 _WITHDRAWN = [*CLOSING_CODES, "link", "secret", "hidden"]
 """A file with such a code today is meant to give no text."""

@@ -17,7 +17,7 @@ from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.sources.listing import Listing
 from cenote_pipeline.workers.tasks import refine_text
 
-_HOLD = ("held_for", "held_because", "granted")
+_HOLD = ("held_for", "held_because", "granted", "withheld")
 _HOLDS_SHOWN = 5
 _EMPTIED = "It had text, and now has none. Restore it, or delete the file."
 

@@ -250,3 +250,88 @@ def test_purged_bytes_stay_out_of_the_lake_until_they_are_allowed(site, name):
     assert held(site) == [name] and not site.files_holding("Part 1 of open/map.md")
     site.run(allow_widening=True)
     assert site.run()["outcome"] == "unchanged" and lists(site)[name] == ["board"]
+
+
+def test_a_purged_file_is_named_with_its_own_way_out_and_its_live_copy_may_be_renamed(site):
+    site.write("open/twin.md", prose("open/map.md", 1))
+    site.run()
+    revise(site, purge_document, "open/map.md")
+    move(site, "open/twin.md", "open/renamed.md")
+    assert "since it was purged. Delete or exclude the file" in site.cli("run").stderr
+    assert held(site) == ["open/map.md"]
+
+
+def test_a_rule_that_is_mended_for_a_renamed_folder_does_not_open_a_folder_inside(site):
+    write(site, "Firm/Docs/menu.md", "Firm/Pay/rates.md")
+    inner = {"match": "Firm/Pay/", "acl": ["payroll"]}
+    site.configure(rules=[STAFF, HR, {"match": "Firm/", "acl": ["crew"]}, inner])
+    site.run()
+    move(site, "Firm", "Group")
+    site.run()
+    site.configure(rules=[STAFF, HR, {"match": "Group/", "acl": ["crew"]}, inner])
+    site.run()
+    assert held(site) == ["Group/Pay/rates.md"] and lists(site)["Group/Docs/menu.md"] == ["crew"]
+
+
+def test_a_list_that_is_changed_for_others_does_not_open_a_folder_that_fell_under_it(site):
+    write(site, "Firm/Docs/menu.md", "Firm/Pay/rates.md")
+    sidecar = site.write("Firm/Pay/_meta.yaml", "acl: [payroll]")
+    for acl in ("[crew]", "[crew]", "[hands]"):
+        site.write("Firm/_meta.yaml", f"acl: {acl}")
+        site.run()
+        sidecar.unlink(missing_ok=True)
+    assert held(site) == ["Firm/Pay/rates.md"] and lists(site)["Firm/Docs/menu.md"] == ["hands"]
+
+
+def test_a_sidecar_that_is_away_for_a_night_has_not_just_been_written(site):
+    site.write("open/_meta.yaml", "acl: [crew, hr]")
+    site.run()
+    move(site, "HR/pay.md", "open/pay.md")
+    site.run()
+    move(site, "open/_meta.yaml", "../aside")
+    site.run()
+    move(site, "../aside", "open/_meta.yaml")
+    site.run()
+    assert held(site) == ["open/pay.md"] and lists(site)["open/pay.md"] == ["hr"]
+
+
+def test_the_list_of_a_whole_source_may_be_replaced_by_another(site):
+    move(site, "HR/pay.md", "open/pay.md")
+    site.run()
+    site.configure(rules=[HR])
+    site.write("_meta.yaml", "acl: [crew]")
+    site.run()
+    assert held(site) == ["open/pay.md"] and lists(site)["open/map.md"] == ["crew"]
+
+
+def test_a_deleted_sidecar_that_repeated_the_general_list_grants_nothing(site):
+    site.write("open/_meta.yaml", "acl: [public]")
+    sidecar = site.write("open/map.md.meta.yaml", "acl: [staff]")
+    site.run()
+    sidecar.unlink()
+    site.run()
+    assert lists(site)["open/map.md"] == ["staff"]
+
+
+def test_an_undone_edit_and_a_reused_name_follow_their_list(site):
+    site.write("HR/pay.md", prose("newer", 1))
+    (site.source / "HR/leave.md").unlink()
+    site.run()
+    site.configure(rules=[STAFF, HR | {"acl": ["people"]}])
+    site.run()
+    site.write("HR/pay.md", PAY)
+    site.write("HR/leave.md", prose("other", 1))
+    site.run()
+    assert not held(site) and lists(site)["HR/pay.md"] == ["people"]
+
+
+def test_files_of_one_name_that_are_moved_and_edited_do_not_take_each_others_lists(site):
+    for name in "ab":
+        site.write(f"Clients/{name}/terms.md", prose(name, 1))
+    site.configure(rules=[STAFF, HR, *({"match": f"Clients/{n}/", "acl": [n]} for n in "ab")])
+    site.run()
+    shutil.rmtree(site.source / "Clients")
+    write(site, "Old/b/terms.md", "open/terms.md")
+    site.run(allow_deletes=True, widened_access="hold")
+    assert held(site) == ["Old/b/terms.md", "open/terms.md"]
+    assert all(acl != ["a"] for acl in lists(site).values())

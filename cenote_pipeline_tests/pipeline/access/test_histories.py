@@ -206,6 +206,8 @@ class History:
         if not is_released:
             self.no_text_has_gained_a_reader_who_was_not_just_written()
         self._note_readers()
+        for path in (key for key in self.had if "/" in key):  # Also where no file has it now.
+            self.had[path] |= self.drive.written_for(path)
         self.drive.written = {}
         oldest = self.site.store.versions()[0]
         for content in Lake(self.site.lake).query("acme", version=oldest, groups=["sales"])[

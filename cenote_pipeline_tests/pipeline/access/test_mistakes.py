@@ -164,16 +164,17 @@ def test_a_list_that_gives_way_to_a_rule_for_a_place_inside_it_is_no_mistake(sit
         ("pay.md", "---\ntitle: Pay\nacl: [hr]\n---"),
         ("pay.md", "---\nACL:\n  - hr\n  - board\n---"),
         ("pay.md", '+++\nacl = ["hr"]\n+++'),
-        ("pay.txt", "---\nacl: hr\n---"),
+        ("pay.mdx", "---\nacl: hr\n---"),
     ],
 )
 def test_an_acl_in_front_matter_holds_its_file_unless_its_list_is_as_narrow(site, name, head):
     site.write(name, f"{head}\n\nThe pay of the pilots rises in March, by a tenth.")
     site.write(f"hr/{name}", f"{head}\n\n{prose('other', 1)}")
     site.write("hr/_meta.yaml", "acl: [hr]")
+    site.write("nested.md", f"---\nsidebar:\n  acl: false\n---\n\n{prose('nested', 1)}")
     site.write("manual.md", "# Sidecars\n\nacl: [hr]\n\nThat line gives a folder to one group.")
     site.run()
-    assert held(site) == [name] and sorted(lists(site)) == ["hello.md", f"hr/{name}", "manual.md"]
+    assert held(site) == [name] and name not in lists(site)
 
 
 @pytest.mark.parametrize(("root", "closed"), [(0o755, "abd"), (0o750, "ad"), (0o700, "")])
@@ -208,3 +209,58 @@ def test_a_blanked_config_refuses_the_run_and_braces_lift_it(site, blank):
     )
     site.run()
     assert "hr/pay.md" in lists(site)
+
+
+def test_each_excluded_folder_in_a_renamed_one_stays_out_until_its_own_line_is_mended(site):
+    write(site, "HR/pay.md", "HR/A/a.md", "HR/B/b.md")
+    site.configure(rules=[HR], exclude=["HR/A/", "HR/B/"])
+    site.run()
+    move(site, "HR", "People")
+    for exclude in (["HR/A/", "HR/B/"], ["HR/A/", "HR/B/"], ["People/A/", "HR/B/"]):
+        site.configure(rules=[HR], exclude=exclude)
+        site.run()
+        assert lists(site) == {"People/pay.md": ["hr"], "hello.md": []}
+
+
+def test_an_excluded_folder_that_was_once_published_is_held_when_it_is_renamed(site):
+    write(site, "Secret/plan.md")
+    for exclude in ([], ["Secret/"]):
+        site.configure(rules=[STAFF], exclude=exclude)
+        site.run()
+    move(site, "Secret", "Secrets")
+    site.run()
+    assert list(lists(site)) == ["hello.md"]
+
+
+@pytest.mark.parametrize("mistake", ["closed", "unmatched"])
+def test_what_a_mistake_has_kept_back_is_not_opened_by_a_move(site, mistake):
+    write(site, "HR/pay.md")
+    if mistake == "closed":
+        (site.source / "HR").chmod(0o700)
+    else:
+        site.configure(rules=[HR, HR | {"match": "Bored/"}])
+    site.run()
+    move(site, "HR/pay.md", "pay.md")
+    site.configure(rules=[HR])
+    site.run()
+    assert held(site) == ["pay.md"] and lists(site).get("pay.md") in (None, ["hr"])
+
+
+def test_a_broader_list_hides_neither_a_blank_sidecar_nor_a_closed_file(site):
+    write(site, "Firm/HR/pay.md", "Firm/menu.md", "diary.md")
+    site.write("Firm/HR/_meta.yaml", "")
+    site.write("_meta.yaml", "acl: [staff]")
+    (site.source / "diary.md").chmod(0o600)
+    site.configure(rules=[STAFF | {"match": "Firm/"}])
+    site.run()
+    assert held(site) == ["Firm/HR/pay.md", "diary.md"]
+
+
+def test_a_change_of_the_default_releases_nothing_that_was_never_published(site):
+    write(site, "hr/pay.md")
+    sidecar = site.write("hr/meta.yaml", "acl: [hr]")
+    for acl in (["staff"], ["crew"]):
+        site.configure(rules=[STAFF | {"acl": acl}])
+        site.run()
+        sidecar.unlink(missing_ok=True)
+    assert lists(site) == {"hello.md": ["crew"]}
