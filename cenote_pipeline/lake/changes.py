@@ -21,17 +21,20 @@ def compare(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """The operations that turn one set of chunks into the other."""
     kept = new.join(old, on="id", how="semi")
     updated = differing(kept, old.join(new, on="id", how="semi"), "id")
+    columns = ["id", "document_id", "content_hash", "token_count"]
+    return operations_between(old[columns], new[columns], pl.col("id").is_in(updated.implode()))
+
+
+def operations_between(
+    old: pl.DataFrame, new: pl.DataFrame, is_updated: pl.Expr | bool
+) -> pl.DataFrame:
+    """The rows that came, that went, and that stayed and are updated, with their `operation`."""
     operations = {
         "add": new.join(old, on="id", how="anti"),
-        "update": kept.filter(pl.col("id").is_in(updated.implode())),
+        "update": new.join(old, on="id", how="semi").filter(is_updated),
         "delete": old.join(new, on="id", how="anti"),
     }
-    return pl.concat(
-        rows.select("id", "document_id", "content_hash", "token_count").with_columns(
-            operation=pl.lit(operation)
-        )
-        for operation, rows in operations.items()
-    )
+    return pl.concat(rows.with_columns(operation=pl.lit(name)) for name, rows in operations.items())
 
 
 def write_changes(

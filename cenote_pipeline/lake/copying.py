@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.checksums import checksum_in
@@ -41,13 +40,9 @@ def copy_organization(
         _copy_files(source.storage, target.storage, is_resumed=held is not None)
         with suppress(FileNotFoundError):
             consumers = source.storage.read("consumers.json")
-            target.storage.amend("consumers.json", partial(_own_or, consumers))
+            target.storage.amend("consumers.json", lambda own: own or consumers)
         target.publish(live)
     return live
-
-
-def _own_or(given: bytes, own: bytes | None) -> bytes:
-    return own or given
 
 
 def _copy_files(source: Storage, target: Storage, is_resumed: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 
 import polars as pl
@@ -67,15 +68,16 @@ def write_draft(
     moved = differing(earlier.select(_PLACE), duplicates.select(_PLACE), "document_id")
     touched = pl.concat([touched, moved]).unique()
 
-    writer = _Writer(store, base, header, candidates, bucket_count(catalogue, base))
-    parts = writer.write(catalogue, duplicates, touched, builder)
+    parts, compared = _write_buckets(
+        store, base, header, catalogue, candidates, duplicates, touched, builder
+    )
     # An edit to a text that has many copies changes nothing of theirs but `duplicate_of`.
     repointed = duplicates.join(earlier, on=duplicates.columns, how="anti")
     repointed = repointed.filter(~pl.col("document_id").is_in(touched.implode()))
     parts["rejections"] = _repoint(store, parts["rejections"], repointed)
     if base and same_rules and all(parts[table] == base.parts[table] for table in BUCKETED):
         return Draft(base, touched)
-    part, changes = write_changes(store, base, header.version, sorted(writer.compared))
+    part, changes = write_changes(store, base, header.version, compared)
     parts["changes"] = [*(base.parts["changes"] if base else []), part]
     manifest = replace(header, parts=parts, changes=changes, documents=catalogue.height)
     chunks = store.scan(manifest, "chunks").select(pl.len()).collect().item()
@@ -95,68 +97,50 @@ def _repoint(store: OrganizationStore, names: list[str], duplicates: pl.DataFram
         return list(threads.map(rewrite, names, split_buckets(duplicates, len(names))))
 
 
-class _Writer:
-    """Sends the buckets out a few at a time, so that memory does not grow with the corpus."""
+def _write_buckets(
+    store: OrganizationStore,
+    base: Manifest | None,
+    header: Manifest,
+    catalogue: pl.DataFrame,
+    candidates: RowsByText,
+    duplicates: pl.DataFrame,
+    touched: pl.Series,
+    builder: Builder,
+) -> tuple[dict[str, list[str]], list[Path]]:
+    """The bucketed tables' parts, and a file of changes for each bucket that was built.
 
-    def __init__(
-        self,
-        store: OrganizationStore,
-        base: Manifest | None,
-        header: Manifest,
-        candidates: RowsByText,
-        count: int,
-    ) -> None:
-        self.store, self.base, self.header = store, base, header
-        self.candidates, self.count = candidates, count
-        self.reusable = base.parts if base and len(base.parts["chunks"]) == count else None
-        self.compared: list[Path] = []
+    The buckets are sent out a few at a time, so that memory does not grow with the corpus.
+    """
+    count = bucket_count(catalogue, base)
+    reusable = base.parts if base and len(base.parts["chunks"]) == count else None
+    is_touched = pl.col("document_id").is_in(touched.implode())
+    ids, entries, twins = (
+        split_buckets(frame.filter(is_touched), count)
+        for frame in (touched.to_frame("document_id"), catalogue, duplicates)
+    )
+    # Even with no document to build, one bucket has to give the empty list of changes.
+    dirty = [n for n in range(count) if ids[n].height or not reusable] or [0]
+    parcels = candidates.parcel_each([entries[n].with_columns(CUT_KEY) for n in dirty])
 
-    def write(
-        self,
-        catalogue: pl.DataFrame,
-        duplicates: pl.DataFrame,
-        touched: pl.Series,
-        builder: Builder,
-    ) -> dict[str, list[str]]:
-        is_touched = pl.col("document_id").is_in(touched.implode())
-        ids, entries, twins = (
-            split_buckets(frame.filter(is_touched), self.count)
-            for frame in (touched.to_frame("document_id"), catalogue, duplicates)
+    def work_for(bucket: int, parcel: Parcel) -> tuple[int, BucketWork]:
+        return bucket, BucketWork(
+            ids[bucket]["document_id"],
+            entries[bucket],
+            twins[bucket],
+            parcel,
+            live={table: bucket_parcel(store, base, table, bucket, count) for table in BUCKETED},
+            keeps_parts=bool(reusable),
+            chunk_size=header.settings["chunk_size"],
+            now=header.created_at,
         )
-        parts = {
-            t: list(self.reusable[t]) if self.reusable else [""] * self.count for t in BUCKETED
-        }
-        # Even with no document to build, one bucket has to give the empty list of changes.
-        dirty = [n for n in range(self.count) if ids[n].height or not self.reusable] or [0]
-        candidates = self.candidates.parcel_each([entries[n].with_columns(CUT_KEY) for n in dirty])
-        work = (
-            (n, self._work(n, ids[n]["document_id"], entries[n], twins[n], parcel))
-            for n, parcel in zip(dirty, candidates, strict=True)
-        )
-        with ThreadPoolExecutor(len(BUCKETED)) as uploads:
-            for bucket, built in builder(work, len(dirty)):
-                names = uploads.map(self.store.write_part, built.parts, built.parts.values())
-                for table, name in zip(built.parts, names, strict=True):
-                    parts[table][bucket] = name
-                self.compared.append(path := self.store.storage.scratch / f"{bucket:05}.parquet")
-                path.write_bytes(built.changes)
-        return parts
 
-    def _work(
-        self,
-        bucket: int,
-        touched: pl.Series,
-        entries: pl.DataFrame,
-        duplicates: pl.DataFrame,
-        candidates: Parcel,
-    ) -> BucketWork:
-        return BucketWork(
-            touched,
-            entries,
-            duplicates,
-            candidates,
-            live={t: bucket_parcel(self.store, self.base, t, bucket, self.count) for t in BUCKETED},
-            keeps_parts=bool(self.reusable),
-            chunk_size=self.header.settings["chunk_size"],
-            now=self.header.created_at,
-        )
+    work = starmap(work_for, zip(dirty, parcels, strict=True))
+    parts = {table: list(reusable[table]) if reusable else [""] * count for table in BUCKETED}
+    compared = {bucket: store.storage.scratch / f"{bucket:05}.parquet" for bucket in dirty}
+    with ThreadPoolExecutor(len(BUCKETED)) as uploads:
+        for bucket, built in builder(work, len(dirty)):
+            names = uploads.map(store.write_part, built.parts, built.parts.values())
+            for table, name in zip(built.parts, names, strict=True):
+                parts[table][bucket] = name
+            compared[bucket].write_bytes(built.changes)
+    return parts, list(compared.values())

@@ -7,17 +7,15 @@ from contextlib import suppress
 
 import polars as pl
 
-from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
+from cenote_pipeline.lake.checksums import sealed_parquet
 from cenote_pipeline.lake.store import OrganizationStore
 
 HASHES = dict.fromkeys(("document_id", "signature", "file_hash"), pl.String)
 
 
 def load_hashes(store: OrganizationStore) -> pl.DataFrame:
-    with suppress(FileNotFoundError):
-        if seal_holds(data := store.storage.read("hashes.parquet")):
-            return pl.read_parquet(data)
-    return pl.DataFrame(schema=HASHES)
+    data = store.storage.read_sealed("hashes.parquet")
+    return pl.read_parquet(data) if data else pl.DataFrame(schema=HASHES)
 
 
 def save_hashes(store: OrganizationStore, hashes: pl.DataFrame) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from cenote_pipeline.lake.parquet import scan_as
+
 
 class HoldsFrames:
     """The base of whatever carries a frame to a worker. Its frames are pickled as Parquet.
@@ -41,12 +43,5 @@ class Parcel(HoldsFrames):
     """Each with a filter for the rows that belong to the parcel."""
 
     def scan(self) -> pl.LazyFrame:
-        """With today's columns, as `Storage.scan` gives them."""
-        columns = self.rows.schema
-        stored = (
-            pl.scan_parquet(
-                data, schema=columns, missing_columns="insert", extra_columns="ignore"
-            ).filter(wanted)
-            for data, wanted in self.files
-        )
+        stored = (scan_as(data, self.rows.schema).filter(wanted) for data, wanted in self.files)
         return pl.concat([self.rows.lazy(), *stored])

@@ -1,4 +1,4 @@
-"""From a frame to the bytes of a Parquet file, and from a file that may be damaged to a frame."""
+"""From a frame to the bytes of a Parquet file, and back."""
 
 import io
 from pathlib import Path
@@ -19,6 +19,21 @@ def to_parquet(frame: pl.DataFrame | pl.LazyFrame, read_whole: bool = False) -> 
     else:
         frame.write_parquet(buffer, compression_level=1, row_group_size=ROW_GROUP)
     return buffer.getbuffer()
+
+
+def scan_as(
+    source: list[Path] | Path | bytes, columns: pl.Schema, path_column: str = ""
+) -> pl.LazyFrame:
+    """With exactly these columns: one that a file lacks is null, and any other is left out."""
+    return pl.scan_parquet(
+        source,
+        schema=columns,
+        glob=False,
+        hive_partitioning=False,
+        missing_columns="insert",
+        extra_columns="ignore",
+        include_file_paths=path_column or None,
+    )
 
 
 def read_untrusted(source: Path) -> pl.DataFrame | None:

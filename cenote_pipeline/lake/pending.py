@@ -36,6 +36,7 @@ class PendingChanges:
         """The consumer has each row as it was in one of the versions `held`, 0 being none."""
         self.version = live.version if live else 0
         self._store, self._live = store, live
+        self._buckets = len(store.part_names(live, "chunks"))
         self._held = sorted(version for version in held if version < self.version)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
@@ -60,11 +61,9 @@ class PendingChanges:
         return self._store.scan(self._live, "changes").with_columns(span=span)
 
     def _whole_rows(self, net: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        assert self._live
-        count = len(self._live.parts["chunks"])
         known = self._always_held(net.filter(operation="add")["content_hash"])
         is_new = (pl.col("operation") == "add") & ~pl.col("content_hash").is_in(known.implode())
-        net = net.select("id", "operation", needs_embedding=is_new, bucket=bucket_of(count))
+        net = net.select("id", "operation", needs_embedding=is_new, bucket=bucket_of(self._buckets))
         for (bucket,), own in sorted(net.partition_by("bucket", as_dict=True).items()):
             self._store.versions()  # On S3 this drops the local copies of what has been purged.
             try:
@@ -105,10 +104,8 @@ class PendingChanges:
                 return rows.filter(pl.concat([rows, before]).is_unique().head(rows.height))
         return rows
 
-    def _read(self, manifest: Manifest, bucket: int, net: pl.DataFrame) -> pl.DataFrame:
-        assert self._live
-        count = len(self._live.parts["chunks"])
-        rows = scan_bucket(self._store, manifest, "chunks", bucket, count)
+    def _read(self, manifest: Manifest | None, bucket: int, net: pl.DataFrame) -> pl.DataFrame:
+        rows = scan_bucket(self._store, manifest, "chunks", bucket, self._buckets)
         return rows.filter(pl.col("id").is_in(net["id"].implode())).collect()
 
     def _conform(self, rows: pl.DataFrame) -> pl.DataFrame:

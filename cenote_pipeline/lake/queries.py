@@ -41,10 +41,8 @@ def scan_chunks(
     source_path: str | None = None,
     document_version_id: str | None = None,
     version: int | None = None,
-    language: str | None = None,
-    department: str | None = None,
-    category: str | None = None,
     groups: list[str] | None = None,
+    **labels: str | None,
 ) -> pl.LazyFrame:
     """The chunks that pass every filter that is given. Collect them inside `retrying`."""
     live = store.live()
@@ -60,9 +58,7 @@ def scan_chunks(
         "document_id": document_id,
         "source_path": source_path,
         "document_version_id": document_version_id,
-        "language": language,
-        "department": department,
-        "category": category,
+        **labels,
     }
     rows = scan_document(store, manifest, "chunks", document_id).filter(
         True, *(pl.col(name) == value for name, value in wanted.items() if value is not None)

@@ -4,6 +4,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from cenote_pipeline.lake.buckets import bucket_of
+from cenote_pipeline.lake.changes import operations_between
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows import padded
 from cenote_pipeline.lake.schemas import frame_of
@@ -33,8 +34,10 @@ def remade_changes(
         since = known.filter(pl.col("version").is_between(version + 1, nearest.version))
         after = _undone(_chunks_of(store, nearest, damaged, before), since)
         has_updates = later[0].version > version or later[0].changes.updated > 0
-        rows = _difference(before, after, has_updates).with_columns(
-            organization_id=pl.lit(store.organization), version=pl.lit(version)
+        rows = operations_between(before, after, has_updates).with_columns(
+            organization_id=pl.lit(store.organization),
+            version=pl.lit(version),
+            needs_embedding=~pl.col("content_hash").is_in(before["content_hash"].implode()),
         )
         known = pl.concat([known, rows := padded(rows, "changes")])
         remade[part] = store.write_part("changes", rows)
@@ -97,15 +100,3 @@ def _undone(chunks: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
 def _live_after(changes: pl.DataFrame) -> pl.DataFrame:
     last = changes.sort("version").unique("id", keep="last")
     return last.remove(operation="delete").select(_KEY)
-
-
-def _difference(before: pl.DataFrame, after: pl.DataFrame, has_updates: bool) -> pl.DataFrame:
-    operations = {
-        "add": after.join(before, on="id", how="anti"),
-        "update": after.join(before, on="id", how="semi").filter(has_updates),
-        "delete": before.join(after, on="id", how="anti"),
-    }
-    rows = pl.concat(own.with_columns(operation=pl.lit(name)) for name, own in operations.items())
-    return rows.with_columns(
-        needs_embedding=~pl.col("content_hash").is_in(before["content_hash"].implode())
-    )

@@ -1,7 +1,7 @@
 """One organization's versions, parts and public tables, whatever storage holds them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError, DamageError
-from cenote_pipeline.lake.checksums import name_for, seal_holds, sealed_json
+from cenote_pipeline.lake.checksums import name_for, sealed_json
 from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.manifest import Manifest, manifest_names, versions_among
 from cenote_pipeline.lake.names import check_name
@@ -83,9 +83,8 @@ class OrganizationStore:
 
     def _read_manifest(self, version: int) -> Manifest | None:
         for name in manifest_names(version):
-            with suppress(FileNotFoundError):
-                if seal_holds(data := self.storage.read(name)):
-                    return msgspec.json.decode(data, type=Manifest)
+            if data := self.storage.read_sealed(name):
+                return msgspec.json.decode(data, type=Manifest)
         return None
 
     def live(self) -> Manifest | None:

@@ -97,11 +97,9 @@ def _upgrade_bucket(lake: LakeStorage, notice: Notice) -> None:
         storage = lake.organization(name)
         with suppress(DamageError), _lease(storage, name, notice):  # Damage stops no other.
             shown = _upgrade_versions(storage)
-            with suppress(FileNotFoundError):
-                if seal_holds(data := storage.read(RUNS)):
-                    rows = padded(pl.read_parquet(data), "statistics")
-                    storage.commit(RUNS, sealed_parquet(rows))
-                    shown["statistics"] = [RUNS]
+            if data := storage.read_sealed(RUNS):
+                storage.commit(RUNS, sealed_parquet(padded(pl.read_parquet(data), "statistics")))
+                shown["statistics"] = [RUNS]
             storage.publish(shown)
 
 

@@ -1,14 +1,14 @@
 """Finding an organization's damaged files. It takes no lock and writes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import polars as pl
 
 from cenote_pipeline.errors import DamageError
+from cenote_pipeline.lake import consumers
 from cenote_pipeline.lake.checksums import checksum_in, seal_holds
-from cenote_pipeline.lake.consumers import acknowledged
 from cenote_pipeline.lake.manifest import Manifest, manifest_names
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.rows_by_text import pack_names
@@ -37,10 +37,15 @@ def find_damage(store: OrganizationStore) -> list[str]:
     whole = [manifest for manifest in manifests if not part_names(manifest) & set(found)]
     if not has_lost_pack and lacking_texts(store, whole):
         found.append("texts")
-    for name, read in (("consumers.json", acknowledged), (RUNS, read_runs)):
-        if _fails(read, store):
-            found.append(name)
-    return [*_damaged_manifests(store), *found, *_damaged_copies(store, parts, bool(manifests))]
+    if consumers.is_damaged(store):
+        found.append("consumers.json")
+    try:
+        read_runs(store)
+    except DamageError:
+        found.append(RUNS)
+    # Without a manifest, nothing says what the public tables' copies of parts should be.
+    copies = store.storage.damaged_copies(set(map(checksum_in, parts))) if manifests else []
+    return [*_damaged_manifests(store), *found, *copies]
 
 
 def readable_manifests(store: OrganizationStore) -> list[Manifest]:
@@ -74,14 +79,6 @@ def lacking_texts(store: OrganizationStore, manifests: list[Manifest]) -> list[i
     ]
 
 
-def _fails(read: Callable[[OrganizationStore], object], store: OrganizationStore) -> bool:
-    try:
-        read(store)
-    except DamageError:
-        return True
-    return False
-
-
 def _damaged_manifests(store: OrganizationStore) -> Iterator[str]:
     """A copy may be missing, since it is written after the commit."""
     for version in store.versions():
@@ -91,8 +88,3 @@ def _damaged_manifests(store: OrganizationStore) -> Iterator[str]:
             with suppress(FileNotFoundError):
                 seals[file] = seal_holds(store.storage.read(file))
         yield from (file for file, holds in ({name: False} | seals).items() if not holds)
-
-
-def _damaged_copies(store: OrganizationStore, parts: list[str], is_known: bool) -> list[str]:
-    """Files of the public tables that are copies, and no links, and equal no kept part."""
-    return store.storage.damaged_copies(set(map(checksum_in, parts))) if is_known else []

@@ -1,5 +1,6 @@
 """The text around a chunk. It is cut from the document itself, so it has no overlap and no hole."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -82,11 +83,8 @@ def widened(
         first = min((at for at in before if at >= start - step - spare_after), default=start)
         return first, max((at for at in after if at <= end + step + spare_before), default=end)
 
-    low, high = 0, reach
-    while low < high:
-        step = (low + high + 1) // 2
-        low, high = (step, high) if count(text[slice(*grown(step))]) <= tokens else (low, step - 1)
-    return grown(low)
+    steps = range(1, reach + 1)
+    return grown(bisect_right(steps, tokens, key=lambda step: count(text[slice(*grown(step))])))
 
 
 def _units(document: Document, low: int, high: int) -> Iterator[_Unit]:

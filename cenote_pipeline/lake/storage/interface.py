@@ -14,6 +14,7 @@ import polars as pl
 
 from cenote_pipeline.errors import DamageError, RefusedError, Remedy
 from cenote_pipeline.lake.checksums import is_intact, seal_holds, sealed_json
+from cenote_pipeline.lake.parquet import scan_as
 from cenote_pipeline.lake.schemas import FORMAT, SCHEMAS
 
 RUNS = "statistics.parquet"
@@ -60,6 +61,13 @@ class Storage(ABC):
     def read(self, name: str) -> bytes:
         return self.fetch([name])[0].read_bytes()
 
+    def read_sealed(self, name: str) -> bytes | None:
+        """None if the file is missing, or does not match its seal."""
+        with suppress(FileNotFoundError):
+            if seal_holds(data := self.read(name)):
+                return data
+        return None
+
     def checked(self, names: Sequence[str]) -> list[Path]:
         """As `fetch`, but raises `DamageError` for a file that does not match its checksum."""
         paths = self.fetch(names)
@@ -100,15 +108,7 @@ class Storage(ABC):
         schema, paths = SCHEMAS[table], self.checked(names)
         if not paths:
             return pl.LazyFrame(schema=schema | ({name_column: pl.String} if name_column else {}))
-        rows = pl.scan_parquet(
-            paths,
-            schema=schema,
-            glob=False,
-            hive_partitioning=False,
-            missing_columns="insert",
-            extra_columns="ignore",
-            include_file_paths=name_column or None,
-        )
+        rows = scan_as(paths, schema, name_column)
         folder = len(str(paths[0])) - len(names[0])
         return rows.with_columns(pl.col(name_column).str.slice(folder)) if name_column else rows
 

@@ -24,7 +24,7 @@ def link_table(folder: Path, parts: list[Path], scratch: Path) -> None:
     if parts:
         _link_parts(folder, parts, scratch)
     elif not any(folder.glob("[!.]*.parquet")):
-        _write_empty(folder, scratch)
+        write_empty(folder, scratch)
     shutil.rmtree(folder.with_name(_PLACEHOLDER), ignore_errors=True)
 
 
@@ -52,15 +52,14 @@ def _is_same(part: Path, linked: Path) -> bool:
     return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns)
 
 
-def _write_empty(folder: Path, scratch: Path) -> None:
-    write_file(
-        folder / "part-00000.parquet", sealed_parquet(frame_of([], folder.parent.name)), scratch
-    )
+def write_empty(folder: Path, scratch: Path | None = None) -> None:
+    no_rows = sealed_parquet(frame_of([], folder.parent.name))
+    write_file(folder / "part-00000.parquet", no_rows, scratch)
 
 
 def remove_table(folder: Path, scratch: Path) -> None:
     if folder.exists():
         if not any(other != folder for other in folder.parent.glob("organization=*")):
-            _write_empty(folder.with_name(_PLACEHOLDER), scratch)
+            write_empty(folder.with_name(_PLACEHOLDER), scratch)
         os.replace(folder, gone := scratch / uuid4().hex)
         shutil.rmtree(gone)

@@ -8,8 +8,8 @@ from pathlib import Path
 from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
 from cenote_pipeline.lake.parquet import read_untrusted
 from cenote_pipeline.lake.rows import padded
-from cenote_pipeline.lake.schemas import frame_of
 from cenote_pipeline.lake.storage.files import flush, link, swap_folders, write_file
+from cenote_pipeline.lake.storage.table_folders import write_empty
 
 
 def replace_table(table: Path, parts: dict[str, list[Path]], scratch: Path) -> None:
@@ -47,7 +47,7 @@ def _fill(new: Path, old: Path, parts: list[Path] | None) -> None:
             data = sealed_parquet(padded(rows, table))
         write_file(new / file.name, data)
     if not any(new.iterdir()):
-        write_file(new / "part-00000.parquet", sealed_parquet(frame_of([], table)))
+        write_empty(new)
 
 
 def _finish(new: Path, old: Path) -> None:

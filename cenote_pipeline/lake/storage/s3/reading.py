@@ -15,6 +15,7 @@ from polars.io.plugins import register_io_source
 
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.checksums import checksum_in, name_for
+from cenote_pipeline.lake.parquet import scan_as
 from cenote_pipeline.lake.schemas import SCHEMAS
 from cenote_pipeline.lake.storage.interface import Storage
 from cenote_pipeline.lake.storage.s3 import summary
@@ -129,7 +130,7 @@ class S3Reading(Storage):
             outlines = {name: path for name, path in paths.items() if path.exists()}
         self.fetch([name for name in names if name not in outlines])
         return [
-            summary.scan_outline(outlines[name], table)
+            scan_as(outlines[name], SCHEMAS[table])
             if name in outlines
             else Storage.scan(self, [name], table)
             for name in names

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import polars as pl
 
-from cenote_pipeline.lake.schemas import SCHEMAS
 from cenote_pipeline.lake.storage.s3.downloads import keep
 from cenote_pipeline.lake.storage.s3.lease import Head
 
@@ -50,17 +49,6 @@ def write_outline(rows: pl.LazyFrame, path: Path) -> None:
     frame = rows.drop(TEXT_COLUMNS, strict=False).collect()
     frame.write_parquet(buffer := io.BytesIO(), compression_level=1, statistics=False)
     keep(path, buffer.getbuffer())
-
-
-def scan_outline(path: Path, table: str) -> pl.LazyFrame:
-    return pl.scan_parquet(
-        path,
-        schema=SCHEMAS[table],
-        glob=False,
-        hive_partitioning=False,
-        missing_columns="insert",
-        extra_columns="ignore",
-    )
 
 
 def pack(folder: Path, paths: Iterable[str]) -> memoryview:
