@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from cenote_pipeline.lake import buckets, pending
 from cenote_pipeline.pipeline import resources
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
@@ -71,6 +72,15 @@ def bucket_site(tmp_path, s3_server, monkeypatch):
 def site(request, tmp_path):
     is_on_s3 = getattr(request, "param", None) == "s3"
     return request.getfixturevalue("bucket_site") if is_on_s3 else Site(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def small_parts():
+    """Parts and slices so small that a few documents fill several."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(buckets, "PART_CHARACTERS", 4000)
+        patch.setattr(pending, "SLICE_ROWS", 20)
+        yield
 
 
 def pytest_configure(config):

@@ -1,24 +1,12 @@
 """What follows a lake, a vector index and a SQL database, and how to compare them with it."""
 
-from contextlib import contextmanager
 from datetime import UTC
 
 import polars as pl
-import pytest
 import sqlalchemy as sa
 
 from cenote_pipeline import Lake
-from cenote_pipeline.lake import buckets, pending
 from cenote_pipeline.lake.rows import to_json
-
-
-@contextmanager
-def quick_lakes():
-    """Parts and slices so small that a few documents fill several."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(buckets, "PART_CHARACTERS", 4000)
-        patch.setattr(pending, "SLICE_ROWS", 20)
-        yield
 
 
 class Index:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -25,10 +24,8 @@ def running_postgres(extension=None):
     programs = next((folder for folder in _installations() if _is_usable(folder, extension)), None)
     if programs is None:
         pytest.skip(f"PostgreSQL{f' with {extension}' if extension else ''} is not installed.")
-    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port, data = probe.getsockname()[1], f"{home}/data"
-        probe.close()
+    with tempfile.TemporaryDirectory() as home:
+        (port,), data = free_ports(1), f"{home}/data"
         Path(home, "password").write_text(PASSWORD)
         for path in (home, f"{home}/password") if _USER else ():
             shutil.chown(path, _USER["user"], _USER["group"])

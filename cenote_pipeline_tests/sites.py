@@ -14,9 +14,11 @@ from uuid import uuid4
 import polars as pl
 from deltalake import DeltaTable
 
+from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.recording import recorded
+from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.run import Request, open_run
 from cenote_pipeline.pipeline.sequence import run_stages
 from cenote_pipeline.project.discovery import Project
@@ -100,6 +102,14 @@ class Site:
             for _ in recorded(run, run_stages(run)):
                 pass
         return read_runs(self.store).row(-1, named=True)
+
+    def revise(self, operation, *arguments):
+        """A rollback or a purge, as the commands make one."""
+        with open_revision(self.project, self.organization) as run:
+            return operation(run, *arguments)
+
+    def gc(self, keep):
+        return self.revise(lambda run: drop_versions(run.store, keep))
 
     def cli(self, *arguments, **environment):
         """The real command, in a process of its own."""

@@ -15,12 +15,10 @@ from hypothesis.stateful import (
 )
 from polars.testing import assert_frame_equal
 
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.sql.mirror import sync
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
-from cenote_pipeline_tests.followers import Database, Index, quick_lakes
+from cenote_pipeline_tests.followers import Database, Index
 from cenote_pipeline_tests.readers.containers.files import json_lines, mailbox, message, zip_of
 from cenote_pipeline_tests.sites import BucketSite, Site, prose
 
@@ -168,17 +166,14 @@ class History(RuleBasedStateMachine):
             self._followers_keep_up(None)
 
     def _gc(self):
-        with open_revision(self.site.project, "acme") as run:
-            drop_versions(run.store, 1)
+        self.site.gc(1)
 
     def _roll_back(self):
-        with open_revision(self.site.project, "acme") as run:
-            roll_back(run, run.store.versions()[-2:][0])
+        self.site.revise(roll_back, self.site.store.versions()[-2:][0])
 
     def _purge(self):
         for path in self.site.table("documents")["source_path"].sort().head(1):
-            with open_revision(self.site.project, "acme") as run:
-                purge_document(run, path)
+            self.site.revise(purge_document, path)
 
     def _reset(self):
         self.index.lake.reset_consumer("acme", self.index.name)
@@ -224,6 +219,7 @@ class History(RuleBasedStateMachine):
 
 
 @pytest.mark.both_lakes
+@pytest.mark.usefixtures("small_parts")
 def test_any_history_gives_a_rebuild_and_the_queue_and_the_mirror_equal_the_lake(site):
     limits = settings(
         max_examples=2 if isinstance(site, BucketSite) else 4,
@@ -233,5 +229,4 @@ def test_any_history_gives_a_rebuild_and_the_queue_and_the_mirror_equal_the_lake
         phases=[Phase.generate],  # Shrinking would take hundreds of runs.
         suppress_health_check=list(HealthCheck),
     )
-    with quick_lakes():
-        run_state_machine_as_test(seed(1)(lambda: History(site)), settings=limits)
+    run_state_machine_as_test(seed(1)(lambda: History(site)), settings=limits)

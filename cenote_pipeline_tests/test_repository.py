@@ -14,12 +14,9 @@ from cenote_pipeline import (
     repository,
 )
 from cenote_pipeline.defs.names import TRIGGER
-from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
-from cenote_pipeline_tests.followers import quick_lakes
 from cenote_pipeline_tests.sites import Site, prose
 
-pytestmark = pytest.mark.both_lakes
+pytestmark = [pytest.mark.both_lakes, pytest.mark.usefixtures("small_parts")]
 
 GERMAN = "Der Hafen bleibt im Winter geöffnet, und die Schiffe werden jeden Morgen gewogen."
 PLUGINS = """
@@ -36,12 +33,6 @@ class Fussy:
 
 redact.version = 1
 """
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _quick():
-    with quick_lakes():
-        yield
 
 
 @pytest.fixture
@@ -129,8 +120,7 @@ def test_a_query_whose_version_is_dropped_under_it_reads_the_next(site, filled, 
         rows = scan_chunks(*arguments, **filters)
         site.write("open.md", prose("new", 1))
         site.run()
-        with open_revision(site.project, "acme") as run:
-            drop_versions(run.store, 1)
+        site.gc(1)
         return rows
 
     monkeypatch.setattr(repository, "scan_chunks", overtaken)

@@ -5,12 +5,11 @@ python -m cenote_pipeline_tests.benchmarks.containers
 
 import json
 import random
-import resource
 import tempfile
 import time
 from pathlib import Path
 
-from cenote_pipeline_tests.benchmarks.measuring import measure
+from cenote_pipeline_tests.benchmarks.measuring import cpu_seconds, measure
 from cenote_pipeline_tests.readers.containers.files import json_lines, mailbox, message
 from cenote_pipeline_tests.sites import COMMAND, prose
 
@@ -36,10 +35,6 @@ def note(number: int) -> bytes:
     return mailbox(message(f"Note {number}", prose(number, 1, 2), {}, f"{number}@example.com"))
 
 
-def children_cpu_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def measure_runs(home: Path, name: str, member, count: int) -> None:
     (file := home / "source" / name).parent.mkdir()
     entry = {"sources": {"drive": "source"}, "records": [RECORDS] if member is record else []}
@@ -49,11 +44,11 @@ def measure_runs(home: Path, name: str, member, count: int) -> None:
         with file.open("ab") as stream:
             stream.writelines(map(member, numbers))
         time.sleep(2)  # A file that has only just been written is hashed again by the next run.
-        before = children_cpu_seconds()
+        before = cpu_seconds()
         seconds, megabytes = measure(command)
         print(
             f"{name}, {count:,} members, {file.stat().st_size / 1e6:,.0f} MB, {step}: "
-            f"{seconds:.1f} s, {children_cpu_seconds() - before:.1f} CPU s, {megabytes:,.0f} MB"
+            f"{seconds:.1f} s, {cpu_seconds() - before:.1f} CPU s, {megabytes:,.0f} MB"
         )
 
 

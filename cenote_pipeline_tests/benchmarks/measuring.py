@@ -1,5 +1,6 @@
 """Running a command while watching the memory of all its processes."""
 
+import resource
 import subprocess
 import time
 from contextlib import suppress
@@ -16,6 +17,13 @@ def memory_mb(process: subprocess.Popen) -> float:
             with suppress(psutil.Error):
                 total += each.memory_info().rss
     return total / 1e6
+
+
+def cpu_seconds() -> float:
+    """Those of this process's children, whether they have ended or still run."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    running = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+    return ended.ru_utime + ended.ru_stime + running
 
 
 def measure(command: list[object]) -> tuple[float, float]:

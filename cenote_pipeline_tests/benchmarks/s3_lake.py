@@ -8,14 +8,11 @@ starts with an empty cache folder, as in a fresh container.
 
 import argparse
 import os
-import resource
 import tempfile
 from pathlib import Path
 
-import psutil
-
 from cenote_pipeline.lake.storage.s3.delta import COMMITS_PER_CHECKPOINT
-from cenote_pipeline_tests.benchmarks.measuring import measure
+from cenote_pipeline_tests.benchmarks.measuring import cpu_seconds, measure
 from cenote_pipeline_tests.seaweed import BUCKET, proxy_before, seaweed
 from cenote_pipeline_tests.sites import COMMAND, prose
 
@@ -26,12 +23,6 @@ def run(source: Path, lake: object) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as os.environ["XDG_CACHE_HOME"]:
         seconds, _ = measure([COMMAND, "run", source, "--out", lake])
     return seconds, cpu_seconds() - before
-
-
-def cpu_seconds() -> float:
-    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    running = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
-    return ended.ru_utime + ended.ru_stime + running
 
 
 def main() -> None:

@@ -7,20 +7,12 @@ from click.testing import CliRunner
 from cenote_pipeline import ConfigurationError, Lake, RefusedError
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake.consumers import acknowledged
-from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
-from cenote_pipeline_tests.followers import Index, quick_lakes
+from cenote_pipeline_tests.followers import Index
 from cenote_pipeline_tests.sites import prose
 
-pytestmark = pytest.mark.both_lakes
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _quick():
-    with quick_lakes():
-        yield
+pytestmark = [pytest.mark.both_lakes, pytest.mark.usefixtures("small_parts")]
 
 
 @pytest.fixture
@@ -36,11 +28,6 @@ def index(site):
 
 def tally(rows):
     return Counter((row["operation"], row["needs_embedding"]) for row in rows)
-
-
-def revise(site, action, *arguments):
-    with open_revision(site.project, site.organization) as run:
-        action(run, *arguments)
 
 
 def test_a_rename_and_a_new_access_list_need_no_vector(site, index):
@@ -77,7 +64,7 @@ def test_a_crash_loses_nothing_even_if_the_lake_then_goes_back(site, index, appl
     site.write("a.md", prose("other"))
     site.run()
     assert index.follow(crash_after=applied) == index.follow(crash_after=0)
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     assert tally(index.follow()) == {("add", True): 3, ("delete", False): 3}
     index.check()
 
@@ -86,24 +73,24 @@ def test_a_consumer_that_is_behind_every_kept_version_gets_only_the_difference(s
     for name in "de":
         site.write(f"{name}.md", prose(name))
         site.run()
-    revise(site, lambda run: drop_versions(run.store, 1))
+    site.gc(1)
     assert tally(index.follow()) == {("add", True): 6}
     index.check()
 
 
 def test_a_purge_comes_as_deletes_without_text_or_path(site, index):
-    revise(site, purge_document, "a.md")
+    site.revise(purge_document, "a.md")
     rows = index.follow()
     assert tally(rows) == {("delete", False): 3}
     assert all(row["content_hash"] and row["content"] is row["source_path"] is None for row in rows)
-    revise(site, purge_organization)
+    site.revise(purge_organization)
     index.follow()
     assert not index.rows and not index.vectors
 
 
 def test_a_version_that_is_purged_during_the_read_stops_it_and_loses_nothing(site, index):
     changes = index.lake.changes("acme", "late")
-    revise(site, purge_document, "a.md")
+    site.revise(purge_document, "a.md")
     with pytest.raises(RefusedError, match="Read the changes again"):
         list(changes)
     (late := Index(site, "late")).follow()

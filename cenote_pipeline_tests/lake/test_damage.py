@@ -9,10 +9,8 @@ from cenote_pipeline import Document, Lake
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake import buckets, checksums
 from cenote_pipeline.lake.consumers import acknowledged
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.verification import verify
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline_tests.followers import Index
 from cenote_pipeline_tests.sites import Site, prose
@@ -128,8 +126,7 @@ def test_a_part_of_changes_is_worked_out_whether_or_not_its_version_is_kept(site
     site.write("b.md", prose("b"))
     site.write("d.md", prose("d"))
     site.run()
-    with open_revision(site.project, "acme") as run:
-        drop_versions(run.store, keep)
+    site.gc(keep)
     whole = site.table("changes").remove(operation="update").sort("version", "id")
     flip(site.parts("changes")[1])
     site.run(rebuild=True)
@@ -204,8 +201,8 @@ def test_a_manifest_that_is_lost_with_its_copy(site, index):
 
 def test_a_purge_that_damage_held_up_is_finished_by_the_rebuild(site, index):
     flip(FILES["old chunks"](site))
-    with pytest.raises(DamageError), open_revision(site.project, "acme") as run:
-        purge_document(run, "c.md")
+    with pytest.raises(DamageError):
+        site.revise(purge_document, "c.md")
     (site.source / "c.md").unlink()
     site.run(rebuild=True)
     assert site.files_holding("Part 1 of c") == [] and site.store.live().erasing is None
@@ -255,8 +252,7 @@ def test_stray_files_are_ignored(site, index):
     assert verify(site.store) == [] and open_lake(site.lake).organizations() == ["acme"]
     site.write("d.md", prose("d"))
     assert site.run()["documents_extracted"] == 1
-    with open_revision(site.project, "acme") as run:
-        assert drop_versions(run.store, 1) == [1, 2]
+    assert site.gc(1) == [1, 2]
     assert verify(site.store) == []
 
 

@@ -15,11 +15,12 @@ from cenote_pipeline.cli import command
 from cenote_pipeline.lake.sql import Synced, mirror
 from cenote_pipeline.lake.sql.mirror import sync
 from cenote_pipeline.lake.sql.schema import METADATA
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
-from cenote_pipeline_tests.followers import Database, quick_lakes
+from cenote_pipeline_tests.followers import Database
 from cenote_pipeline_tests.postgres import PASSWORD, running_pgbouncer, running_postgres
 from cenote_pipeline_tests.sites import Site, prose
+
+pytestmark = pytest.mark.usefixtures("small_parts")
 
 LONG_HEADINGS = """
 from cenote_pipeline import Chunk
@@ -30,12 +31,6 @@ class Whole:
     def chunk(self, document):
         return [Chunk("", "", document.content, 0, {"headings": [chr(233) * 400]}, "")]
 """
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _quick():
-    with quick_lakes():
-        yield
 
 
 @pytest.fixture(scope="module")
@@ -156,8 +151,7 @@ def test_a_purged_organization_goes_and_the_other_stays(site, database):
     (other := Site(site.home, "other")).write("a.md", prose("a"))
     other.run()
     cli(site, "sync", database.url)
-    with open_revision(site.project, "acme") as run:
-        purge_organization(run)
+    site.revise(purge_organization)
     results = json.loads(cli(site, "sync", "--json", CENOTE_SQL_URL=database.url).stdout)
     assert [(r["organization"], r["chunks_deleted"]) for r in results] == [
         ("acme", 9),
@@ -185,8 +179,7 @@ def test_a_failed_sync_changes_nothing_and_quotes_no_text(site, database):
 def test_a_purge_during_the_sync_makes_it_start_again(site, database, monkeypatch):
     def purge_first(*arguments):
         monkeypatch.undo()
-        with open_revision(site.project, "acme") as run:
-            purge_document(run, "a.md")
+        site.revise(purge_document, "a.md")
         return mirror._write_bucket(*arguments)
 
     monkeypatch.setattr(mirror, "_write_bucket", purge_first)

@@ -15,10 +15,8 @@ from cenote_pipeline import ConfigurationError, Lake, RefusedError, build_defini
 from cenote_pipeline.cli import command
 from cenote_pipeline.errors import StorageError
 from cenote_pipeline.lake import buckets, rows_by_text, schemas
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.storage.s3 import delta, downloads, tables
 from cenote_pipeline.lake.verification import verify
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline_tests.seaweed import KEYS, Request, error
 from cenote_pipeline_tests.sites import prose
@@ -61,8 +59,7 @@ def test_an_empty_machine_downloads_only_the_texts_that_it_needs(site, many_file
     for _ in range(delta.COMMITS_PER_CHECKPOINT):
         proxy.requests.clear()
         assert site.run()["outcome"] == "unchanged" and len(proxy.requests) <= 50
-    with open_revision(site.project, "acme") as run:
-        drop_versions(run.store, 3)
+    site.gc(3)
     assert not downloads_of(proxy, "texts/", "candidates/", "parts/")
     proxy.requests.clear()
     done = site.cli("run", "--workers", 1, XDG_CACHE_HOME=str(tmp_path / "empty"))
@@ -209,11 +206,8 @@ def test_a_purge_that_may_not_delete_says_so_and_the_next_run_finishes_it(site, 
     site.run()
     (site.source / "a.md").unlink()
     proxy.answer = deny_deletes
-    with (
-        pytest.raises(ConfigurationError, match=r"answers AccessDenied\. Check the credentials"),
-        open_revision(site.project, "acme") as run,
-    ):
-        purge_document(run, "a.md")
+    with pytest.raises(ConfigurationError, match=r"answers AccessDenied\. Check the credentials"):
+        site.revise(purge_document, "a.md")
     proxy.answer = Request.send
     site.run()
     assert not site.files_holding("Part 1 of a")

@@ -10,9 +10,7 @@ import pytest
 
 from cenote_pipeline import Lake, RefusedError
 from cenote_pipeline.errors import OutageError
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.storage.s3 import bucket, lease
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline_tests.followers import Index
 from cenote_pipeline_tests.seaweed import KEYS, Request, error
@@ -226,11 +224,9 @@ def test_gc_spares_a_reader_of_the_delta_table_and_purge_does_not(site):
     opened = pl.scan_delta(f"{site.lake}/chunks", version=1, storage_options=site.server.options)
     site.write("a.md", prose("new"))
     site.run()
-    with open_revision(site.project, "acme") as run:
-        drop_versions(run.store, 1)
+    site.gc(1)
     assert editions(opened.collect()) == whole("a", "b")
-    with open_revision(site.project, "acme") as run:
-        purge_document(run, "a.md")
+    site.revise(purge_document, "a.md")
     assert not site.files_holding("of a\n".encode("unicode_escape").decode())
     assert not site.files_holding("of new") and site.files_holding("of b")
 
@@ -248,10 +244,8 @@ def test_a_reader_beside_runs_gc_and_purge_sees_only_whole_versions(site):
             for seed in "xy":
                 site.write("a.md", prose(seed))
                 site.run()
-                with open_revision(site.project, "acme") as run:
-                    drop_versions(run.store, 1)
-                with open_revision(site.project, "acme") as run:
-                    purge_document(run, "a.md")
+                site.gc(1)
+                site.revise(purge_document, "a.md")
         finally:
             done.set()
     reader.result()
