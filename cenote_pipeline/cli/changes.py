@@ -8,17 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cenote_pipeline.cli.options import (
-    json_option,
-    lake_organizations,
-    one_organization,
-    project_options,
-)
+from cenote_pipeline.cli.options import json_option, lake_stores, one_store, project_options
 from cenote_pipeline.cli.terminal import count, despite_damage, say, show
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.lake.pending import PendingChanges
+    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.project.discovery import Project
 
 
@@ -53,9 +49,9 @@ def changes(
         _amend(project, consumer, ack, reset)
         return
     queues = {}
-    for name in lake_organizations(project):
+    for store in lake_stores(project):
         with despite_damage():
-            queues[name] = _pending(project, name, consumer)
+            queues[store.organization] = _pending(store, consumer)
     if as_json:
         _show_json(queues)
         return
@@ -67,13 +63,11 @@ def changes(
             _show_totals(name, pending, consumer)
 
 
-def _pending(project: "Project", name: str, consumer: str | None) -> "PendingChanges":
+def _pending(store: "OrganizationStore", consumer: str | None) -> "PendingChanges":
     from cenote_pipeline.lake.consumers import offer
     from cenote_pipeline.lake.pending import PendingChanges
     from cenote_pipeline.lake.queries import live_version, retrying
-    from cenote_pipeline.lake.store import OrganizationStore
 
-    store = OrganizationStore(project.lake, name)
     # Damage has to show now, and not when half of the rows have been printed.
     retrying(lambda: [store.scan(store.live(), table) for table in ("changes", "chunks")])
     if consumer is not None:
@@ -85,15 +79,13 @@ def _pending(project: "Project", name: str, consumer: str | None) -> "PendingCha
 def _amend(project: "Project", consumer: str, ack: int | None, reset: bool) -> None:
     from cenote_pipeline.lake import consumers
     from cenote_pipeline.lake.names import check_name
-    from cenote_pipeline.lake.store import OrganizationStore
 
     consumer = check_name(consumer, "a consumer")
     if ack is not None:
-        name = one_organization(project)
-        consumers.acknowledge(OrganizationStore(project.lake, name), consumer, ack)
-        show(f"{name}: {consumer} has acknowledged version {ack}.")
+        consumers.acknowledge(store := one_store(project), consumer, ack)
+        show(f"{store.organization}: {consumer} has acknowledged version {ack}.")
         return
-    stores = [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
+    stores = lake_stores(project)
     damaged = [store for store in stores if consumers.is_damaged(store)]
     if not (own := [p for p in stores if p in damaged or consumer in consumers.acknowledged(p)]):
         known = sorted({name for p in stores for name in consumers.acknowledged(p)})

@@ -1,15 +1,10 @@
 """`copy`: move a lake between a disk and a bucket."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from cenote_pipeline.cli.options import lake_organizations
 from cenote_pipeline.cli.terminal import count, exit_code, say, show
 from cenote_pipeline.errors import ConfigurationError, RefusedError
-
-if TYPE_CHECKING:
-    from cenote_pipeline.lake.location import Location
 
 
 @click.command()
@@ -24,10 +19,11 @@ def copy(source: str, target: str, organization: str | None) -> int:
     from cenote_pipeline.lake.copying import adopt_identity, copy_organization
     from cenote_pipeline.lake.location import locate_lake
     from cenote_pipeline.lake.store import OrganizationStore
-    from cenote_pipeline.project.discovery import Project
+    from cenote_pipeline.project.discovery import Project, is_inside
 
     project, new = Project.locate(source, only=organization), locate_lake(target)
-    _check_apart(project.lake, new)
+    if is_inside(project.lake, new) or is_inside(new, project.lake):
+        raise ConfigurationError(f"{project.lake} and {new} overlap. Name two separate places.")
     names, code = lake_organizations(project), 0
     adopt_identity(project.lake, new)
     for name in names:
@@ -41,9 +37,3 @@ def copy(source: str, target: str, organization: str | None) -> int:
             kept = count(len(stores[1].versions()), "version")
             show(f"{name}: copied {kept}" + (f"; version {live.version} is live." if live else "."))
     return code
-
-
-def _check_apart(source: "Location", target: "Location") -> None:
-    one, other = f"{source}/", f"{target}/"
-    if one.startswith(other) or other.startswith(one):
-        raise ConfigurationError(f"{source} and {target} overlap. Name two separate places.")

@@ -8,12 +8,13 @@ import click
 from cenote_pipeline.cli.options import (
     json_option,
     lake_organizations,
-    one_organization,
+    lake_stores,
+    one_store,
     project_options,
     setting_options,
 )
-from cenote_pipeline.cli.sync import sync_after
-from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json, show_table
+from cenote_pipeline.cli.sync import describe_sync
+from cenote_pipeline.cli.terminal import count, despite_damage, say, show, show_json, show_table
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
@@ -27,14 +28,12 @@ if TYPE_CHECKING:
 @json_option
 def versions(project: "Project", as_json: bool) -> None:
     """List the versions that are kept, with their settings."""
-    from cenote_pipeline.lake.store import OrganizationStore
-
     rows: list[dict[str, Any]] = []
-    for name in lake_organizations(project):
-        store = OrganizationStore(project.lake, name)
+    for store in lake_stores(project):
         for number in (kept := store.versions()):
             with despite_damage():
-                rows.append(_describe(name, store.manifest(number)) | {"live": number == kept[-1]})
+                row = _describe(store.organization, store.manifest(number))
+                rows.append(row | {"live": number == kept[-1]})
     if as_json:
         show_json(rows)
         return
@@ -65,10 +64,7 @@ def _describe(organization: str, manifest: "Manifest") -> dict[str, Any]:
         "restored_version": manifest.restored_version,
         "documents": manifest.documents,
         "chunks": manifest.chunks,
-        "chunks_added": manifest.changes.added,
-        "chunks_updated": manifest.changes.updated,
-        "chunks_deleted": manifest.changes.deleted,
-        "needs_embedding": manifest.changes.needs_embedding,
+        **manifest.changes.as_columns(),
         "settings": manifest.settings,
     }
 
@@ -86,7 +82,7 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
     from cenote_pipeline.pipeline.revisions.rollback import roll_back
 
-    name = one_organization(project)
+    name = one_store(project).organization
     with TerminalObserver().watching(name) as bar, open_revision(project, name, bar) as run:
         manifest = roll_back(run, version)
     if as_json:
@@ -94,8 +90,7 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     else:
         show(f"{name}: version {manifest.version} is live, with the texts of version {version}.")
         show("The schedule and the sensor skip it until a manual run.")
-    _tell_dagster(project, name)
-    sync_after(project, name)
+    _pass_on(project, name)
 
 
 @click.command()
@@ -135,15 +130,14 @@ def purge(project: "Project", path: str | None, everything: bool, as_json: bool)
 
     if bool(path) == everything or (everything and not project.only):
         raise ConfigurationError("Name a document, or give --all and --organization NAME.")
-    name = one_organization(project)
+    name = one_store(project).organization
     with open_revision(project, name, TerminalObserver()) as run:
         done = purge_document(run, path) if path else purge_organization(run)
     if as_json:
         show_json([{"organization": name, **asdict(done)}])
     else:
         _show_purge(name, path, done)
-    _tell_dagster(project, name, is_retired=everything)
-    sync_after(project, name)
+    _pass_on(project, name, is_retired=everything)
 
 
 def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
@@ -156,11 +150,12 @@ def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
         show(f"It is retired. Only `cenote-pipeline run --organization {name}` brings it back.")
 
 
-def _tell_dagster(project: "Project", name: str, is_retired: bool = False) -> None:
-    """Report the new version, so that assets downstream hear of it."""
+def _pass_on(project: "Project", name: str, is_retired: bool = False) -> None:
+    """Bring a version that no run made to Dagster's assets downstream, and to the SQL mirror."""
     from cenote_pipeline.defs.announcing import Announcer
     from cenote_pipeline.defs.deployment import Deployment
     from cenote_pipeline.defs.home import open_instance
+    from cenote_pipeline.lake.sql import sync_if_configured
 
     deployment = Deployment(replace(project, only=None))
     partitions = deployment.names.of("organizations")
@@ -170,3 +165,5 @@ def _tell_dagster(project: "Project", name: str, is_retired: bool = False) -> No
             Announcer(deployment).announce(instance, [name])
             if is_retired:
                 instance.delete_dynamic_partition(partitions, name)
+    if synced := sync_if_configured(deployment.store(name)):
+        say(describe_sync(name, synced))

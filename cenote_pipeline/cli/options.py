@@ -11,6 +11,7 @@ from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.settings import SETTINGS, parse_setting
 
 if TYPE_CHECKING:
+    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.project.discovery import Project
 
 Command = Callable[..., Any]
@@ -89,9 +90,15 @@ def lake_organizations(project: "Project") -> list[str]:
     return [project.only] if project.only else names
 
 
-def one_organization(project: "Project") -> str:
-    """The organization for a command that works on exactly one."""
-    names = lake_organizations(project)
-    if len(names) > 1:
-        raise ConfigurationError(f"Name one with --organization: {', '.join(names)}.")
-    return names[0]
+def lake_stores(project: "Project") -> list["OrganizationStore"]:
+    from cenote_pipeline.lake.store import OrganizationStore
+
+    return [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
+
+
+def one_store(project: "Project") -> "OrganizationStore":
+    """For a command that works on exactly one organization."""
+    if len(stores := lake_stores(project)) > 1:
+        names = ", ".join(store.organization for store in stores)
+        raise ConfigurationError(f"Name one with --organization: {names}.")
+    return stores[0]

@@ -10,7 +10,7 @@ from cenote_pipeline.cli.options import (
     project_options,
     setting_options,
 )
-from cenote_pipeline.cli.terminal import count, exit_code, show, show_json
+from cenote_pipeline.cli.terminal import at_most, count, exit_code, show, show_json
 from cenote_pipeline.errors import ConfigurationError, RefusedError
 from cenote_pipeline.settings import SETTINGS
 
@@ -100,9 +100,7 @@ def _lines(found: dict[str, Any]) -> list[tuple[str, str]]:
         ),
     ]
     for check, faults in found["warnings"].items():
-        lines += [("Warning", f"{check}: {fault}") for fault in faults[:_WARNINGS_SHOWN]]
-        if more := len(faults[_WARNINGS_SHOWN:]):
-            lines.append(("Warning", f"{check}: {more:,} more; --json lists all."))
+        lines += [("Warning", f"{check}: {fault}") for fault in at_most(_WARNINGS_SHOWN, faults)]
     return lines
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.options import json_option, lake_stores, project_options
 from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json
 
 if TYPE_CHECKING:
@@ -49,11 +49,9 @@ def report(
 
     It opens offline. It holds document text whatever the access lists, so only you may read it.
     """
-    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.reporting.report import write_report
 
-    stores = [OrganizationStore(project.lake, name) for name in lake_organizations(project)]
-    summaries = write_report(stores, file, text_mb, first, despite_damage)
+    summaries = write_report(lake_stores(project), file, text_mb, first, despite_damage)
     if as_json:
         show_json([{key: s[key] for key in _PRINTED} | {"file": str(file)} for s in summaries])
         return

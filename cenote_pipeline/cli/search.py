@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cenote_pipeline.cli.excerpts import excerpt, pages, quoted
-from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.options import json_option, lake_stores, project_options
 from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json
 from cenote_pipeline.errors import ConfigurationError
 
@@ -39,17 +39,15 @@ def search(
     as_json: bool,
 ) -> None:
     """Search the live chunks by keywords (BM25), in each organization apart."""
-    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.reporting.search import search_chunks
 
     text = " ".join(query).encode(errors="replace").decode()
     if not any(character.isalnum() for character in text):
         raise ConfigurationError("The query has no word to search for.")
     found = {}
-    for name in lake_organizations(project):
+    for store in lake_stores(project):
         with despite_damage():
-            store = OrganizationStore(project.lake, name)
-            found[name] = search_chunks(store, text, limit, groups or None, passage)
+            found[store.organization] = search_chunks(store, text, limit, groups or None, passage)
     if as_json:
         show_json([{"organization": name, "hits": hits} for name, hits in found.items()])
         return

@@ -13,13 +13,19 @@ from cenote_pipeline.cli.options import (
     lake_organizations,
     project_options,
 )
-from cenote_pipeline.cli.terminal import count, despite_damage, show, show_json, show_table
+from cenote_pipeline.cli.terminal import (
+    count,
+    despite_damage,
+    failure_lines,
+    show,
+    show_json,
+    show_table,
+)
 from cenote_pipeline.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
 
-_FAILURES_SHOWN = 20
 _MAX_AGE = "26h"
 """A night, and two hours for its runs."""
 
@@ -115,20 +121,17 @@ def _headline(state: dict[str, Any]) -> str:
 
 
 def _remarks(state: dict[str, Any]) -> list[str]:
-    from cenote_pipeline.lake.manifest import PAUSES
     from cenote_pipeline.pipeline.access.remarks import warning_lines
 
-    lines = [state["last_run"] and state["last_run"]["message"]]
+    lines = list(state["troubles"])
     if state["error"]:
         lines.append(f"Only what the lake holds is counted. {state['error']}")
     lines += [
         f"Not revoked until a run is published: {revocation}"
         for revocation in state["revocations_waiting"]
-        if revocation not in (lines[0] or "")
+        if revocation not in " ".join(state["troubles"])
     ]
     lines += warning_lines(state["held"], state["warnings"])
-    if state["paused"]:
-        lines.append(f"The schedule and the sensor skip it. {PAUSES[state['paused']]}")
     if gone := state["documents_gone"]:
         lines.append(
             f"Gone from the source, but live until the next run: {count(gone, 'document')}."
@@ -137,10 +140,7 @@ def _remarks(state: dict[str, Any]) -> list[str]:
         if version != state["version"]:
             seen = f"version {version}" if version else "nothing"
             lines.append(f"The consumer {consumer} has acknowledged {seen}.")
-    for file in state["failed"][:_FAILURES_SHOWN]:
-        kept = " Its last good text stays live." if file["stale"] else ""
-        message = file["error_message"].removesuffix(f" {file['remedy']}")
-        lines.append(f"Failed: {message} {file['remedy']}{kept}")
-    if more := len(state["failed"][_FAILURES_SHOWN:]):
-        lines.append(f"{more:,} more have failed; --json lists all.")
-    return [line for line in lines if line]
+    for file in state["failed"]:
+        if not file["error_message"].endswith(file["remedy"]):
+            file["error_message"] += f" {file['remedy']}"
+    return lines + failure_lines(state["failed"])

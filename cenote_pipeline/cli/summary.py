@@ -11,7 +11,7 @@ import polars as pl
 
 from cenote_pipeline.cli.launch import Launch
 from cenote_pipeline.cli.options import flag_of
-from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
+from cenote_pipeline.cli.terminal import count, exit_code, failure_lines, say, show, show_json
 from cenote_pipeline.errors import CenoteError, StorageError
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.statistics import read_runs
@@ -20,13 +20,12 @@ from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
 from cenote_pipeline.project.discovery import Project
 
 _COUNTS = ("documents_extracted", "documents_chunked", "chunks", "needs_embedding")
-_FAILURES_SHOWN = 20
 _OF_ONE_RUN = ("workers", "dask_scheduler")
 """Settings that change nothing in the lake."""
 
 
 def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) -> int:
-    summaries, codes = [], {0}
+    summaries, codes = [], set()
     for launch in launches:
         summary, row = _summarize(project, launch)
         summaries.append(summary)
@@ -39,18 +38,17 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
             _say_what_was_undone(
                 launch.before, OrganizationStore(project.lake, launch.organization)
             )
-        if lines := warning_lines(summary["held"], summary["warnings"]):
-            say(*(f"  {line}" for line in lines))
-        if summary["held"]:
+        for line in warning_lines(summary["held"], summary["warnings"]) + failure_lines(
+            summary["failed"]
+        ):
+            say(f"  {line}")
+        if summary["held"] or summary["failed"]:
             codes.add(4)
-        if failed := summary["failed"]:
-            codes.add(4)
-            _say_failures(failed)
     if as_json:
         show_json(summaries)
     elif any(summary["version"] for summary in summaries):
         _show_next_steps(project)
-    return next(code for code in (1, 2, 3, 4, 0) if code in codes)
+    return min(codes, default=0)
 
 
 def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -121,14 +119,6 @@ def _say_error(organization: str, error: BaseException) -> None:
     is_refusal = exit_code(error) == 3 and not isinstance(error, StorageError)
     refused = " Nothing was published." if is_refusal else ""
     say(f"{organization}: {'refused' if refused else 'error'}. {error}{refused}")
-
-
-def _say_failures(failed: list[dict[str, Any]]) -> None:
-    for file in failed[:_FAILURES_SHOWN]:
-        kept = " Its last good text stays live." if file["stale"] else ""
-        say(f"  Failed: {file['error_message']}{kept}")
-    if more := len(failed[_FAILURES_SHOWN:]):
-        say(f"  {more:,} more are in the documents table.")
 
 
 def _show_next_steps(project: Project) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.options import json_option, lake_stores, project_options
 from cenote_pipeline.cli.terminal import count, exit_code, say, show, show_json
 from cenote_pipeline.errors import CenoteError, ConfigurationError
 
@@ -26,15 +26,14 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
     An organization that the database has from another lake is replaced.
     """
     from cenote_pipeline.lake.sql import URL_VARIABLE, Synced, configured_url, mirror
-    from cenote_pipeline.lake.store import OrganizationStore
 
     if not (url := url or configured_url()):
         raise ConfigurationError(f"Name a database: give its URL, or set {URL_VARIABLE}.")
     results, code = [], 0
-    for name in lake_organizations(project):
-        synced, problem = Synced(None), None
+    for store in lake_stores(project):
+        name, synced, problem = store.organization, Synced(None), None
         try:
-            synced = mirror.sync(OrganizationStore(project.lake, name), url, take_over=True)
+            synced = mirror.sync(store, url, take_over=True)
         except ConfigurationError:
             raise
         except CenoteError as error:  # One organization's rows do not hold up the others'.
@@ -42,22 +41,13 @@ def sync(project: "Project", url: str | None, as_json: bool) -> int:
             say(f"Error: {error}")
         results.append({"organization": name, **asdict(synced), "error": problem})
         if not as_json and not problem:
-            show(_describe(name, synced))
+            show(describe_sync(name, synced))
     if as_json:
         show_json(results)
     return code
 
 
-def sync_after(project: "Project", name: str) -> None:
-    """For a command that publishes a version outside the job."""
-    from cenote_pipeline.lake.sql import sync_if_configured
-    from cenote_pipeline.lake.store import OrganizationStore
-
-    if synced := sync_if_configured(OrganizationStore(project.lake, name)):
-        say(_describe(name, synced))
-
-
-def _describe(name: str, synced: "Synced") -> str:
+def describe_sync(name: str, synced: "Synced") -> str:
     if synced.version is None:
         return f"{name}: there is no version to mirror yet."
     added = count(synced.chunks_added, "chunk")

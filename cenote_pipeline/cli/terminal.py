@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from typing import Any
 
 import click
 
 from cenote_pipeline.errors import ConfigurationError, DamageError, RefusedError
 
 _CONTROLS = re.compile("[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FAILURES_SHOWN = 20
 _MET_DAMAGE = "cenote.met_damage"
 
 
@@ -60,6 +62,17 @@ def show_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def at_most(most: int, lines: Sequence[str], the_rest: str = "--json lists all") -> list[str]:
+    more = len(lines[most:])
+    return [*lines[:most], f"and {more:,} more; {the_rest}."] if more else list(lines)
+
+
+def failure_lines(files: Iterable[Mapping[str, Any]]) -> list[str]:
+    kept = " Its last good text stays live."
+    lines = [f"Failed: {file['error_message']}{kept if file['stale'] else ''}" for file in files]
+    return at_most(_FAILURES_SHOWN, lines)
 
 
 def exit_code(error: BaseException) -> int:

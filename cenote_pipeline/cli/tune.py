@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cenote_pipeline.cli.options import Command, json_option, one_organization, project_options
-from cenote_pipeline.cli.terminal import count, show, show_json, show_table
+from cenote_pipeline.cli.options import Command, json_option, one_store, project_options
+from cenote_pipeline.cli.terminal import at_most, count, show, show_json, show_table
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.settings import parse_setting
 
@@ -58,13 +58,12 @@ def tune(
     answers it, or both.
     """
     from cenote_pipeline.cli.progress import TerminalObserver
-    from cenote_pipeline.lake.store import OrganizationStore
     from cenote_pipeline.pipeline.run import last_set_up
     from cenote_pipeline.reporting.questions import read_questions
     from cenote_pipeline.reporting.ranking import embedding_ranker, rank_by_keywords
     from cenote_pipeline.reporting.tuning import Trial, tune_settings
 
-    store = OrganizationStore(project.lake, name := one_organization(project))
+    name = (store := one_store(project)).organization
     if chunker := last_set_up(project, store).plugins.chunker:
         raise ConfigurationError(f"{name} is cut by {chunker}, which these settings do not steer.")
     asked = read_questions(questions)
@@ -86,10 +85,11 @@ def _show_scope(found: dict[str, Any], ranker: str) -> None:
         f"{count(found['documents'], 'document')}, ranked by {ranker}."
         + (f" {others:,} more documents are left out; see --sample-mb." if others else "")
     )
-    for question in found["questions_left_out"][:_LEFT_OUT_SHOWN]:
-        show(f"  The question on line {question['line']} is left out. {question['reason']}")
-    if more := len(found["questions_left_out"][_LEFT_OUT_SHOWN:]):
-        show(f"  {more:,} more are left out; --json lists all.")
+    wording = "The question on line {line} is left out. {reason}"
+    for line in at_most(
+        _LEFT_OUT_SHOWN, list(map(wording.format_map, found["questions_left_out"]))
+    ):
+        show(f"  {line}")
 
 
 def _show_results(results: list[dict[str, Any]], with_intervals: bool) -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cenote_pipeline.cli.options import json_option, lake_organizations, project_options
+from cenote_pipeline.cli.options import json_option, lake_stores, project_options
 from cenote_pipeline.cli.terminal import count, show, show_json
 from cenote_pipeline.errors import Remedy
 
@@ -22,11 +22,10 @@ def verify(project: "Project", as_json: bool) -> int:
     """
     from cenote_pipeline.lake import verification
     from cenote_pipeline.lake.storage import open_lake
-    from cenote_pipeline.lake.store import OrganizationStore
 
     results, shared = [], open_lake(project.lake).damaged()
-    for name in lake_organizations(project):
-        store = OrganizationStore(project.lake, name)
+    for store in lake_stores(project):
+        name = store.organization
         damaged = [*shared, *map(store.storage.locate, verification.verify(store))]
         results.append({"organization": name, "damaged": damaged})
         if as_json:

@@ -5,14 +5,17 @@ from typing import Any
 
 import dagster as dg
 
-from cenote_pipeline.defs.assets import build_assets
+from cenote_pipeline.defs.assets import build_pipeline
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.defs.schedules import build_schedule
 from cenote_pipeline.defs.sensors import build_sensor
 from cenote_pipeline.defs.sql_mirror import build_sql_mirror
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.sql import configured_url
 from cenote_pipeline.project.discovery import PathLike, Project
+
+NIGHTLY = "0 2 * * *"
 
 
 def build_definitions(
@@ -21,7 +24,7 @@ def build_definitions(
     lake: PathLike | None = None,
     sources: PathLike | None = None,
     key_prefix: str | Sequence[str] = (),
-    cron: str | None = "0 2 * * *",
+    cron: str | None = NIGHTLY,
     timezone: str = "UTC",
     sensor: bool = True,
     pool: str | None = None,
@@ -37,9 +40,11 @@ def build_definitions(
     """
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
     names = Names(tuple(filter(None, prefix)))
-    deployment = Deployment(Project.locate(lake, sources, config), names)
+    deployment = Deployment(
+        Project.locate(lake, sources, config), names, pool=pool, op_tags=op_tags
+    )
     try:
-        return assemble(deployment, cron, timezone, sensor, tags, pool, op_tags)
+        return assemble(deployment, cron, timezone, sensor, tags)
     except dg.DagsterInvalidDefinitionError as error:
         advice = "Check key_prefix, cron, timezone, pool and the tags."
         raise ConfigurationError(f"{advice} {error}") from None
@@ -47,14 +52,15 @@ def build_definitions(
 
 def assemble(
     deployment: Deployment,
-    cron: str | None = "0 2 * * *",
+    cron: str | None = NIGHTLY,
     timezone: str = "UTC",
     sensor: bool = True,
     tags: Mapping[str, Any] | None = None,
-    pool: str | None = None,
-    op_tags: Mapping[str, Any] | None = None,
 ) -> dg.Definitions:
-    assets = build_assets(deployment, pool, op_tags) + build_sql_mirror(deployment, pool, op_tags)
+    assets = [
+        build_pipeline(deployment),
+        *([build_sql_mirror(deployment)] if configured_url() else []),
+    ]
     job = dg.define_asset_job(
         deployment.names.of("job"),
         assets,

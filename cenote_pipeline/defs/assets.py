@@ -1,9 +1,8 @@
 """The assets. They are one Dagster step, so that they share one lock and one set of workers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Any
 
 import dagster as dg
 
@@ -28,22 +27,20 @@ from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.reporting.webhook import report_troubles
 
 
-def build_assets(
-    deployment: Deployment, pool: str | None, op_tags: Mapping[str, Any] | None
-) -> list[dg.AssetsDefinition]:
+def build_pipeline(deployment: Deployment) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=deployment.names.of("pipeline"),
         specs=asset_specs(deployment),
         check_specs=check_specs(deployment.names),
         config_schema=launchpad_fields(),
         can_subset=True,
-        pool=pool,
-        op_tags=op_tags,
+        pool=deployment.pool,
+        op_tags=deployment.op_tags,
     )
     def pipeline(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         yield from _Pipeline(deployment, context).events()
 
-    return [pipeline]
+    return pipeline
 
 
 class _Pipeline(Step):

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from cenote_pipeline.defs import build_definitions
+from cenote_pipeline.defs import NIGHTLY, build_definitions
 
 _FIRST_ATTRIBUTES = {"sources": "data/raw", "lake": "data/lake"}
 
@@ -28,7 +28,7 @@ class CenoteComponent(dg.Component, dg.Resolvable):
     lake: str | None = None
     sources: str | None = None
     key_prefix: str | list[str] = ""
-    cron: str | None = "0 2 * * *"
+    cron: str | None = NIGHTLY
     timezone: str = "UTC"
     sensor: bool = True
     pool: str | None = None

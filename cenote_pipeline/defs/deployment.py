@@ -1,6 +1,8 @@
 """What one set of definitions works on, and how it behaves in its Dagster."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.lake.store import OrganizationStore
@@ -21,6 +23,8 @@ class Deployment:
     """The command has none: whoever started it sees the outage at once."""
     troubles: dict[str, list[Trouble]] | None = None
     """Where the command keeps each organization's, or a run of N would read N times N records."""
+    pool: str | None = None
+    op_tags: Mapping[str, Any] | None = None
 
     @property
     def report(self) -> ReportLink:

@@ -160,10 +160,7 @@ def _chunks(store: OrganizationStore, manifest: Manifest, changes: Changes) -> M
     return {
         ROWS: manifest.chunks,
         "version": manifest.version,
-        "chunks_added": changes.added,
-        "chunks_updated": changes.updated,
-        "chunks_deleted": changes.deleted,
-        "needs_embedding": changes.needs_embedding,
+        **changes.as_columns(),
         "path": dg.MetadataValue.path(store.storage.locate_table("chunks")),
     }
 

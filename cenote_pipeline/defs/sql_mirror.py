@@ -1,8 +1,6 @@
 """The asset after `chunks` that brings the SQL database up to date."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
 
 import dagster as dg
 
@@ -12,15 +10,13 @@ from cenote_pipeline.defs.metadata import data_version
 from cenote_pipeline.defs.statistics import dashboard_event
 from cenote_pipeline.errors import ConfigurationError, Message, message_of
 from cenote_pipeline.lake.attempts import amend_attempt, last_attempt
-from cenote_pipeline.lake.sql import URL_VARIABLE, configured_url, sync_if_configured
+from cenote_pipeline.lake.sql import URL_VARIABLE, sync_if_configured
 from cenote_pipeline.pipeline.recording import mirror_state
 from cenote_pipeline.reporting.webhook import report_troubles
 
 
-def build_sql_mirror(
-    deployment: Deployment, pool: str | None, op_tags: Mapping[str, Any] | None
-) -> list[dg.AssetsDefinition]:
-    """No asset without a URL. The URL is no run config, which Dagster would store and show."""
+def build_sql_mirror(deployment: Deployment) -> dg.AssetsDefinition:
+    """The URL is no run config, which Dagster would store and show."""
     names = deployment.names
 
     @dg.asset(
@@ -30,13 +26,13 @@ def build_sql_mirror(
         group_name=names.of("pipeline"),
         kinds={"sql"},
         partitions_def=names.partitions,
-        pool=pool,
-        op_tags=op_tags,
+        pool=deployment.pool,
+        op_tags=deployment.op_tags,
     )
     def sql_mirror(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
         yield from _Mirror(deployment, context).events()
 
-    return [sql_mirror] if configured_url() else []
+    return sql_mirror
 
 
 class _Mirror(Step):

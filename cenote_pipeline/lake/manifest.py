@@ -29,6 +29,16 @@ class Changes(Struct, frozen=True):
     needs_embedding: int = 0
     tokens_to_embed: int = 0
 
+    def as_columns(self) -> dict[str, int]:
+        """By the names that they have in `statistics`, in JSON and in Dagster."""
+        return {
+            "chunks_added": self.added,
+            "chunks_updated": self.updated,
+            "chunks_deleted": self.deleted,
+            "needs_embedding": self.needs_embedding,
+            "tokens_to_embed": self.tokens_to_embed,
+        }
+
 
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT

@@ -55,14 +55,7 @@ def _record(run: Run, figures: dict[str, float], error: Exception | None) -> Non
     ending = ending_of(store, run.request.run_id, run.started_at, error)
     if is_new and not error:
         ending = replace(ending, outcome="published")
-    row |= figures | {
-        "chunks_added": changes.added,
-        "chunks_updated": changes.updated,
-        "chunks_deleted": changes.deleted,
-        "needs_embedding": changes.needs_embedding,
-        "tokens_to_embed": changes.tokens_to_embed,
-    }
-    record_run(store, row | ending.as_row())
+    record_run(store, row | figures | changes.as_columns() | ending.as_row())
     run.log(
         "run_completed",
         outcome=ending.outcome,

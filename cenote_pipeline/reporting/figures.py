@@ -51,9 +51,7 @@ def _history(store: OrganizationStore, runs: pl.DataFrame, count: int) -> list[d
             "message": made.restored_version and f"To version {made.restored_version}.",
             "version": made.version,
             "chunks": made.chunks,
-            "chunks_added": made.changes.added,
-            "chunks_deleted": made.changes.deleted,
-            "tokens_to_embed": made.changes.tokens_to_embed,
+            **made.changes.as_columns(),
         }
         for made in others
         if made.made_by != "run"

@@ -53,11 +53,7 @@ def plan_run(
             "folders_excluded": listing.excluded_folders,
             **_documents(run.baseline.catalogue, cut.catalogue),
             "chunks": verdict.draft.chunks,
-            "chunks_added": changes.added,
-            "chunks_updated": changes.updated,
-            "chunks_deleted": changes.deleted,
-            "needs_embedding": changes.needs_embedding,
-            "tokens_to_embed": changes.tokens_to_embed,
+            **changes.as_columns(),
             "cost": None if price is None else changes.tokens_to_embed * price / 1e6,
         }
 

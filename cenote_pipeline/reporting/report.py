@@ -155,9 +155,8 @@ def _summary(
     (state,) = describe_states({store.organization: troubles_of(store)}, is_served)
     settings = live and {k: live.settings[k] for k in ("chunk_size", "chunk_overlap", "tokenizer")}
     rows = listed.select(_LISTED).rows()
-    return (
-        gather_figures(store, live, RUNS_SHOWN) | state | {"settings": settings, "documents": rows}
-    )
+    more = {"last_run": last_attempt(store).last, "settings": settings, "documents": rows}
+    return gather_figures(store, live, RUNS_SHOWN) | state | more
 
 
 def _printable(text: str) -> str:

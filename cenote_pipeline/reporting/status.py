@@ -18,6 +18,7 @@ from cenote_pipeline.pipeline.readings import cached_readings
 from cenote_pipeline.pipeline.run import Observer, Request, Run, last_set_up, new_run
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.concerns import remedy_for
+from cenote_pipeline.reporting.troubles import troubles_of_runs
 from cenote_pipeline.sources.listing import list_files
 
 DOCUMENT_STAGES = ("uploaded", "extracted", "chunking", "embedding", "ready", "failed", "skipped")
@@ -32,6 +33,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
         "documents_by_stage": dict.fromkeys(DOCUMENT_STAGES, 0),
         "documents_gone": 0,
         "consumers": {},
+        "troubles": [],
         "failed": [],
         "held": [],
         "warnings": {},
@@ -57,7 +59,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
     state["documents_by_stage"].update(documents["stage"].value_counts().rows())
     gone = published.drop_nulls("text_key").join(documents, on="document_id", how="anti")
     failed = documents.filter(stage="failed").sort("source_path")
-    last_run = last_attempt(store).last
+    last_run = (attempt := last_attempt(store)).last
     if state["error"] or (live and live.paused) or (last_run and last_run.message):
         state["revocations_waiting"] = waiting_revocations(organization, run.baseline)
     return state | {
@@ -66,6 +68,7 @@ def describe_status(project: Project, name: str) -> dict[str, Any]:
         "version": live.version if live else None,
         "paused": live.paused if live else None,
         "last_run": last_run and last_run.as_row(),
+        "troubles": [trouble.text for trouble in troubles_of_runs(store, live, attempt)],
         "documents_gone": gone.height,
         "consumers": consumers,
         "failed": [_failure(row) for row in failed.iter_rows(named=True)],

@@ -45,17 +45,29 @@ def troubles_of(store: OrganizationStore, max_age: timedelta | None = None) -> l
     live, attempt = store.live(), last_attempt(store)
     if live and live.purged:
         return [Trouble(GRAVE, attempt.mirror_fault)] if attempt.mirror_fault else []
-    grave = _failure(store, attempt), attempt.mirror_fault, _held(store, live)
-    troubles = [Trouble(GRAVE, said) for said in (*grave, _silence(attempt, max_age)) if said]
+    troubles = troubles_of_runs(store, live, attempt)
+    troubles += [
+        Trouble(GRAVE, said) for said in (_held(store, live), _silence(attempt, max_age)) if said
+    ]
     failed = store.scan(live, "catalogue").filter(status="failed")
     failed_files = failed.select("document_id", "source_path", "error_code").collect()
     is_new = pl.col("document_id").is_in(attempt.newly_failed)
     for code, lead, kind in ((NEW_FAILURES, "Newly failed", is_new), (KNOWN, "Failed", ~is_new)):
         if names := sorted(f"{path} ({why})" for _, path, why in failed_files.filter(kind).rows()):
             troubles.append(Trouble(code, (f"{lead}: {_some(names, ', ')}",), True))
+    return sorted(troubles, key=lambda trouble: (trouble.code == KNOWN, trouble.code))
+
+
+def troubles_of_runs(
+    store: OrganizationStore, live: Manifest | None, attempt: Attempt
+) -> list[Trouble]:
+    """Those that are about no document."""
+    grave = _failure(store, attempt), attempt.mirror_fault
+    troubles = [Trouble(GRAVE, said) for said in grave if said]
     if live and live.paused:
-        skipped = "The schedule and the sensor skip it.", PAUSES[live.paused]
-        troubles.append(Trouble(KNOWN, skipped))
+        troubles.append(
+            Trouble(KNOWN, ("The schedule and the sensor skip it.", PAUSES[live.paused]))
+        )
     return troubles
 
 

@@ -74,6 +74,7 @@ def test_a_run_that_left_no_row_gives_3_but_one_that_is_going_on_does_not(site):
         amend_attempt(site.store, running="one")
         assert check(site)[0] == 0
     assert check(site)[0] == 3 and "killed" in check(site)[1]
+    assert "killed" in describe_status(site.project, "acme")["troubles"][0]
     error = ConfigurationError("cenote.yaml, line 1: no.")
     note_failure(site.store, ending_of(site.store, "two", datetime.now(UTC), error))
     assert check(site) == (3, "acme: The last run failed. cenote.yaml, line 1: no.\n")

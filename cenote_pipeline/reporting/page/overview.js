@@ -29,7 +29,7 @@ function overview(o) {
 }
 
 function headline(o) {
-  const last = o.runs.at(-1);
+  const last = o.last_run;
   const { chunk_size, chunk_overlap, tokenizer } = o.settings ?? {};
   const facts = o.version
     ? `Version ${o.version}, published ${moment(o.published_at)} UTC · ` +
