@@ -74,6 +74,7 @@ bounds = _quick(raw.FPDFPageObj_GetBounds)
 matrix_of = _quick(raw.FPDFPageObj_GetMatrix)
 fill_color = _quick(raw.FPDFPageObj_GetFillColor)
 stroke_color = _quick(raw.FPDFPageObj_GetStrokeColor)
+stroke_width = _quick(raw.FPDFPageObj_GetStrokeWidth)
 set_active = _quick(raw.FPDFPageObj_SetIsActive)
 
 draw_mode = _quick(raw.FPDFPath_GetDrawMode)

@@ -26,7 +26,6 @@ def rendered(
         rotation=-source.get_rotation() % 360,
         crop=(box.left, page.height - bottom, page.width - right, box.top),
         grayscale=not in_color,
-        draw_annots=False,
         may_draw_forms=False,
     )
     picture: Image.Image = bitmap.to_pil().convert("RGB" if in_color else "L")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.layout.arrangement import arrange, sure_tables
 from cenote_pipeline.readers.layout.line_numbers import line_numbers
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
@@ -106,10 +107,7 @@ def _typed(
     """The text that the page shows. What it hides, and its line numbers, are recorded."""
     with closing(source.get_textpage()) as text:
         letters = Letters(source, text)
-        words = letters.words()
-        if hidden := visibility.hidden_words(source, contents, letters, words, memory):
-            starts = {word.start for word in hidden}
-            words = [word for word in words if word.start not in starts]
+        words, hidden = visibility.sort(source, contents, letters, letters.words(), memory)
         angle = _main_angle(words, source.get_rotation()) if words else source.get_rotation()
         frame = Frame(source.get_bbox(), angle)
         rules, edges = rules_and_shade_edges(contents.shapes, frame)
@@ -129,9 +127,10 @@ def _typed(
             own = Frame(source.get_bbox(), other)
             loose.turned_rules[other] = rules_and_shade_edges(contents.shapes, own)
             loose.stand_ins |= stand_ins(pieces, own, frame, loose.pieces)
-    if hidden:
+    if hidden or letters.off_the_page:
         loose.hidden = [piece for pieces in in_pieces(hidden).values() for piece in pieces]
-        page.removed.append(("\n".join(piece.text for piece in loose.hidden), "boilerplate"))
+        unseen = [*(piece.text for piece in loose.hidden), *letters.off_the_page]
+        page.removed.append((record_of(" ".join(unseen)), "boilerplate"))
     if numbers := dict.fromkeys(line_numbers(loose.pieces, rules)):
         page.removed.append((" ".join(piece.text for piece in numbers), "boilerplate"))
         loose.pieces = [piece for piece in loose.pieces if piece not in numbers]

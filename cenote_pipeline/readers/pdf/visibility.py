@@ -6,30 +6,29 @@ that changes no pixel is left out. So a wrong suspicion costs time, and never te
 
 import ctypes
 import re
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
-from itertools import count, repeat
-from operator import attrgetter
+from itertools import groupby, repeat
 
 import pypdfium2 as pdfium
+from msgspec.structs import replace
 from PIL import Image, ImageChops
 
+from cenote_pipeline.readers.hidden import DARK, FAINTEST
 from cenote_pipeline.readers.layout.page import Box, around
 from cenote_pipeline.readers.pdf import calls
-from cenote_pipeline.readers.pdf.drawings import THICKEST_RULE
+from cenote_pipeline.readers.pdf.covers import Covers, Proof
 from cenote_pipeline.readers.pdf.frames import Frame, Sides
 from cenote_pipeline.readers.pdf.memory import Memory
-from cenote_pipeline.readers.pdf.objects import Color, Contents, Group, Shape, left_out
+from cenote_pipeline.readers.pdf.objects import Contents, Group, left_out
 from cenote_pipeline.readers.pdf.rendering import rendered, within
 from cenote_pipeline.readers.pdf.words import Letters, Word
 
-_FAINTEST = 10  # shades of 255 by which text must differ from its ground to be seen
 _DPI = 110
 _MOST_TRIALS = 12  # on one page; further suspects are kept
 _LONGEST_NAME = 256  # characters of a layer's name
-_PAPER = (255, 255, 255, 255)
+_SMALL_LETTERS = 0.5  # ems above the baseline
+_FEWEST_LETTERS = 2  # hidden in a word that partly shows
 _GROUP_IN_A_LAYER = re.compile(rb"/OC\s+\d+\s+\d+\s+R")
 _NO_GROUP = Group()
 
@@ -41,34 +40,45 @@ class Visibility:
         # PDFium does not tell which layer a group is in. A group's entry is never compressed.
         self._has_layered_groups = bool(_GROUP_IN_A_LAYER.search(data))
 
-    def hidden_words(
+    def sort(
         self,
         source: pdfium.PdfPage,
         contents: Contents,
         letters: Letters,
         words: list[Word],
         memory: Memory,
-    ) -> list[Word]:
-        """`memory` has the names of the layers that have proved to be on."""
+    ) -> tuple[list[Word], list[Word]]:
+        """The shown and the hidden. `memory` names the layers that have proved to be on."""
         runs = list({word.run: None for word in words if word.run})
         layer_of = self._layers(runs, contents, memory)
         trials: defaultdict[Hashable, list[Word]] = defaultdict(list)
         trials["clipped"] += _clipped(words, runs, contents)
-        trials["merged"] += _lost_in_the_ground(words, contents)
+        covered = Covers(source, contents, words).suspects()
+        proofs = {word.start: proof for word, proof in covered}
+        trials["covered"] += (word for word, _ in covered)
         for word in words if layer_of else ():
             if word.run in layer_of:
                 trials[layer_of[word.run]].append(word)
         hidden: dict[int, Word] = {}
+        rests: dict[int, list[Word]] = {}
         tried = [trial for trial in trials.items() if trial[1]][:_MOST_TRIALS]
         # Of a text and its shadow, PDFium gives the letters of the first only. That may be the
         # shadow, so it stands for both.
         twins = set(contents.texts) - letters.all_runs() if tried else set()
         for name, suspects in tried:
-            unseen = _unseen(source, letters, suspects, twins)
-            hidden.update((word.start, word) for word in unseen)
-            if not unseen and isinstance(name, bytes) and name:
+            trial, found = _Trial(source, letters, suspects, twins), False
+            is_covered = name == "covered"
+            for word in suspects:
+                proof = proofs.get(word.start, "blank" if word.type.hidden else "no change")
+                if trial.proves(word, proof) or (is_covered and trial.is_barred(word, proof)):
+                    hidden[word.start], rests[word.start], found = word, [], True
+                elif is_covered and word.start not in hidden and (x := trial.in_part(word, proof)):
+                    rests[word.start], hidden[word.start] = x
+            if not found and isinstance(name, bytes) and name:
                 memory.learn([name])
-        return [hidden[start] for start in sorted(hidden)]
+        if hidden:
+            words = [part for word in words for part in rests.get(word.start, [word])]
+        return words, [hidden[start] for start in sorted(hidden)]
 
     def _layers(self, runs: list[int], contents: Contents, memory: Memory) -> dict[int, Hashable]:
         """The runs that may be in a layer that is off, each with what stands for its layers."""
@@ -139,79 +149,73 @@ def _holds(sides: Sides, word: Word) -> bool:
     return sides[0] <= word.x <= sides[2] and sides[1] <= word.y <= sides[3]
 
 
-def _lost_in_the_ground(words: list[Word], contents: Contents) -> list[Word]:
-    """Words without ink, in the colour of their ground, or under it. A scan's are not."""
-    ground = _grounds(words, contents.shapes)
-    place = dict(zip(contents.order, count())) if ground else {}
-    unseen = {k for k in {w.type for w in words} if k.hidden or _is_alike(k.color, _PAPER)}
-    suspects = []
-    for word in words if ground or unseen else ():
-        if (shape := ground.get(word.start)) is None:
-            is_suspect = bool(unseen) and word.type in unseen
-        elif shape.fill is None:
-            is_suspect = False
-        else:
-            is_covered = place[shape.address] > place.get(word.run, len(place))
-            is_suspect = is_covered or word.type.hidden or _is_alike(word.type.color, shape.fill)
-        if is_suspect:
-            suspects.append(word)
-    return suspects
+class _Trial:
+    """The page around the suspects as it shows, and what changes there without them."""
+
+    def __init__(
+        self, source: pdfium.PdfPage, letters: Letters, suspects: list[Word], twins: set[int]
+    ) -> None:
+        self._page, self._letters = Frame(source.get_bbox(), 0), letters
+        self._area = within(Box(*around(map(self._box, suspects))), self._page, 1)
+        self._shown = rendered(source, self._area, _DPI, in_color=True)
+        with left_out([*twins, *(run for word in suspects for run in letters.runs(word))]):
+            without = rendered(source, self._area, _DPI, in_color=True)
+        self._change = ImageChops.difference(self._shown, without)
+
+    def proves(self, word: Word, proof: Proof) -> bool:
+        box = self._box(word)
+        rim = min(box.width, box.bottom - box.top) / 8  # Its edges may touch a neighbour.
+        inner = Box(box.left + rim, box.top + rim, box.right - rim, box.bottom - rim)
+        return self._holds(inner, proof)
+
+    def is_barred(self, word: Word, proof: Proof) -> bool:
+        """Whether a bar hides its small letters, though the tips of the tall ones may show."""
+        if word.type.angle or not any(map(str.isalnum, word.text)):
+            return False
+        box, top = self._box(word), word.baseline - _SMALL_LETTERS * word.type.size
+        rim = min(box.width, word.baseline - top) / 8
+        band = Box(box.left + rim, top + rim, box.right - rim, word.baseline - rim)
+        return self._holds(band, "dark" if proof == "dark" else "blank") and self._holds(
+            band, proof
+        )
+
+    def in_part(self, word: Word, proof: Proof) -> tuple[list[Word], Word] | None:
+        """The stretches that show, such as a comma beside a black box, and the hidden rest."""
+        spelled = self._letters.spelled(word) if len(word.text) > _FEWEST_LETTERS else []
+        # A scan's text lies only roughly on its letters, so one may well fall on blank paper.
+        proof = "dark" if proof == "blank" else proof
+        lost = {x.start for x in spelled if self.proves(x, proof) or self.is_barred(x, proof)}
+        hidden = [letter for letter in spelled if letter.start in lost]
+        if sum(letter.text.isalnum() for letter in hidden) < _FEWEST_LETTERS:
+            return None
+        runs = groupby(spelled, lambda letter: letter.start in lost)
+        shown = [_joined(list(run)) for is_lost, run in runs if not is_lost]
+        for part in shown:  # What is left of a name or a number must not pass for all of it.
+            before = "…" * (part.start > word.start and part.text[0].isalnum())
+            after = "…" * (part.end < word.end and part.text[-1].isalnum())
+            part.text = before + part.text + after
+        return shown, _joined(hidden)
+
+    def _box(self, word: Word) -> Box:
+        return within(self._page.box(self._letters.sides(word)), self._page)
+
+    def _holds(self, box: Box, proof: Proof) -> bool:
+        shown = self._shades(self._shown, box)
+        is_dark = max(most for _, most in shown) <= DARK
+        if proof == "no change":
+            faintest = DARK if is_dark else FAINTEST
+            return all(most <= faintest for _, most in self._shades(self._change, box))
+        return is_dark or (proof == "blank" and all(b - a <= FAINTEST for a, b in shown))
+
+    def _shades(self, picture: Image.Image, box: Box) -> list[tuple[int, int]]:
+        """The least and the most of red, green and blue."""
+        area, scale = self._area, picture.width / max(1, self._area.width)
+        left, right = (round(scale * (x - area.left)) for x in (box.left, box.right))
+        top, bottom = (round(scale * (y - area.top)) for y in (box.top, box.bottom))
+        part = picture.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+        return list(part.getextrema())  # type: ignore[arg-type]
 
 
-def _grounds(words: list[Word], shapes: list[Shape]) -> dict[int, Shape]:
-    """By each word's start, the last area or picture that is painted at its place."""
-    areas = [
-        shape
-        for shape in shapes
-        if (shape.fill or not shape.segments)
-        and shape.sides[3] - shape.sides[1] > THICKEST_RULE < shape.sides[2] - shape.sides[0]
-    ]
-    upwards = sorted(words, key=attrgetter("y")) if areas else []
-    levels = [word.y for word in upwards]
-    ground = {}
-    for shape in areas:
-        left, bottom, right, top = shape.sides
-        for word in upwards[bisect_left(levels, bottom) : bisect_right(levels, top)]:
-            if left <= word.x <= right:
-                ground[word.start] = shape
-    return ground
-
-
-@lru_cache(maxsize=1024)
-def _is_alike(color: str, ground: Color) -> bool:
-    return all(abs(a - b) <= _FAINTEST for a, b in zip(bytes.fromhex(color), ground, strict=False))
-
-
-def _unseen(
-    source: pdfium.PdfPage, letters: Letters, suspects: list[Word], twins: set[int]
-) -> list[Word]:
-    page = Frame(source.get_bbox(), 0)
-    boxes = [within(page.box(letters.sides(word)), page) for word in suspects]
-    area = within(Box(*around(boxes)), page, 1)
-    shown = rendered(source, area, _DPI, in_color=True)
-    with left_out([*twins, *(run for word in suspects for run in letters.runs(word))]):
-        change = ImageChops.difference(shown, rendered(source, area, _DPI, in_color=True))
-    # Text without ink may stand for letters that are drawn as shapes or shown in a picture.
-    return [
-        word
-        for word, box in zip(suspects, boxes, strict=True)
-        if _is_even(shown if word.type.hidden else change, area, box, word.type.hidden)
-    ]
-
-
-def _is_even(picture: Image.Image, area: Box, box: Box, in_any_color: bool) -> bool:
-    """Whether the box is black all over, or of any one colour. Its edges may touch a neighbour."""
-    scale = picture.width / max(1, area.width)
-    rim = min(box.width, box.bottom - box.top) / 8
-    sides = (
-        box.left + rim - area.left,
-        box.top + rim - area.top,
-        box.right - rim - area.left,
-        box.bottom - rim - area.top,
-    )
-    left, top, right, bottom = (round(scale * side) for side in sides)
-    part = picture.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    shades = [
-        [shade for shade, pixels in enumerate(band.histogram()) if pixels] for band in part.split()
-    ]
-    return all(used[-1] - (used[0] if in_any_color else 0) <= _FAINTEST for used in shades)
+def _joined(letters: list[Word]) -> Word:
+    text = "".join(letter.text for letter in letters)
+    return replace(letters[0], text=text, right=letters[-1].right, end=letters[-1].end)

@@ -56,6 +56,7 @@ class Letters:
         self._pointer = repeat(calls.pointer(text.raw))
         self.text, self._types = _letters(text), Types(text)
         self._frames: dict[int, Frame] = {}
+        self.off_the_page: list[str] = []
 
     def words(self) -> list[Word]:
         """The words within the page's edges, in the order in which they are drawn."""
@@ -135,6 +136,8 @@ class Letters:
                     (2 * y + top + bottom) / 4,
                 )
                 words.append(Word(text, left, right, baseline, kind, spaced, start, end, run, x, y))
+            else:
+                self.off_the_page.append(text)
         return halves
 
     def _frame(self, angle: int) -> Frame:

@@ -68,7 +68,10 @@ VISIBLE = {
 @pytest.mark.parametrize("how", HIDDEN)
 def test_what_no_viewer_shows_is_left_out_and_recorded(how):
     document = read(HIDDEN[how])
-    assert (document.content, removed(document)) == ("Dues are ten pounds", ["Old secret rate"])
+    assert (document.content, removed(document)) == (
+        "Dues are ten pounds",
+        ["Hidden text: 3 words"],
+    )
 
 
 @pytest.mark.parametrize("how", VISIBLE)
