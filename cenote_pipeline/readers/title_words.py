@@ -6,6 +6,8 @@ known by its type alone.
 
 import re
 
+from cenote_pipeline.document.numbering import DIVISIONS
+
 _MADE_UP = re.compile(
     r"(?i)(?:\(?(?:untitled|anonymous|unspecified|unknown|none|null)\)?(?: document)?|no title"
     r"|(?:untitled |new |word |blank |scanned |default )?(?:do[ck]ument[oe]?|page|image|template)"
@@ -24,10 +26,7 @@ _IDENTIFIER = re.compile(
 )
 _SERIAL_NUMBER = re.compile(r"[\w.#/-]*\d{5}[\w.#/-]*|[\d .,:/#-]+|[IVX]+\.", re.ASCII)
 _NUMBER = r"(?:\(?(?:\d+|[IVXL]+|[A-Z])\b[\w.()-]*|\(\w\)[\w.()-]*)"
-_ATTACHMENTS = (
-    "exhibits?|schedule|appendix|annex|attachment|enclosure|anlage|anhang|annexe|anexo|allegato"
-    "|bijlage|приложение"
-)
+_ATTACHMENTS = "|".join(["exhibits", *DIVISIONS["appendix"].split()])
 ATTACHMENT = re.compile(rf"(?i:{_ATTACHMENTS}) (?:No\. ?|№ ?)?{_NUMBER}")
 """The label of a document that is bound in with another: "Exhibit 10.2", "Annex B"."""
 _LABEL = re.compile(

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cenote_pipeline.document.tables.wording import kind_of
+from cenote_pipeline.document.figures import kind_of
 
 SAMPLE_ROWS = 20
 """How many rows are looked at to learn what a column holds."""

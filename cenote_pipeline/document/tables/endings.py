@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.tables import forms, headers
 from cenote_pipeline.document.tables.cells import (
     SAMPLE_ROWS,
@@ -15,7 +16,7 @@ from cenote_pipeline.document.tables.cells import (
     left_edge,
 )
 from cenote_pipeline.document.tables.headers import names_figures
-from cenote_pipeline.document.tables.wording import is_corner, is_period, is_total, kind_of
+from cenote_pipeline.document.tables.wording import is_corner, is_period, is_total
 
 _NAME = re.compile(r"[^\d?]{1,30}")
 _NEAR_ROWS = 5

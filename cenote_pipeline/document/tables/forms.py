@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.tables.cells import Placed, Row
-from cenote_pipeline.document.tables.wording import LONGEST_TITLE, is_field_name, kind_of
+from cenote_pipeline.document.tables.wording import LONGEST_TITLE, is_field_name
 
 Content = Literal["nothing", "text", "paragraphs", "table", "section"]
 """What a cell holds. A section is a heading with text under it, or a block of code."""

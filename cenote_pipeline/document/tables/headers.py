@@ -8,18 +8,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from cenote_pipeline.document.figures import Kind, kind_of
 from cenote_pipeline.document.tables import forms
 from cenote_pipeline.document.tables.cells import Placed, Row, column_places, full_rows, left_edge
 from cenote_pipeline.document.tables.wording import (
     LONGEST_TITLE,
     OPENING_SIGNS,
-    Kind,
     is_corner,
     is_field_name,
     is_footnote,
     is_only_unit,
     is_period,
-    kind_of,
 )
 
 _MOST_HEADER_ROWS = 6

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.model import Role
 from cenote_pipeline.document.tables import forms, wording
 from cenote_pipeline.document.tables.cells import Row, column_places, full_rows, left_edge
@@ -89,7 +90,7 @@ class BodyWriter:
         if row.is_lone and first.start <= self._left:
             return self._has_columns
         if first.start <= self._left and names.get(first.start) != names.get(first.end - 1):
-            return all(wording.kind_of(text) != "text" for text in row.texts[1:])
+            return all(kind_of(text) != "text" for text in row.texts[1:])
         return first.start > self._left and (
             wording.is_total(first.text) or wording.is_field_name(first.text)
         )
@@ -98,7 +99,7 @@ class BodyWriter:
         if self._is_form:
             return line_of((label_of(name), value) for name, value in forms.fields_of(row))
         role: Role = "in_doubt" if self._in_doubt else ""
-        if row.is_lone and wording.kind_of(row.cells[0].text) == "text":
+        if row.is_lone and kind_of(row.cells[0].text) == "text":
             return line_of([("", row.cells[0].text)], role)
         cells, free, spare = [], 0, _MOST_EMPTY_PLACES
         for cell in row.cells:

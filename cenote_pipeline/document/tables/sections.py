@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.tables.cells import Row
 from cenote_pipeline.document.tables.wording import (
     LONGEST_TITLE,
     is_field_name,
     is_total,
-    kind_of,
 )
 
 _WORD = re.compile(r"\w+")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
+from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.tables.cells import Placed, Row
 from cenote_pipeline.document.tables.wording import (
     CLOSING_SIGNS,
     CURRENCIES,
     OPENING_SIGNS,
-    kind_of,
 )
 
 _TEXT = attrgetter("text")

@@ -2,13 +2,11 @@
 
 import re
 from functools import lru_cache
-from typing import Literal
 
+from cenote_pipeline.document.figures import CURRENCY, CURRENCY_SIGNS, YEAR, kind_of
 from cenote_pipeline.document.model import Role
 
-Kind = Literal["blank", "text", "year", "date", "number"]
-
-CURRENCIES = frozenset([*"$€£¥₹₩₽₺₪", "US$", "A$", "C$", "HK$", "R$", "S$", "NZ$"])
+CURRENCIES = frozenset([*CURRENCY_SIGNS, "US$", "A$", "C$", "HK$", "R$", "S$", "NZ$"])
 OPENING_SIGNS = frozenset(
     [*CURRENCIES, "(", *(f"{c}(" for c in CURRENCIES), *(f"({c}" for c in CURRENCIES)]
 )
@@ -16,18 +14,7 @@ CLOSING_SIGNS = frozenset([")", "%", ")%", "%)", ") %", "% )", "‰"])
 LONGEST_TITLE = 120
 """Characters, also of a column's name or a section row. Anything longer is prose."""
 
-_LONGEST_FIGURE = 40
-"""Characters."""
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])"
-_KINDS = re.compile(
-    rf"(?P<text>1[,.' ]?000 {_CURRENCY})"  # A unit.
-    r"|(?P<year>(?:19|20)\d\d(?: ?\(\w\)|\*+)?)"
-    r"|(?P<date>(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./-]\d\d?[./-]\d{2,4})(?:[ T][\d:.+Z-]+)?)"
-    rf"|(?P<number>[-+−–(]? ?{_CURRENCY}? ?[-−(]? ?[.,]?\d[\d.,:'’٫٬ ]*(?:[eE][-+]?\d+)?"
-    rf" ?\)? ?(?:%|{_CURRENCY})?\)?(?: ?\(\w\)|\*+)?)"
-    r"|(?P<blank>(?i:n[./]?[adm]\.?|nan|none|null|nil|tb[acd]|unknown|missing|#[a-z/0]{3,}[!?]?)"
-    rf"|{_CURRENCY}? ?[-–—−?.*…]* ?%?|[()%$ ]+)"
-)
+
 _SCALE = (
     r"(?:thousands?|millions?|billions?|milliers|milliards|miles|millones|milhares|milhões"
     r"|migliaia|milioni|tausend|millionen|milliarden|duizenden|miljoenen|mio|mrd|tsd"
@@ -35,8 +22,8 @@ _SCALE = (
 )
 _UNIT = re.compile(
     rf"(?i)\b(?:in|en|em)\s+(?:\S{{1,8}}\s+)?{_SCALE}\b"
-    rf"|(?:^|\(|{_CURRENCY} ?){_SCALE}\b(?! of [^de])"
-    rf"|(?:^|[( ])(?:{_CURRENCY}|usd|eur|gbp|chf) ?(?:['’]?000s?|m|mn|bn|k|{_SCALE})\b"
+    rf"|(?:^|\(|{CURRENCY} ?){_SCALE}\b(?! of [^de])"
+    rf"|(?:^|[( ])(?:{CURRENCY}) ?(?:['’]?000s?|m|mn|bn|k|{_SCALE})\b"
     r"|\(['’]?000['’]?s?\b|\b(?:teur|keur|meur)\b|\b(?:тыс|млн|млрд)\b|单位[:：]|単位[:：]"
     r"|^\(?(?:(?:all )?(?:amounts|figures|values) )?"
     r"in (?:%|percent|[$€£]|usd|eur|euros?|dollars)\)?$"
@@ -51,7 +38,6 @@ _PERIOD = re.compile(
     r"|as (?:of|at)\b|(?:fiscal|financial)(?: years?)?$|years?$|jahr$|année$|año$"
     r"|(?:at )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d\d?,?(?:$| \())"
 )
-_HAS_YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?![\d])")
 _TOTAL = re.compile(
     r"(?i)(?:sub-?|grand |zwischen|sous-)?(?:totals?|totale|totaal|summe|gesamt\w*|итого|всего)\b"
     r"|合计|合計|小计|小計"
@@ -67,17 +53,6 @@ _TITLE = re.compile(
 )
 _FOOTNOTE = re.compile(r"(?:[*†]+|\(\d\)) ?\w.*\w{2}\.(?: |$)")
 _ANNOUNCES_TABLE = re.compile(r"(?i)\b(?:following tables?|tables? below|as follows)\b[^.]*\.?$")
-
-
-def kind_of(text: str) -> Kind:
-    """Dashes, `n/a` and signs on their own are blank: they stand in columns of any kind."""
-    return "text" if len(text) > _LONGEST_FIGURE else _kind_of_short(text)
-
-
-@lru_cache(maxsize=4096)
-def _kind_of_short(text: str) -> Kind:
-    found = _KINDS.fullmatch(text.strip("~"))  # A figure that is struck out is still a figure.
-    return found.lastgroup if found else "text"  # type: ignore[return-value]
 
 
 @lru_cache(maxsize=1024)
@@ -101,7 +76,7 @@ def is_corner(text: str) -> bool:
 
 def is_period(text: str) -> bool:
     """Whether it is a year, or has one in it as `June 30, 2024` and `FY2024` do."""
-    return _HAS_YEAR.search(text) is not None and kind_of(text) != "number"
+    return YEAR.search(text) is not None and kind_of(text) != "number"
 
 
 def is_total(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from cenote_pipeline.document.tables.wording import kind_of
+from cenote_pipeline.document.figures import kind_of
 
 Rows = dict[int, dict[int, str]]
 """The cells that are not blank, by row and column, both in rising order. No row is empty."""

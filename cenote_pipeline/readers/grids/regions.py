@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.document.tables.labelling import LabelledTable, labelled_tables
-from cenote_pipeline.document.tables.wording import kind_of
 from cenote_pipeline.readers.grids.cells import Grid, Rows, bands, columns_of, without_covered_rows
 
 _LONGEST_LIST_VALUE = 60

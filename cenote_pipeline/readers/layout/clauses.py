@@ -8,7 +8,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cenote_pipeline.readers.layout.numbering import Number, number_of
+from cenote_pipeline.document.numbering import Number, number_of
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage
 
 _WORD = r"(?:[A-ZÀ-Þ][\w’'/&-]*[,;]?|and|or|of|the|to|for|on|in|by|with|&)"

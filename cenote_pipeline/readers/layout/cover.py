@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
-from cenote_pipeline.readers.layout.numbering import DIVISION, SECTION_NUMBER
+from cenote_pipeline.document.numbering import DIVISION, SECTION_NUMBER
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, around
 from cenote_pipeline.readers.layout.paragraphs import same_type, split_marker
 from cenote_pipeline.readers.layout.scripts import CAPTION, space_between

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from cenote_pipeline.document.numbering import DIVISION, SECTION_NUMBER, SPELLED, number_of
 from cenote_pipeline.readers.layout.clauses import find_clauses
 from cenote_pipeline.readers.layout.levels import (
     Heading,
@@ -13,7 +14,6 @@ from cenote_pipeline.readers.layout.levels import (
     level_by_type,
     style_of,
 )
-from cenote_pipeline.readers.layout.numbering import DIVISION, SECTION_NUMBER, number_of
 from cenote_pipeline.readers.layout.page import Line, usual_size
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage, split_marker
 from cenote_pipeline.readers.layout.reach import true_headings
@@ -32,10 +32,7 @@ _RUN_OF_LABELS = 4  # paragraphs
 _LEAST_LETTERS = 0.3  # of the characters
 _SAME_INDENT = 3  # points
 _BARE_NUMBER = re.compile(r"(\d{1,2}|[IVX]{1,5})\.?")
-_SPELLED = re.compile(
-    r"(?i)(chapter|part)? ?(twenty-?)?(one|two|three|four|five|six|seven|eight|nine|ten|eleven"
-    r"|twelve|\w+teen)?"
-)
+_SPELLED = re.compile(rf"(?i:chapter|part)? ?(?i:twenty-?)?(?:{SPELLED})?")
 _NO_HEADING = re.compile(
     r"[=…☐☒☑]|://|@|~~|[,;]$|^\([^()]*\)$|^By [A-Z]\w+(?: [A-Z]\.)? [A-Z]\w+(?:$|,| and )"
     r"|^(?i:(?:sub-?|grand )?total|summe|zwischensumme|balance due|amount due)\b.*\d[\d.,]*\W*$"

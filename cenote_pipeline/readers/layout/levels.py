@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cenote_pipeline.readers.layout.numbering import Number, number_of
+from cenote_pipeline.document.numbering import Number, number_of
 from cenote_pipeline.readers.layout.page import Line
 from cenote_pipeline.readers.layout.paragraphs import Paragraph
 from cenote_pipeline.readers.title_words import is_section_name

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from cenote_pipeline.readers.layout.numbering import DIVISION
+from cenote_pipeline.document.numbering import DIVISION
 from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
 from cenote_pipeline.readers.layout.scripts import SENTENCE_END, UNSPACED, is_right_to_left
 

@@ -2,7 +2,7 @@
 
 from string import ascii_lowercase
 
-from cenote_pipeline.readers.text.inline import roman
+from cenote_pipeline.document.numbering import HAN_DIGITS, roman
 
 _ALPHABETS = {
     "lowerLetter": ascii_lowercase,
@@ -30,7 +30,7 @@ _SERIES = {
 }  # fmt: skip
 _DIGITS = {
     "decimalFullWidth": "０１２３４５６７８９",
-    "ideographDigital": "〇一二三四五六七八九",
+    "ideographDigital": HAN_DIGITS,
     "hindiNumbers": "०१२३४५६७८९",
     "thaiNumbers": "๐๑๒๓๔๕๖๗๘๙",
 }
@@ -59,9 +59,8 @@ def numeral(number: int, style: str) -> str:
 
 
 def _counted(number: int) -> str:
-    digits = _DIGITS["ideographDigital"]
     tens, ones = divmod(number, 10)
-    return digits[tens] * (tens > 1) + "十" * (tens > 0) + digits[ones] * (ones > 0)
+    return HAN_DIGITS[tens] * (tens > 1) + "十" * (tens > 0) + HAN_DIGITS[ones] * (ones > 0)
 
 
 def _ordinal(number: int) -> str:

@@ -2,13 +2,11 @@
 
 import re
 
+from cenote_pipeline.document.numbering import roman
+
 _NO_DESCRIPTION = re.compile(
     r"(?i)\W*+(?:(?:image|img|picture|photo|screenshot|icon|logo|alt(?: text)?)[\W\d]*+"
     r"|(?:\S+|[a-z]:\\.+)\.(?:png|jpe?g|gif|svg|webp|bmp|tiff?|[ew]mf)|image not found\W*+)?"
-)
-_ROMAN = (
-    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
-    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
 )
 
 
@@ -26,15 +24,6 @@ def list_marker(style: str, number: int) -> str:
         return f"{number}."
     marker = roman(number) if style in "iI" else _lettered(number)
     return f"{marker.upper() if style.isupper() else marker}."
-
-
-def roman(number: int) -> str:
-    """A positive number in lower-case Roman numerals."""
-    text = ""
-    for value, letters in _ROMAN:
-        times, number = divmod(number, value)
-        text += letters * times
-    return text
 
 
 def _lettered(number: int) -> str:

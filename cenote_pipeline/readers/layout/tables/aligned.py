@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from statistics import median
 
+from cenote_pipeline.document.figures import is_figure
 from cenote_pipeline.readers.layout.page import Box, Line, Table, around
 from cenote_pipeline.readers.layout.rows import in_bands, in_rows
-from cenote_pipeline.readers.layout.scripts import LEADER
+from cenote_pipeline.readers.layout.scripts import CAPTION, LEADER
 from cenote_pipeline.readers.layout.tables.cells import (
-    FIGURE,
     MARKER,
     WORD,
     Gap,
@@ -26,8 +26,6 @@ from cenote_pipeline.readers.layout.tables.cells import (
     split_rows,
     split_slabs,
 )
-
-_CAPTION = re.compile(r"(?i)(tab(le|elle|leau|la)|fig(ure|\.)) ?\d")
 
 
 def find_between_rules(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator[Table]:
@@ -97,7 +95,7 @@ def _usual_gaps(pieces: list[Line]) -> list[Gap]:
 
 def _may_be_rows(slab: list[Line], above: Box, below: Box) -> bool:
     left, top, right, bottom = around(slab)
-    if left < above.left - 5 or right > above.right + 5 or _CAPTION.match(slab[0].text):
+    if left < above.left - 5 or right > above.right + 5 or CAPTION.match(slab[0].text):
         return False
     if min(top - above.y, below.y - bottom) > 2.5 * slab[0].size:
         return False
@@ -226,14 +224,12 @@ def _is_other_shape(rows: list[Row]) -> bool:
     if all(MARKER.fullmatch(row[0].split("\n")[0]) for row in texts if row[0]):
         return True
     names = [text for text in texts[0] if text]
-    if not all(
-        FIGURE.fullmatch(name) or re.search(r"[^\W\d_]{2}|^[#%A-Z]$", name) for name in names
-    ):
+    if not all(is_figure(name) or re.search(r"[^\W\d_]{2}|^[#%A-Z]$", name) for name in names):
         return True
-    if any("=" in name for name in names) or all(map(FIGURE.fullmatch, names)):
+    if any("=" in name for name in names) or all(map(is_figure, names)):
         return True
     if len(rows[0]) > 2:
         return False
     # Two columns are as often labels with their values. They are a table under a clear header.
-    has_figures = all(FIGURE.fullmatch(row[1]) for row in texts[1:])
+    has_figures = all(is_figure(row[1]) for row in texts[1:])
     return not has_marked_head(rows) and not (has_figures and not re.search(r"\d", texts[0][1]))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cenote_pipeline.document.figures import YEAR
 from cenote_pipeline.readers.layout.tables.cells import SHORTEST_PROSE_LINE, WORD
-from cenote_pipeline.readers.layout.tables.entries import YEAR, Entry, Strip, in_strips
+from cenote_pipeline.readers.layout.tables.entries import Entry, Strip, in_strips
 from cenote_pipeline.readers.layout.tables.places import Column, Rules, place_of
 
 Border = tuple[float, int]

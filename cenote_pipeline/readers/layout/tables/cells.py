@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from operator import attrgetter
 
+from cenote_pipeline.document.figures import is_figure
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.readers.layout.page import Box, Line, Table, around
 from cenote_pipeline.readers.layout.rows import as_line, in_bands, in_rows
@@ -20,7 +21,6 @@ SHORTEST_PROSE_LINE = 10  # in ems
 MARKER = re.compile(r"\W|[\[(]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivxIVX]+)[.)\]]|\d+(\.\d+)+|o")
 _CLAUSE = re.compile(r"(?:(?i:item|section|article) \d\w?|\d+(?:\.\w+)+)\.?(?: ?\(\w+\))*")
 WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
-FIGURE = re.compile(r"[-+−–(<>~*$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[%)*$€£ ]*")
 
 
 def gaps_in(pieces: Sequence[Line], least: float = 0.6) -> list[Gap]:
@@ -97,16 +97,14 @@ def _has_room(above: list[Line], below: list[Line], width: float) -> bool:
 def _stack_figures(above: Row, below: Row) -> bool:
     """A number does not wrap, so one under another is in the next row."""
     return any(
-        a and b and FIGURE.fullmatch(a[-1].text) and FIGURE.fullmatch(b[0].text)
+        a and b and is_figure(a[-1].text) and is_figure(b[0].text)
         for a, b in zip(above, below, strict=True)
     )
 
 
 def merges_figures(rows: list[Row]) -> bool:
     """Whether a cell has one figure under another, so that it must be of several rows."""
-    cells = (
-        [piece for piece in cell if FIGURE.fullmatch(piece.text)] for row in rows for cell in row
-    )
+    cells = ([piece for piece in cell if is_figure(piece.text)] for row in rows for cell in row)
     return any(len(in_rows(figures)) > 1 for figures in cells if len(figures) > 1)
 
 

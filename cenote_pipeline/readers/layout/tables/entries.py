@@ -6,38 +6,21 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Literal
 
+from cenote_pipeline.document.figures import CURRENCY_SIGNS, NUMBER, SIGNS, YEAR, form_of
 from cenote_pipeline.readers.layout.page import Box, Line, around
 from cenote_pipeline.readers.layout.rows import as_line, in_rows
 from cenote_pipeline.readers.layout.scripts import LEADER
 
 Kind = Literal["words", "figure", "period", "nil"]
 
-YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d)")
 LEADING = 0.4  # in ems: the most space between two lines of one name
 _WORD_SPACE = 0.6  # in ems: a wider gap parts two entries
 _WIDEST_JUSTIFIED_SPACE = 1.5  # in ems
 _NARROW = " .,·()iljtfr"
-_CURRENCY = "$€£¥₹₩"
-_NOTE = r"(?: ?(?:[*†‡⁰¹²³⁴-⁹]+|\(\w\)|,(?=\(\w\))))*"
-_YEAR = r"(?:19|20)\d\d"
-_NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d+(?:[.,٫٬]\d+)*)(?:[eE][-+−]?\d+)?"
-_SIGNS = rf"(?:[-+−–(<>~±{_CURRENCY}] ?|[A-Z]{{1,2}}\$ ?|(?:USD|EUR|GBP|CHF) )*"
-_SUFFIXES = rf"(?: ?[-%‰)x{_CURRENCY}]|(?<=[.,]\d{{3}})\.| (?:[CD]R|USD|EUR|GBP|CHF))*"
-_KINDS = re.compile(
-    rf"(?P<period>{_YEAR}(?: ?[-–/] ?(?:{_YEAR}|\d\d))?|\d\d?\.\d\d?\.(?:{_YEAR})){_NOTE}"
-    rf"|(?P<figure>{_SIGNS}{_NUMBER}{_SUFFIXES}){_NOTE}"
-    rf"|(?P<range>{_SIGNS}{_NUMBER} ?%? ?(?:[-–]|to) ?{_SIGNS}{_NUMBER} ?%)"
-    rf"|(?P<nil>[{_CURRENCY}]? ?(?:[-–—−][-–—−_]*|(?i:n[./]?[am]\.?)) ?%?)"
-)
-_KIND_OF_GROUP: dict[str | None, Kind] = {
-    "period": "period",
-    "figure": "figure",
-    "range": "figure",
-    "nil": "nil",
-}
-_TOKEN = re.compile(rf"[{_CURRENCY}]|\(?[-+−]?{_NUMBER}\)?%?\)?|[—)%]+")
+_KINDS: dict[str, Kind] = {"year": "period", "date": "period", "number": "figure", "blank": "nil"}
+_TOKEN = re.compile(rf"[{CURRENCY_SIGNS}]|\(?[-+−]?{NUMBER}\)?%?\)?|[—)%]+")
 _DIGIT_GROUPS = re.compile(r"\+?\(?\d+\)?(?: \d+){2,}|\d+ \d+")
-_AMOUNT_AT_END = re.compile(rf" {_SIGNS}\d[\d,.]*[.,]\d+\)?(?: ?[{_CURRENCY}])?$")
+_AMOUNT_AT_END = re.compile(rf" {SIGNS}\d[\d,.]*[.,]\d+\)?(?: ?[{CURRENCY_SIGNS}])?$")
 _FIGURE_ALONE = re.compile(r"(?:\W*|[A-Z]{1,3}\W+|.*?\. ?\.\W*+)\d[^a-z]*$")
 _CLOSING = re.compile(r"[)%]+|\)? ?(?:pts?|ppts?|bps)\.?|\([a-z]\)|[*†‡]+(?<!\*\*\*)")
 
@@ -80,8 +63,7 @@ class Strip(Box):
 
 
 def kind_of(text: str) -> Kind:
-    match = _KINDS.fullmatch(text)
-    return _KIND_OF_GROUP[match.lastgroup] if match else "words"
+    return _KINDS.get(form_of(text), "words")
 
 
 def may_be_figure(piece: Line) -> bool:
@@ -115,7 +97,7 @@ def _entries(row: list[Line]) -> list[Entry]:
         return parts
     if _is_justified(parts):
         return [_joined(parts, as_line(row).text, "words")]
-    signs = [index for index, part in enumerate(parts) if part.text in _CURRENCY]
+    signs = [index for index, part in enumerate(parts) if part.text in CURRENCY_SIGNS]
     signs_lead = bool(signs) and any(part.kind != "words" for part in parts[signs[-1] + 1 :][:1])
     entries = parts[:1]
     for part in parts[1:]:
@@ -128,14 +110,14 @@ def _attached(last: Entry, part: Entry, signs_lead: bool) -> list[Entry]:
     gap = (part.left - last.right) / last.size
     if gap < -1 and abs(part.y - last.y) > last.size / 2:  # Two lines, beside one between them.
         return [last, part]
-    if part.text in _CURRENCY:
+    if part.text in CURRENCY_SIGNS:
         trails = last.is_value and not signs_lead
         return (
             [_joined([last, part], f"{last.text} {part.text}", last.kind)]
             if trails
             else [last, part]
         )
-    if not last.text.strip(f"({_CURRENCY}") and (part.kind != "words" or part.text == "("):
+    if not last.text.strip(f"({CURRENCY_SIGNS}") and (part.kind != "words" or part.text == "("):
         kind: Kind = "figure" if part.kind == "period" else part.kind
         return [_joined([last, part], last.text + part.text, kind)]
     is_mark = part.size < 0.85 * last.size and len(part.text) < 10
@@ -145,7 +127,7 @@ def _attached(last: Entry, part: Entry, signs_lead: bool) -> list[Entry]:
         return [_joined([last, part], last.text + joint + part.text, last.kind)]
     if gap >= _WORD_SPACE or (last.kind != "words" and part.kind != "words" and gap > 0.1):
         return [last, part]
-    if last.pieces[-1] is part.pieces[0] or (part.text[0] in _CURRENCY and last.is_value):
+    if last.pieces[-1] is part.pieces[0] or (part.text[0] in CURRENCY_SIGNS and last.is_value):
         return [last, part]
     text = as_line([*last.pieces, *part.pieces]).text
     text = f"{last.text} {part.text}" if len(text) > len(last.text + part.text) + 1 else text

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median_low
 
+from cenote_pipeline.document.figures import CURRENCY
 from cenote_pipeline.readers.layout.page import Box, Line, Table
 from cenote_pipeline.readers.layout.scripts import LEADER, RIGHT_TO_LEFT, bare, is_right_to_left
 from cenote_pipeline.readers.layout.tables.assembly import assemble
@@ -27,7 +28,7 @@ from cenote_pipeline.readers.layout.tables.names import could_be_a_row, names_of
 from cenote_pipeline.readers.layout.tables.places import Column, Rules, find_columns
 from cenote_pipeline.readers.layout.tables.runs import end_of_run, start_of_run
 
-_AMOUNT = re.compile(r"[$€£¥%]|\d[.,]\d{3}|\d[.,]\d\d\)?$")
+_AMOUNT = re.compile(rf"{CURRENCY}|%|\d[.,]\d{{3}}|\d[.,]\d\d\)?$")
 _NUMBERING = re.compile(r"\W?\d{1,3}(?:\.\d+)*\W?")
 _LEVEL = 6  # in points: pieces this near in height may share a row
 _REACH = 20  # in ems, from the outermost figures to the top of a header or the end of a row

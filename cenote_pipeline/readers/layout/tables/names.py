@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from cenote_pipeline.document.figures import YEAR
 from cenote_pipeline.readers.layout.page import Box
 from cenote_pipeline.readers.layout.tables.body import Cells
 from cenote_pipeline.readers.layout.tables.cells import WORD
-from cenote_pipeline.readers.layout.tables.entries import LEADING, YEAR, Entry, Strip, cut, overlap
+from cenote_pipeline.readers.layout.tables.entries import LEADING, Entry, Strip, cut, overlap
 from cenote_pipeline.readers.layout.tables.places import (
     Column,
     Rules,

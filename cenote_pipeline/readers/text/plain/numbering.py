@@ -7,31 +7,17 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-# Words that name the same kind of division share a style.
-_DIVISIONS = {
-    word: style
-    for style, words in {
-        "book": "book volume",
-        "part": "part teil partie parte часть",
-        "title": "title titre título",
-        "chapter": "chapter kapitel chapitre capítulo capitolo глава",
-        "appendix": "appendix annex schedule exhibit anhang annexe anexo приложение",
-        "article": "article artikel artículo articolo статья",
-        "section": "section abschnitt sección раздел §",
-    }.items()
-    for word in words.split()
-}
-_SPELLED = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|twenty"
+from cenote_pipeline.document.figures import CURRENCY
+from cenote_pipeline.document.numbering import KIND_OF, LABEL, parts_of
+
 _NUMBERED = re.compile(
     r"\s{0,40}+(?:(?P<digits>\d{1,3}(?:\.\d{1,2}){0,5})\.?\s+|(?P<roman>[IVX]{1,6})\.\s+"
-    rf"|(?=[^\Wa-z]|§)(?P<word>(?i:{'|'.join(_DIVISIONS)}))\s*"
-    rf"(?P<label>\d+(?:\.\d+)*[a-z]?|(?<=\s)(?:[IVXLC]+|[A-Z]|(?i:{_SPELLED})))\b[\s.:—–-]*"
-    r"|第[\d一二三四五六七八九十百]+(?P<sign>[編编章節节条條])\s*)"
+    rf"|(?=[^\Wa-z]|§){LABEL}(?(sign)\s*|\b[\s.:—–-]*))"
 )
 _PAGE_NUMBER = re.compile(r"(?:[.…·_] ?[.…·_]|\s\s|\t)\s?(?:\d+|[ivx]+)$")
-_PRICE_OR_DATE = re.compile(r"[$€£¥]\s?\d[\d.,]*$|\d[.,]\d\d$|^[^\W\d]+\.? \d{4}$")
+_PRICE_OR_DATE = re.compile(rf"{CURRENCY}\s?\d[\d.,]*$|\d[.,]\d\d$|^[^\W\d]+\.? \d{{4}}$")
 _PROSE = re.compile(r"[.!?。]$|^.{80}")
-_ROMAN = {"I": 1, "V": 5, "X": 10}
+_ALSO_IN_LISTS = ("item", "note", "clause")  # These head a section only where they count up.
 _LONGEST_LINE, _MOST_WORDS, _SHORT_LINE = 100, 14, 60
 _OPEN_SEQUENCES = 4
 
@@ -75,16 +61,15 @@ def numbered_headings(lines: list[str]) -> Iterator[tuple[int, int, str, int]]:
 def _parse(at: int, match: re.Match[str]) -> _NumberedLine:
     title = match.string[match.end() : match.end() + _LONGEST_LINE]
     if digits := match["digits"]:
-        number = tuple(map(int, digits.removesuffix(".0").split(".")))
+        number = parts_of(digits.removesuffix(".0"))
         return _NumberedLine(at, "digits", number, len(number), title)
     if roman := match["roman"]:
-        values = [_ROMAN[letter] for letter in roman]
-        total = sum(-v if v < max(values[i:]) else v for i, v in enumerate(values))
-        return _NumberedLine(at, "roman", (total,), 1, title)
-    if match["sign"]:
-        return _NumberedLine(at, match["sign"], (), 1, title)
-    style = _DIVISIONS.get(match["word"].lower(), "section")
-    return _NumberedLine(at, style, (), match["label"].count(".") + 1, title)
+        return _NumberedLine(at, "roman", parts_of(roman), 1, title)
+    word, number = (match["word"] or match["sign"]).lower(), parts_of(match["numeral"] or "1")
+    counted = number if word in _ALSO_IN_LISTS else ()
+    return _NumberedLine(
+        at, word if counted else KIND_OF.get(word, "section"), counted, len(number), title
+    )
 
 
 def _reads_like_title(text: str, line: _NumberedLine) -> bool:
