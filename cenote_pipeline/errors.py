@@ -63,5 +63,5 @@ def missing_extra(extra: str, purpose: str) -> ConfigurationError:
     )
 
 
-SKIPPED_CODES = frozenset({"blank", "lock_file", "hidden", "unsupported", "link"})
+SKIPPED_CODES = frozenset({"blank", "lock_file", "hidden", "unsupported", "link", "secret"})
 """The error codes of files that are `skipped`. Any other code means `failed`."""

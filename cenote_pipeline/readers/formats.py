@@ -92,7 +92,7 @@ READERS = {
     "ods": _binary("OpenDocument", "ods ots", "office.spreadsheet", "office"),
     "odt": _binary("OpenDocument", "odt ott", "office.opendocument", "office"),
     "odp": _binary("OpenDocument", "odp otp", "office.opendocument", "office"),
-    "eml": _binary("e-mail", "eml", "containers.eml", "html asn1crypto pillow"),
+    "eml": _binary("e-mail", "eml emlx", "containers.eml", "html ics asn1crypto pillow"),
     "msg": _binary(
         "Outlook", "msg oft", "containers.msg", "eml olefile compressed-rtf", FORWARDED_MSG
     ),
@@ -105,6 +105,7 @@ READERS = {
     "docling": _text("", "text.docling", "office", _DOCLING),
     "json": _text("", "text.json_text", "docling"),
     "ipynb": _text("ipynb", "text.notebook", "markdown"),
+    "ics": _text("ics ical", "containers.calendar", start=rb"(?i)\s*+BEGIN:VCALENDAR\s"),
     "vtt": _text("vtt", "text.subtitles", start=rb"WEBVTT\s", content_type="vtt"),
     "srt": _text("srt", "text.subtitles", content_type="srt"),
     "asciidoc": _text("adoc asciidoc", "text.asciidoc", "office"),

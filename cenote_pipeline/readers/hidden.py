@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+RECORD = "Hidden "  # How each record starts: of a text, a sheet, a slide and so on.
 FAINTEST = 10  # shades of 255 by which text must differ from its ground to be seen
 DARK = 52  # shades of 255; the near-black of many a template is not read on black
 
@@ -15,4 +16,4 @@ def is_alike(ink: Sequence[int], ground: Sequence[int]) -> bool:
 def record_of(text: str) -> str:
     """Only how much there was, since `rejections` has the same readers as `chunks`."""
     words = len(text.split())
-    return f"Hidden text: {words} word{'s' * (words > 1)}" if words else ""
+    return f"{RECORD}text: {words} word{'s' * (words > 1)}" if words else ""

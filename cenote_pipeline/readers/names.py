@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.containers.discarded import refuse_by_path
 from cenote_pipeline.readers.formats import READERS
 from cenote_pipeline.readers.text.code_languages import BY_NAME
 from cenote_pipeline.settings import Settings
@@ -34,7 +35,7 @@ _NOT_READ = {
     "This kind of picture is not read. Save it as PNG or PDF.": (
         "svg svgz ico psd ai heic avif emf emz wmf"
     ),
-    "Keys, certificates and Keynote files are not read.": "pem key crt cer p12 pfx ppk kdbx env",
+    "Certificates are not read.": "crt cer",
     "Temporary files and backups are not read.": "tmp temp bak swp part crdownload lock",
     "Programs, fonts, databases and shortcuts are not documents.": (
         "exe dll so dylib o class jar pyc wasm msi dmg iso apk deb rpm ttf otf woff woff2 "
@@ -42,6 +43,10 @@ _NOT_READ = {
     ),
 }
 _CAUSES = {extension: cause for cause, known in _NOT_READ.items() for extension in known.split()}
+_OF_CREDENTIALS = frozenset(
+    "pem key p8 p12 pfx ppk jks keystore keytab kdb kdbx 1pif 1pux psafe3 keychain keychain-db "  # noqa: SIM905
+    "env netrc pgpass htpasswd kubeconfig ovpn tfstate publishsettings".split()
+)
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "icon\r"})
 _WHOLE_NAMES = _SYSTEM_FILES.union(BY_NAME)
 
@@ -49,8 +54,10 @@ _WHOLE_NAMES = _SYSTEM_FILES.union(BY_NAME)
 def claimed_type(name: str, plugin_suffixes: Iterable[str] = ()) -> str:
     """The reader that a name asks for: a plug-in's suffix, a key of `READERS`, or "" for none.
 
-    Raises `ReadError` where the name alone is reason to skip the file.
+    Raises `ReadError` where the name alone is reason to skip the file. Given with its folders,
+    a message in a mail program's bin is skipped too.
     """
+    refuse_by_path(name)
     name = name.rpartition("/")[2]
     for suffix in plugin_suffixes:
         if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
@@ -73,6 +80,9 @@ def _claimed_unless_skipped(name: str) -> str:
         raise ReadError("lock_file", "It is the lock file of a document that is open in an editor.")
     if name.startswith(".") or name.lower() in _SYSTEM_FILES:
         raise ReadError("hidden", "Hidden files and system files are not read.")
+    if _extension(name) in _OF_CREDENTIALS:
+        keynote = " If it is from Keynote, export it as PDF." * (_extension(name) == "key")
+        raise ReadError("secret", f"Files of keys or passwords are not read.{keynote}")
     if cause := _CAUSES.get("bak" if name.endswith("~") else _extension(name)):
         raise ReadError("unsupported", cause)
     return type_in_name(name)

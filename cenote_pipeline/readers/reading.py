@@ -11,8 +11,10 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError, unexpected
 from cenote_pipeline.readers.budget import shared_budget
 from cenote_pipeline.readers.containers.member import ARCHIVES, Member
+from cenote_pipeline.readers.credentials import without_credentials
 from cenote_pipeline.readers.damage import PASSED_ON, corrupt
 from cenote_pipeline.readers.formats import READERS, Reader
+from cenote_pipeline.readers.hidden import RECORD
 from cenote_pipeline.readers.language import detect_language
 from cenote_pipeline.readers.paged import GetPages, SetAside, every_page, read_paged
 from cenote_pipeline.readers.sniffing import sniff, sniff_table, sniff_text
@@ -79,7 +81,7 @@ def _read(
     get_pages: GetPages = every_page,
 ) -> tuple[Document, Reader]:
     if claimed in readers and readers[claimed].is_plugin:
-        return readers[claimed].read(data, settings), readers[claimed]
+        return without_credentials(readers[claimed].read(data, settings)), readers[claimed]
     with _faults_reported():
         content, found = _choose(data, claimed)
         reader = readers[found.content_type]
@@ -87,6 +89,7 @@ def _read(
             document = read_paged(reader.opened(data, settings), get_pages)
         else:
             document = reader.read(content, settings)
+        document = without_credentials(document)
     return _described(document, found), reader
 
 
@@ -109,6 +112,8 @@ def _faults_reported() -> Iterator[None]:
 def _not_blank(document: Document) -> Document:
     is_unreadable = any(removal.reason == "unreadable" for removal in document.removed)
     if not document.content.strip() and not is_unreadable:
+        if any(removal.text.startswith(RECORD) for removal in document.removed):
+            raise ReadError("hidden", "All of its text is hidden.")
         aside = " besides navigation, metadata or hidden parts" if document.removed else ""
         raise ReadError("blank", f"The file holds no text{aside}.")
     return document

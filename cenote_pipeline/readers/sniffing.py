@@ -69,7 +69,7 @@ def sniff(data: bytes, claimed: str) -> str | None:
     ):
         return "record" if claimed == "record" else "eml"
     if _PRIVATE_KEY.match(data):
-        raise ReadError("unsupported", "Private keys are not read.")
+        raise ReadError("secret", "Private keys are not read.")
     if _OTHER.match(data):
         raise ReadError("unsupported", "It is an archive, a program or other data, not a document.")
     return None

@@ -12,12 +12,12 @@ from cenote_pipeline.readers.formats import READERS
 VERSIONS = {
     # For every format: choosing the reader, decoding, document/, grids/, title, language, and
     # what `workers.tasks.text_row` stores.
-    "shared": 2,
+    "shared": 3,
     # For the readers that name them in `uses`: layout/ with ocr/, office/, and the finding
     # of members in containers/ and sources/.
-    "containers": 1,
+    "containers": 2,
     "layout": 2,
-    "office": 2,
+    "office": 3,
     # For one reader. One that is not listed is at 1.
     "html": 2,
     "markdown": 2,

@@ -107,7 +107,7 @@ def test_bytes_pick_the_reader_whatever_the_name(data, content_type, claimed):
         ("a.doc", ole("WordDocument"), "corrupt", "damaged"),
         ("a.docx", ole("WordDocument", "Workbook"), "corrupt", "damaged"),
         ("a.ppt", ole("PowerPoint Document"), "corrupt", "damaged"),
-        ("id_test", "-----BEGIN TEST PRIVATE KEY-----\nabc", "unsupported", "keys"),
+        ("id_test", "-----BEGIN TEST PRIVATE KEY-----\nabc", "secret", "keys"),
         ("a.xlsx", ole("EncryptedPackage"), "encrypted", "password"),
         ("a.docx", zipped("word/document.xml")[:40], "corrupt", "cut short"),
         ("a.docx", zipped("word/document.xml", "<a"), "corrupt", "damaged"),

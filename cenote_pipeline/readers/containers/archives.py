@@ -45,6 +45,8 @@ def zip_members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
         with zipfile.ZipFile(stream) as archive:
             entries = [e for e in archive.infolist() if not _zip_name(e).endswith(("/", "\\"))]
             budget.check(len(entries), sum(entry.file_size for entry in entries))
+            if _follows_another_zip(stream, archive):
+                raise ReadError("corrupt", "It is several zip files joined together. Pack it anew.")
             sized = [entry for entry in entries if entry.file_size]
             if sized and all(entry.flag_bits & _IS_ENCRYPTED for entry in sized):
                 raise ReadError(_LOCKED.code, _LOCKED.cause)
@@ -53,22 +55,30 @@ def zip_members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
 
 
 def tar_members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
-    watched = _TarStream(stream)
+    watched = _TarStream(stream, limit := Budget(budget.settings))
     with _damage_reported():
         archive = tarfile.TarFile(fileobj=watched, encoding="utf-8")  # type: ignore[arg-type]
-        limit = Budget(budget.settings)
-        while entry := archive.next():
+        while entry := archive.next() or _first_of_next_tar(archive, watched):
             archive.members.clear()  # type: ignore[attr-defined]
             limit.check(unpacked=entry.offset_data + entry.size)
             if entry.issym() or entry.islnk():
                 yield Member(entry.name, error=_LINK)
             elif entry.isreg() and (content := archive.extractfile(entry)):
                 yield Member(entry.name, _pieces(content))
-        # `tarfile` takes a damaged header for the end.
-        if watched.last != bytes(tarfile.BLOCKSIZE):
+
+
+def _first_of_next_tar(archive: tarfile.TarFile, stream: "_TarStream") -> tarfile.TarInfo | None:
+    """Archives may be joined end to end. This also reaches a compressed stream's checksum."""
+    if stream.last != bytes(tarfile.BLOCKSIZE):  # `tarfile` takes a damaged header for the end.
+        raise EOFError
+    archive.offset, archive.ignore_zeros, stream.first_filled = stream.tell(), True, None
+    entry = archive.next()
+    archive.ignore_zeros = False
+    if stream.first_filled:
+        offset, block = stream.first_filled
+        if entry.offset != offset if entry else b"ustar" in block:
             raise EOFError
-        for _ in _pieces(stream):  # A compressed stream has its checksum at the end.
-            limit.check(unpacked=stream.tell())
+    return entry
 
 
 def packed_members(stream: IO[bytes], budget: Budget, packer: str) -> Iterator[Member]:
@@ -108,14 +118,19 @@ def _is_tar(head: bytes) -> bool:
 class _TarStream:
     """`tarfile` would load a long name whole, whatever size its header claims."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
+    def __init__(self, stream: IO[bytes], limit: Budget) -> None:
+        self._stream, self._limit, self.seek, self.tell = stream, limit, stream.seek, stream.tell
         self.last = b""
+        self.first_filled: tuple[int, bytes] | None = (0, b"")
+        """Once set to None, it becomes the next block that is not all zeros, with its offset."""
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= 2 * PIECE_BYTES:
             raise tarfile.ReadError
         self.last = self._stream.read(size)
+        if not self.first_filled and self.last.strip(b"\0"):
+            self.first_filled = self.tell() - len(self.last), self.last
+        self._limit.check(unpacked=self.tell())
         return self.last
 
 
@@ -133,6 +148,13 @@ def _damage_reported() -> Iterator[None]:
 def _pieces(content: IO[bytes]) -> Iterator[bytes]:
     with _damage_reported():
         yield from iter(partial(content.read, PIECE_BYTES), b"")
+
+
+def _follows_another_zip(stream: IO[bytes], archive: zipfile.ZipFile) -> bool:
+    """`zipfile` would list only the last."""
+    start = min((entry.header_offset for entry in archive.infolist()), default=0)
+    stream.seek(max(0, start - _ZIP_END_BYTES))
+    return start > 0 and b"PK\x05\x06" in stream.read(min(start, _ZIP_END_BYTES))
 
 
 def _stated_count(stream: IO[bytes]) -> int:

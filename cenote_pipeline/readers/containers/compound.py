@@ -6,7 +6,7 @@ from io import BytesIO
 import olefile
 
 from cenote_pipeline.readers.budget import Budget
-from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.damage import corrupt, parser_errors
 
 Streams = dict[str, bytes]
 """By path, with `/` between the storages."""
@@ -17,7 +17,10 @@ def streams_of(data: bytes, budget: Budget, wanted: Callable[[str], object] = bo
     with parser_errors("file"), olefile.OleFileIO(BytesIO(data)) as file:
         paths = [path for path in file.listdir() if wanted("/".join(path))]
         budget.check(unpacked=sum(map(file.get_size, paths)) - len(data))
-        return {"/".join(path): file.openstream(path).read() for path in paths}
+        streams = {"/".join(path): file.openstream(path).read() for path in paths}
+        if any(len(stream) < file.get_size(path) for path, stream in streams.items()):
+            raise corrupt("file")  # olefile gives what is left of a file that was cut short.
+        return streams
 
 
 def storages(streams: Streams) -> dict[str, Streams]:

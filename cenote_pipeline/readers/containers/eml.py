@@ -5,6 +5,7 @@ import mimetypes
 import re
 from contextlib import suppress
 from email import message_from_bytes
+from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message as Part
 from email.parser import BytesHeaderParser
 from email.policy import Compat32
@@ -14,17 +15,21 @@ from typing import Any
 
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.containers import discarded
 from cenote_pipeline.readers.containers import message as mail
 from cenote_pipeline.readers.containers.member import Member
 from cenote_pipeline.readers.containers.message import Message
+from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.settings import Settings
 
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]*)?\?([bBqQ])\?([^?]*)\?=")
 _BETWEEN_WORDS = re.compile(rb"(?<=\?=)\s+(?==\?)")
+_EMLX = re.compile(rb"(\d{1,10}) *\r?\n")
+_EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})<")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _REPORTS = ("message/delivery-status", "message/disposition-notification", "text/rfc822-headers")
 _FORWARDED = ("message/rfc822", "message/global")
-_SHOWN = ("text/plain", "text/html", "text/enriched")
+_SHOWN = ("text/plain", "text/html", "text/enriched", "text/calendar")
 _KNOWN_HEADERS = ("from", "to", "subject", "date", "content-type", "received", "message-id")
 _EXTENSIONS = mimetypes.MimeTypes()  # Python's own table, and not the machine's.
 
@@ -54,11 +59,15 @@ def members(data: bytes, settings: Settings) -> list[Member]:
 def parse(data: bytes) -> Message:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # As Notepad saves it.
         data = data.decode("utf-16", "replace").encode()
+    data = _out_of_emlx(data.removeprefix(b"\xef\xbb\xbf").lstrip())
     try:
-        root = _part_of(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+        root = _part_of(data)
         if not any(name in root for name in _KNOWN_HEADERS):
             cause = "Its name says e-mail, but it has no headers. Save it anew, or name it .txt."
             raise ReadError("corrupt", cause)
+        discarded.refuse_by_headers(lambda name: _header(root.get(name, ""), None))
+        if _is_cut_short(root, data):
+            raise corrupt("message")
         charset = next(filter(None, map(_charset, root.walk())), None)
         message = Message(
             subject=_header(root.get("subject", ""), charset),
@@ -71,6 +80,39 @@ def parse(data: bytes) -> Message:
     except RecursionError:
         raise ReadError("max_depth", "Its parts nest too deeply to be read.") from None
     return message
+
+
+def _out_of_emlx(data: bytes) -> bytes:
+    """Apple Mail puts the message's length before it, and its flags behind."""
+    if not (length := _EMLX.match(data)):
+        return data
+    if (end := data.rfind(b"<?xml")) < 0 or b"<plist" not in data[end:]:
+        end = length.end() + int(length[1])
+        if end > len(data):
+            raise corrupt("message")
+    if flags := _EMLX_FLAGS.search(data, end):
+        discarded.refuse_by_apple_flags(int(flags[1]))
+    return data[length.end() : end]
+
+
+def _is_cut_short(root: Part, data: bytes) -> bool:
+    """Whether it lacks the end that its form promises. Plain text promises none."""
+    if root.get_content_type() == "message/partial":
+        return True
+    is_open = any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in root.defects)
+    closing = _raw(f"--{_parameter(root, 'boundary')}-")  # A last dash may be missing.
+    if root.is_multipart() and (not is_open or data.rstrip().endswith(closing)):
+        return False
+    *_, last = root.walk()
+    if last.get_content_type() == "text/html":
+        page = _bytes(last).lower()
+        # Some senders forget the last boundary, or the page's closing tags, but not both.
+        if b"</html>" in page or b"</body>" in page:
+            return False
+        is_open = is_open or (b"<body" in page and not page.rstrip().endswith(b">"))
+    if "base64" in last.get("content-transfer-encoding", "").lower():
+        is_open = is_open or len("".join(str(last.get_payload()).split())) % 4 > 0
+    return is_open
 
 
 def _part_of(data: bytes) -> Part:
@@ -105,20 +147,28 @@ def _add(message: Message, part: Part) -> None:
 
 
 def _add_best(message: Message, alternatives: list[Part]) -> None:
-    """The last that has words, as the sender ranks them, and the files that any of them has."""
+    """The last that has words, as the sender ranks them, and the files that any of them has.
+
+    An invitation's time and place are only in its calendar part, so that is added.
+    """
     best: list[mail.Body] = []
+    events: list[mail.Body] = []
     for part in alternatives:
         _add(one := Message(), part)
         message.attachments += one.attachments
-        if any(map(mail.has_words, one.bodies)):
+        if part.get_content_type() == "text/calendar":
+            events += one.bodies
+        elif any(map(mail.has_words, one.bodies)) and not (best and mail.is_stub(one.bodies, best)):
             best = one.bodies
-    message.bodies += best
+    message.bodies += best + events
 
 
 def _body(part: Part) -> mail.Body:
     text = mail.decoded(_bytes(part), _charset(part))
     if text.lstrip().startswith("-----BEGIN PGP MESSAGE-----"):
         raise mail.encrypted()
+    if part.get_content_subtype() == "calendar":
+        return "calendar", text
     if part.get_content_subtype() in ("html", "enriched"):
         return "html", text
     if _parameter(part, "format").lower() == "flowed":

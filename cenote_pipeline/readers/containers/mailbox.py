@@ -22,6 +22,11 @@ _LOOK_BACK_BYTES = 512
 """A separator may lie across two pieces."""
 
 
+def opens_with_date(head: bytes) -> bool:
+    """Whether the first separator has a time to the second and a year, as no person types it."""
+    return re.match(rb"From [^\n]{0,200} \d\d:\d\d:\d\d [^\n]{0,10}\d{4}", head) is not None
+
+
 def members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
     """Each message under its Message-ID, or under a name that follows from its bytes."""
     for message in _messages(stream, budget.settings.max_file_mb):

@@ -14,12 +14,14 @@ from cenote_pipeline.document.cleaning import clean_line
 from cenote_pipeline.document.joining import joined
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.containers import calendar
 from cenote_pipeline.readers.containers.member import Member, file_name
+from cenote_pipeline.readers.credentials import masked
 from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.readers.text.html import write_fragment
 from cenote_pipeline.settings import Settings
 
-Body = tuple[Literal["plain", "html"], str]
+Body = tuple[Literal["plain", "html", "calendar"], str]
 
 # Mail programs declare these, and use letters of the wider code page. ASCII says nothing.
 _WIDER = {
@@ -40,6 +42,8 @@ _PICTURE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|webp|tiff?)")
 _DECORATION = ReadError("blank", "It is a logo or another small picture in the message's body.")
 _QUOTE_MARKS = re.compile(r"[> ]*")
 _MARKUP = re.compile(r"(?is)<(style|title)\b.*?(?:</\1>|\Z)|<[^<>]*>")
+_LINK = re.compile(r"(?:https?|mailto|cid):\S+|\[[^\[\]]*\]")
+_LONGEST_STUB = 200  # characters, without spaces and links
 _LONGEST_NAME = 100
 
 
@@ -58,13 +62,20 @@ def document_of(message: Message, content_type: str, settings: Settings) -> Docu
     """The subject as the heading over the body, quoted lines included."""
     top, body = DocumentBuilder(), DocumentBuilder()
     top.heading(message.subject, 1)
+    if blind := len(message.recipients.get("bcc", ())):
+        top.remove(f"Bcc: {blind} recipient{'s' * (blind > 1)}")
+    is_described = any(own[0] != "calendar" and has_words(own) for own in message.bodies)
     for kind, text in message.bodies:
-        if kind == "html":
+        if kind == "calendar":
+            calendar.write_invitation(body, text, message.subject, is_described=is_described)
+        elif kind == "html":
             write_fragment(body, text, settings.max_depth)
         else:
             _write_plain(body, text)
     metadata: dict[str, object] = {
-        role: list(map(clean_line, people)) for role, people in message.recipients.items() if people
+        role: list(map(clean_line, people))
+        for role, people in message.recipients.items()
+        if people and role != "bcc"
     }
     if message.sent:
         metadata["date"] = message.sent.isoformat()
@@ -85,10 +96,21 @@ def decoded(data: bytes, charset: str | None) -> str:
 
 
 def has_words(body: Body) -> bool:
+    return bool(_words(body).strip())
+
+
+def is_stub(bodies: list[Body], other: list[Body]) -> bool:
+    """Whether an alternative is only a line such as "View this online" beside the other."""
+    return (own := _length(bodies)) < _LONGEST_STUB and 2 * own < _length(other)
+
+
+def _length(bodies: list[Body]) -> int:
+    return sum(len("".join(_LINK.sub("", _words(body)).split())) for body in bodies)
+
+
+def _words(body: Body) -> str:
     kind, text = body
-    if kind == "html":
-        text = unescape(_MARKUP.sub("", text))
-    return bool(text.strip())
+    return unescape(_MARKUP.sub("", text)) if kind == "html" else text
 
 
 def attachment(name: str, data: bytes, is_in_body: bool) -> Member:
@@ -100,7 +122,9 @@ def attachment(name: str, data: bytes, is_in_body: bool) -> Member:
 
 def forwarded(subject: str, data: bytes, extension: str) -> Member:
     """A message that has no file name is named after its subject."""
-    name = re.sub(r"[/\\]", "-", clean_line(subject))[:_LONGEST_NAME].strip(". ") or "message"
+    name = (
+        re.sub(r"[/\\]", "-", masked(clean_line(subject)))[:_LONGEST_NAME].strip(". ") or "message"
+    )
     return Member(f"{name}.{extension}", [data], claimed=extension)
 
 

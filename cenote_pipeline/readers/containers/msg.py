@@ -13,7 +13,7 @@ import msgspec
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.budget import budget_of
-from cenote_pipeline.readers.containers import eml
+from cenote_pipeline.readers.containers import discarded, eml
 from cenote_pipeline.readers.containers import message as mail
 from cenote_pipeline.readers.containers.compound import Streams, storages, streams_of
 from cenote_pipeline.readers.containers.member import FORWARDED_MSG, Member
@@ -22,6 +22,10 @@ from cenote_pipeline.readers.containers.msg_rtf import body_in_rtf
 from cenote_pipeline.settings import Settings
 
 _FORWARDED = "__substg1.0_3701000D"
+_NAMES, _FIRST_NAMED_TAG = "__nameid_version1.0/__substg1.0_00030102", 0x8000
+_PLACE, _START, _END = 0x8208, 0x820D, 0x820E
+_UNSENT = 0x8
+_TEMPLATE = bytes.fromhex("46f0060000000000c000000000000046")  # the class of an .oft file
 _ROLES = {1: "to", 2: "cc", 3: "bcc"}
 _CODE_PAGES = {
     20866: "koi8-r",
@@ -56,10 +60,13 @@ class _Tag(IntEnum):
     SUBJECT = 0x0037
     SUBMITTED = 0x0039
     ON_BEHALF_OF = 0x0042
+    ON_BEHALF_OF_ADDRESS = 0x0065
+    TRANSPORT_HEADERS = 0x007D
     ROLE = 0x0C15
     SENDER = 0x0C1A
     SENDER_ADDRESS = 0x0C1F
     DELIVERED = 0x0E06
+    FLAGS = 0x0E07
     PLAIN = 0x1000
     RTF = 0x1009
     HTML = 0x1013
@@ -74,6 +81,7 @@ class _Tag(IntEnum):
     LOCALE = 0x3FF1
     CODE_PAGE = 0x3FFD
     SENDER_SMTP_ADDRESS = 0x5D01
+    ON_BEHALF_OF_SMTP_ADDRESS = 0x5D02
 
 
 class _Properties:
@@ -92,10 +100,10 @@ class _Properties:
             or _charset(_WINDOWS_CODE_PAGES.get(locale) or _WINDOWS_CODE_PAGES.get(locale[:2]))
         )
 
-    def binary(self, tag: _Tag, kind: str = "0102") -> bytes:
+    def binary(self, tag: int, kind: str = "0102") -> bytes:
         return self._streams.get(f"__substg1.0_{tag:04X}{kind}", b"")
 
-    def text(self, *tags: _Tag) -> str:
+    def text(self, *tags: int) -> str:
         """The first of these that the message has."""
         for tag in tags:
             wide, narrow = self.binary(tag, "001F"), self.binary(tag, "001E").rstrip(b"\0")
@@ -126,8 +134,13 @@ def _parse(data: bytes, settings: Settings) -> Message:
     if not any(path.startswith("__substg1.0_") for path in streams):
         raise ReadError("corrupt", "The file is damaged: it holds no message. Save it anew.")
     own = _Properties(streams)
-    senders = (_Tag.SENDER, _Tag.ON_BEHALF_OF), (_Tag.SENDER_SMTP_ADDRESS, _Tag.SENDER_ADDRESS)
-    message = Message(own.text(_Tag.SUBJECT), own.person(*senders), sent=_time_sent(own))
+    kind = own.text(_Tag.CLASS).lower()
+    message = Message(own.text(_Tag.SUBJECT), _author(own), sent=_time_sent(own))
+    # What was written straight to a file is unsent too, but has no sender and no time.
+    is_unsent = own.numbers.get(_Tag.FLAGS, 0) & _UNSENT and not own.text(_Tag.TRANSPORT_HEADERS)
+    is_mail = kind.startswith("ipm.note") and (message.sender or message.sent)
+    if is_unsent and is_mail and _TEMPLATE not in data:
+        raise discarded.error("a draft")
     for name, inner in storages(streams).items():
         if name.startswith("__recip_"):
             recipient = _Properties(inner, own.charset)
@@ -136,7 +149,6 @@ def _parse(data: bytes, settings: Settings) -> Message:
             message.recipients.setdefault(role, []).extend(filter(None, [who]))
         elif name.startswith("__attach_"):
             message.attachments += _attachment(inner, own.charset)
-    kind = own.text(_Tag.CLASS).lower()
     if "rpmsg" in kind or any(file.name == "message.rpmsg" for file in message.attachments):
         raise mail.encrypted()
     if kind.startswith("ipm.note.smime") and len(message.attachments) == 1:
@@ -145,8 +157,31 @@ def _parse(data: bytes, settings: Settings) -> Message:
         signed = eml.parse(eml.signed_content(sealed) if sealed[:1] == b"\x30" else sealed)
         message.bodies, message.attachments = signed.bodies, signed.attachments
     else:
-        message.bodies = [_body(own)]
+        message.bodies = [*_meeting(own, streams), _body(own)]
     return message
+
+
+def _author(own: _Properties) -> str:
+    """Whom it was sent for, who is the sender unless a delegate sent it."""
+    addresses: tuple[_Tag, ...] = _Tag.ON_BEHALF_OF_SMTP_ADDRESS, _Tag.ON_BEHALF_OF_ADDRESS
+    principal = own.text(_Tag.ON_BEHALF_OF)
+    if principal == own.text(_Tag.SENDER) or not (principal or own.text(*addresses)):
+        senders = *addresses, _Tag.SENDER_SMTP_ADDRESS, _Tag.SENDER_ADDRESS
+        return own.person((_Tag.SENDER,), senders)
+    return own.person((_Tag.ON_BEHALF_OF,), addresses)
+
+
+def _meeting(own: _Properties, streams: Streams) -> list[mail.Body]:
+    """Its time and place, whose tags each file gives out anew in a table of names."""
+    if not own.text(_Tag.CLASS).lower().startswith(("ipm.schedule.meeting", "ipm.appointment")):
+        return []
+    table = streams.get(_NAMES, b"")
+    rows = struct.iter_unpack("<IHH", table[: len(table) // 8 * 8])
+    tags = {name: _FIRST_NAMED_TAG + index for name, kind, index in rows if not kind & 1}
+    moments = (_moment(own.numbers.get(tags.get(name, 0))) for name in (_START, _END))
+    when = " to ".join(f"{moment:%Y-%m-%d %H:%M} UTC" for moment in moments if moment)
+    facts = {"When": when, "Where": own.text(tags.get(_PLACE, 0))}
+    return [("plain", "\n".join(f"{name}: {fact}" for name, fact in facts.items() if fact))]
 
 
 def _body(own: _Properties) -> mail.Body:
@@ -170,8 +205,12 @@ def _attachment(streams: Streams, charset: str | None) -> list[Member]:
 
 
 def _time_sent(own: _Properties) -> datetime | None:
+    return _moment(own.numbers.get(_Tag.SUBMITTED) or own.numbers.get(_Tag.DELIVERED))
+
+
+def _moment(ticks: int | None) -> datetime | None:
     with suppress(OverflowError):
-        if ticks := own.numbers.get(_Tag.SUBMITTED) or own.numbers.get(_Tag.DELIVERED):
+        if ticks:
             return datetime(1601, 1, 1, tzinfo=UTC) + timedelta(seconds=ticks // 10_000_000)
     return None
 

@@ -28,8 +28,9 @@ def streamed_type(stream: IO[bytes], claimed: str) -> str | None:
         return None
     if not (found := _SIGNATURE.match(head)):
         return claimed if claimed in ("tar", "mbox") and head.strip() else None
-    if found.lastgroup == "mbox" and claimed not in ("", "mbox"):
-        return None  # A single message may keep its separator, and a text may quote one.
+    is_list_archive = claimed == "plain" and mailbox.opens_with_date(head)
+    if found.lastgroup == "mbox" and claimed not in ("", "mbox") and not is_list_archive:
+        return None  # A single message may keep its separator, and a memo may start like one.
     if found.lastgroup == "zip" and archives.is_document(stream, claimed):
         return None
     return found.lastgroup

@@ -1,0 +1,99 @@
+"""Credentials never reach the lake: a file of them is skipped, and a key in a text is cut out."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+from msgspec import structs
+
+from cenote_pipeline.document.model import Block, Document, Removal
+from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.credentials.keys import Secret, keys_in
+from cenote_pipeline.readers.credentials.passwords import is_store, is_written_out, passwords_in
+
+MARK = "[secret]"
+
+
+def without_credentials(document: Document) -> Document:
+    """The document with `MARK` for each secret. Raises `secret` if its job is to hold them."""
+    secrets = keys_in(document.content)
+    if not is_written_out(document):
+        secrets = _apart([*secrets, *passwords_in(document)])
+        if is_store(document, secrets):
+            raise ReadError("secret", "It holds passwords or keys, so it is not read.")
+    stated = {
+        name: clean
+        for name in ("title", "author", "metadata", "removed")
+        if (value := getattr(document, name)) and (clean := masked(value)) != value
+    }
+    document = replace(document, **stated) if stated else document
+    return _cut(document, secrets) if secrets else document
+
+
+def masked(value: Any) -> Any:
+    """A text, or all the texts in a value, with `MARK` for each key."""
+    match value:
+        case str():
+            return _marked(value, keys_in(value))
+        case Removal():
+            return structs.replace(value, text=masked(value.text))
+        case dict():
+            return {masked(key): masked(item) for key, item in value.items()}
+        case list():
+            return list(map(masked, value))
+        case tuple():
+            return tuple(map(masked, value))
+    return value
+
+
+def _apart(secrets: list[Secret]) -> list[Secret]:
+    """In order, with those that overlap as one."""
+    apart: list[Secret] = []
+    for secret in sorted(secrets):
+        if apart and secret.start < apart[-1].end:
+            apart[-1] = apart[-1]._replace(end=max(apart[-1].end, secret.end))
+        else:
+            apart.append(secret)
+    return apart
+
+
+def _marked(text: str, secrets: list[Secret]) -> str:
+    starts, ends = [0, *(s.end for s in secrets)], [*(s.start for s in secrets), len(text)]
+    return MARK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def _cut(document: Document, secrets: list[Secret]) -> Document:
+    """A secret may span blocks, which then become one."""
+    starts = [secret.start for secret in secrets]
+    shrunk = [0, *accumulate(secret.end - secret.start - len(MARK) for secret in secrets)]
+
+    def moved(offset: int) -> int:
+        """An offset inside a secret goes behind its mark."""
+        passed = bisect_right(starts, offset - 1)
+        return max(offset, secrets[passed - 1].end) - shrunk[passed] if passed else offset
+
+    blocks: list[Block] = []
+    for block in document.blocks:
+        start, end = moved(block.start), moved(block.end)
+        if blocks and start <= blocks[-1].end:
+            blocks[-1] = structs.replace(blocks[-1], end=end)
+        elif bisect_right(starts, block.end - 1) == bisect_right(starts, block.start - 1):
+            blocks.append(structs.replace(block, start=start, end=end))
+        else:  # An anchor spells out its heading.
+            cells = tuple(moved(block.start + offset) - start for offset in block.cells)
+            blocks.append(structs.replace(block, start=start, end=end, cells=cells, anchor=""))
+    removed = [structs.replace(r, offset=moved(r.offset)) for r in document.removed]
+    for secret in secrets:
+        page = document.page_at(secret.start)
+        number = page.number if page else None
+        removed.append(
+            Removal(f"Secret: {secret.kind}", "boilerplate", moved(secret.start), number)
+        )
+    return replace(
+        document,
+        content=_marked(document.content, secrets),
+        blocks=tuple(blocks),
+        pages=tuple(structs.replace(page, start=moved(page.start)) for page in document.pages),
+        removed=tuple(sorted(removed, key=lambda removal: removal.offset)),
+    )
