@@ -136,7 +136,7 @@ def _choose(data: bytes, claimed: str) -> tuple[bytes | str, Detection]:
         if claimed and claimed != content_type:
             reason += f", although the file's name says {claimed.partition(':')[0]}"
         return data, Detection(content_type, 1.0, reason)
-    text = decode(data)
+    text = decode(data, checked=True)
     if text is None:
         raise _not_text(claimed)
     if not text or text.isspace():

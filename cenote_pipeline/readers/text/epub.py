@@ -62,6 +62,6 @@ def _part(index: str, link: str) -> str:
 def _page(package: Package, part: str) -> str:
     with package.open(part) as stream, parser_errors("e-book"):
         data = stream.read()
-    if (text := decode(data)) is None:
+    if (text := decode(data, checked=True)) is None:
         raise corrupt("e-book")
     return text

@@ -14,5 +14,6 @@ def read(data: bytes, settings: Settings) -> Document:
     for member in message_from_bytes(data).walk():
         body = member.get_payload(decode=True)
         if member.get_content_type() == "text/html" and isinstance(body, bytes):
-            return html.read(decode(body, member.get_content_charset()) or "", settings)
+            text = decode(body, member.get_content_charset(), checked=True)
+            return html.read(text or "", settings)
     raise ReadError("blank", "The web archive holds no page.")

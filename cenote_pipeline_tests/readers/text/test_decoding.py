@@ -2,7 +2,10 @@ import random
 
 import pytest
 
+from cenote_pipeline import ReadError
+from cenote_pipeline.document.cleaning import clean_text
 from cenote_pipeline.readers.text.decoding import decode
+from cenote_pipeline_tests.readers.named import read
 
 GERMAN = "Die Fähre fährt täglich außer an Feiertagen über den Fluß.\n"
 RUSSIAN = "Паром отправляется каждый день в семь часов утра от северной пристани.\n"
@@ -26,6 +29,8 @@ def test_unicode_is_read_with_and_without_a_mark(text, encoding):
         ("Prom odpływa codziennie o siódmej z północnej części portu.", "cp1250"),
         (RUSSIAN, "cp1251"),
         (RUSSIAN, "koi8-r"),
+        ("Feribot her sabah yedide kuzey iskelesinden kalkıyor, öğleden sonra dönüyor.", "cp1254"),
+        ("เรือข้ามฟากออกจากท่าเรือทางเหนือทุกเช้าเวลาเจ็ดนาฬิกา", "cp874"),
         (CHINESE, "gbk"),
         (JAPANESE, "cp932"),
         (JAPANESE, "euc_jp"),
@@ -34,7 +39,30 @@ def test_unicode_is_read_with_and_without_a_mark(text, encoding):
     ],
 )
 def test_legacy_code_pages_are_recognized(text, encoding):
-    assert decode(text.encode(encoding)) == text
+    assert decode(text.encode(encoding), checked=True) == text
+
+
+@pytest.mark.parametrize("text", [RUSSIAN, CHINESE + "\n", "Το πλοίο φεύγει κάθε πρωί.\n"])
+def test_utf8_that_a_stray_byte_would_garble_fails_and_says_where(text):
+    with pytest.raises(ReadError, match=r"UTF-8 .* line 4, and would be garbled as \w+") as raised:
+        read("notes.txt", text.encode() * 3 + b"It\x92s done.\n")
+    assert raised.value.code == "corrupt"
+
+
+def test_a_passage_of_utf8_in_a_legacy_text_is_not_published_garbled():
+    with pytest.raises(ReadError, match="garbled as"):
+        read("notes.txt", RUSSIAN.encode("cp1251") * 9 + RUSSIAN.encode())
+
+
+def test_a_text_whose_letters_cleaning_brings_back_is_read():
+    data = GERMAN.encode() * 3 + b"It\x92s done.\n"
+    assert clean_text(decode(data, "cp1252", checked=True)) == GERMAN * 3 + "It’s done.\n"
+
+
+def test_a_text_that_is_not_in_its_declared_charset_fails():
+    with pytest.raises(ReadError, match="given as utf-8, but 7 characters"):
+        decode(GERMAN.encode("cp1252") + b"\xe9.", "utf-8", checked=True)
+    assert decode("\ufffd".encode() * 9, "utf-8", checked=True) == "\ufffd" * 9
 
 
 def test_letters_far_into_a_file_still_settle_its_encoding():
