@@ -19,7 +19,7 @@ VERSIONS = {
     "layout": 2,
     "office": 3,
     # For one reader. One that is not listed is at 1.
-    "html": 2,
+    "html": 3,
     "markdown": 2,
     "pdf": 2,
 }

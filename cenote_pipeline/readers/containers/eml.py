@@ -164,7 +164,7 @@ def _add_best(message: Message, alternatives: list[Part]) -> None:
 
 
 def _body(part: Part) -> mail.Body:
-    text = mail.decoded(_bytes(part), _charset(part))
+    text = mail.decoded(_bytes(part), _charset(part), checked=True)
     if text.lstrip().startswith("-----BEGIN PGP MESSAGE-----"):
         raise mail.encrypted()
     if part.get_content_subtype() == "calendar":

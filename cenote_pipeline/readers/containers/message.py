@@ -84,7 +84,7 @@ def document_of(message: Message, content_type: str, settings: Settings) -> Docu
     return joined(head, [body.build(content_type)], lowered=len(head.blocks))
 
 
-def decoded(data: bytes, charset: str | None) -> str:
+def decoded(data: bytes, charset: str | None, *, checked: bool = False) -> str:
     """UTF-8 is tried first: no other text passes for it, and many a sender mislabels it."""
     name = (charset or "").lower().removeprefix("x-").removesuffix("-i")  # Hebrew, as it is read
     with suppress(LookupError, ValueError):
@@ -92,7 +92,7 @@ def decoded(data: bytes, charset: str | None) -> str:
     with suppress(UnicodeDecodeError):
         if b"\x1b" not in data and not name.startswith(("utf-16", "utf-32", "utf-7", "hz")):
             return data.decode()
-    return decode(data, _WIDER.get(name, name)) or ""
+    return decode(data, _WIDER.get(name, name), checked=checked) or ""
 
 
 def has_words(body: Body) -> bool:

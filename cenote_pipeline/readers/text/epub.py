@@ -1,6 +1,8 @@
 """E-books in EPUB 2 and 3: web pages in a zip archive, read in the order of the spine."""
 
 import posixpath
+from contextlib import suppress
+from functools import partial
 from urllib.parse import unquote
 
 from cenote_pipeline.document.builder import DocumentBuilder
@@ -35,6 +37,11 @@ def read(data: bytes, settings: Settings) -> Document:
         for link in book.iterfind("guide/reference[@type='toc']")
         if "#" not in link.get("href", "")
     }
+    sheets = dict.fromkeys(
+        _part(index, item.get("href", ""))
+        for item in manifest.values()
+        if item.get("media-type") == "text/css"
+    )
     for item in spine:
         part = _part(index, item.get("href", ""))
         if part in locked:
@@ -43,7 +50,8 @@ def read(data: bytes, settings: Settings) -> Document:
             continue
         is_contents = "nav" in item.get("properties", "").split() or part in contents
         target = DocumentBuilder() if is_contents else builder
-        html.write_fragment(target, _page(package, part), settings.max_depth)
+        linked = partial(_sheet, package, sheets, part)
+        html.write_fragment(target, _page(package, part), settings.max_depth, None, linked)
         if is_contents:
             builder.remove(target.build("html").content)
     return builder.build(
@@ -57,6 +65,14 @@ def read(data: bytes, settings: Settings) -> Document:
 
 def _part(index: str, link: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(index), unquote(link)))
+
+
+def _sheet(package: Package, sheets: dict[str, str | None], page: str, link: str) -> str | None:
+    """Each is read once. The book can be read without one that is missing."""
+    if sheets.get(part := _part(page, link), "") is None:
+        with suppress(ReadError):
+            sheets[part] = _page(package, part)
+    return sheets.get(part)
 
 
 def _page(package: Package, part: str) -> str:

@@ -7,11 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.cleaning import clean_text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.text import html
-from cenote_pipeline.readers.text.markdown.events import EventWriter
+from cenote_pipeline.readers.text import html, markdown
+from cenote_pipeline.readers.text.html.styles import EMBEDDED
 from cenote_pipeline.settings import Settings
 
 _Lines = str | list[str]
@@ -67,7 +66,7 @@ def read(text: str, settings: Settings) -> Document:
     for cell in (cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells):
         source = "".join(cell.source or cell.input)
         if cell.cell_type == "markdown":
-            EventWriter(builder, clean_text(source), settings.max_depth).write()
+            markdown.write_fragment(builder, source, settings.max_depth)
         elif cell.cell_type == "heading":
             builder.heading(source, max(cell.level, 1))
         else:
@@ -83,8 +82,8 @@ def _write_output(builder: DocumentBuilder, output: _Output, max_depth: int) -> 
     if output.ename:
         builder.code(f"{output.ename}: {output.evalue}")
     elif data.markdown:
-        EventWriter(builder, clean_text("".join(data.markdown)), max_depth).write()
+        markdown.write_fragment(builder, "".join(data.markdown), max_depth)
     elif "<table" in page or (page and (not plain or _OBJECT.fullmatch(plain))):
-        html.write_fragment(builder, page, max_depth)
+        html.write_fragment(builder, page, max_depth, EMBEDDED)
     elif not _OBJECT.fullmatch(plain):
         builder.code(_OVERWRITTEN.sub("", plain))

@@ -26,7 +26,7 @@ def shown(css, body):
 def test_what_the_style_sheet_hides_is_left_out_and_recorded(css):
     document = page(css, "<p class=old>Two pounds.</p><p>Four pounds.</p>")
     assert document.content == "Fares\n\nFour pounds."
-    assert [removal.text for removal in document.removed] == ["Two pounds."]
+    assert [removal.text for removal in document.removed] == ["Hidden text: 2 words"]
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,6 @@ def test_headings_lose_permalinks_and_a_note_does_not_head_what_follows():
         f"<ul><li>{MENU}</ul>",
         "<footer>Home Jobs</footer>",
         '<div id="cookie-banner">Home Jobs</div>',
-        '<div style="color: red; DISPLAY: none">Home Jobs</div>',
-        "<p hidden>Home Jobs</p>",
     ],
 )
 def test_navigation_is_left_out_and_recorded(furniture):
@@ -232,4 +230,71 @@ def test_a_cell_spans_no_further_than_its_group_of_rows():
 def test_a_hidden_cell_leaves_the_others_under_their_names(name, cell):
     document = parse(f"<table><tr>{name}<th>Port<th>Fee<tr>{cell}17<td>Oban<td>4</table>")
     assert document.content == "Port: Oban | Fee: 4"
-    assert [removal.text for removal in document.removed] == ["17"]
+    assert [removal.text for removal in document.removed] == ["Hidden text: 1 word"]
+
+
+def test_an_editors_flat_lists_keep_their_depth_and_markers():
+    css = (
+        '.lst-kix_a-0>li:before{content:"" counter(x,decimal) ". "}'
+        '.lst-kix_a-1>li:before{content:"" counter(x,decimal) "." counter(y,lower-latin) ") "}'
+    )
+    source = (
+        f"<style>{css}</style><ol class=lst-kix_a-0 start=2><li>Moor</ol>"
+        "<ol class=lst-kix_a-1><li>Bow<li>Stern</ol><ul><li class=ql-indent-2>Knot</ul>"
+        '<ol style="list-style-type: upper-roman"><li>Log</ol>'
+    )
+    expected = ["2. Moor", "  2.a) Bow", "  2.b) Stern", "    - Knot", "I. Log"]
+    assert parse(source).content.split("\n") == expected
+
+
+ARTICLE = "<p>The ferry leaves the north quay at seven each morning.</p>" * 9
+
+
+def site(extra, title="Ferry"):
+    head = '<script>{"@type": "Product"}</script>'
+    return parse(f"{head}<h1>{title}</h1>{ARTICLE}{extra}")
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        f'<div id="siteConsent"><p>Wren</p>{ARTICLE * 3}<button>Accept</button></div>',
+        '<div role="dialog"><p>Wren</p></div>',
+        '<section class="product-reviews"><p>Wren</p></section>',
+        '<div class="newsletter"><p>Wren</p><input></div>',
+        "<form><p>Wren</p><input type=email></form>",
+        "<div><button>Ask Wren</button></div>",
+        '<a href="/a"><img alt="Wren on the quay at dawn"></a>',
+    ],
+)
+def test_what_a_site_sets_around_its_text_is_left_out_and_recorded(extra):
+    document = site(extra)
+    assert "Wren" not in document.content
+    assert document.content.count("north quay") == 9
+    assert any("Wren" in removal.text for removal in document.removed)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        '<div class="consent"><p>Wren signs the form.</p></div>',
+        '<div id="related-work"><h2>Related work</h2><p>Wren wrote <a href=a>this</a>.</p></div>',
+        "<p>Press <button>Wren</button> twice.</p>",
+        '<img alt="Wren on the quay at dawn">',
+        "<h3>Who steers?</h3><div hidden>Wren</div>",
+        "<main><div><ul><li><a href=a>Wren</a><li><a href=b>Tern</a></ul></div></main>",
+    ],
+)
+def test_a_sites_own_text_stays(extra):
+    assert "Wren" in site(extra).content
+
+
+def test_a_page_about_cookies_keeps_them():
+    extra = '<div class="cookies"><p>Wren <button>bakes</button></p></div>'
+    assert "Wren" in site(extra, "Cookies").content
+
+
+def test_a_page_that_its_script_reveals_is_read():
+    body = f'<p>Loading</p><div style="visibility: hidden">{ARTICLE}</div>'
+    assert parse(f"{body}<script></script>").content.count("north quay") == 9
+    assert parse(body).content == "Loading"

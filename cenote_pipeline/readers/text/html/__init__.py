@@ -7,16 +7,24 @@ from html import escape
 from typing import Any
 
 from msgspec import structs
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import ContentType, Document
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.readers.text.html import confluence
-from cenote_pipeline.readers.text.html.boilerplate import drop_unseen, find_boilerplate
-from cenote_pipeline.readers.text.html.rendering import hide_white_on_white, show_tex, spell_out
-from cenote_pipeline.readers.text.html.style_sheets import apply_style_sheets
+from cenote_pipeline.readers.text.html.boilerplate import (
+    drop_unseen,
+    find_boilerplate,
+    without_revealed,
+)
+from cenote_pipeline.readers.text.html.rendering import show_tex, spell_out
+from cenote_pipeline.readers.text.html.side_matter import find_side_matter, idle_pictures
+from cenote_pipeline.readers.text.html.style_sheets import Linked, apply_style_sheets, sheets_of
+from cenote_pipeline.readers.text.html.styles import MESSAGE, WHITE, Stage
+from cenote_pipeline.readers.text.html.visibility import find_hidden, take_out
 from cenote_pipeline.readers.text.html.walker import Walker
 from cenote_pipeline.settings import Settings
 
@@ -27,7 +35,13 @@ _META_NAMES = {
     "modified": ("article:modified_time", "dcterms.modified", "last-modified", "changed"),
 }
 # XHTML closes these in one tag. To an HTML parser they stay open and swallow the page.
-_SELF_CLOSED = re.compile(r"(?i)<(script|title|style|textarea|iframe)\b[^<>]*+(?<=/)>")
+_SELF_CLOSED = re.compile(
+    r"(?i)<(script|title|style|textarea|iframe|audio|video|canvas|template|noscript)\b[^<>]*+(?<=/)>"
+)
+_EMPTY_ELEMENT = re.compile(
+    r"""<(?!br\b)([a-z][\w:-]*+)((?>(?:\s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'))*))\s*+/>"""
+)
+_NEEDS_SPELLING = re.compile("(?i)<(?:math|input|select)|style|check")
 _CONTAINER = re.compile(
     r"(?i)<(/?)(div|span|[uod]l|blockquote|section|article|aside|nav|header|footer|table|center)"
     r"[\s>]"
@@ -36,20 +50,27 @@ _CDATA = re.compile(
     r"<!\[CDATA\[((?>(?:[^\]<]++|(?!\]\]>|</script|</style|<!\[CDATA\[)[\]<])*))\]\]>"
 )
 _MANY_TAGS = 2000
+_PROLOGUE = 1000
+"""Characters in which a page says that it is XML."""
 
 
-def read(text: str, settings: Settings) -> Document:
+def read(text: str, settings: Settings, linked: Linked | None = None) -> Document:
     """A page or a fragment as a document. Raises `ReadError` past `max_depth` nested blocks."""
     tree = _parse(text, settings.max_depth)
     properties = _properties(tree)
     builder = DocumentBuilder()
-    if tree.body is not None:
-        apply_style_sheets(tree, tree.body)
-        show_tex(tree.body)
-        drop_unseen(tree.body)
-        spell_out(tree.body)
-        hide_white_on_white(tree.body, text)
-        Walker(builder, settings.max_depth, find_boilerplate(tree.body)).write(tree.body)
+    if (body := tree.body) is not None:
+        has_script = tree.css_first("script") is not None
+        hidden = _hidden(tree, body, linked)
+        if has_script or tree.css_first("link[rel=stylesheet]") is not None:
+            hidden = without_revealed(body, hidden)
+        left_out = _records(take_out(hidden))
+        spell_out(body)
+        left_out |= take_out(find_boilerplate(body))
+        if has_script:  # A site has them, and a document that was saved as HTML seldom does.
+            left_out |= take_out(find_side_matter(body, text, properties["title"] or ""))
+            left_out |= take_out(idle_pictures(body))
+        Walker(builder, settings.max_depth, left_out).write(body)
     return _under_its_title(builder.build(ContentType.HTML.value, **properties))
 
 
@@ -64,14 +85,54 @@ def _under_its_title(page: Document) -> Document:
     return replace(page, blocks=tuple(raised if block is first else block for block in page.blocks))
 
 
-def write_fragment(builder: DocumentBuilder, text: str, max_depth: int) -> None:
-    """Add HTML that stands inside another document, all of which is content."""
-    if (body := _parse(text, max_depth).body) is not None:
-        drop_unseen(body)
-        # It takes time, and Markdown has many fragments.
-        if "<math" in text or "<input" in text or "line-through" in text:
+def write_fragment(
+    builder: DocumentBuilder,
+    text: str,
+    max_depth: int,
+    stage: Stage | None = MESSAGE,
+    linked: Linked | None = None,
+) -> None:
+    """Add HTML that stands inside another document, so that all that it shows is content.
+
+    Without a `stage`, it is shown as a page of its own would be.
+    """
+    tree = _parse(text, max_depth)
+    if (body := tree.body) is not None:
+        left_out = _records(take_out(_hidden(tree, body, linked, stage)))
+        if _NEEDS_SPELLING.search(text) or linked:  # It takes time, and Markdown has many.
             spell_out(body)
-        Walker(builder, max_depth).write(body)
+        Walker(builder, max_depth, left_out).write(body)
+
+
+def hidden_words(text: str, max_depth: int) -> list[str]:
+    """The words that HTML hides, where a site shows it on a white page."""
+    tree = _parse(text, max_depth)
+    if (body := tree.body) is None:
+        return []
+    # Without a sheet of its own, its classes are the site's.
+    stage = Stage(WHITE, is_whole=tree.css_first("style") is not None, may_move=False)
+    hidden = _hidden(tree, body, None, stage)
+    return " ".join(take_out(hidden).values()).split()
+
+
+def _hidden(
+    tree: LexborHTMLParser, body: LexborNode, linked: Linked | None, stage: Stage | None = None
+) -> list[LexborNode]:
+    """Apply the style sheets, drop what is never text, and find the text that is not shown."""
+    root = body.parent or body
+    css, is_complete = sheets_of(root, linked)
+    if stage is None:
+        is_whole = is_complete and tree.css_first("script") is None
+        is_white = is_complete and "color-scheme" not in css
+        stage = Stage(WHITE if is_white else None, is_whole, may_move=not is_whole)
+    apply_style_sheets(root, css, stage)
+    show_tex(body)
+    drop_unseen(body)
+    return find_hidden(root, stage)
+
+
+def _records(hidden: dict[int, str]) -> dict[int, str]:
+    return {key: record_of(text) for key, text in hidden.items()}
 
 
 def _parse(text: str, max_depth: int) -> LexborHTMLParser:
@@ -79,6 +140,8 @@ def _parse(text: str, max_depth: int) -> LexborHTMLParser:
         _refuse_runaway_nesting(text, max_depth)
     if "<![CDATA[" in text:  # Text in XHTML, and a comment to an HTML parser.
         text = _CDATA.sub(lambda section: escape(section[1]), text)
+    if "xmlns" in text[:_PROLOGUE]:
+        text = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", text)
     if is_confluence := "<ac:" in text:
         text = confluence.as_html(text)
     tree = LexborHTMLParser(_SELF_CLOSED.sub("", text.lstrip("\ufeff")).encode(errors="replace"))
@@ -93,7 +156,8 @@ def _refuse_runaway_nesting(text: str, max_depth: int) -> None:
     The count is rough, hence the margin; the walk over the tree applies the exact limit.
     """
     depths: Counter[str] = Counter()
-    for closes, name in _CONTAINER.findall(text):
+    tags = _CONTAINER.findall(text)
+    for closes, name in tags if len(tags) > max_depth + _MANY_TAGS else ():
         name = name.lower()
         depths[name] = max(0, depths[name] + (-1 if closes else 1))
         if depths[name] > max_depth + _MANY_TAGS:

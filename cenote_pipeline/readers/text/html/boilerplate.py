@@ -1,6 +1,7 @@
 """What on a page is not its content: what no visitor sees, and what every page of a site has."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -10,13 +11,13 @@ _UNSEEN = (
     ".katex-html, svg metadata, pre button, td.gutter:has(pre), .lineno, .line-numbers-rows,"
     ".material-icons, .material-symbols-outlined"
 )
-_MAIN = "main, [role=main]"
+MAIN = "main, [role=main]"
+IN_MAIN = "main *, [role=main] *"
+"""Spelled out, since the parser takes an `:is` before a space for a parent only."""
 _FURNITURE = (
     "nav, noscript, dialog:not([open]), select, [role=navigation], [role=search], [role=menu],"
-    "[role=menubar], [role=banner], [role=contentinfo], [hidden],"
-    "[style*=none i], [style*=hidden i]"
+    "[role=menubar], [role=banner], [role=contentinfo]"
 )
-_HIDING_STYLE = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _NOTICE_NAME = re.compile(
     r"(?:^| )(?:nav(?:header|footer)|(?:site|page|global)[-_]?footer|skip[-_]?(?:link|nav|to)\S*"
     r"|(?:cookie|consent|gdpr)s?[-_]*(?:banner|bar|notice|consent|popup|modal))(?: |$)"
@@ -26,12 +27,18 @@ _MENU_NAME = re.compile(
     r"|table-of-contents"
     r"|(?:sphinx)?sidebar|pagination|pager|footer|header|masthead|share|social|related)(?![a-z])"
 )
+_TELLING = re.compile(
+    "nav|menu|bread|toc|contents|side|pag|footer|head|share|social|related|skip|cookie|consent|gdpr"
+)
+"""A part of each name that the two above find. It is much quicker to look for."""
 _CALLOUT_NAMES = frozenset(
     ["admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"]
 )
 _BAR_HOLDERS = ("div", "p", "ul", "center", "span", "font", "table", "tbody", "tr", "td", "form")
 _DEEPEST_BAR = 20
 """Elements. Each costs a pass over the text inside it, and unclosed tags nest without end."""
+_PLACEHOLDER = 200
+"""Characters outside links. A page that shows fewer has not shown its content yet."""
 _MENU_ROLES = ("navigation", "search", "menu", "menubar", "contentinfo")
 
 
@@ -39,21 +46,50 @@ def drop_unseen(body: LexborNode) -> None:
     """Take scripts, styles, media and permalink signs out of the tree."""
     for node in reversed(body.css(_UNSEEN)):
         node.decompose(recursive=False)
-    for link in body.css(":is(h1, h2, h3, h4, h5, h6, dt) a[href]"):
-        if link.text().strip() in ("#", "¶", "§", "🔗"):
+    for link in body.css("h1 a, h2 a, h3 a, h4 a, h5 a, h6 a, dt a"):
+        if link.text().strip() in ("#", "¶", "§", "🔗") and "href" in link.attrs:
             link.decompose(recursive=False)
 
 
-def find_boilerplate(body: LexborNode) -> frozenset[int]:
-    """The `mem_id` of each element that is navigation, a site's frame, or hidden."""
+def find_boilerplate(body: LexborNode) -> list[LexborNode]:
+    """The elements that are navigation or a site's frame."""
     found = [node for node in body.css(_FURNITURE) if _is_furniture(node)]
-    has_main = body.css_first(_MAIN) is not None
+    has_main = body.css_first(MAIN) is not None
     found += [node for node in body.css("header, footer, aside") if _is_frame(node, has_main)]
-    named = body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id], [summary])")
-    found += [node for node in named if _is_named_boilerplate(node)]
-    found += _menus(body, has_main) + _link_bars(body)
-    length = _length(body) if found else 0
-    return frozenset(node.mem_id for node in found if not _holds_the_content(node, length))
+    for node in body.css(":is(div, ul, ol, table, section, p, a, td):is([class], [id])"):
+        name = f"{node.attrs.get('class') or ''} {node.id or ''}"
+        found += [node] if _is_telling(name) and _is_named_boilerplate(node, name.lower()) else []
+    found += body.css("table[summary^='Navigation ']")
+    length = length_of(body)
+    found += _menus(body, has_main) + _link_bars(body, length)
+    return [node for node in found if not _holds_the_content(node, length)]
+
+
+def without_revealed(body: LexborNode, hidden: list[LexborNode]) -> list[LexborNode]:
+    """Many a page is sent hidden, and shown by its script once that has loaded."""
+    blocks = [node for node in hidden if node.is_element_node and length_of(node) > _PLACEHOLDER]
+    if not blocks:
+        return hidden
+    unseen = {node.mem_id for node in hidden + body.css("a[href], nav, header, footer, noscript")}
+    shown = _length_without(body, unseen, _PLACEHOLDER)
+    length = length_of(body)
+    revealed = {
+        node.mem_id
+        for node in blocks
+        if _holds_the_content(node, length)
+        or (shown < _PLACEHOLDER and not _is_mostly_links(node, 0.8))
+    }
+    return [node for node in hidden if node.mem_id not in revealed]
+
+
+def _length_without(body: LexborNode, skipped: set[int], enough: int) -> int:
+    length, waiting = 0, [body]
+    while waiting and length < enough:
+        if (node := waiting.pop()).is_text_node:
+            length += length_of(node)
+        elif node.mem_id not in skipped:
+            waiting += node.iter(include_text=True)
+    return length
 
 
 def is_in_callout(heading: LexborNode) -> bool:
@@ -67,27 +103,26 @@ def is_in_callout(heading: LexborNode) -> bool:
 
 def _holds_the_content(node: LexborNode, page_length: int) -> bool:
     """A `nav` that was never closed, or a page that a script reveals, is not to be dropped."""
-    if node.css_first(_MAIN) is not None:
+    if node.css_first(MAIN) is not None:
         return True
-    if node.tag == "noscript" and _length(node) == page_length:
+    if node.tag == "noscript" and length_of(node) == page_length:
         return "javascript" not in node.text().lower()
-    is_most = node.css_first("h1") is not None and _length(node) * 2 > page_length
+    is_most = node.css_first("h1") is not None and length_of(node) * 2 > page_length
     return is_most and not _is_mostly_links(node)
 
 
 def _menus(body: LexborNode, has_main: bool) -> list[LexborNode]:
     """Lists of nothing but links, above the page's title or outside its main part."""
-    in_order = body.css("ul, h1")
+    in_order = body.css(f"ul:not(article *, {IN_MAIN}), h1")
     title = next((place for place, node in enumerate(in_order) if node.tag == "h1"), 0)
     lists = in_order[:title] + body.css("header ul:not(article ul)")
     if has_main:
-        lists += body.css(f"ul:not(:is({_MAIN}) ul)")
+        lists += body.css(f"ul:not({IN_MAIN})")
     return [node for node in lists if len(node.css("a")) > 1 and _is_mostly_links(node, 0.85)]
 
 
-def _link_bars(body: LexborNode) -> list[LexborNode]:
+def _link_bars(body: LexborNode, length: int) -> list[LexborNode]:
     """Rows of short links, such as `Home | Jobs | Contact`, that open or close a page of text."""
-    length = _length(body)
     bars = (_link_bar(body, length, edge) for edge in (0, -1))
     return [bar for bar in bars if bar is not None]
 
@@ -102,7 +137,7 @@ def _link_bar(node: LexborNode, page_length: int, edge: int) -> LexborNode | Non
         if node.tag not in _BAR_HOLDERS or (edge and node.tag == "ul"):
             break  # A list of links at the end is more often the article's own sources.
         links = node.css("a[href]")
-        if len(links) > 2 and _length(node) < page_length and _is_mostly_links(node, 0.8):
+        if len(links) > 2 and length_of(node) < page_length and _is_mostly_links(node, 0.8):
             are_short = all(len(link.text().split()) <= 3 for link in links)
             return node if are_short and node.css_first("h1, h2, h3") is None else None
     return None
@@ -113,12 +148,7 @@ def _has_words(node: LexborNode) -> bool:
 
 
 def _is_furniture(node: LexborNode) -> bool:
-    given = node.attributes
-    role = given.get("role")
-    if "hidden" in given or _HIDING_STYLE.search(given.get("style") or ""):
-        # A tab or a folded answer is one click away, and is content.
-        name = f"{role} {given.get('class')} {given.get('hidden')}".lower()
-        return not re.search(r"tab(?!le)|accordion|collaps|answer|panel|until-found", name)
+    role = node.attrs.get("role")
     if role == "banner":
         return node.css_first("h1") is None
     return node.tag in ("nav", "noscript", "dialog", "select") or role in _MENU_ROLES
@@ -139,22 +169,23 @@ def _is_frame(node: LexborNode, has_main: bool) -> bool:
     return (has_main and node.tag == "header") or _is_mostly_links(node)
 
 
-def _is_named_boilerplate(node: LexborNode) -> bool:
-    given = node.attributes
-    if (given.get("summary") or "").startswith("Navigation "):
-        return True
-    name = f"{given.get('class') or ''} {given.get('id') or ''}".lower().strip()
+@lru_cache(maxsize=4096)
+def _is_telling(name: str) -> bool:
+    return _TELLING.search(name.lower()) is not None
+
+
+def _is_named_boilerplate(node: LexborNode, name: str) -> bool:
     if _NOTICE_NAME.search(name):
         return node.css_first("h1") is None
     if node.tag == "a" or not _MENU_NAME.search(name) or node.css_first("h1, article, pre"):
         return False
-    if (heading := node.css_first("h2, h3, h4")) and _is_anchor_of(node, heading):
+    if (heading := node.css_first("h2, h3, h4")) and is_anchor_of(node, heading):
         return False
     is_small_print = "footer" in name and re.search("©|[Cc]opyright", node.text()[:500])
     return bool(is_small_print) or _is_mostly_links(node)
 
 
-def _is_anchor_of(section: LexborNode, heading: LexborNode) -> bool:
+def is_anchor_of(section: LexborNode, heading: LexborNode) -> bool:
     """Generators name a section after its heading, so `related-work` says nothing of its role."""
     words = re.findall("[a-z]+", heading.text().lower())
     return "contents" not in words and "-".join(words) == section.attrs.get("id")
@@ -162,9 +193,14 @@ def _is_anchor_of(section: LexborNode, heading: LexborNode) -> bool:
 
 def _is_mostly_links(node: LexborNode, share: float = 0.5) -> bool:
     """Names mislead: a restaurant's `menu` is content. A site's menu consists of links."""
-    links = node.css("a[href]:not(:is(h2, h3, h4, h5, h6) a)")
-    return sum(map(_length, links)) > share * _length(node)
+    links = node.css("a[href]:not(h2 *, h3 *, h4 *, h5 *, h6 *)")
+    return bool(links) and _letters("".join([a.text() for a in links])) > share * length_of(node)
 
 
-def _length(node: LexborNode) -> int:
-    return len("".join(node.text().split()))
+def length_of(node: LexborNode) -> int:
+    """Its characters, without white space."""
+    return _letters(node.text())
+
+
+def _letters(text: str) -> int:
+    return len("".join(text.split()))

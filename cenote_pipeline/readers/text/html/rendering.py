@@ -8,13 +8,6 @@ from selectolax.lexbor import LexborNode
 _BLOCK_STYLE = re.compile(r"(?i)display\s*:\s*(?:block|flex|grid|list-item)")
 _STRUCK_STYLE = re.compile(r"(?i)text-decoration(?:-line)?\s*:[^;]*line-through")
 _RAISED_STYLE = re.compile(r"(?i)vertical-align\s*:\s*super")
-_WHITE_STYLE = re.compile(r"(?i)(?<![\w-])color\s*:\s*(?:white|#fff(?:fff)?)\s*(?:;|$)")
-_COLOURED_GROUND = re.compile(
-    r"(?i)(?:background[\w-]*\s*[:=]|bgcolor\s*=)(?![\s\"']*(?:white|#fff(?:fff)?)\s*[;}\"'>])"
-    r"|stylesheet|@import|color-scheme|position\s*:|<script|shadow"
-)
-_MOST_WHITE = 100
-"""Elements. A page with more is meant to be seen on a dark ground."""
 # How wikis and editors mark a task that they draw a box for.
 _TASKS = (
     ".checkbox-on, .checkbox-off, .inline-task-list > li, li[data-checked], en-todo,"
@@ -45,20 +38,6 @@ def show_tex(body: LexborNode) -> None:
         script.replace_with(f" $${tex}$$ " if is_display else f"${tex}$")
 
 
-def hide_white_on_white(body: LexborNode, source: str) -> None:
-    """Only on a page that has no way to put another colour behind its text."""
-    nodes = body.css(
-        "[style*='#fff' i], [style*=white i], font[color^='#fff' i], font[color=white i]"
-    )
-    if not nodes or len(nodes) > _MOST_WHITE or _COLOURED_GROUND.search(source):
-        return
-    white = [
-        node for node in nodes if _is_white(node) and len(node.css("[style], [color], a")) == 1
-    ]
-    for node in white:
-        node.attrs["style"] = "visibility:hidden"
-
-
 def spell_out(body: LexborNode) -> None:
     """Put formulas, answers, tasks and struck text into the text, and part what is drawn apart."""
     for node in body.css("math:not(math math)"):
@@ -80,11 +59,6 @@ def spell_out(body: LexborNode) -> None:
         before = link.prev
         if before and before.tag == "a" and before.attrs.get("href") != link.attrs.get("href"):
             link.insert_before(" ")
-
-
-def _is_white(node: LexborNode) -> bool:
-    style = f"color:{node.attrs.get('color')};{node.attrs.get('style')}"
-    return node.tag != "body" and _WHITE_STYLE.search(style) is not None
 
 
 def _mark_task(task: LexborNode) -> None:

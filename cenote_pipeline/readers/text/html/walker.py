@@ -9,7 +9,7 @@ from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.limits import too_deep
-from cenote_pipeline.readers.text.html import data_tables
+from cenote_pipeline.readers.text.html import data_tables, lists
 from cenote_pipeline.readers.text.html.anchors import anchor_of
 from cenote_pipeline.readers.text.html.boilerplate import is_in_callout
 from cenote_pipeline.readers.text.inline import image_text, list_marker
@@ -27,18 +27,21 @@ _LONGEST_TERMS = 100
 
 
 class Walker:
-    """Writes the elements under a node into a builder, and records those in `boilerplate`."""
+    """Writes the elements under a node into a builder, and records those in `left_out`.
+
+    That has the text of each by its `mem_id`, and loses those that have been recorded.
+    """
 
     def __init__(
         self,
         builder: DocumentBuilder,
         max_depth: int,
-        boilerplate: frozenset[int] = frozenset(),
+        left_out: dict[int, str],
         depth: int = 0,
     ) -> None:
         self._builder = builder
         self._max_depth = max_depth
-        self._boilerplate = boilerplate
+        self._left_out = left_out
         self._depth = depth
         self._is_inner = depth > 0
         self._inline: list[str] = []
@@ -47,12 +50,15 @@ class Walker:
         self._term_waiting = ""
         self._opening = ""
         self._numbering = ("-", 1, 1)
+        self._last_numbers: dict[int, int] = {}
 
     def write(self, node: LexborNode) -> None:
         try:
             self._definitions(node)
         except RecursionError:
             raise ReadError("max_depth", "Elements are nested too deeply to be read.") from None
+        for text in self._left_out.values():
+            self._builder.remove(text)
 
     def _block(self, node: LexborNode) -> None:
         self._flush()
@@ -68,8 +74,10 @@ class Walker:
             for child in open_elements[-1][0]:
                 tag = child.tag or ""
                 if tag == "-text":
-                    self._inline.append(child.text_content or "")
-                elif child.mem_id in self._boilerplate:
+                    text = child.text_content or ""
+                    if self._inline or not text.isspace():
+                        self._inline.append(text)
+                elif child.mem_id in self._left_out:
                     self._record(child)
                 elif handle := _HANDLERS.get(tag):
                     handle(self, child)
@@ -108,9 +116,11 @@ class Walker:
                 self._builder.paragraph(paragraph)
 
     def _take(self) -> str:
-        lines = "".join(self._inline).split(_BREAK)
+        text = "".join(self._inline)
         self._inline.clear()
-        return "\n".join([" ".join(line.split()) for line in lines]).strip()
+        if _BREAK not in text:
+            return " ".join(text.split())
+        return "\n".join([" ".join(line.split()) for line in text.split(_BREAK)]).strip()
 
     def _text_of(self, node: LexborNode) -> str:
         """All under a node as one string, with whatever blocks it holds."""
@@ -118,7 +128,7 @@ class Walker:
         if only is None or (only.is_text_node and only.next is None):
             return node.text()
         inner = DocumentBuilder()
-        Walker(inner, self._max_depth, self._boilerplate, self._depth)._definitions(node)
+        Walker(inner, self._max_depth, self._left_out, self._depth)._definitions(node)
         document = inner.build("")
         for removal in document.removed:
             self._builder.remove(removal.text)
@@ -127,7 +137,7 @@ class Walker:
     def _record(self, node: LexborNode) -> None:
         if node.tag in _BLOCKS:
             self._flush()
-        self._builder.remove(" ".join(node.text(separator=" ").split()))
+        self._builder.remove(self._left_out.pop(node.mem_id))
 
     def _heading(self, node: LexborNode) -> None:
         self._settle()
@@ -148,9 +158,9 @@ class Walker:
             self._numbering = ("-", 1, 1)
         elif "reversed" in given:
             count = sum(child.tag == "li" for child in node.iter())
-            self._numbering = (given.get("type") or "1", _number(given.get("start"), count), -1)
+            self._numbering = (lists.type_of(node), _number(given.get("start"), count), -1)
         else:
-            self._numbering = (given.get("type") or "1", _number(given.get("start"), 1), 1)
+            self._numbering = (lists.type_of(node), _number(given.get("start"), 1), 1)
         self._list_depth += 1
         self._block(node)
         self._list_depth -= 1
@@ -161,8 +171,11 @@ class Walker:
         style, number, step = self._numbering
         number = _number(node.attrs.get("value"), number)
         self._numbering = (style, number + step, step)
-        self._marker = list_marker(style, number)
-        depth, self._list_depth = self._list_depth, max(self._list_depth, 1)
+        depth = self._list_depth
+        self._list_depth = own = max(depth, lists.stated_depth(node), 1)
+        self._last_numbers[own] = number
+        drawn = style != "-" and lists.drawn_marker(node, own, self._last_numbers)
+        self._marker = drawn or list_marker(style, number)
         self._block(node)
         self._list_depth, self._marker = depth, ""
 
@@ -224,17 +237,15 @@ class Walker:
         """A cell that is not displayed takes no column, so those after it move up."""
         shown = []
         for cell in row:
-            if cell.mem_id in self._boilerplate and _is_undisplayed(cell):
+            if cell.mem_id in self._left_out and _is_undisplayed(cell):
                 self._record(cell)
             else:
                 shown.append(cell)
         return shown
 
     def _cell(self, node: LexborNode) -> Cell:
-        text, row = self._text_of(node), node.parent
-        if node.mem_id in self._boilerplate or (row and row.mem_id in self._boilerplate):
-            self._builder.remove(text)
-            text = ""
+        text = self._text_of(node)
+        self._builder.remove(self._left_out.pop(node.mem_id, ""))
         height, width = data_tables.rows_spanned(node), data_tables.span(node, "colspan")
         return (
             Cell(text, height, width, *data_tables.look_of(node))

@@ -11,7 +11,6 @@ from pyromark import Markdown, Options
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.inline import image_text
-from cenote_pipeline.readers.text.markdown import dialects
 from cenote_pipeline.readers.text.markdown.raw_html import RawHtml, with_markdown_apart
 
 # Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
@@ -21,6 +20,8 @@ _HEADING_ID = re.compile(r"\{(?::? ?[#.][\w-]|/\*)[^{}]*+\}\s*+$")
 _ANCHOR = re.compile(r"#([\w.:-]+)")
 _LANGUAGE = re.compile(r"[{. ]*+([\w+#-]{0,30})")
 _PYTHON_NAMES = frozenset(["init", "main", "name", "file", "repr", "str", "dict", "pycache"])
+_LOOSE_BOLD = re.compile(r"\A\*\* ?(\w[^*\n]{0,100}?) *+\*\*( ?) *+")
+"""Writers often put a space inside the stars."""
 _WRAPPINGS = {"Html": "{}", "FootnoteReference": "[{}]"}
 
 
@@ -39,7 +40,6 @@ class EventWriter:
         self._opening = ""
         self._quote_depth = 0
         self._nesting = 0
-        self._in_callout = False
         self._in_product = False
         self._language = ""
         self._image_starts: list[int] = []
@@ -102,8 +102,10 @@ class EventWriter:
             return
         text = "".join(inline)
         inline.clear()
-        if text[:2] in dialects.OPENINGS or text[-3:] == ":::":
-            text = self._plain(text)
+        if (opening := text[:2]) == "##" or opening == "| ":
+            self.may_have_mistakes = True
+        elif opening == "**":
+            text = _LOOSE_BOLD.sub(r"\1\2", text)
         if self._opening:
             text, self._opening = self._opening + text, ""
         if self._next_numbers:
@@ -112,20 +114,12 @@ class EventWriter:
         else:
             self._builder.paragraph(text)
 
-    def _plain(self, paragraph: str) -> str:
-        self.may_have_mistakes |= paragraph[0] in "#|"
-        if dialects.is_directive(paragraph):
-            self._builder.remove(paragraph)
-            return ""
-        self._in_callout = paragraph.startswith(("!!!", "???"))
-        return dialects.rewritten(paragraph)
-
     def _start_heading(self, _: object) -> None:
         self._flush()
         self._html.anchor = ""
 
     def _end_heading(self, level: str) -> None:
-        text, self._in_callout = self._take(), False
+        text = self._take()
         anchor, self._html.anchor = self._html.anchor, ""
         if "{" in text and (attributes := _HEADING_ID.search(text)):
             named = _ANCHOR.search(attributes[0])
@@ -172,14 +166,9 @@ class EventWriter:
         self._flush()
         named = _LANGUAGE.match(style["Fenced"]) if isinstance(style, dict) else None
         self._language = named[1].lower() if named else ""
-        self._in_callout &= named is None
 
     def _end_code(self, _: object) -> None:
-        if self._in_callout:  # The body of `!!! note` is indented, and is no code.
-            self._in_callout = False
-            self._consume_nested(self._take())
-        else:
-            self._builder.code(self._take(), self._language)
+        self._builder.code(self._take(), self._language)
 
     def _consume_nested(self, source: str) -> None:
         self._nesting += 1
@@ -250,10 +239,11 @@ class EventWriter:
 
     def _write_html(self, block: str) -> None:
         from cenote_pipeline.readers.text.html import write_fragment  # Most Markdown has none.
+        from cenote_pipeline.readers.text.html.styles import EMBEDDED
 
         markup = "".join([*self._open_table, self._cell_text(), block])
         self._builder, self._open_table, self._open_tables = self._document, [], 0
-        write_fragment(self._builder, markup, self._max_depth)
+        write_fragment(self._builder, markup, self._max_depth, EMBEDDED)
 
 
 _Handlers = dict[str, Callable[[EventWriter, Any], None]]

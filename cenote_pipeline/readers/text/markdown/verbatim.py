@@ -1,15 +1,16 @@
-"""What the parser must not take for Markdown: TeX, and template tags in the targets of links."""
+"""What the parser must not take for Markdown: TeX."""
 
 import re
 
-_CODE = (
-    r"(?P<code>^[ \t]*+(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:\n[ \t]*+(?P=fence)|\Z)"
-    r"|(?<!`)(?P<ticks>`++)[^\n]{1,500}?(?P=ticks)|^(?: {4}|\t)(?![-*+] |\d+\. ).*+)"
+MARKED_CODE = (
+    r"(?P<code>^[ \t>]*+(?P<fence>`{3,}+(?![^\n`]*`)|~{3,}+)(?s:.*?)(?:\n[ \t>]*+(?P=fence)|\Z)"
+    r"|(?<!`)(?P<ticks>`++)[^\n]{1,500}?(?P=ticks))"
 )
+_INDENTED_CODE = r"^(?: {4}|\t)(?![-*+] |\d+\. ).*+"
 # Formulas have no blank line, which keeps a stray `$$` from reaching far.
 _LINES = r"(?:[^\n]|\n(?![ \t]*\n)){1,4000}?"
 _IN_BRACKETS = r"(?:[^\n`\\]|\\[a-zA-Z{},; ])"
-_FORMULA = (
+FORMULA = (
     rf"(?P<formula>\$\${_LINES}\$\$|^ {{0,3}}\\\[[ \t]*\n{_LINES}\\\]"
     rf"|\\begin\{{(?P<environment>[a-zA-Z]++\*?)\}}{_LINES}\\end\{{(?P=environment)\}}"
     # Unlike a remark in escaped brackets, it has a sign of TeX and no other escapes.
@@ -18,31 +19,24 @@ _FORMULA = (
     r"|(?<![\\$\w])\$(?=[^$\n`]{0,300}?(?:\\[a-zA-Z{,;|]|\^|_\{))"
     r"[^\s$`][^$\n`]{0,300}+(?<![\s\\])\$(?![\w{(\\]))"
 )
-_TEMPLATE = r"(?:\{\{[^{}\n]{0,300}+\}\}|\{%[^{}\n]{0,300}+\})"
-_TARGET = rf"(?P<target>\]\([^\s(){{}}]{{0,300}}+ ?(?:{_TEMPLATE}[^\s(){{}}]{{0,300}}+){{1,9}} ?\))"
-_SPANS = re.compile(f"(?m){_CODE}|{_FORMULA}|{_TARGET}")
+_SPANS = re.compile(f"(?m){MARKED_CODE}|{_INDENTED_CODE}|{FORMULA}")
 _HINT = re.compile(r"\$\$|\$[^\s$`][^$\n`]{0,300}+\$(?![\w{(\\])")
 _BACKSLASH_HINT = re.compile(r"\\(?:\[[ \t]*\n|begin\{|\([^\\\n^]{0,200}+(?:\^|\\[a-zA-Z]))")
-_TEMPLATE_HINT = re.compile(r"\]\([^\s(){}]{0,300}+ ?\{[{%]")
 _MARKS = re.compile(r"[\\*_`\[\]<>&~#=+\-.)!]")
 _HTML_LINE = re.compile(r"[ \t]*<")
 
 
 def protected(source: str) -> str:
-    """The source with each formula's marks escaped, and with plain targets for templated links."""
+    """The source with each formula's marks escaped."""
     # Most texts have none of these, and one character is by far the quickest to look for.
-    may_have_one = (
-        ("$" in source and _HINT.search(source))
-        or ("\\" in source and _BACKSLASH_HINT.search(source))
-        or ("{" in source and _TEMPLATE_HINT.search(source))
+    may_have_one = ("$" in source and _HINT.search(source)) or (
+        "\\" in source and _BACKSLASH_HINT.search(source)
     )
     return _SPANS.sub(_protected, source) if may_have_one else source
 
 
 def _protected(span: re.Match[str]) -> str:
-    if span["target"]:
-        return "](#)"
-    if span["code"] or _is_in_html_block(span):  # There, an escape would show.
+    if not span["formula"] or _is_in_html_block(span):  # There, an escape would show.
         return span[0]
     # A line break inside would let the next line begin a list or underline a heading.
     lines = (line.lstrip("> \t") if n else line for n, line in enumerate(span[0].split("\n")))
