@@ -150,6 +150,7 @@ def outlined(items: Sequence[Item]) -> list[Item]:
     """A document's items with its title above its headings, or bold lines for lack of headings."""
     texts = [item for item in items if isinstance(item, Text) and item.text.strip()]
     _unmark_typewriter_text(items)
+    _unmark_lists(texts)
     if not any(text.heading for text in texts):
         _promote_bold_lines(texts)
     result: list[Item] = []
@@ -161,6 +162,21 @@ def outlined(items: Sequence[Item]) -> list[Item]:
             item = replace(item, heading=item.heading + shift)
         result.append(item)
     return result
+
+
+def _unmark_lists(texts: list[Text]) -> None:
+    """Bullets or numbered sentences with no text between them are a list, at any outline level."""
+
+    def level_as_item(text: Text) -> int:
+        is_item = text.marker == "-" or (
+            text.marker and text.text.rstrip().endswith(_SENTENCE_ENDS)
+        )
+        return text.heading if is_item and text.depth and not text.is_bold else 0
+
+    for level, run in groupby(texts, level_as_item):
+        if level and len(items := list(run)) > 1:
+            for item in items:
+                item.heading = 0
 
 
 def _unmark_typewriter_text(items: Sequence[Item]) -> None:

@@ -81,15 +81,19 @@ READERS = {
     "docx": _binary("Word", "docx docm dotx dotm", "office.docx", "office mhtml plain image"),
     "pptx": _binary("PowerPoint", "pptx pptm ppsx ppsm potx", "office.pptx", "office image"),
     "xlsx": _binary("Excel", "xlsx xlsm xltx xltm", "office.spreadsheet", "office"),
-    "xlsb": _binary("Excel", "xlsb", "office.spreadsheet", "office python-calamine"),
+    "xlsb": _binary("Excel", "xlsb", "office.spreadsheet", "office"),
     "xls": _binary(
         "Excel",
         "xls xlt",
         "office.spreadsheet",
-        "office olefile python-calamine xlrd",
+        "office olefile xlrd",
         _EXCEL_2_TO_5,
     ),
     "ods": _binary("OpenDocument", "ods ots", "office.spreadsheet", "office"),
+    **{
+        f"xlsx:{part}": Reader("Excel", "", _lazy("office.spreadsheet", pasted=part), "xlsx xls")
+        for part in ("sheet", "range")  # What shows of a workbook that is pasted into another file
+    },
     "odt": _binary("OpenDocument", "odt ott", "office.opendocument", "office"),
     "odp": _binary("OpenDocument", "odp otp", "office.opendocument", "office"),
     "eml": _binary("e-mail", "eml emlx", "containers.eml", "html ics asn1crypto pillow"),
@@ -127,7 +131,7 @@ _CARRIERS = {
     "eml": "eml",
     "msg": "msg",
     "pdf_attachments": "pdf",
-    "embedded": "docx pptx xlsx xlsb xls ods odt odp doc",
+    "embedded": "docx pptx xlsx xlsx:sheet xlsx:range xlsb xls ods odt odp doc",
 }
 """The formats that carry files, by the module of `containers` that finds those."""
 READERS |= {

@@ -131,6 +131,8 @@ def _described(document: Document, found: Detection) -> Document:
 
 def _choose(data: bytes, claimed: str) -> tuple[bytes | str, Detection]:
     """What the reader takes, and which reader it is."""
+    if claimed.startswith("xlsx:"):
+        return data, Detection(claimed, 1.0, "it is a workbook that is pasted into another file")
     if content_type := sniff(data, claimed):
         reason = f"its bytes are those of {content_type}"
         if claimed and claimed != content_type:

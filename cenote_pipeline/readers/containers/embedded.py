@@ -16,7 +16,7 @@ from cenote_pipeline.readers.containers.compound import Streams, storages, strea
 from cenote_pipeline.readers.containers.member import Member, file_name
 from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.office.package import Package
-from cenote_pipeline.readers.sniffing import OLE_SIGNATURE
+from cenote_pipeline.readers.sniffing import OLE_SIGNATURE, sniff
 from cenote_pipeline.settings import Settings
 
 _LINKS = re.compile(r"(?i)(?!.*/charts/)(.*/)_rels/([^/]+)\.rels")
@@ -25,6 +25,8 @@ _OPENDOCUMENT_KINDS = {"text": "odt", "spreadsheet": "ods", "presentation": "odp
 _WHOLE_FILES = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls"}
 _WRAPPED = ("\x01Ole10Native", "Package", "package_stream", "CONTENTS")
 _IN_OLD_FILE = re.compile(r"(?:ObjectPool/)?(_\d+|MBD[0-9A-F]{8})/[^/]+")
+_HIDDEN_SLIDE = re.compile(rb'<(?:\w+:)?sld\s[^<>]*\bshow="(?:0|false)"')
+_ICON = re.compile(rb'<[^<>]*(?:showAsIcon="(?:1|true)"|Aspect="(?:Icon|DVASPECT_ICON)")[^<>]*>')
 _PACKAGED = re.compile(rb"....\x02\x00([^\0]*)\0[^\0]*\0....", re.DOTALL)
 
 
@@ -36,11 +38,25 @@ def members(data: bytes, settings: Settings) -> list[Member]:
         return []
     package, names = Package(data, settings), ZipFile(BytesIO(data)).namelist()
     found = [
-        member
-        for part in _object_parts(package, names)
+        _as_shown(member, shown)
+        for part, shown in _object_parts(package, names).items()
         for member in _unwrapped(posixpath.basename(part), _bytes(package, part), budget)
     ]
-    return found + _opendocument_folders(package, names)
+    return found + [_as_shown(own, "sheet") for own in _opendocument_folders(package, names)]
+
+
+def _as_shown(member: Member, shown: str) -> Member:
+    """A pasted workbook comes whole, although its author chose one sheet or range to show."""
+    if shown and not member.error and _is_workbook(b"".join(member.pieces)):
+        return member._replace(claimed=f"xlsx:{shown}")
+    return member
+
+
+def _is_workbook(data: bytes) -> bool:
+    try:
+        return sniff(data, "xls") in ("xls", "xlsx", "xlsb", "ods")
+    except ReadError:
+        return False
 
 
 def _bytes(package: Package, part: str) -> bytes:
@@ -48,14 +64,24 @@ def _bytes(package: Package, part: str) -> bytes:
         return stream.read()
 
 
-def _object_parts(package: Package, names: list[str]) -> list[str]:
-    linked = {
-        link.part
-        for owner in filter(None, map(_LINKS.fullmatch, names))
-        for link in package.links(owner[1] + owner[2]).values()
-        if link.kind in ("package", "oleObject") and link.part in package
-    }
-    return sorted(linked.union(filter(_OPENDOCUMENT_OBJECT.fullmatch, names)))
+def _object_parts(package: Package, names: list[str]) -> dict[str, str]:
+    """Each with how much of it shows if it is a workbook. An icon in a text attaches all of it."""
+    parts = dict.fromkeys(filter(_OPENDOCUMENT_OBJECT.fullmatch, names), "range")
+    for found in filter(None, map(_LINKS.fullmatch, names)):
+        links = package.links(owner := found[1] + found[2])
+        objects = {
+            key: link.part
+            for key, link in links.items()
+            if link.kind in ("package", "oleObject") and link.part in package
+        }
+        markup = _bytes(package, owner) if objects and owner in package else b""
+        if _HIDDEN_SLIDE.search(markup):
+            continue
+        icons = b"".join(_ICON.findall(markup))
+        for key, part in objects.items():
+            is_icon = f'"{key}"'.encode() in icons
+            parts[part] = ("sheet" if owner.startswith("ppt/") else "") if is_icon else "range"
+    return dict(sorted(parts.items()))
 
 
 def _opendocument_folders(package: Package, names: list[str]) -> list[Member]:
@@ -80,7 +106,11 @@ def _in_old_file(data: bytes, budget: Budget) -> list[Member]:
         return []
     streams = streams_of(data, budget, _IN_OLD_FILE.fullmatch)
     objects = storages({path.removeprefix("ObjectPool/"): own for path, own in streams.items()})
-    return [file for name, own in objects.items() for file in _wrapped(name.strip("_"), own)]
+    return [
+        _as_shown(file, "range" if "Package" in own else "")
+        for name, own in objects.items()
+        for file in _wrapped(name.strip("_"), own)
+    ]
 
 
 def _unwrapped(name: str, data: bytes, budget: Budget) -> list[Member]:

@@ -1,5 +1,7 @@
 """The writing in a picture that stands in an office file."""
 
+from collections.abc import Sequence
+
 from PIL import Image
 
 from cenote_pipeline.readers.layout import compose
@@ -16,11 +18,16 @@ _SURE = 0.85
 
 
 def read_picture(
-    data: bytes, inches: tuple[float, float], crop: tuple[float, ...], settings: Settings
+    data: bytes,
+    inches: tuple[float, float],
+    crop: tuple[float, ...],
+    settings: Settings,
+    covers: Sequence[Sequence[float]] = (),
 ) -> tuple[list[str], float] | None:
     """Its paragraphs and their confidence; None if it shows no writing, which costs no OCR.
 
     `crop` has the shares that are cut off at the left, the top, the right and the bottom.
+    `covers` are the boxes that hide parts of the rest, in shares of its width and height.
     """
     left, top, right, bottom = crop
     if left + right >= 1 or top + bottom >= 1:
@@ -31,7 +38,12 @@ def read_picture(
         picture = grey_picture(data, size, settings)
         width, height = picture.size
         box = left * width, top * height, (1 - right) * width, (1 - bottom) * height
-        return picture.resize(size, resampling, box)
+        picture = picture.resize(size, resampling, box)
+        paper = max(range(256), key=picture.histogram().__getitem__) if covers else 0
+        for cover in covers:
+            x1, y1, x2, y2 = (round(min(max(x, 0), 1) * size[n % 2]) for n, x in enumerate(cover))
+            picture.paste(paper, (x1, y1, x2, y2))
+        return picture
 
     if not looks_like_writing(shown(_GLANCE_DPI, Image.Resampling.BOX)):
         return None

@@ -19,7 +19,9 @@ from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office import anydoc_items
+from cenote_pipeline.readers.office.colors import BLACK, is_lost
 from cenote_pipeline.readers.office.contents import without_contents
 from cenote_pipeline.readers.office.package import properties
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
@@ -63,7 +65,10 @@ def _items(elements: Iterable[_Element], depth: int = 0) -> Iterator[Item]:
         content = element.get("content", [])
         match element["type"]:
             case "paragraph" | "heading":
-                yield _paragraph(content, element.get("level", 0), depth)
+                shown = [run for run in content if not _is_marked_out(run)]
+                yield _paragraph(shown, element.get("level", 0), depth)
+                if lost := [run.get("text", "") for run in content if _is_marked_out(run)]:
+                    yield Omitted(record_of(" ".join(lost)))
             case "list":
                 yield from _list(element, depth + 1)
             case "table":
@@ -82,6 +87,11 @@ def _paragraph(runs: list[_Element], level: int, depth: int) -> Text:
     size = max((run.get("font_size_half_pt") or 0 for run in seen), default=0)
     text = joined(list(map(_shown, runs)))
     return Text(text, heading=level, depth=depth, is_bold=is_bold, size=size)
+
+
+def _is_marked_out(run: _Element) -> bool:
+    """The library tells a run's highlight, but no shading."""
+    return is_lost(run.get("color", BLACK), run.get("highlight"))
 
 
 def _shown(run: _Element) -> str:

@@ -10,21 +10,30 @@ from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office import drawing
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.numerals import numeral
 from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.pictures import Pictures, description
 from cenote_pipeline.readers.office.symbols import joined
+from cenote_pipeline.readers.office.word_hiding import Hider
 from cenote_pipeline.readers.office.word_imports import imported
 from cenote_pipeline.readers.office.word_numbering import Numbering
 from cenote_pipeline.readers.office.word_pages import Pages, Place
-from cenote_pipeline.readers.office.word_styles import Style, Styles, formatting, heading_level
+from cenote_pipeline.readers.office.word_styles import (
+    Style,
+    Styles,
+    formatting,
+    heading_level,
+    is_mere_item,
+)
 from cenote_pipeline.readers.office.word_text import ParagraphText, Runs
 from cenote_pipeline.settings import Settings
 
 _CONTENTS_STYLE = re.compile(r"toc \d|table of figures")
 _PAGE_NUMBER = re.compile(r"[\t.]\s*([\d-]+|[ivxlc]+)\s*$", re.IGNORECASE)
+_OLD_EQUATION = Omitted("[an equation that was not read] Convert it in Word.", "unreadable")
 _NOTE_NUMERALS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
@@ -54,13 +63,16 @@ class _Document:
         self._note_counts = Counter[str]()
         self.pictures = Pictures(package)
         self.places: dict[Element, Place] = {}
-        self.white_paper: set[Element] = set()
 
     def items(self) -> list[Item]:
         root = self.package.xml(self.part)
         if (body := root.find("body")) is None:
             raise corrupt("Word document")
-        self.places, self.white_paper = Pages(body), self._on_white_paper(root)
+        hider = Hider(self.package, self.part, self.styles, self.pictures)
+        hider.conceal(root)
+        for note in self._notes.values():
+            hider.fade(note, None)
+        self.places = Pages(body)
         items = _Story(self, self.part).items(body)
         margins = (
             self._text(link.part, self.package.optional_xml(link.part))
@@ -68,7 +80,8 @@ class _Document:
             if link.kind in ("header", "footer")
         )
         comments = (f"Comment: {self._text('', each)}" for each in self._related("comments"))
-        return [*map(Omitted, dict.fromkeys(margins)), *items, *map(Omitted, comments)]
+        after = (record_of(" ".join(hider.hidden)), *comments)
+        return [*map(Omitted, dict.fromkeys(margins)), *items, *map(Omitted, after)]
 
     def note(self, reference: Element) -> tuple[str, list[Item]]:
         """A note's mark, and its text to follow the paragraph."""
@@ -84,18 +97,6 @@ class _Document:
             self._note_counts[kind] += 1
         text = self._text(self.package.related(self.part, f"{kind}s") or "", note)
         return mark, [Aside(f"{mark} {text}")] if text else []
-
-    def _on_white_paper(self, root: Element) -> set[Element]:
-        """The paragraphs behind which nothing can lie: no page colour, shape or table."""
-        parts = [
-            link.part for link in self.package.links(self.part).values() if link.kind == "header"
-        ]
-        if not any(colour.get("val", "").upper() == "FFFFFF" for colour in root.iter("color")):
-            return set()
-        for story in (root, *map(self.package.optional_xml, parts)):
-            if any(node.tag in ("background", "anchor", "pict") for node in story.iter()):
-                return set()
-        return set(root.iterfind("body/p"))
 
     def _text(self, part: str, container: Element) -> str:
         return flow.flatten(_Story(self, part).items(container))
@@ -125,9 +126,6 @@ class _Story:
             else:
                 style = self._styles[attribute(block, "pPr/pStyle") or self._styles.default_id]
                 was_in_contents = self._runs.in_contents
-                line.is_on_white = block in self._document.white_paper and not (
-                    "shd" in style.paragraph or block.find("pPr/shd") is not None
-                )
                 self._runs.read(block, self._styles.default_run | style.run, line)
                 if not _has_lost_its_end(block, style, line):
                     items += self._paragraph(block, style, line, was_in_contents)
@@ -135,7 +133,7 @@ class _Story:
                     continue
                 elif any(piece != "" for piece in line.pieces):
                     items += self._paragraph(block, style, line, was_in_contents)
-                items += [Omitted("".join(line.hidden))] if line.hidden else []
+                items += [Omitted(record_of("".join(line.hidden)))] if line.hidden else []
                 line = ParagraphText()
         return items
 
@@ -151,9 +149,12 @@ class _Story:
         marker, depth = (
             ("", 0) if is_section_break else self._document.numbering.count(properties, style)
         )
+        usual = self._styles.default_run | self._styles[self._styles.default_id].run
         paragraph = Text(
             text,
-            heading=heading_level(properties),
+            heading=0
+            if is_mere_item(style, marker, line.looks, usual)
+            else heading_level(properties),
             marker=marker,
             depth=depth if marker else 0,
             is_title=style.names[:1] == ("title",),
@@ -183,7 +184,10 @@ class _Story:
     def _drawing(self, node: Element) -> Iterator[Item]:
         for child in node:
             if child.tag == "docPr" and is_true(child.get("hidden")):
+                yield Omitted(record_of(" ".join(text.text or "" for text in node.iter("t"))))
                 return
+            if child.tag == "OLEObject" and child.get("ProgID", "").startswith("Equation"):
+                yield _OLD_EQUATION
             if child.tag in ("docPr", "shape"):
                 yield from description(child.get("descr") or child.get("alt"))
             if child.tag == "pic":

@@ -66,8 +66,8 @@ def chart_title(chart: Element) -> str:
 def _run(run: Element) -> str:
     if run.tag == "br":
         return "\n"
-    if run.tag == "m":
-        return office_math(run)
+    if run.tag == "m":  # It holds an equation, and is not the matrix that has the same name.
+        return "".join(map(office_math, run))
     text = run.findtext("t", "")
     if font := attribute(run, "rPr/sym", "typeface"):
         text = "".join(in_font(c, font) if "\uf000" <= c <= "\uf0ff" else c for c in text)

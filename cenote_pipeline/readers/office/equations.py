@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 from xml.etree.ElementTree import Element
 
 from cenote_pipeline.readers.office.markup import attribute
 
 _SIMPLE = re.compile(r"[\d.]+|[^\W\d_]+|.?|\([^()]*\)")
+# PowerPoint stores the italic letters of a formula as signs of their own, which no search finds.
+_MATH_LETTERS = re.compile("[\u210e\U0001d434-\U0001d467\U0001d6e2-\U0001d71b]+")
 _MARKS = {"sub": "_", "sup": "^", "lim": "_"}
 
 
@@ -14,7 +17,7 @@ def office_math(node: Element) -> str:
     """An element of Office Math, which Word and PowerPoint use."""
     match node.tag:
         case "t":
-            return node.text or ""
+            return _MATH_LETTERS.sub(lambda found: normalize("NFKC", found[0]), node.text or "")
         case "del" | "moveFrom":
             return ""
         case "f":

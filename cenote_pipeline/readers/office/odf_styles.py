@@ -21,6 +21,7 @@ class Styles:
         self._defined: dict[str, Element] = {}
         self._lists: dict[str, Element] = {}
         self._looks: dict[str, dict[str, str]] = {}
+        self._parts: dict[tuple[str, str], dict[str, str]] = {}
         self.outline = Element("outline-style")
         for root in roots:
             for style in (*root.iterfind("styles/*"), *root.iterfind("automatic-styles/*")):
@@ -46,6 +47,16 @@ class Styles:
             sources = (source for style in styles for source in (style, *style))
             self._looks[name] = {k: v for source in sources for k, v in source.items()}
         return self._looks[name]
+
+    def part(self, node: Element, kind: str) -> dict[str, str]:
+        """As `look`, but only the properties of one kind, such as `text` or `graphic`."""
+        if (key := (node.get("style-name", ""), kind)) not in self._parts:
+            styles = [self._defined[n] for n in reversed(self.names(node)) if n in self._defined]
+            self._parts[key] = found = dict[str, str]()
+            for own in (x for style in styles for x in style.findall(f"{kind}-properties")):
+                found |= {"use-window-font-color": "false"} if "color" in own.attrib else {}
+                found |= own.attrib
+        return self._parts[key]
 
     def list_style(self, name: str) -> Element:
         return self._lists.get(name, Element("list-style"))

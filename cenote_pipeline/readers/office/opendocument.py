@@ -1,6 +1,5 @@
 """OpenDocument texts, presentations and spreadsheets."""
 
-import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -10,41 +9,42 @@ from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import encrypted
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.limits import check_pages
-from cenote_pipeline.readers.office.markup import integer, within
+from cenote_pipeline.readers.office.odf_hiding import Hider, bounds
 from cenote_pipeline.readers.office.odf_styles import Styles
 from cenote_pipeline.readers.office.odf_text import TextReader
-from cenote_pipeline.readers.office.package import (
-    Package,
-)
-from cenote_pipeline.readers.office.sheets import Sheet, write_sheets
+from cenote_pipeline.readers.office.ods import Sheets
+from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.office.sheets import Pasted, write_sheets
 from cenote_pipeline.readers.office.slides import Shape, Slide, reading_order, write_slides
 from cenote_pipeline.settings import Settings
 
 _MARGINS = ("header", "footer", "date-time", "page-number")
-_LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt)")
-_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1}
 
 
-def read(data: bytes, settings: Settings) -> Document:
+def read(data: bytes, settings: Settings, pasted: Pasted = "") -> Document:
     """An .odt, .odp or .ods file, read like its counterpart from Microsoft Office."""
     package, builder = Package(data, settings), DocumentBuilder()
     if package.optional_xml("META-INF/manifest.xml").find(".//encryption-data") is not None:
         raise encrypted()
     content, shared = package.xml("content.xml"), package.optional_xml("styles.xml")
     reader = TextReader(package, Styles(shared, content))
+    hider = Hider(package, reader.styles, shared)
     if (text := content.find("body/text")) is not None:
-        flow.write(builder, [*_margins(reader, shared), *flow.outlined(reader.items(text))])
+        unseen = Omitted(record_of(" ".join(hider.in_text(text))))
+        flow.write(builder, [*_margins(reader, shared), *flow.outlined(reader.items(text)), unseen])
         return builder.build("odt", **package.properties())
     if content.find("body/presentation") is not None:
         pages = content.findall("body/presentation/page")
         check_pages(len(pages), "slides", settings)
-        write_slides(builder, (_slide(reader, page) for page in pages))
+        write_slides(builder, (_slide(reader, hider, page) for page in pages))
         return builder.build("odp", **package.properties())
     if content.find("body/spreadsheet") is not None:
         tables = content.findall("body/spreadsheet/table")
         check_pages(len(tables), "sheets", settings)
-        write_sheets(builder, (_sheet(reader, table) for table in tables))
+        shown, sheets = _active(package, tables) if pasted else tables, Sheets(reader, hider)
+        write_sheets(builder, (sheets.sheet(own, is_shown=own in shown) for own in tables))
         return builder.build("ods", **package.properties())
     raise ReadError("unsupported", "OpenDocument drawings and databases are not read.")
 
@@ -54,7 +54,13 @@ def _margins(reader: TextReader, shared: Element) -> Iterator[Item]:
     return map(Omitted, dict.fromkeys(flow.flatten(reader.items(each)) for each in margins))
 
 
-def _slide(reader: TextReader, page: Element) -> Slide:
+def _active(package: Package, tables: list[Element]) -> list[Element]:
+    name = package.optional_xml("settings.xml").findtext(".//config-item[@name='ActiveTable']")
+    return [table for table in tables if table.get("name") == name] or tables[:1]
+
+
+def _slide(reader: TextReader, hider: Hider, page: Element) -> Slide:
+    unseen = Shape([Omitted(record_of(" ".join(hider.on_slide(page))))])
     notes = [
         item
         for frame in page.iterfind("notes/*")
@@ -62,7 +68,7 @@ def _slide(reader: TextReader, page: Element) -> Slide:
         for item in reader.block(frame)
     ]
     is_hidden = reader.styles.look(page).get("visibility") == "hidden"
-    return Slide(list(_shapes(reader, page)), notes, is_hidden)
+    return Slide([*_shapes(reader, page), unseen], notes, is_hidden)
 
 
 def _shapes(reader: TextReader, parent: Element) -> Iterator[Shape]:
@@ -80,61 +86,6 @@ def _shapes(reader: TextReader, parent: Element) -> Iterator[Shape]:
             if node.get("class") in _MARGINS:
                 items = [Omitted(flow.flatten(items))]
             is_title, is_picture = node.get("class") == "title", node.find("image") is not None
-            shape = Shape(items, _bounds(node), is_title, is_picture)
+            shape = Shape(items, bounds(node), is_title, is_picture)
         if items:
             yield shape
-
-
-def _bounds(node: Element) -> tuple[float, float, float, float] | None:
-    lengths = [_LENGTH.fullmatch(node.get(name, "")) for name in ("x", "y", "width", "height")]
-    points = [float(length[1]) * _POINTS[length[2]] for length in lengths if length]
-    if len(points) < len(lengths):
-        return None
-    left, top, width, height = points
-    return left, top, left + width, top + height
-
-
-def _sheet(reader: TextReader, table: Element) -> Sheet:
-    sheet = Sheet(table.get("name", ""), reader.styles.look(table).get("display") == "false")
-    if sheet.is_hidden:
-        return sheet
-    number = 0
-    for row in within(table, "table-row", unless=("shapes",)):
-        if cells := _cells(reader, sheet, row, number):
-            for copy in range(reader.repeats(row, "rows", len(cells))):
-                sheet.grid.rows[number + copy] = cells
-        number += max(integer(row.get("number-rows-repeated")), 1)
-    for shapes in table.iterfind("shapes"):
-        sheet.extras += _without_tables(reader.items(shapes))
-    return sheet
-
-
-def _cells(reader: TextReader, sheet: Sheet, row: Element, number: int) -> dict[int, str]:
-    cells, column = {}, 0
-    for cell in row:
-        if cell.tag == "table-cell" and (text := _shown(reader, sheet, cell)):
-            for copy in range(reader.repeats(cell, "columns", 1)):
-                cells[column + copy] = text
-            spans = [max(integer(cell.get(f"number-{n}-spanned")), 1) for n in ("rows", "columns")]
-            if spans != [1, 1]:
-                sheet.grid.spans[number, column] = spans[0], spans[1]
-        column += max(integer(cell.get("number-columns-repeated")), 1)
-    return cells
-
-
-def _shown(reader: TextReader, sheet: Sheet, cell: Element) -> str:
-    """The text that the file stores for the cell, but a date in ISO order as in other sheets."""
-    lines = []
-    for child in cell:
-        if child.tag == "p":
-            lines += reader.block(child)
-        else:
-            sheet.extras += _without_tables(reader.block(child))
-    if date := cell.get("date-value"):
-        return date.removesuffix("T00:00:00").replace("T", " ")
-    return flow.flatten(lines) or cell.get("value", "")
-
-
-def _without_tables(items: list[Item]) -> list[Item]:
-    """A chart on a sheet holds a copy of cells that are read already, or hidden."""
-    return [item for item in items if not isinstance(item, flow.Table)]

@@ -1,14 +1,18 @@
 """Pictures in Word and PowerPoint files: their descriptions, and the writing in them."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from statistics import fmean
 from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document.flow import Item, Omitted, Text
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
+from cenote_pipeline.readers.hidden import RECORD
 from cenote_pipeline.readers.office.markup import attribute, integer
 from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.office.shape_fills import is_upright
 from cenote_pipeline.readers.text.inline import image_text
 
 _EMU_PER_INCH = 914_400
@@ -23,6 +27,9 @@ _GENERATED = re.compile(
     r"|generad[ao] automáticamente|generata automaticamente|gerada automaticamente"
     r"|généré par l.ia|generado por ia|автоматически созданное|自动生成|自動的に生成"
 )
+_MOST_PIXELS = 10_000_000  # A larger picture is not decoded to look for holes in it.
+_Shares = tuple[float, ...]
+"""Of a picture's width and height: left, top, right and bottom."""
 _DRAWN_FORMATS = (".emf", ".wmf", ".emz", ".wmz", ".svg", ".eps", ".pict")
 
 
@@ -32,12 +39,42 @@ def description(text: str | None) -> list[Item]:
     return [Text(text)] if image_text(text) and not _GENERATED.search(text) else []
 
 
+def is_opaque(package: Package, part: str, picture: Element) -> bool:
+    """Whether a `pic` element of `part` hides all that lies within its bounds."""
+    blip = picture.find("blipFill/blip")
+    is_plain = blip is not None and all(effect.tag == "extLst" for effect in blip)
+    is_box = attribute(picture, "spPr/prstGeom", "prst") in ("rect", None)
+    image = package.target(part, attribute(picture, "blipFill/blip", "r:embed"))
+    return (
+        is_plain
+        and is_box
+        and is_upright(picture.find("spPr/xfrm"))
+        and has_no_holes(package, image)
+    )
+
+
+def has_no_holes(package: Package, image: str | None) -> bool:
+    from PIL import Image  # It is slow to load.
+
+    if not image or image not in package or image.lower().endswith(_DRAWN_FORMATS):
+        return False
+    with package.open(image) as stream, suppress(ReadError), parser_errors("picture"):
+        picture = Image.open(stream, formats=("PNG", "JPEG", "GIF", "BMP", "TIFF"))
+        if not picture.has_transparency_data:
+            return True
+        is_small = picture.width * picture.height < _MOST_PIXELS
+        return is_small and picture.convert("RGBA").getchannel("A").getextrema() == (255, 255)
+    return False
+
+
 class Pictures:
     """The pictures of one file. Each is read once, however often it is shown."""
 
     def __init__(self, package: Package) -> None:
         self._package = package
-        self._read: dict[tuple[str, tuple[float, ...]], list[Item]] = {}
+        self._read: dict[tuple[str, _Shares, tuple[_Shares, ...]], list[Item]] = {}
+        self.covers: dict[Element, Sequence[_Shares]] = {}
+        """By `pic` element, where opaque shapes lie over it."""
         self._confidences: list[float] = []
 
     @property
@@ -46,7 +83,7 @@ class Pictures:
         return round(fmean(self._confidences), 3) if self._confidences else None
 
     def writing(self, part: str, picture: Element) -> list[Item]:
-        """The text in a `pic` element of `part`, as far as it is not cropped away."""
+        """The text in a `pic` element of `part`, as far as it is not cropped away or covered."""
         extent = (attribute(picture, "spPr/xfrm/ext", name) for name in ("cx", "cy"))
         width, height = (integer(length) / _EMU_PER_INCH for length in extent)
         image = self._package.target(part, attribute(picture, "blipFill/blip", "r:embed"))
@@ -55,19 +92,20 @@ class Pictures:
         if not (_LEAST_WIDTH <= width < _LONGEST_SIDE and _LEAST_HEIGHT <= height < _LONGEST_SIDE):
             return []
         crop = tuple(_share(attribute(picture, "blipFill/srcRect", side)) for side in "ltrb")
-        if (image, crop) not in self._read:
-            self._read[image, crop] = self._recognized(image, (width, height), crop)
-        return self._read[image, crop]
+        key = image, crop, tuple(self.covers.get(picture, ()))
+        if key not in self._read:
+            self._read[key] = self._recognized(*key, (width, height))
+        return self._read[key]
 
     def _recognized(
-        self, image: str, inches: tuple[float, float], crop: tuple[float, ...]
+        self, image: str, crop: _Shares, covers: Sequence[_Shares], inches: tuple[float, float]
     ) -> list[Item]:
         from cenote_pipeline.readers.ocr.embedded import read_picture  # Pillow is slow to load.
 
         with self._package.open(image) as stream, parser_errors("zip container"):
             data = stream.read()
         try:
-            found = read_picture(data, inches, crop, self._package.settings)
+            found = read_picture(data, inches, crop, self._package.settings, covers)
         except ReadError as error:
             if error.code not in ("ocr_unavailable", "max_image_megapixels", "corrupt"):
                 raise
@@ -78,7 +116,8 @@ class Pictures:
             return []
         paragraphs, confidence = found
         self._confidences.append(confidence if paragraphs else 1.0)
-        return [Text(paragraph) for paragraph in paragraphs]
+        unseen = [Omitted(f"{RECORD}part of a picture")] if covers else []
+        return [*map(Text, paragraphs), *unseen]
 
 
 def _share(stated: str | None) -> float:

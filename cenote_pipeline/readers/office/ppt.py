@@ -11,15 +11,20 @@ from ppt2pptx.errors import EncryptedPresentationError, UnsupportedPptVersionErr
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.budget import budget_of
+from cenote_pipeline.readers.containers.compound import streams_of
 from cenote_pipeline.readers.damage import encrypted, parser_errors
 from cenote_pipeline.readers.office import pptx
 from cenote_pipeline.readers.office.package import Package, properties
 from cenote_pipeline.readers.office.pictures import Pictures
+from cenote_pipeline.readers.office.ppt_order import Order
 from cenote_pipeline.readers.office.slides import Shape, Slide, write_slides
 from cenote_pipeline.readers.office.tiled_tables import Bounds, with_tables
 from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.settings import Settings
 
+_STREAM = "PowerPoint Document"
+_NOT_CONVERTED = {"CHART_OMITTED": "a chart", "DIAGRAM_OR_SMARTART_OMITTED": "a diagram"}
 _EMU_IN_A_UNIT = 914_400 / 576
 
 
@@ -37,8 +42,12 @@ def read(data: bytes, settings: Settings) -> Document:
                 raise ReadError("unsupported", cause) from None
         package = Package(result.output_path.read_bytes(), settings)
     builder, pictures = DocumentBuilder(), Pictures(package)
-    slides = pptx.slides_of(package, pictures)
+    streams = streams_of(data, budget_of(settings), lambda path: path == _STREAM)
+    slides = pptx.slides_of(package, pictures, Order(streams.get(_STREAM, b"")).restore)
     write_slides(builder, map(_with_merged_tables, slides, result.presentation.slides))
+    for warning in result.report.warnings:
+        if what := _NOT_CONVERTED.get(str(warning["code"])):
+            builder.remove(f"[{what} that was not read] Save the file as .pptx.", "unreadable")
     # The converted file has the time of its conversion wherever the old one has none.
     stated = result.presentation.core_properties
     created, modified = parse_date(stated.created), parse_date(stated.modified)

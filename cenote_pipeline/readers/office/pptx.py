@@ -1,6 +1,6 @@
 """PowerPoint presentations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from xml.etree.ElementTree import Element
 
@@ -9,17 +9,22 @@ from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.flow import Item, Omitted
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import drawing
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
 from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.pictures import Pictures, description
+from cenote_pipeline.readers.office.placeholders import (
+    MARGINS,
+    TITLES,
+    Templates,
+    frame_of,
+    role_of,
+)
+from cenote_pipeline.readers.office.pptx_hiding import Backdrop, conceal
 from cenote_pipeline.readers.office.slides import Shape, Slide, reading_order, write_slides
 from cenote_pipeline.settings import Settings
-
-_TITLES = ("title", "ctrTitle")
-_MARGINS = ("ftr", "hdr", "dt", "sldNum")
-_FRAMES = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
 
 
 def read(data: bytes, settings: Settings) -> Document:
@@ -30,53 +35,67 @@ def read(data: bytes, settings: Settings) -> Document:
     return builder.build("pptx", ocr_confidence=pictures.ocr_confidence, **package.properties())
 
 
-def slides_of(package: Package, pictures: Pictures) -> Iterator[Slide]:
+def slides_of(
+    package: Package, pictures: Pictures, mend: Callable[[Element], object] = id
+) -> Iterator[Slide]:
+    """`mend` may change each slide's XML before it is read."""
     part = package.main_part("ppt/presentation.xml")
     presentation = package.xml(part)
     if presentation.tag != "presentation":
         raise corrupt("presentation")
     listed = presentation.findall("sldIdLst/sldId")
     check_pages(len(listed), "slides", package.settings)
-    deck = _Deck(package, pictures)
+    deck = _Deck(package, pictures, presentation, mend)
     parts = (package.target(part, slide.get("r:id")) or "" for slide in listed)
     return map(deck.slide, parts)
 
 
 class _Deck:
-    def __init__(self, package: Package, pictures: Pictures) -> None:
-        self._package, self._pictures = package, pictures
-        self._template = cache(package.optional_xml)
+    def __init__(
+        self,
+        package: Package,
+        pictures: Pictures,
+        presentation: Element,
+        mend: Callable[[Element], object],
+    ) -> None:
+        self._package, self._pictures, self._presentation = package, pictures, presentation
+        self._template, self._backdrop = cache(package.optional_xml), cache(self._new_backdrop)
+        self._mend = mend
+
+    def _new_backdrop(self, layout: str | None) -> Backdrop:
+        master = self._package.related(layout, "slideMaster") if layout else None
+        theme = self._template(self._package.related(master, "theme") if master else None)
+        templates = Templates(self._template(layout), self._template(master))
+        return Backdrop(self._package, self._presentation, templates, theme)
 
     def slide(self, part: str) -> Slide:
-        root = self._package.xml(part)
-        layout = self._package.related(part, "slideLayout")
-        master = self._package.related(layout, "slideMaster") if layout else None
-        templates = (self._template(layout), self._template(master))
+        self._mend(root := self._package.xml(part))
+        backdrop = self._backdrop(self._package.related(part, "slideLayout"))
         is_hidden = not is_true(root.get("show", "1"))
+        unseen = Omitted(record_of(" ".join(conceal(root, part, backdrop, self._pictures))))
         nodes = (n for n in root.iterfind("cSld/spTree/*") if not is_hidden or n.tag == "sp")
-        shapes = list(self._shapes(part, nodes, templates))
+        shapes = list(self._shapes(part, nodes, backdrop.templates))
         spoken = list(self._notes(self._package.related(part, "notesSlide") or ""))
         comments = [
             Omitted(f"Comment: {text.text}")
             for text in self._package.optional_xml(self._package.related(part, "comments")).iter()
             if text.tag in ("text", "t") and text.text
         ]
-        return Slide([*shapes, Shape(list(comments))], spoken, is_hidden)
+        return Slide([*shapes, Shape([unseen, *comments])], spoken, is_hidden)
 
     def _notes(self, part: str) -> Iterator[Item]:
         for node in self._package.optional_xml(part).iter():
-            if node.tag == "sp" and _role(node) not in _MARGINS:
+            if node.tag == "sp" and role_of(node) not in MARGINS:
                 yield from drawing.paragraphs(node.find("txBody"))
             elif node.tag == "graphicData":
                 yield from drawing.graphic(self._package, part, node)
 
-    def _shapes(
-        self, part: str, nodes: Iterator[Element], templates: tuple[Element, Element]
-    ) -> Iterator[Shape]:
+    def _shapes(self, part: str, nodes: Iterator[Element], templates: Templates) -> Iterator[Shape]:
         for node in nodes:
             if is_true(attribute(node, "*/cNvPr", "hidden")):
+                yield Shape([Omitted(record_of(" ".join(t.text or "" for t in node.iter("t"))))])
                 continue
-            models = _models(node, templates)
+            models = templates.models(node)
             if node.tag == "grpSp":
                 members = list(self._shapes(part, iter(node), templates))
                 yield from (member for member in members if member.is_title)
@@ -88,42 +107,25 @@ class _Deck:
                 items = description(attribute(node, "*/cNvPr", "descr"))
                 items += self._pictures.writing(part, node)
             else:
-                items = _text(node, models, templates[1])
+                items = _text(node, models, templates.master)
             if items:
                 yield Shape(
-                    items, _bounds([node, *models]), _role(node) in _TITLES, node.tag == "pic"
+                    items, _bounds([node, *models]), role_of(node) in TITLES, node.tag == "pic"
                 )
 
 
 def _text(shape: Element, models: list[Element], master: Element) -> list[Item]:
-    role = _role(shape)
+    role = role_of(shape)
     styles = [style for model in models for style in model.iterfind("txBody/lstStyle")]
     if role in ("body", "obj"):
         styles += master.iterfind("txStyles/bodyStyle")
     texts = drawing.paragraphs(shape.find("txBody"), tuple(styles))
-    return [Omitted(flow.flatten(texts))] if role in _MARGINS else list(texts)
-
-
-def _role(shape: Element) -> str:
-    """What a placeholder is for, or "" for a free shape."""
-    placeholder = shape.find("*/nvPr/ph")
-    return "" if placeholder is None else placeholder.get("type", "obj")
-
-
-def _models(shape: Element, templates: tuple[Element, Element]) -> list[Element]:
-    """The placeholders of the layout and the master that give a shape its place and bullets."""
-    if not (role := _role(shape)):
-        return []
-    index = attribute(shape, "*/nvPr/ph", "idx")
-    layout, master = ([s for s in template.iter("sp") if _role(s)] for template in templates)
-    general = "title" if role in _TITLES else role if role in _MARGINS else "body"
-    in_layout = [s for s in layout if attribute(s, "*/nvPr/ph", "idx") == index]
-    return in_layout[:1] + [s for s in master if _role(s) == general][:1]
+    return [Omitted(flow.flatten(texts))] if role in MARGINS else list(texts)
 
 
 def _bounds(shapes: list[Element]) -> tuple[float, float, float, float] | None:
-    for frame in (frame for shape in shapes for path in _FRAMES for frame in shape.iterfind(path)):
-        left, top = (integer(attribute(frame, "off", name)) for name in ("x", "y"))
-        width, height = (integer(attribute(frame, "ext", name)) for name in ("cx", "cy"))
-        return left, top, left + width, top + height
-    return None
+    if (frame := frame_of(shapes)) is None:
+        return None
+    left, top = (integer(attribute(frame, "off", name)) for name in ("x", "y"))
+    width, height = (integer(attribute(frame, "ext", name)) for name in ("cx", "cy"))
+    return left, top, left + width, top + height

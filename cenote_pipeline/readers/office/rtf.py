@@ -7,6 +7,7 @@ from datetime import datetime
 from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office import anydoc_items
 from cenote_pipeline.readers.office.contents import without_contents
 from cenote_pipeline.readers.office.package import properties
@@ -32,6 +33,7 @@ def read(data: bytes, settings: Settings) -> Document:
     for margin in texts("header") + texts("footer"):
         builder.remove(margin)
     flow.write(builder, flow.outlined(without_contents(anydoc_items.parse(body, "rtf"))))
+    builder.remove(record_of(b" ".join(groups["hidden"]).decode("latin-1")))
     for comment in texts("annotation"):
         builder.remove(f"Comment: {comment}")
     title, author = ("".join(texts(name)[:1]) for name in ("title", "author"))

@@ -10,11 +10,17 @@ from dataclasses import dataclass, replace
 
 from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.limits import too_deep
+from cenote_pipeline.readers.office.colors import BLACK, WHITE, Color, is_lost
 from cenote_pipeline.readers.office.symbols import raised
 
 _TOKEN = re.compile(rb"(?s)\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+")
 _CHARACTERS = re.compile(rb"u|tab|line|bullet|e[mn](?:dash|space)|[lr](?:dbl)?quote")
 _SET_APART = re.compile(rb"(header|footer)[lrf]?|(annotation|fonttbl|title|author|creatim|revtim)")
+_COLOR_TABLE = re.compile(rb"\\colortbl([^}]*)")
+_SHADE = re.compile(rb"\\(?:red|green|blue)(\d{1,3})")
+_COLORED = {b"cf": "ink", b"highlight": "highlight", b"cbpat": "ground"}
+_COLORED |= dict.fromkeys((b"chcbpat", b"cb"), "shading")
+_BEHIND_THE_TEXT = re.compile(rb"\\(?:shp|do|background|(?:ch)?shading[1-9]\d*)\b")
 _MAC_ROMAN = b"77"
 # Japanese, Korean, simplified and traditional Chinese, whose codes Windows extends.
 _WINDOWS_CHARSETS = {_MAC_ROMAN: b"0", b"78": b"128", b"79": b"129", b"80": b"134", b"81": b"136"}
@@ -27,16 +33,36 @@ class _Group:
     is_hidden: bool = False
     is_deleted: bool = False
     is_raised: bool = False
+    ink: Color | None = None
+    highlight: Color | None = None
+    shading: Color | None = None
+    ground: Color | None = None
+    """That of the paragraph, which is not known in a table or beside shapes."""
     font: bytes | None = None
     name: str = ""
     start: int = 0
 
+    @property
+    def is_unseen(self) -> bool:
+        """Automatic letters turn white on dark shading, but not under a highlight."""
+        if self.highlight:
+            return self.is_hidden or is_lost(self.ink or BLACK, self.highlight)
+        return self.is_hidden or is_lost(self.ink, self.shading or self.ground)
+
 
 def visible(data: bytes, max_depth: int) -> tuple[bytes, dict[str, list[bytes]]]:
-    """The rewritten file, and its headers, comments and properties, with their closing braces."""
+    """The rewritten file, and its headers, comments and properties with their closing braces.
+
+    Under `hidden` are the pieces of text that were taken out.
+    """
     written: list[bytes] = []
     groups, mac_fonts, position = [_Group()], set[bytes | None](), 0
     set_apart: dict[str, list[bytes]] = defaultdict(list)
+    table = b"".join(_COLOR_TABLE.findall(data)[:1]).split(b";")
+    colors = {
+        b"%d" % n: tuple(map(int, _SHADE.findall(own))) or None for n, own in enumerate(table)
+    }
+    paper = groups[0].ground = None if _BEHIND_THE_TEXT.search(data) else WHITE
     while token := _TOKEN.match(data, position):
         position, group = token.end(), groups[-1]
         text, word, number = token[0], token[1], token[2]
@@ -52,9 +78,15 @@ def visible(data: bytes, max_depth: int) -> tuple[bytes, dict[str, list[bytes]]]
         elif word == b"fcharset" and number in _WINDOWS_CHARSETS:
             mac_fonts |= {group.font} if number == _MAC_ROMAN else set()
             text = rb"\fcharset%b " % _WINDOWS_CHARSETS[number]
+        elif word in _COLORED:
+            setattr(group, _COLORED[word], colors.get(number))
+        elif word in (b"pard", b"intbl"):
+            group.ground = paper if word == b"pard" else None
         elif word and not _CHARACTERS.fullmatch(word):
             _apply(word, number, group, len(written) + 1)
         elif text != rb"\*":
+            if group.is_unseen and not text.startswith(b"\\"):
+                set_apart["hidden"].append(text)
             text = _shown(text, group, is_mac=group.font in mac_fonts)
         written.append(text)
     # Some programs forget a closing brace or two, but a file that was cut short ends in the middle.
@@ -73,6 +105,7 @@ def _apply(word: bytes, number: bytes | None, group: _Group, following: int) -> 
             group.is_raised = word == b"super" and number != b"0"
         case b"plain":
             group.is_hidden = group.is_deleted = group.is_raised = False
+            group.ink = group.highlight = group.shading = None
         case b"f":
             group.font = number
         case _ if named := _SET_APART.fullmatch(word):
@@ -80,7 +113,7 @@ def _apply(word: bytes, number: bytes | None, group: _Group, following: int) -> 
 
 
 def _shown(text: bytes, group: _Group, *, is_mac: bool) -> bytes:
-    if group.is_hidden or group.is_deleted:
+    if group.is_deleted or group.is_unseen:
         return b"{}"  # It ends the control word before it, as the text did.
     if is_mac and text.startswith(rb"\'") and len(text) == 4:
         letter = bytes.fromhex(text[2:].decode()).decode("mac-roman")

@@ -3,13 +3,47 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.grids.regions import write_grid
+from cenote_pipeline.readers.office.colors import WHITE, Color, is_lost
+from cenote_pipeline.readers.office.number_formats import Formatter, formatter, general
+from cenote_pipeline.readers.office.sheet_hiding import Hiding, Place
 
+Pasted = Literal["", "sheet", "range"]
+"""What shows of a workbook inside another file: all, its active sheet, or a range of that."""
 _STOCK_NAME = re.compile(r"(sheet|tabelle|feuil(le)?|hoja|foglio|blad|planilha|лист) ?1?", re.I)
+_COLORS_ITSELF = re.compile(r"(?i)\[(?:black|blue|cyan|green|magenta|red|white|yellow|color)")
+_SHOWS_NOTHING = re.compile(r'(?:(?:""|[ ])*;){3}(?:""|[ ])*')
+MAY_BE_STRUCK = flow.Omitted(
+    "[cells that may be struck out] Conditional formatting does that here, and is not marked.",
+    "unreadable",
+)
+
+
+class Look(NamedTuple):
+    """How a style shows a cell. It `is_faint` if its letters have the colour of its `ground`."""
+
+    shown: Formatter = general
+    ground: Color | None = WHITE
+    is_filled: bool = False
+    is_faint: bool = False
+    is_blank: bool = False
+    is_bold: bool = False
+    is_struck: bool = False
+
+
+def look_of(
+    code: str, ink: Color | None, ground: Color | None, *, from_1904: bool = False, **marks: bool
+) -> Look:
+    """From a number format and the colours. `marks` are the look's other fields."""
+    is_blank = bool(_SHOWS_NOTHING.fullmatch(code))
+    is_faint = is_lost(ink, ground) and not _COLORS_ITSELF.search(code)
+    shown = general if is_blank else formatter(code, from_1904=from_1904)
+    return Look(shown, ground, is_faint=is_faint, is_blank=is_blank, **marks)
 
 
 @dataclass
@@ -20,6 +54,14 @@ class Sheet:
     is_hidden: bool
     grid: Grid = field(default_factory=Grid)
     extras: list[flow.Item] = field(default_factory=list)
+    hiding: Hiding = field(default_factory=Hiding)
+
+    def hide(self, place: Place, look: Look, rest: str = "") -> None:
+        """Note a cell of which its look shows nothing, or only a `rest`."""
+        if look.is_blank:
+            self.hiding.covered.add(place)
+        else:
+            (self.hiding.faint if look.is_filled else self.hiding.white)[place] = rest
 
 
 def write_sheets(builder: DocumentBuilder, sheets: Iterable[Sheet]) -> None:
@@ -28,9 +70,12 @@ def write_sheets(builder: DocumentBuilder, sheets: Iterable[Sheet]) -> None:
         if sheet.is_hidden:
             builder.remove(f"Hidden sheet: {sheet.name}")
             continue
+        grid, records = sheet.hiding.apply(sheet.grid)
+        for record in records:
+            builder.remove(record)
         # "Sheet1" says nothing, and would stand in every chunk and pass for the title.
         is_named = number > 1 or not _STOCK_NAME.fullmatch(sheet.name)
-        if is_named and (sheet.grid.rows or flow.flatten(sheet.extras)):
+        if is_named and (grid.rows or flow.flatten(sheet.extras)):
             builder.heading(sheet.name, 1)
-        write_grid(builder, sheet.grid, title_level=1 + is_named)
+        write_grid(builder, grid, title_level=1 + is_named)
         flow.write(builder, sheet.extras)

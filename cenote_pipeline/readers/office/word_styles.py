@@ -15,6 +15,7 @@ _HEADING = re.compile(
     r"|başlık|заголовок|标题|標題|見出し|제목) ?([1-9])"
 )
 _BODY_TEXT = 9
+_USUAL_SIZE = 20  # half points
 
 
 class Style(NamedTuple):
@@ -24,6 +25,8 @@ class Style(NamedTuple):
     names: tuple[str, ...]
     paragraph: Formatting
     run: Formatting
+    shading: list[Element]
+    spacing: list[Element]
 
 
 class Styles:
@@ -33,6 +36,7 @@ class Styles:
         self._defined = {style.get("styleId", ""): style for style in root.iterfind("style")}
         self._resolved: dict[str, Style] = {}
         self.default_run = formatting(root.find("docDefaults/rPrDefault/rPr"))
+        self.default_spacing = root.findall("docDefaults/pPrDefault/pPr/spacing")
         defaults = (
             key
             for key, style in self._defined.items()
@@ -51,6 +55,17 @@ class Styles:
         path = "tblStylePr[@type='firstRow']"
         return any(style is not None and style.find(path) is not None for style in styles)
 
+    def has_colors(self, table_style_id: str) -> bool:
+        """Whether a table's style fills any of its cells."""
+        styles = (self._defined.get(key) for key in self[table_style_id].ids)
+        return any(style is not None and style.find(".//shd") is not None for style in styles)
+
+    def used_in(self, root: Element) -> list[Element]:
+        """The styles of its paragraphs and runs, with their ancestors."""
+        named = {own.get("val", "") for tag in ("pStyle", "rStyle") for own in root.iter(tag)}
+        keys = {key for name in (self.default_id, *named) for key in self[name].ids}
+        return [self._defined[key] for key in keys if key in self._defined]
+
     def _resolve(self, style_id: str) -> Style:
         lineage: dict[str, Element] = {}
         while style_id and style_id not in lineage:
@@ -64,7 +79,10 @@ class Styles:
                 paragraph["outlineLvl"] = str(int(heading[1]) - 1)
             paragraph |= formatting(style.find("pPr"))
             run |= formatting(style.find("rPr"))
-        return Style(tuple(lineage), names, paragraph, run)
+        stated = [x for own in reversed(lineage.values()) for group in own for x in group]
+        shading = [own for own in stated if own.tag == "shd"]
+        spacing = [own for own in stated if own.tag in ("spacing", "ind")]
+        return Style(tuple(lineage), names, paragraph, run, shading, spacing)
 
 
 def formatting(properties: Element | None) -> Formatting:
@@ -78,6 +96,22 @@ def formatting(properties: Element | None) -> Formatting:
         elif font := child.get("asciiTheme") or child.get("ascii"):
             found["font"] = font
     return found
+
+
+def is_mere_item(style: Style, marker: str, looks: list[Formatting], usual: Formatting) -> bool:
+    """Whether a paragraph is a list item that only carries an outline level.
+
+    A numbered heading has a style of its own, or at least stands out from the `usual` text.
+    """
+    if not marker or any(map(_HEADING.fullmatch, style.names)):
+        return False
+    size = integer(usual.get("sz"), _USUAL_SIZE)
+    stands_out = all(
+        is_true(look.get("b")) or is_true(look.get("caps")) or integer(look.get("sz")) > size
+        for look in looks
+    )
+    has_own_style = "outlineLvl" in style.paragraph and not any("list" in n for n in style.names)
+    return not stands_out and (marker == "-" or not has_own_style)
 
 
 def heading_level(paragraph: Formatting) -> int:

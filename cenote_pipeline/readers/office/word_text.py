@@ -21,13 +21,12 @@ class ParagraphText:
     """A paragraph's pieces in order: text, and the elements of note marks and drawings.
 
     `looks` has the formatting of each run that shows something. `hidden` is the text of the
-    others. `is_on_white` says that nothing lies behind it, so that white letters are unseen.
+    others.
     """
 
     pieces: list[str | Element] = field(default_factory=list)
     looks: list[Formatting] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
-    is_on_white: bool = False
 
 
 @dataclass
@@ -66,7 +65,7 @@ class Runs:
     def _run(self, run: Element, inherited: Formatting, line: ParagraphText) -> None:
         own = formatting(run.find("rPr"))
         look = inherited | self._styles[own.get("rStyle", "")].run | own
-        is_hidden = is_true(look.get("vanish")) or (line.is_on_white and _is_white(run, look))
+        is_hidden = is_true(look.get("vanish"))
         if is_hidden:
             line.hidden += (node.text or "" for node in run.iterfind("t"))
         for node in run:
@@ -107,12 +106,6 @@ class Runs:
             self._fields[-1].has_result = True
         elif self._fields:
             self._fields.pop()
-
-
-def _is_white(run: Element, look: Formatting) -> bool:
-    has_ground = "shd" in look or "highlight" in look
-    is_text = run.find("t") is not None
-    return look.get("color", "").upper() == "FFFFFF" and is_text and not has_ground
 
 
 def _is_raised(look: Formatting) -> bool:

@@ -1,11 +1,17 @@
-"""What xlrd needs help with in the records of an .xls file: text boxes, comments and names."""
+"""What xlrd needs help with in the records of an .xls file: drawings, filters, rules and names."""
 
 from collections.abc import Iterator
 from struct import unpack_from
 
-from cenote_pipeline.document.flow import Item, Omitted, Text
+from cenote_pipeline.document.flow import Omitted, Text
+from cenote_pipeline.readers.office.sheet_hiding import WHOLE_SHEET, Area
+from cenote_pipeline.readers.office.sheets import MAY_BE_STRUCK, Pasted, Sheet
 
 _NAME, _CONTINUE, _OBJECT, _SHEET, _TEXT_OBJECT, _START = 0x18, 0x3C, 0x5D, 0x85, 0x1B6, 0x809
+_FILTERED, _PIVOT_TABLE, _FRAME, _BACKGROUND = 0x9B, 0xB0, 0xDE, 0xE9
+_RULES, _RULE, _TABLE, _NEW_RULES = 0x1B0, 0x1B1, 0x872, 0x879
+_HAS_NUMBER_FORMAT, _HAS_FONT, _STRIKES = 1 << 25, 1 << 26, 0x80
+_OF_THE_VIEW = {_FILTERED, _PIVOT_TABLE, _BACKGROUND, _RULES, _RULE, _TABLE, _NEW_RULES}
 _UNKNOWN = b"\xff\xff"
 _COMMENT = 25
 """The type of an object that is a cell's comment."""
@@ -20,22 +26,43 @@ def without_names(stream: bytes) -> bytes:
     return bytes(changed)
 
 
-def drawn_texts(stream: bytes) -> list[list[Item]]:
-    """The text boxes and comments of each worksheet, in the files of Excel 97 and later."""
-    sheets: dict[int, list[Item]] = {}
-    items: list[Item] = []
+def outlines(stream: bytes, pasted: Pasted) -> list[Sheet]:
+    """Each worksheet without its name and cells, in the files of Excel 97 and later."""
+    sheets: dict[int, Sheet] = {}
+    sheet, frame = Sheet("", is_hidden=False), None
     is_comment, records = False, _records(stream)
     for start, kind, body in records:
         if kind == _SHEET and body[5:6] == b"\0":
-            sheets[int.from_bytes(body[:4], "little")] = []
+            sheets[int.from_bytes(body[:4], "little")] = Sheet("", is_hidden=False)
         elif kind == _START:
-            items = sheets.get(start, items)  # A chart inside a sheet has a start of its own.
+            sheet = sheets.get(start, sheet)  # A chart inside a sheet has a start of its own.
+            sheet.hiding.frame = frame
         elif kind == _OBJECT:
             is_comment = int.from_bytes(body[4:6], "little") == _COMMENT
         elif kind == _TEXT_OBJECT:
             text = _continued_text(records, int.from_bytes(body[10:12], "little"))
-            items.append(Omitted(f"Comment: {text}") if is_comment else Text(text))
+            sheet.extras.append(Omitted(f"Comment: {text}") if is_comment else Text(text))
+        elif kind == _FRAME and pasted == "range":
+            top, bottom, left, right = unpack_from("<2xHHBB", body.ljust(8, b"\0"))
+            frame = Area(top, left, bottom, right)
+        elif kind in _OF_THE_VIEW:
+            _add_view(sheet, kind, body.ljust(96, b"\0"))
     return list(sheets.values())
+
+
+def _add_view(sheet: Sheet, kind: int, body: bytes) -> None:
+    if kind == _FILTERED:
+        sheet.hiding.filtered.append(WHOLE_SHEET)
+    elif kind in (_RULES, _NEW_RULES):
+        top, bottom, left, right = unpack_from("<4H", body, 4 if kind == _RULES else 16)
+        sheet.hiding.ruled.append(Area(top, left, bottom, right))
+    elif kind == _RULE:
+        (parts,), (look,) = unpack_from("<I", body, 6), unpack_from("<I", body, 80)
+        strikes = parts & (_HAS_FONT | _HAS_NUMBER_FORMAT) == _HAS_FONT and look & _STRIKES
+        if strikes and MAY_BE_STRUCK not in sheet.extras:
+            sheet.extras.append(MAY_BE_STRUCK)
+    else:
+        sheet.hiding.styled.append(WHOLE_SHEET)
 
 
 def _continued_text(records: Iterator[tuple[int, int, bytes]], length: int) -> str:

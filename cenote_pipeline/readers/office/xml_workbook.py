@@ -13,10 +13,12 @@ from cenote_pipeline.document.flow import Omitted
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import markup
-from cenote_pipeline.readers.office.markup import attribute, integer, is_true
+from cenote_pipeline.readers.office.colors import WHITE, color_of
+from cenote_pipeline.readers.office.markup import integer, is_true
 from cenote_pipeline.readers.office.number_formats import formatter
 from cenote_pipeline.readers.office.package import properties
-from cenote_pipeline.readers.office.sheets import Sheet, write_sheets
+from cenote_pipeline.readers.office.sheet_hiding import LAST_COLUMN, WHOLE_SHEET
+from cenote_pipeline.readers.office.sheets import Look, Sheet, look_of, write_sheets
 from cenote_pipeline.readers.office.symbols import struck
 from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.settings import Settings
@@ -35,14 +37,13 @@ _NAMED_FORMATS = {
     "Percent": "0.00%",
     "Scientific": "0.00E+00",
 }
-_NO_STYLE = Element("Style")
 
 
 def read(text: str, settings: Settings) -> Document:
     # The text is decoded already, whatever encoding it declares.
     stream = BytesIO(_AMPERSAND.sub(_as_xml, _DECLARATION.sub("", text)).encode(errors="replace"))
     root, builder = next(markup.parse(stream, settings.max_depth)), DocumentBuilder()
-    styles = {style.get("ID"): style for style in root.iterfind("Styles/Style")}
+    styles = _styles(root)
     sheets = root.findall("Worksheet")
     check_pages(len(sheets), "sheets", settings)
     write_sheets(builder, (_sheet(sheet, styles) for sheet in sheets))
@@ -59,17 +60,55 @@ def _as_xml(found: re.Match[str]) -> str:
     return escape(unescape(found[0])) if found[0].startswith("&") else found[0]
 
 
-def _sheet(element: Element, styles: dict[str | None, Element]) -> Sheet:
+def _styles(root: Element) -> dict[str | None, tuple[Look, str]]:
+    """Each one's look and number format. It has each part from its parent unless it states it."""
+    parts: dict[str | None, dict[str, dict[str, str]]] = {None: {}}
+    for style in root.iterfind("Styles/Style"):
+        inherited = parts.get(style.get("Parent", "Default"), {})
+        parts[style.get("ID")] = inherited | {part.tag: part.attrib for part in style}
+    parts[None] = parts.get("Default", {})
+    styles = {}
+    for name, own in parts.items():
+        font, fill = own.get("Font", {}), own.get("Interior", {})
+        code, pattern = own.get("NumberFormat", {}).get("Format", ""), fill.get("Pattern", "None")
+        code = _NAMED_FORMATS.get(code, code)
+        ground = color_of(fill.get("Color")) if pattern == "Solid" else None
+        is_filled = pattern != "None" or "Color" in fill
+        look = look_of(
+            code,
+            color_of(font.get("Color", "black")),
+            ground if is_filled else WHITE,
+            is_filled=is_filled,
+            is_bold=is_true(font.get("Bold")),
+            is_struck=is_true(font.get("StrikeThrough")),
+        )
+        styles[name] = look, "" if look.is_blank else code
+    return styles
+
+
+def _sheet(element: Element, styles: dict[str | None, tuple[Look, str]]) -> Sheet:
     is_hidden = "Hidden" in element.findtext("WorksheetOptions/Visible", "")
     sheet = Sheet(element.get("Name", ""), is_hidden)
+    if element.find("AutoFilter/AutoFilterColumn") is not None:
+        sheet.hiding.filtered.append(WHOLE_SHEET)
+    if element.find("ConditionalFormatting") is not None:
+        sheet.hiding.ruled.append(WHOLE_SHEET)
+    column_styles: dict[int, str | None] = {}
+    for first, line in _numbered(element.findall("Table/Column"), "Span"):
+        numbers = range(first, min(first + integer(line.get("Span")), LAST_COLUMN) + 1)
+        column_styles |= dict.fromkeys(numbers, line.get("StyleID"))
+        sheet.hiding.columns.add(numbers, is_closed=is_true(line.get("Hidden")))
     for number, row in _numbered(element.findall("Table/Row"), "Span"):
+        sheet.hiding.rows.add([number], is_closed=is_true(row.get("Hidden")))
         cells, is_bold = {}, True
         for column, cell in _numbered(row.findall("Cell"), "MergeAcross"):
-            style = styles.get(cell.get("StyleID", row.get("StyleID")), _NO_STYLE)
-            if text := _shown(cell, style).strip():
-                is_struck = is_true(attribute(style, "Font", "StrikeThrough"))
-                cells[column] = struck(text) if is_struck else text
-                is_bold = is_bold and is_true(attribute(style, "Font", "Bold"))
+            name = cell.get("StyleID") or row.get("StyleID") or column_styles.get(column)
+            look, code = styles.get(name, styles[None])
+            if text := _shown(cell, code).strip():
+                cells[column] = struck(text) if look.is_struck else text
+                is_bold = is_bold and look.is_bold
+                if look.is_faint or look.is_blank:
+                    sheet.hide((number, column), look)
             down, across = (
                 max(integer(cell.get(name)), 0) for name in ("MergeDown", "MergeAcross")
             )
@@ -92,11 +131,10 @@ def _numbered(elements: list[Element], extent: str) -> Iterator[tuple[int, Eleme
         yield place, element
 
 
-def _shown(cell: Element, style: Element) -> str:
+def _shown(cell: Element, code: str) -> str:
     if (data := cell.find("Data")) is None:
         return cell.get("Formula", "")
-    text, code = "".join(data.itertext()), attribute(style, "NumberFormat", "Format") or ""
-    code = _NAMED_FORMATS.get(code, code)
+    text = "".join(data.itertext())
     with suppress(ValueError):
         match data.get("Type"):
             case "Number":

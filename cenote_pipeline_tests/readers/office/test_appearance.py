@@ -139,7 +139,10 @@ def test_hidden_text_and_white_text_on_white_paper_are_recorded():
     body = paragraph(run("Seen") + run("Secret", "<vanish/>")) + paragraph(run("Unseen", white))
     body += paragraph(run("On blue", white), '<shd fill="000080"/>')
     document = docx.read(word_file(body), Settings())
-    assert (lines(document), removed(document)) == (["Seen", "On blue"], ["Secret", "Unseen"])
+    assert (lines(document), removed(document)) == (
+        ["Seen", "On blue"],
+        ["Hidden text: 1 word"] * 2,
+    )
 
 
 def test_a_check_box_on_a_sheet_stands_in_the_cell_under_it():

@@ -43,7 +43,10 @@ def test_deleted_and_hidden_text_comments_and_contents_stay_out():
         '<p>Seen<span style-name="H">not</span><annotation><p>Why?</p></annotation></p>'
     )
     document = read("text", body, '<style name="H"><text-properties display="none"/></style>')
-    assert (lines(document), removed(document)) == (["Seen"], ["Quay\t2", "Comment: Why?"])
+    assert (lines(document), removed(document)) == (
+        ["Seen"],
+        ["Quay\t2", "Comment: Why?", "Hidden text: 1 word"],
+    )
 
 
 def test_a_formula_stays_in_its_sentence():

@@ -1,0 +1,157 @@
+"""What the settings and drawings of a worksheet say about the cells that show."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from cenote_pipeline.readers.grids.cells import Grid
+from cenote_pipeline.readers.office.markup import attribute, integer, is_true
+from cenote_pipeline.readers.office.package import Package
+from cenote_pipeline.readers.office.pictures import is_opaque
+from cenote_pipeline.readers.office.shape_fills import is_solid_box
+from cenote_pipeline.readers.office.sheet_hiding import LAST_COLUMN, LAST_ROW, WHOLE_SHEET, Area
+from cenote_pipeline.readers.office.sheets import MAY_BE_STRUCK, Sheet
+from cenote_pipeline.readers.office.xlsx_styles import Rule, Styles
+
+_RANGE = re.compile(r"([A-Z]{1,3})(\d{1,7})(?::([A-Z]{1,3})(\d{1,7}))?")
+_PALE_TABLE = re.compile(r"TableStyle(?:Light|Medium)\d+|")
+_SLIVER = 0.5  # characters of a column or points of a row, in which nothing can be read
+_EMU_PER_CHARACTER, _EMU_PER_POINT = 66_675, 12_700
+_USUAL_WIDTH, _USUAL_HEIGHT = 9.14, 15  # characters; points
+_RIM = 0.25  # of a cell's side, which may show beside a shape that hides its text
+
+
+@lru_cache(maxsize=16_384)
+def column_number(letters: str) -> int:
+    number = 0
+    for letter in letters[:3].upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number
+
+
+def areas(references: str | None) -> list[Area]:
+    return [
+        Area(int(top), column_number(left), int(bottom or top), column_number(right or left))
+        for left, top, right, bottom in _RANGE.findall(references or "")
+    ]
+
+
+def _size(stated: str | None, usual: float) -> float:
+    return float(stated) if stated and re.fullmatch(r"\d{1,4}(\.\d*)?", stated) else usual
+
+
+class View:
+    """Notes in a sheet's `hiding` what its rows, and then the rest of its part, say."""
+
+    def __init__(self, package: Package, part: str, sheet: Sheet) -> None:
+        self._package, self._part, self._sheet, self._hiding = package, part, sheet, sheet.hiding
+        self._heights: dict[int, float] = {}
+        self._widths: dict[int, float] = {}
+
+    def add_row(self, number: int, row: Element) -> None:
+        is_closed, depth = is_true(row.get("hidden")), row.get("outlineLevel")
+        if height := row.get("ht"):
+            self._heights[number] = _size(height, _USUAL_HEIGHT)
+            is_closed = is_closed or self._heights[number] < _SLIVER
+        if is_closed or depth:
+            self._hiding.rows.add([number], is_closed=is_closed, depth=integer(depth))
+
+    def add_rest(self, root: Element, styles: Styles) -> None:
+        hiding, reached = self._hiding, 0
+        for column in sorted(root.iterfind("cols/col"), key=lambda own: integer(own.get("min"))):
+            first = max(integer(column.get("min")), reached + 1)
+            reached = max(reached, min(integer(column.get("max")), LAST_COLUMN))
+            numbers, width = range(first, reached + 1), _size(column.get("width"), _USUAL_WIDTH)
+            self._widths |= dict.fromkeys(numbers, width)
+            is_closed = is_true(column.get("hidden")) or width < _SLIVER
+            depth = integer(column.get("outlineLevel"))
+            hiding.columns.add(numbers, is_closed=is_closed, depth=depth)
+        links = self._package.links(self._part).values()
+        tables = [self._package.optional_xml(link.part) for link in links if link.kind == "table"]
+        for holder in (root, *tables):
+            if holder.find("autoFilter/filterColumn/*") is not None:
+                hiding.filtered += areas(attribute(holder, "autoFilter", "ref"))
+        if is_true(attribute(root, "sheetPr", "filterMode")) and not hiding.filtered:
+            hiding.filtered.append(WHOLE_SHEET)  # An advanced filter has its range elsewhere.
+        hiding.styled += (area for table in tables for area in _dark_parts(table))
+        if any(link.kind in ("pivotTable", "image") for link in links):
+            hiding.styled.append(WHOLE_SHEET)
+        self._add_rules(root, styles)
+        if drawn := self._package.related(self._part, "drawing"):
+            for anchor in self._package.optional_xml(drawn):
+                hiding.covered.update(self._covered(drawn, anchor, self._sheet.grid))
+
+    def _add_rules(self, root: Element, styles: Styles) -> None:
+        for formatting in root.iter("conditionalFormatting"):
+            ruled = areas(formatting.get("sqref") or formatting.findtext("sqref"))
+            for stated in formatting.iterfind("cfRule"):
+                rule = styles.rules.get(stated.get("dxfId", ""), Rule())
+                self._hiding.ruled += ruled if rule.colors else []
+                if rule.strikes and MAY_BE_STRUCK not in self._sheet.extras:
+                    self._sheet.extras.append(MAY_BE_STRUCK)
+
+    def _covered(self, part: str, anchor: Element, grid: Grid) -> list[tuple[int, int]]:
+        """The cells under an opaque shape or picture."""
+        shape, picture = anchor.find("sp"), anchor.find("pic")
+        is_box = shape is not None and is_solid_box(shape)
+        if not (is_box or picture is not None) or is_true(attribute(anchor, "*/*/cNvPr", "hidden")):
+            return []
+        top, bottom = self._reach(anchor, "row", "cy", self._heights, _USUAL_HEIGHT, _EMU_PER_POINT)
+        left, right = self._reach(
+            anchor, "col", "cx", self._widths, _USUAL_WIDTH, _EMU_PER_CHARACTER
+        )
+        area, numbers = Area(top, left, bottom, right), sorted(grid.rows)
+        places = [
+            (row, column)
+            for row in numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
+            for column in grid.rows[row]
+            if area.holds(row, column) and area.holds(*self._last_place(grid, row, column))
+        ]
+        if places and picture is not None and not is_opaque(self._package, part, picture):
+            return []
+        return places
+
+    def _last_place(self, grid: Grid, row: int, column: int) -> tuple[int, int]:
+        """A cell may be merged, or its text may run on over empty ones."""
+        if span := grid.spans.get((row, column)):
+            return row + span[0] - 1, column + span[1] - 1
+        rest = len(grid.rows[row][column]) / 2  # To hide the first half of a text is to hide it.
+        while (rest := rest - self._widths.get(column, _USUAL_WIDTH)) > 0 and column < LAST_COLUMN:
+            if column + 1 in grid.rows[row]:
+                break
+            column += 1
+        return row, column
+
+    def _reach(
+        self, anchor: Element, line: str, side: str, sizes: dict[int, float], usual: float, emu: int
+    ) -> tuple[int, int]:
+        """The first and the last row or column that the anchor covers."""
+
+        def size(number: int) -> float:
+            return max(sizes.get(number, usual), _SLIVER) * emu
+
+        def corner(name: str) -> tuple[int, float]:
+            own = (integer(anchor.findtext(f"{name}/{tag}")) for tag in (line, f"{line}Off"))
+            return next(own) + 1, next(own)
+
+        (first, start), (last, end) = corner("from"), corner("to")
+        if anchor.tag == "oneCellAnchor":
+            last, end = first, start + integer(attribute(anchor, "ext", side))
+            while end >= size(last) and last < min(LAST_ROW, first + LAST_COLUMN):
+                last, end = last + 1, end - size(last)
+        return first + (start > _RIM * size(first)), last - (end < (1 - _RIM) * size(last))
+
+
+def _dark_parts(table: Element) -> Iterator[Area]:
+    """Where a table's style may have a fill on which white letters show."""
+    style = table.find("tableStyleInfo")
+    marks = {} if style is None else style.attrib
+    has_sides = is_true(marks.get("showFirstColumn")) or is_true(marks.get("showLastColumn"))
+    for area in areas(table.get("ref")):
+        if has_sides or not _PALE_TABLE.fullmatch(marks.get("name", "")):
+            yield area
+        yield area._replace(bottom=area.top)
+        if integer(table.get("totalsRowCount")):
+            yield area._replace(top=area.bottom)

@@ -1,0 +1,233 @@
+"""Text that is covered, lost in its ground or off the page, on slides and in documents."""
+
+from io import BytesIO
+from struct import pack
+from xml.etree.ElementTree import fromstring
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+from pptx import Presentation
+from pptx.dml.color import RGBColor
+from pptx.oxml import parse_xml
+from pptx.util import Pt
+
+from cenote_pipeline.readers.office.ppt_order import Order
+from cenote_pipeline_tests.readers.named import read
+from cenote_pipeline_tests.readers.office.files import (
+    lines,
+    open_document,
+    paragraph,
+    removed,
+    run,
+    saved,
+    word_file,
+)
+from cenote_pipeline_tests.readers.office.test_pptx import add_slide
+from cenote_pipeline_tests.readers.pdf.printing import needs_tesseract
+
+SENTENCE = "Our customer is Marrowby of the north quay"
+DRAWING = 'xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"'
+SLIDES = 'xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"'
+PLACE, AROUND = (100, 200, 400, 30), (90, 190, 420, 50)
+
+
+def words(parent, color=None, place=PLACE):
+    box = parent.shapes.add_textbox(*map(Pt, place))
+    box.text, box.text_frame.word_wrap = SENTENCE, True
+    if color:
+        box.text_frame.paragraphs[0].runs[0].font.color.rgb = RGBColor.from_string(color)
+    return box
+
+
+def box(parent, color="000000", place=AROUND):
+    shape = parent.shapes.add_shape(1, *map(Pt, place))
+    shape.fill.solid()
+    shape.fill.fore_color.rgb = RGBColor.from_string(color)
+    return shape
+
+
+def picture(slide, image, place=AROUND):
+    image.save(data := BytesIO(), "PNG")
+    slide.shapes.add_picture(data, *map(Pt, place))
+
+
+def translucent(slide):
+    words(slide)
+    box(slide).element.xpath(".//a:srgbClr")[0].append(parse_xml(f'<alpha {DRAWING} val="40000"/>'))
+
+
+def revealed(slide):
+    words(slide)
+    slide.element.append(
+        parse_xml(f'<timing {SLIDES}><spTgt spid="{box(slide).shape_id}"/></timing>')
+    )
+
+
+def on_dark_slide(slide):
+    slide.background.fill.solid()
+    slide.background.fill.fore_color.rgb = RGBColor(0, 0, 80)
+    words(slide, "FFFFFF")
+
+
+HIDDEN = {
+    "under a box": lambda s: (words(s), box(s, "3366CC")),
+    "under a box in a group": lambda s: (words(s), box(s.shapes.add_group_shape())),
+    "under a picture": lambda s: (words(s), picture(s, Image.new("RGB", (9, 9)))),
+    "black on a black box": lambda s: (box(s), words(s)),
+    "white": lambda s: words(s, "FFFFFF"),
+    "parked": lambda s: words(s, place=(-500, 200, 400, 30)),
+}
+SHOWN = {
+    "white on a black box": lambda s: (box(s), words(s, "FFFFFF")),
+    "white on a picture": lambda s: (picture(s, Image.new("RGB", (9, 9))), words(s, "FFFFFF")),
+    "white on a dark slide": on_dark_slide,
+    "under a clear picture": lambda s: (words(s), picture(s, Image.new("RGBA", (9, 9)))),
+    "under a translucent box": translucent,
+    "revealed by an animation": revealed,
+    "beside a box in its frame": lambda s: (words(s, place=(100, 100, 400, 300)), box(s)),
+    "partly off the slide": lambda s: words(s, place=(-20, 200, 400, 30)),
+}
+
+
+def deck_with(draw):
+    draw(add_slide(deck := Presentation(), "Prices"))
+    return saved(deck)
+
+
+@pytest.mark.parametrize("how", HIDDEN)
+def test_hidden_text_on_a_slide_is_only_counted(how):
+    document = read("a.pptx", deck_with(HIDDEN[how]))
+    assert (lines(document), removed(document)) == (["# Prices"], ["Hidden text: 8 words"])
+
+
+@pytest.mark.parametrize("how", SHOWN)
+def test_text_on_a_slide_that_can_be_seen_stays(how):
+    assert lines(read("a.pptx", deck_with(SHOWN[how]))) == ["# Prices", SENTENCE]
+
+
+def test_a_bar_on_a_slide_takes_the_words_under_it():
+    data = deck_with(lambda s: (words(s), box(s, place=(228, 204, 80, 22))))
+    text = read("a.pptx", data).content
+    assert "Marrowby" not in text and "Our customer" in text and "north quay" in text
+
+
+@needs_tesseract
+def test_the_covered_part_of_a_screenshot_is_not_read():
+    pen = ImageDraw.Draw(image := Image.new("L", (1200, 480), 255))
+    for number, line in enumerate([*["The order form has a button for drafts."] * 4, SENTENCE]):
+        pen.text((30, 30 + 85 * number), line, font=ImageFont.load_default(48))
+    data = deck_with(
+        lambda s: (picture(s, image, (50, 150, 600, 240)), box(s, place=(50, 325, 600, 60)))
+    )
+    text = read("a.pptx", data).content
+    assert "a button for drafts" in text and "Marrowby" not in text
+
+
+def test_an_equation_on_a_slide_is_read_in_plain_letters():
+    def draw(slide):
+        parts = "<num><r><t>\U0001d464</t></r></num><den><r><t>2</t></r></den>"
+        math = f"<m><oMath><f>{parts}</f></oMath></m>"
+        words(slide).element.xpath(".//a:r")[0].addprevious(parse_xml(math))
+
+    assert lines(read("a.pptx", deck_with(draw)))[1] == f"w/2{SENTENCE}"
+
+
+def test_the_shapes_of_an_old_slide_get_their_order_back():
+    def stored(side):
+        return b"\x0f\x00\x04\xf0\0\0\0\0" + pack("<HHI4h", 0, 0xF010, 8, 0, 0, 8 * side, 8 * side)
+
+    def converted(side):
+        size = f'<xfrm><ext cx="{Pt(side)}" cy="{Pt(side)}"/></xfrm>'
+        return f'<sp><nv><cNvPr id="{side}"/></nv><spPr>{size}</spPr></sp>'
+
+    shapes = stored(10) + stored(20)
+    slide = fromstring(
+        f"<sld><cSld><spTree>{''.join(map(converted, (20, 10, 30)))}</spTree></cSld></sld>"
+    )
+    Order(pack("<HHI", 15, 0x3EE, len(shapes)) + shapes).restore(slide)
+    assert [name.get("id") for name in slide.iter("cNvPr")] == ["30", "10", "20"]
+    assert [target.get("spid") for target in slide.iter("spTgt")] == ["30"]
+
+
+def in_cell(content, fill):
+    return f'<tbl><tr><tc><tcPr><shd val="clear" fill="{fill}"/></tcPr>{content}</tc></tr></tbl>'
+
+
+def anchored(left, width, behind=0):
+    size = f'cx="{Pt(width)}" cy="{Pt(14)}"'
+    return (
+        f'<r><drawing><anchor behindDoc="{behind}"><positionH relativeFrom="column"><posOffset>'
+        f'{Pt(left)}</posOffset></positionH><positionV relativeFrom="paragraph"><posOffset>0'
+        f"</posOffset></positionV><extent {size}/><wrapNone/><graphic><graphicData><wsp><spPr>"
+        f'<xfrm><ext {size}/></xfrm><solidFill><srgbClr val="000000"/></solidFill></spPr></wsp>'
+        "</graphicData></graphic></anchor></drawing></r>"
+    )
+
+
+WHITE, BLACK = '<color val="FFFFFF"/>', '<color val="000000"/>'
+
+
+@pytest.mark.parametrize(
+    ("body", "is_read"),
+    [
+        (paragraph(run(SENTENCE, '<highlight val="black"/>')), False),
+        (paragraph(run(SENTENCE, f'{BLACK}<shd val="clear" fill="000000"/>')), False),
+        (in_cell(paragraph(run(SENTENCE, BLACK)), "000000"), False),
+        (in_cell(paragraph(run(SENTENCE, WHITE)), "auto"), False),
+        (paragraph(anchored(74, 50) + run(SENTENCE)), False),
+        (paragraph(run(SENTENCE, f'{WHITE}<highlight val="black"/>')), True),
+        (in_cell(paragraph(run(SENTENCE, WHITE)), "000000"), True),
+        (in_cell(paragraph(SENTENCE), "000000"), True),
+        (paragraph(anchored(300, 50) + run(SENTENCE)), True),
+        (paragraph(anchored(0, 300, behind=1) + run(SENTENCE, WHITE)), True),
+    ],
+)
+def test_in_word_text_must_differ_from_its_ground_and_lie_under_no_bar(body, is_read):
+    document = read("a.docx", word_file(paragraph("Prices rise.") + body))
+    assert ("Marrowby" in repr(document), not document.removed) == (is_read, is_read)
+
+
+def test_rtf_hides_by_colour_too():
+    colors = r"{\colortbl;\red0\green0\blue0;\red255\green255\blue255;}"
+    text = r"One {\cf2 white }{\highlight1 black }two.\par\cbpat1\cf2 Three.\par"
+    document = read("a.rtf", rf"{{\rtf1\ansi{colors}{text}}}")
+    assert (lines(document), removed(document)) == (
+        ["One two.", "Three."],
+        ["Hidden text: 2 words"],
+    )
+
+
+ODF_STYLES = (
+    '<style name="white"><text-properties color="#ffffff"/></style>'
+    '<style name="marked"><text-properties background-color="#000000"/></style>'
+    '<style name="dark"><paragraph-properties background-color="#000000"/></style>'
+    '<style name="box"><graphic-properties fill="solid" fill-color="#3366cc"/></style>'
+)
+
+
+def test_an_opendocument_text_hides_by_colour_too():
+    spans = '<span style-name="white">white</span><span style-name="marked">black</span>'
+    body = f'<p>One {spans}two.</p><p style-name="dark"><span style-name="white">Three.</span></p>'
+    assert lines(read("a.odt", open_document("text", body, ODF_STYLES))) == ["One two.", "Three."]
+
+
+def test_an_opendocument_slide_hides_what_is_covered():
+    def frame(text, top):
+        place = f'x="1cm" y="{top}cm" width="9cm" height="1cm"'
+        return f"<frame {place}><text-box><p>{text}</p></text-box></frame>"
+
+    cover = '<rect style-name="box" x="0cm" y="4cm" width="12cm" height="3cm"/>'
+    body = f"<page>{frame('Seen', 1)}{frame('Under', 5)}{cover}{frame('Over', 5)}</page>"
+    document = read("a.odp", open_document("presentation", body, ODF_STYLES))
+    assert lines(document) == ["# Seen", "Over"]
+
+
+@pytest.mark.parametrize(("look", "mark"), [("", "1. Buy rope"), ("<b/>", "# 1. Buy rope")])
+def test_a_list_item_is_no_heading_for_its_outline_level(look, mark):
+    numbering = (
+        '<abstractNum abstractNumId="1"><lvl ilvl="0"><start val="1"/><numFmt val="decimal"/>'
+        '<lvlText val="%1."/></lvl></abstractNum><num numId="1"><abstractNumId val="1"/></num>'
+    )
+    item = paragraph(run("Buy rope", look), '<numPr><numId val="1"/></numPr><outlineLvl val="0"/>')
+    data = word_file(item + paragraph("Then sail."), numbering=numbering)
+    assert lines(read("a.docx", data))[0] == mark
