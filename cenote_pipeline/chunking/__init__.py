@@ -6,7 +6,7 @@ from cenote_pipeline.chunking.markdown import MarkdownChunker
 from cenote_pipeline.chunking.recursive import RecursiveCharacterChunker
 from cenote_pipeline.chunking.structured import StructuredChunker, cut
 
-CHUNKER_VERSION = 2
+CHUNKER_VERSION = 3
 """Raise it with any change that moves a cut, so that lakes chunk their documents again."""
 
 __all__ = [

@@ -16,14 +16,20 @@ def anchors_of(document: Document, candidates: Sequence[Candidate]) -> list[str 
     """One for each candidate, ready for a URL; none at all for another format."""
     if document.content_type not in (ContentType.MARKDOWN, ContentType.HTML):
         return []
-    sections = list(_sections(document))
-    starts, anchors = [start for start, _ in sections], [None, *(name for _, name in sections)]
-    return [anchors[bisect_right(starts, candidate.start)] for candidate in candidates]
+    starts, paths = zip((0, ()), *_sections(document), strict=True)
+    anchors = []
+    for candidate in candidates:
+        path = paths[bisect_right(starts, candidate.start) - 1]
+        # Sections that were merged have only the headings that they share.
+        path = path if candidate.cut == "custom" else path[: len(candidate.headings)]
+        anchors.append(path[-1] if path else None)
+    return anchors
 
 
-def _sections(document: Document) -> Iterator[tuple[int, str | None]]:
-    """Markdown's headings get the anchors that GitHub and most site generators give them.
+def _sections(document: Document) -> Iterator[tuple[int, tuple[str | None, ...]]]:
+    """Where each starts, with the anchors of the headings down to its own.
 
+    Markdown's headings get those that GitHub and most site generators give them.
     In HTML, a heading without one has that of the section that it is part of.
     """
     seen, above = Counter[str](), list[tuple[int, str]]()
@@ -38,5 +44,6 @@ def _sections(document: Document) -> Iterator[tuple[int, str | None]]:
             seen[slug] += 1
         while above and above[-1][0] >= block.level:
             above.pop()
+        anchor = quote(anchor, safe=":/@!$&*+,;=", errors="replace")
         above.append((block.level, anchor or (above[-1][1] if above else "")))
-        yield block.start, quote(above[-1][1], safe=":/@!$&*+,;=", errors="replace") or None
+        yield block.start, tuple(name or None for _, name in above)

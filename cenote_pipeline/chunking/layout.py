@@ -24,6 +24,8 @@ _LEADING_ROLES = frozenset(["title", "unit", "section"])
 _INDENTS = ("  ", "\t")
 _SHORT = 100
 """Characters: a paragraph or a heading under this length is a label, not prose."""
+_KEY_CELLS = 2
+"""A row's number and its name, as a rule."""
 _CLOSING_MARKS = frozenset(".!?\"'”’)]。！？؟।")
 
 
@@ -63,6 +65,9 @@ class Layout:
             label = fence[0] if offset >= fence.end() else ""
         elif block.kind == "table_row":
             label = self._column_name(block, offset)
+            found = self._keys(block) if offset > block.start else ()
+            keys = "".join(f"{key} | " for end, key in found if end <= offset)
+            label = keys + label if self._leaves_room(keys + label) else label
         elif block.kind != "list_item" and self._text.startswith(_INDENTS, block.start):
             starts, signatures = self._descriptions
             label = signatures[bisect_right(starts, offset) - 1]
@@ -74,8 +79,11 @@ class Layout:
         return TableContext(self._text, self._blocks, self._limits)
 
     def closing(self, offset: int) -> str:
-        """The fence that a piece that ends here leaves open."""
+        """The fence that a piece that ends here leaves open, or the key that its row has later."""
         block = self._block_at(offset - 1)
+        if block.kind == "table_row" and offset < block.end and (keys := self._keys(block)):
+            later = f" | {keys[0][1]}" if keys[0][0] - len(keys[0][1]) >= offset else ""
+            return later if self._leaves_room(later) else ""
         fence = self._fence(block) if block.kind == "code" and offset < block.end else None
         return f"\n{fence[1]}" if fence and self._leaves_room(fence[0]) else ""
 
@@ -89,6 +97,17 @@ class Layout:
         if passed % 2:  # It is inside the label.
             return ""
         return self._text[row.start + cells[passed - 2] : row.start + cells[passed - 1]]
+
+    def _keys(self, row: Block) -> list[tuple[int, str]]:
+        """The first short cells, which say which row it is, each with the offset of its end."""
+        cells, keys = self._cells_of(row), list[tuple[int, str]]()
+        ends = [*(start - len(" | ") for start in cells[2::2]), row.end - row.start]
+        for start, value, end in zip(cells[::2], cells[1::2], ends, strict=False):
+            if value < end <= start + _SHORT:
+                keys.append((row.start + end, self._text[row.start + start : row.start + end]))
+            if len(keys) == _KEY_CELLS:
+                break
+        return keys
 
     def _cells_of(self, row: Block) -> tuple[int, ...]:
         return row.cells or self._typed_cells(row.start, row.end)

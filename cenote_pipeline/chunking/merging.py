@@ -1,5 +1,6 @@
 """Joins small sections to their neighbours."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from zlib import crc32
 
@@ -7,6 +8,7 @@ from cenote_pipeline.chunking.limits import Limits
 from cenote_pipeline.chunking.packer import Piece
 from cenote_pipeline.chunking.row_limit import RowLimit
 from cenote_pipeline.chunking.sections import Section
+from cenote_pipeline.document.model import Candidate
 
 
 def merged(
@@ -16,8 +18,8 @@ def merged(
     limits: Limits,
     below: int,
     rows: RowLimit,
-) -> Iterator[tuple[Piece, Section]]:
-    """The pieces, each with its section, after those under `below` have joined where they fit.
+) -> Iterator[Candidate]:
+    """The chunks, after those under `below` have joined where they fit.
 
     The closest kin join first, and among equals a hash sets the order: going from the left, one
     edit would regroup all that follows. Both lists are used up.
@@ -50,8 +52,18 @@ def merged(
                 owners[first] = owners[at]
     at = 0
     while at < len(pieces):
-        yield pieces[at], owners[at]
+        owner, depth = owners[at], _shared_depth(owners[at : other_end[at] + 1])
+        yield pieces[at].candidate(text, owner.headings[:depth], (0, *owner.levels)[depth])
         at = other_end[at] + 1
+
+
+def _shared_depth(sections: list[Section]) -> int:
+    """How many headings stand over all of their text. One more would cite part of it wrongly."""
+    first = sections[0]
+    last = max((other.start for other in sections if not other.is_bare), default=0)
+    # A heading ends every section of its level or deeper.
+    tops = [other.top_level for other in sections if first.start < other.start <= last]
+    return bisect_left(first.levels, min(tops)) if tops else len(first.levels)
 
 
 def _joined(text: str, left: Piece, right: Piece, limits: Limits) -> Piece | None:

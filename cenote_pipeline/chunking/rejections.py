@@ -6,12 +6,14 @@ from collections.abc import Callable
 
 from cenote_pipeline.chunking.row_limit import RowLimit
 from cenote_pipeline.chunking.tokens import counter
-from cenote_pipeline.document.model import Candidate, Document, Reason
+from cenote_pipeline.document.model import Candidate, ContentType, Document, Reason
 from cenote_pipeline.settings import Settings
 
 _DAMAGE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufffd]")
 _HARMLESS_BYTES = bytes({*range(9, 14), *range(32, 256)} - {0x7F, 0xC2, 0xEF})
 """No damaged character's UTF-8 begins with one of these, which spares clean text the search."""
+_WORD = re.compile(r"[^\W_]|[\U0001f1e6-\U0001f6ff\U0001f900-\U0001faff]")
+"""A letter or a digit, or an emoji, which says something too."""
 _MOST_DAMAGE = 0.1
 _LEAST_OCR_CONFIDENCE = 0.5
 
@@ -24,6 +26,7 @@ def mark_rejections(
     least = settings.min_chunk_size if len(candidates) > 1 else 0
     rows = RowLimit(document, settings.table_rows)
     is_scanned = any(page.ocr_confidence is not None for page in document.pages)
+    is_prose = document.content_type != ContentType.CODE
     for candidate in candidates:
         reason: Reason | None = None
         if not candidate.content or candidate.content.isspace():
@@ -32,11 +35,20 @@ def mark_rejections(
             reason = "too_large"
         elif _is_damaged(candidate.content) or (is_scanned and _is_misread(document, candidate)):
             reason = "unreadable"
+        elif is_prose and not _has_words(document, candidate):
+            reason = "empty"
         elif least and _is_short(document, candidate, least, count):
             # A row that was asked to stand alone cannot merge, and must not be lost for it.
             reason = None if rows.count(candidate.start, candidate.end) else "too_short"
         candidate.rejected = reason
     return candidates
+
+
+def _has_words(document: Document, candidate: Candidate) -> bool:
+    """In its own text, and not only in the headings that it repeats."""
+    if candidate.cut == "custom":
+        return _WORD.search(candidate.content) is not None
+    return _WORD.search(document.content, candidate.start, candidate.end) is not None
 
 
 def _is_damaged(content: str) -> bool:

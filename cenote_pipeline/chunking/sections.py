@@ -12,8 +12,8 @@ from cenote_pipeline.document.model import Block, ContentType, Document
 class Section:
     """Text under one heading. It begins with any headings above that have no text of their own.
 
-    `level` is that of its last heading, and `top_level` that of its first. `title` leads the path
-    without being a heading.
+    `level` is that of its last heading, `top_level` that of its first, and `levels` has one for
+    each of `headings`. `title` leads the path without being a heading.
     """
 
     def __init__(
@@ -21,6 +21,7 @@ class Section:
     ) -> None:
         self.start = self.body = self.end = self.level = self.top_level = 0
         self.headings = self._above = above
+        self.levels: tuple[int, ...] = ()
         self._layout, self._limits, self._title, self._path = layout, limits, title, ""
 
     @property
@@ -82,7 +83,7 @@ def sections_of(
             section.start, section.top_level = heading.start, heading.level
         open_levels.append(heading.level)
         section.headings += (heading_of(text, heading.start, heading.end),)
-        section.level, section.body = heading.level, heading.end
+        section.level, section.body, section.levels = heading.level, heading.end, (*open_levels,)
     section.close(text, len(text))
     yield section
 

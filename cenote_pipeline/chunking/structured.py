@@ -69,10 +69,7 @@ def cut_sections(
                 owners += [section] * len(packed)
     if pieces:
         pieces[-1].cut = "end"
-    return [
-        piece.candidate(text, owner.headings, owner.level)
-        for piece, owner in merged(text, pieces, owners, limits, merge_below, row_limit)
-    ]
+    return list(merged(text, pieces, owners, limits, merge_below, row_limit))
 
 
 def with_blocks(document: Document, content_type: ContentType | None = None) -> Document:

@@ -20,7 +20,7 @@ VERSIONS = {
     "office": 3,
     # For one reader. One that is not listed is at 1.
     "html": 3,
-    "markdown": 2,
+    "markdown": 3,
     "pdf": 2,
     "rtf": 2,
 }

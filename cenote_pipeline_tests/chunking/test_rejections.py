@@ -49,3 +49,10 @@ def test_a_minimum_of_zero_keeps_every_chunk():
 def test_only_text_from_badly_read_pages_is_unreadable():
     pages = (Page(1, 0, 0.9), Page(2, len(GOOD), 0.2), Page(3, 2 * len(GOOD) + 9))
     assert reasons(GOOD, GOOD, GOOD, pages=pages) == [None, "unreadable", None]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"), [("• • • | — | ■ ■", "empty"), ("7", None), ("👍", None)]
+)
+def test_a_chunk_needs_a_word_of_its_own(body, reason):
+    assert reasons(body, prefix="Fares\n\n") == [reason]

@@ -5,6 +5,7 @@ import msgspec
 import pytest
 
 from cenote_pipeline.chunking import StructuredChunker, cut
+from cenote_pipeline.chunking.anchors import anchors_of
 from cenote_pipeline.chunking.tokens import token_count
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.model import Document
@@ -206,3 +207,19 @@ def test_the_environment_is_read_at_the_call(monkeypatch):
 def test_a_document_without_blocks_is_cut_as_it_stands():
     found = cut(Document("doc", paragraph(1, 60)), Settings())
     assert {chunk.cut for chunk in found} == {"sentence", "end"}
+
+
+@pytest.mark.parametrize(
+    ("text", "headings", "anchor"),
+    [
+        ("# Fares\n\n## Oban\n\nFree.\n\n## Wick\n\nNine pounds.", ("Fares",), "fares"),
+        ("# Fares\n\nBy port.\n\n## Oban\n\nFree.", ("Fares",), "fares"),
+        ("## Oban\n\nFree.\n\n## Wick\n\nNine pounds.", (), None),
+        ("## Oban\n\nFree.\n\n## Oban\n\nNine pounds.", (), None),
+        ("## Oban\n\nFree.\n\n## Wick", ("Oban",), "oban"),
+    ],
+)
+def test_merged_sections_are_cited_by_what_they_share(text, headings, anchor):
+    document = parse_text(text, "markdown")
+    (chunk,) = cut(document, Settings())
+    assert (chunk.headings, anchors_of(document, [chunk])) == (headings, [anchor])

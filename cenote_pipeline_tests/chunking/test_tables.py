@@ -70,3 +70,12 @@ def test_a_new_row_changes_only_the_chunks_next_to_it():
 def test_table_rows_changes_nothing_without_a_table():
     text = "# Dues\n\n" + "All must pay before they sail. " * 200
     assert contents(text, table_rows=1) == contents(text)
+
+
+@pytest.mark.parametrize(
+    "row", ["| No | Drill |\n|-|-|\n| K-7 | {} |", "| Drill | No |\n|-|-|\n| {} | K-7 |"]
+)
+def test_each_piece_of_a_long_row_says_which_row_it_is(row):
+    found = contents(row.format(" ".join(f"Step {n} is signed." for n in range(60))), chunk_size=80)
+    assert len(found) > 3
+    assert all(text.count("No: K-7") == 1 for text in found)

@@ -17,6 +17,10 @@ _SAMPLE_CHARACTERS = 1 << 16
 _QUOTED = re.compile(r'(?<![^\t;|, \n])"[^"]*+(?>(?:""[^"]*+)*)"')
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _COMMENTS = re.compile(r"(?:#.*\n)*(#.*\n)(.*)")
+_AMOUNT = re.compile(
+    r"[-+−$€£]{0,2} ?(?:\d{1,3}(?:[. ]\d{3})*,\d+|\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)"
+    r"(?: ?[%€$£]| [^\W\d]{1,3})? *"
+)
 _LONGEST_FIELD = 2**31 - 1
 # How a spreadsheet is told to keep a number's leading zeros.
 _AS_TEXT = re.compile(r'="([^"]*)"')
@@ -61,8 +65,12 @@ def delimiter_of(text: str, usual: str) -> str:
 
 
 def _is_one_column(lines: list[str]) -> bool:
-    """Whether one name stands over values whose only marks are the commas of ordinary writing."""
-    has_name = bool(lines) and "," not in lines[0] and len(lines[0].split()) < 3
+    """Whether one name stands over values whose only marks are the commas of writing or amounts."""
+    if not lines or re.search(r"[\t;|,]", lines[0]):
+        return False
+    if len(lines) > 1 and all(_AMOUNT.fullmatch(line) or "," not in line for line in lines[1:]):
+        return not any(re.search(r"[\t;|]", line) for line in lines)
+    has_name = len(lines[0].split()) < 3
     return has_name and not any(re.search(r"[\t;|]|,(?! )", line) for line in lines)
 
 

@@ -1,7 +1,8 @@
 """Cuts a sheet into the stacks of rows that stand side by side on it, and writes their tables."""
 
+import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.figures import kind_of
@@ -13,6 +14,14 @@ _LONGEST_LIST_VALUE = 60
 """Characters. One column of longer values is prose."""
 _MOST_BESIDE = 20
 """Stacks beside a block that may still go on below it."""
+_SAMPLE_ROWS = 8
+_COLUMN_WORD = re.compile(
+    r"(?i)name|\b(?:id|title|type|role|status|person|people|contact|owner|manager|author|employee"
+    r"|member|customer|client|user|company|team|department|group|category|product|item|project"
+    r"|city|country|state|region|location|address|description|notes?|by|to|nom|nombre|nome|naam"
+    r"|namn|navn|имя|фио)s?\b"
+)
+"""A row with one of these is a header, even if it looks like the rows under it."""
 _DENSE_SHARE = 4
 """A row with at least one cell in so many columns is quickest to pass as a list of texts."""
 
@@ -20,7 +29,7 @@ _DENSE_SHARE = 4
 def write_grid(builder: DocumentBuilder, grid: Grid, title_level: int) -> None:
     """Write the sheet from top to bottom. A table's title becomes a heading of `title_level`."""
     grid = without_covered_rows(grid)
-    header_rows = 1 if _is_lone_list(grid.rows) else None
+    header_rows = 1 if _is_lone_list(grid.rows) else 0 if _opens_with_a_value(grid) else None
     tables = [
         table
         for stack in _stacks(grid)
@@ -80,6 +89,21 @@ def _cells(grid: Grid, rows: Rows) -> Iterator[list[Cell] | list[str]]:
                 Cell(text, *spans.get((number, column), (1, 1)), is_bold, 0, column)
                 for column, text in row.items()
             ]
+
+
+def _opens_with_a_value(grid: Grid) -> bool:
+    """Whether the first row is only the first of a list of proper names, such as people's."""
+    rows = list(islice(grid.rows.values(), _SAMPLE_ROWS))
+    if len(rows) < 2 or len(rows[0]) < 2 or grid.bold_rows or grid.spans:
+        return False
+    if any(_COLUMN_WORD.search(text) for text in rows[0].values()):
+        return False
+    if any(kind_of(text) != "text" for row in rows for text in row.values()):
+        return False  # Figures tell a header better.
+    columns = [[row.get(column, "") for row in rows] for column in rows[0]]
+    if any(top[0].isupper() != all(v[:1].isupper() for v in rest if v) for top, *rest in columns):
+        return False
+    return any(all(" " in text and text.istitle() for text in column) for column in columns)
 
 
 def _is_lone_list(rows: Rows) -> bool:

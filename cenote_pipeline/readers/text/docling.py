@@ -13,12 +13,13 @@ from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt, parser_errors
+from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office.symbols import raised, struck
 from cenote_pipeline.settings import Settings
 
 _CHECKS = {"checkbox_selected": "☒ ", "checkbox_unselected": "☐ "}
-_FURNITURE = ("page_header", "page_footer", "document_index")
+_NO_CONTENT = ("page_header", "page_footer", "document_index", "comment_section")
 _LISTS = ("list", "ordered_list")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:)](?: |$))")
 _MOST_COLUMNS = 16_384
@@ -107,6 +108,7 @@ class _Tree:
     def __init__(self, file: _File) -> None:
         lists = [value for value in msgspec.structs.astuple(file) if isinstance(value, list)]
         self._unread: dict[str, _Node] = {node.self_ref: node for nodes in lists for node in nodes}
+        self._is_in_hidden = False
         titles = (node for node in file.texts if node.label == "title")
         self.title = next((node.text for node in titles if node.content_layer == "body"), None)
 
@@ -115,9 +117,16 @@ class _Tree:
         for reference in references:
             if node := self._unread.pop(reference.to, None):
                 yield from node.prov[:1]
-                is_seen = node.content_layer in ("body", "notes") and node.label not in _FURNITURE
+                is_seen = node.content_layer in ("body", "notes") and node.label not in _NO_CONTENT
                 items = self._items_of(node, depth)
-                yield from items if is_seen else [Omitted(_flattened(items))]
+                if node.content_layer == "invisible" and not self._is_in_hidden:
+                    self._is_in_hidden = True
+                    yield Omitted(record_of(_flattened(items)))
+                    self._is_in_hidden = False
+                elif self._is_in_hidden:
+                    yield from items
+                else:
+                    yield from items if is_seen else [Omitted(_flattened(items))]
 
     def _items_of(self, node: _Node, depth: int) -> Iterator[Item | _Place]:
         if node.label == "inline":

@@ -15,7 +15,8 @@ from cenote_pipeline.settings import Settings
 
 _Lines = str | list[str]
 _OBJECT = re.compile(r"\[?<[^\n]*>\]?")
-"""What stands for a picture or a widget, such as `<Figure size 640x480 with 1 Axes>`."""
+_PLACEHOLDER = re.compile(r" at 0x[0-9a-fA-F]+>|<(?:Figure|Axes|(?:IPython|matplotlib|PIL)\.)")
+"""In an object that stands for a picture or a widget, such as `<Figure size 640x480>`."""
 _OVERWRITTEN = re.compile(r"(?m)^.*\r(?!\n|\Z)")
 """The earlier states of a progress bar."""
 
@@ -26,10 +27,12 @@ class _Data(Struct, rename=lambda name: f"text/{name}"):
     plain: _Lines = ""
     markdown: _Lines = ""
     html: _Lines = ""
+    latex: _Lines = ""
 
 
 class _Output(Struct):
     text: _Lines = ""
+    latex: _Lines = ""
     data: _Data = msgspec.field(default_factory=_Data)
     ename: str = ""
     evalue: str = ""
@@ -83,7 +86,11 @@ def _write_output(builder: DocumentBuilder, output: _Output, max_depth: int) -> 
         builder.code(f"{output.ename}: {output.evalue}")
     elif data.markdown:
         markdown.write_fragment(builder, "".join(data.markdown), max_depth)
+    elif (latex := "".join(data.latex or output.latex)) and "<table" not in page:
+        builder.paragraph(" ".join(latex.split()))
     elif "<table" in page or (page and (not plain or _OBJECT.fullmatch(plain))):
         html.write_fragment(builder, page, max_depth, EMBEDDED)
-    elif not _OBJECT.fullmatch(plain):
+    elif _OBJECT.fullmatch(plain) and _PLACEHOLDER.search(plain):
+        builder.remove(plain)
+    else:
         builder.code(_OVERWRITTEN.sub("", plain))

@@ -14,14 +14,19 @@ from cenote_pipeline.readers.text import plain
 from cenote_pipeline.settings import Settings
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
-_TIMING = re.compile(rf"(?m)^[ \t]*+{_TIME}[ \t]*+--?>[ \t]*+{_TIME}.*$")
+# Speech may hold `10:00 -> 11:30` too, but not with seconds or with the whole arrow alone.
+_TIMING = re.compile(
+    rf"(?m)^[ \t]*+(?=\d++:\d++[.,:]\d|[\d: ]++--> *+[\d:]++ *+$)"
+    rf"{_TIME}[ \t]*+--?>[ \t]*+{_TIME}.*$"
+)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]*+)>")
 _TAG = re.compile(
     r"(?i)<rt>[^<]*+|</?(?:[biucv]|font|lang|ruby|rt)(?:[ .][^<>]*+)?>|<\d[\d:.]*+>|\{\\[^{}]*+\}"
 )
 _NAMED = re.compile(r"(?:>> ?|- ?)|(\w[\w .'-]{0,40}): ")
 """How a line says that someone else speaks, where there are no voice tags."""
-_NOT_SPEECH = re.compile(r"(?ms)^(?:NOTE|STYLE|REGION)(?=\s).*?(?:\n\n|\Z)")
+_NOT_SPEECH = re.compile(r"(?s)(?<=\n\n)(?:NOTE|STYLE|REGION)(?=\s).*?(?:\n\n|\Z)")
+"""WebVTT's other blocks, which begin only after a blank line."""
 _SENTENCE_ENDS = tuple('.!?…。！？"”')
 _PAUSE = 2  # seconds
 _MOST_LINES = 10  # that a screen shows at once
@@ -73,9 +78,10 @@ def _overlap(shown: list[_Line], lines: list[_Line]) -> int:
 
 def _cues(text: str) -> Iterator[tuple[float, float, str]]:
     """Cues are found by their times, since people forget the blank lines or add more."""
-    timings = list(_TIMING.finditer(text))
+    timings, is_webvtt = list(_TIMING.finditer(text)), text.startswith("WEBVTT")
     for timing, following in zip(timings, [*timings[1:], None], strict=False):
-        body = _NOT_SPEECH.sub("", text[timing.end() : following and following.start()])
+        body = text[timing.end() : following and following.start()]
+        body = _NOT_SPEECH.sub("", body) if is_webvtt else body
         if following:
             before, _, last_line = body.removesuffix("\n").rpartition("\n")
             is_identifier = last_line.strip().isdigit() or before.endswith("\n")

@@ -85,3 +85,19 @@ def test_no_word_is_lost_whatever_the_layout(pieces):
 )
 def test_values_get_their_true_names_or_none(text, last):
     assert rows(text)[-1].endswith(last)
+
+
+@pytest.mark.parametrize(
+    "values", [["1,50", "7", "-2,75"], ["1.200,50 €", "3,10 €"], ["1,200", "$3,400.50"]]
+)
+def test_one_column_of_amounts_is_not_cut_at_their_commas(values):
+    assert rows("\n".join(["Preis", *values])) == [f"Preis: {value}" for value in values]
+
+
+def test_the_first_of_a_list_of_people_is_no_header():
+    people = "Ada Stone,Pilot,Oban\nBen Reed,Mate,Wick\n"
+    assert rows(people) == ["Ada Stone | Pilot | Oban", "Ben Reed | Mate | Wick"]
+    assert (
+        rows(f"Full Name,Rank,Port\n{people}")[0]
+        == "Full Name: Ada Stone | Rank: Pilot | Port: Oban"
+    )

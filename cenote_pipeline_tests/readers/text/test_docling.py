@@ -67,3 +67,25 @@ def test_the_order_of_the_keys_does_not_matter():
 def test_a_broken_or_long_file_says_so():
     assert error_code("a.json", exported()[:-5]) == "corrupt"
     assert error_code("a.json", exported(), max_pages=1) == "max_pages"
+
+
+def test_comments_and_invisible_parts_are_left_out_and_a_speakers_notes_are_not():
+    def group(name, label, layer):
+        return node(name, label, content_layer=layer, children=[reference(f"in {name}")])
+
+    file = {
+        "schema_name": "DoclingDocument",
+        "body": node("body", "", children=[*map(reference, ["said", "review", "sheet"])]),
+        "groups": [
+            group("review", "comment_section", "notes"),
+            group("sheet", "sheet", "invisible"),
+        ],
+        "texts": [
+            node("said", "text", "Mention the tide.", content_layer="notes"),
+            node("in review", "text", "Too long?", content_layer="notes"),
+            node("in sheet", "text", "Pay of pilots", content_layer="invisible"),
+        ],
+    }
+    document = read("a.json", json.dumps(file))
+    assert document.content == "Mention the tide."
+    assert [r.text for r in document.removed] == ["Too long?", "Hidden text: 3 words"]

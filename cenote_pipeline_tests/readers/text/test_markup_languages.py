@@ -103,3 +103,17 @@ def test_a_file_of_tex_macros_stays_code():
 def test_a_string_has_the_type_that_its_name_gave_in_the_first_release():
     found = [detect_content_type("# One\n\nText.", name) for name in ("a.rst", "a.adoc", "a.tex")]
     assert found == ["plain", "plain", "code"]
+
+
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [
+        ("{berths} > 9", True),
+        ("{berths} < 9", False),
+        ('"{port}" == "Oban"', False),
+        ("{x} > 1", False),
+    ],
+)
+def test_asciidoc_shows_only_what_its_comparison_allows(test, holds):
+    source = f":berths: 12\n:port: Wick\n\nFees.\n\nifeval::[{test}]\nBook ahead.\nendif::[]\n"
+    assert ("Book ahead." in read("a.adoc", source).content) == holds

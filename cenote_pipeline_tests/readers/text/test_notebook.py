@@ -21,6 +21,9 @@ def notebook(*outputs):
         ({"text": ["10%\r", "100%\n", "4.2\n"]}, ["```\n100%\n4.2\n```"]),
         ({"data": {"text/plain": "4.2", "application/json": float("nan")}}, ["```\n4.2\n```"]),
         ({"data": {"image/png": "iVBORw0KGgo", "text/plain": "<Figure size 640x480>"}}, []),
+        ({"data": {"text/plain": "[<matplotlib.lines.Line2D at 0x7f00>]"}}, []),
+        ({"data": {"text/plain": "[<Ship Tern>]"}}, ["```\n[<Ship Tern>]\n```"]),
+        ({"data": {"text/plain": "<IPython.Math object>", "text/latex": "$x^2$"}}, ["$x^2$"]),
         (
             {
                 "data": {

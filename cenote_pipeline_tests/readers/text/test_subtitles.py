@@ -50,3 +50,11 @@ def test_a_long_speech_names_its_speaker_again():
     paragraphs = lines(read("a.vtt", srt(*cues)))
     assert len(paragraphs) > 1
     assert all(paragraph.startswith("Pilot: ") for paragraph in paragraphs)
+
+
+@pytest.mark.parametrize("start", ["", "WEBVTT\n\n"])
+@pytest.mark.parametrize(
+    "cue", ["THE BUSIEST\nREGION OF ALL.", "NOTE THE GATE.", "9:00 -> 9:30 daily."]
+)
+def test_words_inside_a_cue_are_speech_whatever_they_look_like(start, cue):
+    assert read("a.srt", start + srt(cue)).content == cue.replace("\n", " ")

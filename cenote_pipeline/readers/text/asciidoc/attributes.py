@@ -1,5 +1,6 @@
 """What is settled before the blocks are found: comments, attributes and conditions."""
 
+import operator
 import re
 
 VERBATIM = re.compile(r"(-{4,}|\.{4,}|\+{4,}|/{4,})|```([\w+#-]*)")
@@ -7,6 +8,11 @@ _UNDERLINE = re.compile(r"([=~^+-])\1+")
 _ENTRY = re.compile(r":(!?)(\w[\w-]*)(!?):(?:[ \t]++(.*))?")
 _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::([\w,+-]*)\[(.*)\]")
 _REFERENCE = re.compile(r"(?<!\\)\{([\w-]+)\}")
+_COMPARISONS = {
+    "==": operator.eq, "!=": operator.ne, "<=": operator.le,
+    ">=": operator.ge, "<": operator.lt, ">": operator.gt,
+}  # fmt: skip
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _LONGEST_VALUE = 500  # characters, since attributes that name each other multiply
 _BUILT_IN = {
     **dict.fromkeys(("empty", "blank", "zwsp", "wj"), ""),
@@ -69,10 +75,10 @@ def is_underlined(line: str, following: str) -> bool:
 
 
 def _apply(condition: re.Match[str], holds: list[bool], attributes: dict[str, str]) -> str:
-    """Open or close a condition, or give the line of one that has its own. `ifeval` holds."""
+    """Open or close a condition, or give the line of one that has its own."""
     kind, names, own_line = condition.groups()
     is_set = (all if "+" in names else any)(name in attributes for name in re.split("[,+]", names))
-    is_met = kind == "ifeval" or is_set == (kind == "ifdef")
+    is_met = _is_true(own_line, attributes) if kind == "ifeval" else is_set == (kind == "ifdef")
     if kind == "endif":
         del holds[max(len(holds) - 1, 1) :]
     elif own_line and kind != "ifeval":
@@ -80,3 +86,17 @@ def _apply(condition: re.Match[str], holds: list[bool], attributes: dict[str, st
     else:
         holds.append(holds[-1] and is_met)
     return ""
+
+
+def _is_true(expression: str, attributes: dict[str, str]) -> bool:
+    """As in Asciidoctor, an attribute that is not set is empty, and a word equals no number."""
+    parts = re.split(f"({'|'.join(_COMPARISONS)})", expression, maxsplit=1)
+    if len(parts) < 3:
+        return True
+    sides = [
+        _REFERENCE.sub(lambda n: attributes.get(n[1].lower(), ""), s).strip() for s in parts[::2]
+    ]
+    compare, numbers = _COMPARISONS[parts[1]], [float(s) for s in sides if _NUMBER.fullmatch(s)]
+    if len(numbers) == 1:
+        return parts[1] == "!="
+    return bool(compare(*numbers) if numbers else compare(*(side.strip("\"'") for side in sides)))

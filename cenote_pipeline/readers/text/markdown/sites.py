@@ -101,7 +101,7 @@ class _Site:
     def rewritten(self, source: str, depth: int) -> str:
         if depth > self._max_depth:
             raise too_deep(self._max_depth)
-        pieces, reached, pairs = [], 0, closers(source)
+        pieces, reached, pairs = list[str](), 0, closers(source)
         while found := _pieces().search(source, reached):
             start, end = found.span()
             code = source.endswith("\n\n", 0, start) and _INDENTED_LINES.match(source, start)
