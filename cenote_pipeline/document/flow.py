@@ -41,6 +41,8 @@ class Text:
     page: int = 0
     rests: tuple[int, ...] = ()
     language: str = ""
+    may_be_item: bool = False
+    """It has a heading's level, but looks like any item of a list."""
 
     @property
     def marked(self) -> str:
@@ -165,18 +167,20 @@ def outlined(items: Sequence[Item]) -> list[Item]:
 
 
 def _unmark_lists(texts: list[Text]) -> None:
-    """Bullets or numbered sentences with no text between them are a list, at any outline level."""
-
-    def level_as_item(text: Text) -> int:
-        is_item = text.marker == "-" or (
-            text.marker and text.text.rstrip().endswith(_SENTENCE_ENDS)
-        )
-        return text.heading if is_item and text.depth and not text.is_bold else 0
-
-    for level, run in groupby(texts, level_as_item):
-        if level and len(items := list(run)) > 1:
-            for item in items:
+    """An outline level makes no heading of a bullet, or of an item right beside the next."""
+    for depth, run in groupby(texts, lambda text: text.depth):
+        items = list(run) if depth else []
+        plain = [
+            item
+            for item in items
+            if not item.is_bold
+            and (item.marker == "-" or item.text.rstrip().endswith(_SENTENCE_ENDS))
+        ]
+        for item in items:
+            if item.may_be_item and (len(items) > 1 or plain):
                 item.heading = 0
+        for item in plain if len(items) > 1 and len(plain) == len(items) else ():
+            item.heading = 0
 
 
 def _unmark_typewriter_text(items: Sequence[Item]) -> None:

@@ -1,6 +1,7 @@
 """What a file's name and size say about how to read it, or about why not to."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -47,6 +48,12 @@ _OF_CREDENTIALS = frozenset(
     "pem key p8 p12 pfx ppk jks keystore keytab kdb kdbx 1pif 1pux psafe3 keychain keychain-db "  # noqa: SIM905
     "env netrc pgpass htpasswd kubeconfig ovpn tfstate publishsettings".split()
 )
+OF_PASSWORDS = "+passwords"
+"""Ends the claimed type of a list or a note whose name says that it holds passwords."""
+_PASSWORD_LIST = re.compile(
+    r"(?i)(?<![^\W_])(?:passwords?|passw(?:ö|oe)rter|logins|credentials|secrets|zugangsdaten)"
+    r"[\s\d()_-]*\.(?:txt|md|csv|tsv|xlsx?|ods|docx?|odt|rtf)\Z"
+)
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "icon\r"})
 _WHOLE_NAMES = _SYSTEM_FILES.union(BY_NAME)
 
@@ -62,6 +69,8 @@ def claimed_type(name: str, plugin_suffixes: Iterable[str] = ()) -> str:
     for suffix in plugin_suffixes:
         if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
             return suffix
+    if _PASSWORD_LIST.search(name):
+        return _claimed_unless_skipped(name) + OF_PASSWORDS
     # Of most names only the extension counts, and a listing asks about very many.
     if name[:1].isalnum() and (dot := name.rfind(".")) > 0 and name.lower() not in _WHOLE_NAMES:
         name = "a" + name[dot:]

@@ -16,6 +16,7 @@ from cenote_pipeline.readers.damage import PASSED_ON, corrupt
 from cenote_pipeline.readers.formats import READERS, Reader
 from cenote_pipeline.readers.hidden import RECORD
 from cenote_pipeline.readers.language import detect_language
+from cenote_pipeline.readers.names import OF_PASSWORDS
 from cenote_pipeline.readers.paged import GetPages, SetAside, every_page, read_paged
 from cenote_pipeline.readers.sniffing import sniff, sniff_table, sniff_text
 from cenote_pipeline.readers.text.decoding import decode
@@ -89,7 +90,7 @@ def _read(
             document = read_paged(reader.opened(data, settings), get_pages)
         else:
             document = reader.read(content, settings)
-        document = without_credentials(document)
+        document = without_credentials(document, is_named_so=claimed.endswith(OF_PASSWORDS))
     return _described(document, found), reader
 
 
@@ -131,6 +132,7 @@ def _described(document: Document, found: Detection) -> Document:
 
 def _choose(data: bytes, claimed: str) -> tuple[bytes | str, Detection]:
     """What the reader takes, and which reader it is."""
+    claimed = claimed.removesuffix(OF_PASSWORDS)
     if claimed.startswith("xlsx:"):
         return data, Detection(claimed, 1.0, "it is a workbook that is pasted into another file")
     if content_type := sniff(data, claimed):

@@ -43,10 +43,14 @@ STORES = {
     "logins.txt": f"Bank\nUser: ada\nPassword: {WORD}\n\nShop\nUser: bo\nPasswort: {WORD}!",
     "codes.txt": "Recovery codes\n\n" + "\n".join(f"a{n}f3c-9b2e{n}" for n in range(10)),
     "backup.asc": "note\n" + PEM.replace("KEY-", "KEY BLOCK-"),
+    "My passwords.txt": f"bank: ada / {WORD}",
+    "sites.csv": "Site,Username,Password\nbank,ada,sunshine\nshop,bo,seashell",
     "server.pem": "anything",
 }
 DOCUMENTS = {
     "passwords.txt": f"Choose a password that nobody can guess.\nA poor one:\npassword: {WORD}",
+    "secrets.md": "# Secrets\n\n- Storing\n- Rotating",
+    "parts.txt": f"bank: ada / {WORD}",
     "setup.md": f"# Set-up\n\n```\npassword = {WORD}\n```",
     "keys.md": "A key starts with -----BEGIN PRIVATE KEY----- and must never be sent by mail.",
     "amazon.md": "Your key will look much like " + "AKIA" + "IOSFODNN7EXAMPLE when it comes.",
@@ -87,6 +91,7 @@ def on_pages(sheet):
     ("name", "content"),
     [
         ("a.txt", f"{BEFORE}\n\n{PEM}\n\n{AFTER}\n\n{BEFORE}"),
+        ("a.txt", f"{BEFORE}\n\n{PEM}\n\n{AFTER}"),
         ("a.md", f"{BEFORE}\n\n```\n{PEM}\n```\n\n{AFTER}"),
         ("a.md", f"{BEFORE}\n\n{PEM[:-26]}\n\n{AFTER}\n\n{BEFORE}"),
         ("a.html", "".join(f"<p>{x}</p>" for x in (BEFORE, *PEM.split("\n"), AFTER, BEFORE))),
@@ -99,7 +104,16 @@ def on_pages(sheet):
             ),
         ),
     ],
-    ids=["text", "fenced", "without its end", "a block a line", "quoted", "escaped", "pdf"],
+    ids=[
+        "text",
+        "short note",
+        "fenced",
+        "without its end",
+        "a block a line",
+        "quoted",
+        "escaped",
+        "pdf",
+    ],
 )
 def test_a_private_key_is_cut_out_of_any_text_and_recorded(name, content):
     document = read(name, content)
@@ -129,6 +143,7 @@ def test_settings_and_programs_lose_only_their_passwords():
     others = "".join(f"crane_{n}: {n}\n" for n in range(30))
     assert read("a.yaml", f"password: {WORD}\n{others}").content.startswith("password: [secret]\n")
     assert read("a.py", f"SECRET = '{WORD}'").content == "SECRET = '[secret]'"
+    assert WORD not in read("a.php", f"define('DB_PASSWORD','{WORD}');").content
 
 
 def test_the_cells_of_a_row_keep_their_places():

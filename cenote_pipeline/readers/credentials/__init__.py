@@ -15,12 +15,15 @@ from cenote_pipeline.readers.credentials.passwords import is_store, is_written_o
 MARK = "[secret]"
 
 
-def without_credentials(document: Document) -> Document:
-    """The document with `MARK` for each secret. Raises `secret` if its job is to hold them."""
+def without_credentials(document: Document, *, is_named_so: bool = False) -> Document:
+    """The document with `MARK` for each secret. Raises `secret` if its job is to hold them.
+
+    A file `is_named_so` if it is called `passwords.txt` or the like, as a manual may be too.
+    """
     secrets = keys_in(document.content)
-    if not is_written_out(document):
+    if not is_written_out(document, secrets):
         secrets = _apart([*secrets, *passwords_in(document)])
-        if is_store(document, secrets):
+        if is_store(document, secrets, is_named_so=is_named_so):
             raise ReadError("secret", "It holds passwords or keys, so it is not read.")
     stated = {
         name: clean

@@ -14,8 +14,8 @@ from cenote_pipeline.readers.credentials.keys import Secret
 _SAMPLE = 4096  # characters at the start, which tell what kind of text it is
 _MOST_SENTENCES = 2  # in a list of passwords, such as a warning above it
 _MOST_PROSE = 1 / 3  # of the sample's characters
-_LEAST_SECRETS = 0.1  # for each line of a file that is there for them
-_LEAST_LENGTH = 0.2  # of the characters of such a file, where they are long keys
+# A file is there for its secrets if it has so many for each line, or they are so much of its text.
+_SHARE_OF_SETTINGS, _SHARE_OF_OTHERS = 0.1, 0.5
 _SHORTEST_TOKEN = 16  # characters
 _SENTENCE = re.compile(
     r"(?: [^\W\d_]{1,20}+,?(?= |[.:!?]\s|[.:!?]\Z)){5}|[\u0e00-\u0e7f\u3040-\u9fff]{10}"
@@ -36,10 +36,12 @@ _ASSIGNED = re.compile(
     rf"""{_NAME}
     (?: ["']?[ \t]*+(?:=>|[:=：])[ \t]*+                     # name: value
       | ["']?,?\s++"?value"?[ \t]*+[:=][ \t]*+              # a name and a value as two fields
-      | ',[ ](?=') | (?:[ ]\w+="\w+")?>(?=[^<\s]++</)       # an argument; an element
+      | ["'],[ ]?(?=["'][^\s"']++["'][ ]?\)) | (?<=word)[ ](?=')  # an argument in PHP or SQL
+      | (?:[ ]\w+="\w+")?>(?=[^<\s]++</)                    # an element
     )
-    (?:(?P<quote>["'])(?P<quoted>[^\s"']{{6,}}+)(?P=quote)
-      | (?P<bare>[^\s"'<;][^\s"'<]{{5,}}?)(?=;|</|["']|,?[ \t]*+(?:\n|\Z|[ ][|\#])))
+    (?:(?P<quote>["'])(?P<quoted>[^\s"']{{6,4000}}+)(?P=quote)
+      | (?P<bare>[^\s"'<;]{{6,4000}}+)
+        (?=[;"']|</|[ \t]*+(?:\n|\Z)|[ ]++(?:[|\#]|[\w .]{{1,30}}[:=])))
     | ://[^\s/:@]*+:(?P<in_url>[^\s/@]{{6,}}+)@""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -53,6 +55,7 @@ _STAND_IN = re.compile(
 )
 _RANDOM = re.compile(r"(?:.*?[A-Za-z]\d){3}")
 _REAL = re.compile(r"(?=.*[^\W\d_])(?=.*[\d!#$%&*+?^])")
+_LIKE_A_PASSWORD = re.compile(r"(?<!\S)(?=[^\s/@]{8,64}(?!\S))(?=\S*[^\W\d_])\S*\d")
 _LOGIN = r"(?:(?:login[ _]?)?user ?(?:name|id)?|login(?: name)?|benutzer(?:name)?)"
 _PASSWORD = r"(?:(?:login_)?password|passwort|kennwort)"
 # Formats that hold nothing else, however weak the password is.
@@ -64,9 +67,10 @@ _STORES = re.compile(
     | \A\#[ ](?:Netscape[ ])?HTTP[ ]Cookie[ ]File | <KeePassFile> | ^otpauth://
     | \A(?:.*\n){{0,3}}?(?=(?:.*[ ]\|[ ])?{_LOGIN}(?:[ ]\||$))  # a table's names
         (?:.*[ ]\|[ ])?{_PASSWORD}(?:[ ]\|.*)?\n.
-    | ^(?=(?:.*[ ]\|[ ])?{_LOGIN}:[ ])(?=(?:.*[ ]\|[ ])?(?:\w+_)?(?:url|uri|web[ ]?site):[ ])
-        .*[ ]\|[ ]{_PASSWORD}:[ ]\S++(?:[ ]\||$)                                    # a browser's
+    | ^(?=(?:.*[ ]\|[ ])?{_LOGIN}:[ ]).*[ ]\|[ ]{_PASSWORD}:[ ]  # a row of such a table
+        (?!required|optional|mandatory|enabled|disabled|password|[*•x]{{3}})\S{{6,}}+(?:[ ]\||$)
     | "login":[ ]\{{(?s:.{{0,600}}?)"username":[ ].*\s*+"password":[ ]"[^"]  # Bitwarden's
+    | ^login[ ]/[ ]password:[ ]\S  # the same, where its notes make it a text
     """,
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
@@ -75,13 +79,14 @@ _CODE = re.compile(r"(?<![\w-])(?=[a-z-]*\d)(?:[a-z\d]{4,6}-[a-z\d]{4,6}|\d{4} ?
 _FEWEST_CODES = 8
 
 
-def is_written_out(document: Document) -> bool:
+def is_written_out(document: Document, keys: list[Secret]) -> bool:
     """Whether it is a message, running text or a manual's example, and no list or program."""
     if document.content_type in ("eml", "msg"):
         return True
-    if document.content_type == "code":
+    if document.content_type in ("code", "json"):
         return False
     sample, prose, sentences = document.content[:_SAMPLE], 0, 0
+    length = len(sample) - sum(len(sample[key.start : key.end]) for key in keys)
     for block in islice(document.blocks, _SAMPLE):
         if block.start >= _SAMPLE:
             break
@@ -92,7 +97,7 @@ def is_written_out(document: Document) -> bool:
         for line in _COMMENT.sub("", sample[block.start : block.end]).split("\n"):
             if _SENTENCE.search(line):
                 prose, sentences = prose + len(line), sentences + 1
-                if sentences > _MOST_SENTENCES or prose > _MOST_PROSE * len(sample):
+                if sentences > _MOST_SENTENCES or prose > _MOST_PROSE * length:
                     return True
     return False
 
@@ -122,24 +127,25 @@ def _is_token(found: re.Match[str], value: str) -> bool:
     return len(value) >= _SHORTEST_TOKEN and bool(_RANDOM.match(value)) and not is_name
 
 
-def is_store(document: Document, secrets: list[Secret]) -> bool:
+def is_store(document: Document, secrets: list[Secret], *, is_named_so: bool) -> bool:
     """Whether a text that is not written out is there for the sake of its secrets."""
     if _is_program(document):
         return False
     sample = document.content[:_SAMPLE]
     has_codes = _CODES_TITLE.search(sample) and len(_CODE.findall(sample)) >= _FEWEST_CODES
+    if is_named_so and (secrets or _LIKE_A_PASSWORD.search(sample)):
+        return True
     if has_codes or _STORES.search(sample):
         return True
     if not secrets:
         return False
-    if sum(secret.end - secret.start for secret in secrets) >= _LEAST_LENGTH * len(
-        document.content
-    ):
-        return True
+    is_settings = document.content_type in ("code", "plain", "markdown")
+    share = _SHARE_OF_SETTINGS if is_settings else _SHARE_OF_OTHERS
+    keys = sum(secret.end - secret.start for secret in secrets if secret.kind == "a private key")
     lines = [
         line for line in _COMMENT.sub("", document.content).split("\n") if line.strip(" {}[],")
     ]
-    return len(secrets) >= _LEAST_SECRETS * len(lines)
+    return len(secrets) >= share * len(lines) or keys >= share * len(document.content)
 
 
 def _is_program(document: Document) -> bool:

@@ -21,7 +21,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office import anydoc_items
-from cenote_pipeline.readers.office.colors import BLACK, is_lost
+from cenote_pipeline.readers.office.colors import BLACK, WHITE, is_lost
 from cenote_pipeline.readers.office.contents import without_contents
 from cenote_pipeline.readers.office.package import properties
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
@@ -29,6 +29,11 @@ from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.settings import Settings
 
 _Element = dict[str, Any]
+# The library tells neither shading nor floating shapes. These bytes show that a file has some.
+_MAY_BE_BEHIND = re.compile(
+    rb"(?s)(?:\x4d\xc6|\x71\xca)\x0a(?!....(?:\xff\xff\xff\0|\0\0\0\xff)\0\0)"
+    rb"|\x2d\x44[^\0][\0-\x07]|\0\0\x10\xf0\x04\0\0\0"
+)
 _NUMBERED = re.compile(r"(?s)((?:\w+ )?(?:\d[\w.]*|[IVXL]+\.?|\(?\w{1,4}[.)])) (.+)")
 
 
@@ -44,7 +49,9 @@ def read(data: bytes, settings: Settings) -> Document:
     )
     for margin in dict.fromkeys(margins):
         builder.remove(margin)
-    items = [item for section in sections for item in _items(section["elements"])]
+    elements = [element for section in sections for element in section["elements"]]
+    _lay_on_paper(elements, data)
+    items = list(_items(elements))
     with suppress(ReadError):  # It refuses Word 6 and 95, whose lists then have plain bullets.
         _copy_outline(anydoc_items.parse(data, "doc"), items)
     flow.write(builder, flow.outlined(without_contents(_unframed(items))))
@@ -52,6 +59,16 @@ def read(data: bytes, settings: Settings) -> Document:
     return builder.build(
         "doc", **properties(stated.get("title"), stated.get("author"), created, modified)
     )
+
+
+def _lay_on_paper(elements: list[_Element], data: bytes) -> None:
+    """Give the runs outside tables a white ground. If most are white, the page has a colour."""
+    paragraphs = (own for own in elements if own["type"] in ("paragraph", "heading"))
+    runs = [run for paragraph in paragraphs for run in paragraph.get("content", [])]
+    white = [run for run in runs if is_lost(run.get("color"), WHITE)]
+    if 0 < 2 * len(white) <= len(runs) and not _MAY_BE_BEHIND.search(data):
+        for run in white:
+            run.setdefault("highlight", WHITE)
 
 
 def _unframed(items: list[Item]) -> list[Item]:
@@ -90,7 +107,6 @@ def _paragraph(runs: list[_Element], level: int, depth: int) -> Text:
 
 
 def _is_marked_out(run: _Element) -> bool:
-    """The library tells a run's highlight, but no shading."""
     return is_lost(run.get("color", BLACK), run.get("highlight"))
 
 

@@ -26,7 +26,7 @@ from cenote_pipeline.readers.office.word_styles import (
     Styles,
     formatting,
     heading_level,
-    is_mere_item,
+    may_be_item,
 )
 from cenote_pipeline.readers.office.word_text import ParagraphText, Runs
 from cenote_pipeline.settings import Settings
@@ -63,6 +63,7 @@ class _Document:
         self._note_counts = Counter[str]()
         self.pictures = Pictures(package)
         self.places: dict[Element, Place] = {}
+        self.hidden: list[str] = []
 
     def items(self) -> list[Item]:
         root = self.package.xml(self.part)
@@ -80,7 +81,7 @@ class _Document:
             if link.kind in ("header", "footer")
         )
         comments = (f"Comment: {self._text('', each)}" for each in self._related("comments"))
-        after = (record_of(" ".join(hider.hidden)), *comments)
+        after = (record_of(" ".join(hider.hidden + self.hidden)), *comments)
         return [*map(Omitted, dict.fromkeys(margins)), *items, *map(Omitted, after)]
 
     def note(self, reference: Element) -> tuple[str, list[Item]]:
@@ -152,9 +153,8 @@ class _Story:
         usual = self._styles.default_run | self._styles[self._styles.default_id].run
         paragraph = Text(
             text,
-            heading=0
-            if is_mere_item(style, marker, line.looks, usual)
-            else heading_level(properties),
+            heading=(level := heading_level(properties)),
+            may_be_item=bool(level) and may_be_item(style, marker, line.looks, usual),
             marker=marker,
             depth=depth if marker else 0,
             is_title=style.names[:1] == ("title",),
@@ -209,7 +209,10 @@ class _Story:
         above: dict[int, Box] = {}
         for row in within(table, "tr"):
             properties = formatting(row.find("trPr"))
-            if "del" in properties or is_true(properties.get("hidden")):
+            if "del" in properties:
+                continue
+            if is_true(properties.get("hidden")):
+                self._document.hidden += (text.text or "" for text in row.iter("t"))
                 continue
             if is_true(properties.get("tblHeader")) and result.header_rows == len(result.rows):
                 result.header_rows += 1

@@ -14,6 +14,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
 
 _BATCH_BYTES = 1 << 18
+_LONGEST_NUMBER = 20  # digits; none of Office's has over 64 bits
 _RELATIONSHIPS = (
     "http://schemas.openxmlformats.org/officeDocument/2006/relationships",
     "http://purl.oclc.org/ooxml/officeDocument/relationships",
@@ -72,7 +73,7 @@ def attribute(element: Element | None, path: str, name: str = "val") -> str | No
 def integer(text: str | None, default: int = 0) -> int:
     """An attribute's whole number. Office programs ignore a malformed one, and so does this."""
     try:
-        return int(text) if text else default
+        return int(text) if text and len(text) <= _LONGEST_NUMBER else default
     except ValueError:
         return default
 

@@ -82,7 +82,7 @@ class Hider:
         blocks = list(body)
         for number, block in enumerate(blocks if shapes and width > 0 else ()):
             layers = [
-                own for node in block if self._is_in_front(node) and (own := self._layer(node))
+                own for node in block if self._is_in_front(node) and (own := self.layer(node))
             ]
             following = takewhile(_is_text, blocks[number : number + _MOST_PARAGRAPHS])
             paragraphs = (
@@ -120,8 +120,8 @@ class Hider:
         page = Rect(0, 0, points(size.get("page-width")), points(size.get("page-height")))
         paper = self._styles.part(master, "drawing-page") | self._styles.part(slide, "drawing-page")
         moving = {own.get("targetElement") for own in slide.iter()} - {None}
-        behind = [own for _, node, _ in _shapes(master, moving) if (own := self._layer(node))]
-        shapes = [(*shape, self._layer(shape[1])) for shape in _shapes(slide, moving)]
+        behind = [own for _, node, _ in _shapes(master, moving) if (own := self.layer(node))]
+        shapes = [(*shape, self.layer(shape[1])) for shape in _shapes(slide, moving)]
         layers = [own._replace(color=None) for own in behind]
         layers += (
             own._replace(is_solid=bool) if moves else own for _, _, moves, own in shapes if own
@@ -164,7 +164,8 @@ class Hider:
             and look.get("vertical-rel") == look.get("horizontal-rel") == "paragraph"
         )
 
-    def _layer(self, node: Element) -> Layer | None:
+    def layer(self, node: Element) -> Layer | None:
+        """What a shape paints, if anything."""
         look, box = self._graphic(node), bounds(node)
         is_written = node.tag != "frame" or node.find("text-box") is not None
         if is_written and look.get("fill", "none") == "none":

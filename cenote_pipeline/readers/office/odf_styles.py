@@ -23,6 +23,7 @@ class Styles:
         self._looks: dict[str, dict[str, str]] = {}
         self._parts: dict[tuple[str, str], dict[str, str]] = {}
         self.outline = Element("outline-style")
+        self._coloring_formats: set[str] = set()
         for root in roots:
             for style in (*root.iterfind("styles/*"), *root.iterfind("automatic-styles/*")):
                 if style.tag == "outline-style":
@@ -30,6 +31,8 @@ class Styles:
                 elif style.tag in ("style", "list-style"):
                     by_name = self._defined if style.tag == "style" else self._lists
                     by_name[style.get("name", "")] = style
+                elif any("color" in own.attrib for own in style):
+                    self._coloring_formats.add(style.get("name", ""))
 
     def names(self, node: Element) -> list[str]:
         """The name of the element's style, and those of its ancestors."""
@@ -57,6 +60,11 @@ class Styles:
                 found |= {"use-window-font-color": "false"} if "color" in own.attrib else {}
                 found |= own.attrib
         return self._parts[key]
+
+    def may_recolor(self, cell: Element) -> bool:
+        """Whether a condition or the number format may give a cell another colour."""
+        look = self.look(cell)
+        return "condition" in look or look.get("data-style-name") in self._coloring_formats
 
     def list_style(self, name: str) -> Element:
         return self._lists.get(name, Element("list-style"))

@@ -10,13 +10,21 @@ from cenote_pipeline.document.flow import Item, Omitted
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office.colors import WHITE, color_of
 from cenote_pipeline.readers.office.markup import integer
-from cenote_pipeline.readers.office.odf_hiding import Hider, ink_of
+from cenote_pipeline.readers.office.odf_hiding import Hider, ink_of, points
 from cenote_pipeline.readers.office.odf_text import TextReader
-from cenote_pipeline.readers.office.sheet_hiding import LAST_COLUMN
+from cenote_pipeline.readers.office.sheet_hiding import (
+    LAST_COLUMN,
+    LAST_ROW,
+    USUAL_WIDTH,
+    Area,
+    Place,
+    wholly_within,
+)
 from cenote_pipeline.readers.office.sheets import MAY_BE_STRUCK, Look, Sheet, look_of
 from cenote_pipeline.readers.office.symbols import struck
 from cenote_pipeline.readers.office.xlsx_views import areas
 
+_POINTS_PER_CHARACTER, _USUAL_HEIGHT = 5.25, 15  # points
 _SHEET_NAME = re.compile(r"\$?(?:'[^']*'|[^\s:.']*)\.|\$")
 
 
@@ -33,12 +41,14 @@ class Sheets:
         if (sheet := Sheet(table.get("name", ""), is_hidden)).is_hidden:
             return sheet
         starts, styles = [0], [""]
-        for first, count, line, is_hidden in _lines(table, "column"):
+        for first, count, line, depth in _lines(table, "column"):
             starts.append(first)
             styles.append(line.get("default-cell-style-name", ""))
             numbers = range(first, min(first + count, LAST_COLUMN + 1))
-            sheet.hiding.columns.add(numbers, is_closed=is_hidden)
-        for number, count, row, is_hidden in _lines(table, "row"):
+            width = points(reader.styles.look(line).get("column-width")) / _POINTS_PER_CHARACTER
+            sheet.hiding.widths |= dict.fromkeys(numbers if width else (), width)
+            sheet.hiding.columns.add(numbers, is_closed=_is_closed(line), depth=depth)
+        for number, count, row, depth in _lines(table, "row"):
             cells = self._cells(sheet, row, number, starts, styles)
             for copy in range(reader.repeats(row, "rows", len(cells))) if cells else ():
                 sheet.grid.rows[number + copy] = {
@@ -47,8 +57,8 @@ class Sheets:
                 for column, (_, look) in cells.items():
                     if look.is_faint:
                         sheet.hide((number + copy, column), look)
-            numbers = range(number, number + (count if cells else min(count, LAST_COLUMN)))
-            sheet.hiding.rows.add(numbers, is_closed=is_hidden)
+            numbers = range(number, min(number + count, LAST_ROW + 1))
+            sheet.hiding.rows.add(numbers, is_closed=_is_closed(row), depth=depth)
         for rule in table.iterfind("conditional-formats/*"):
             sheet.hiding.ruled += areas(_SHEET_NAME.sub("", rule.get("target-range-address", "")))
             names = (own.get("apply-style-name", "").replace(" ", "_20_") for own in rule)
@@ -92,8 +102,26 @@ class Sheets:
                     ]
                     if spans != [1, 1]:
                         sheet.grid.spans[number, column] = spans[0], spans[1]
+            for shape in cell:
+                if "end-cell-address" in shape.attrib:
+                    sheet.hiding.boxes += self._box(sheet, shape, row, (number, column))
             column += max(integer(cell.get("number-columns-repeated")), 1)
         return cells
+
+    def _box(self, sheet: Sheet, shape: Element, row: Element, place: Place) -> list[Area]:
+        """The cells under an opaque shape. Its last row is taken to be as tall as its first."""
+        ends = areas(_SHEET_NAME.sub("", shape.get("end-cell-address", "")))
+        if not ends or not (layer := self._hider.layer(shape)) or not layer.is_solid():
+            return []
+        height = max(points(self._reader.styles.look(row).get("row-height"), _USUAL_HEIGHT), 1)
+
+        def corner(number: int, column: int, x: str, y: str) -> tuple[float, float]:
+            width = sheet.hiding.widths.get(column, USUAL_WIDTH) * _POINTS_PER_CHARACTER
+            down, across = points(shape.get(y)) / height, points(shape.get(x)) / width
+            return number + min(down, 1), column + min(across, 1)
+
+        end = corner(ends[0].top, ends[0].left, "end-x", "end-y")
+        return [wholly_within(*corner(*place, "x", "y"), *end)]
 
     def _look(self, name: str) -> Look:
         if name not in self._looks:
@@ -102,7 +130,7 @@ class Sheets:
             ground = color_of(fill.get("background-color"))
             self._looks[name] = look_of(
                 "",
-                None if "condition" in styles.look(node) else ink_of(text),
+                None if styles.may_recolor(node) else ink_of(text),
                 ground or WHITE,
                 is_filled=ground is not None,
                 is_struck=text.get("text-line-through-style", "none") != "none",
@@ -125,25 +153,26 @@ class Sheets:
         return text if text.strip("#") else cell.get("value", text)
 
 
-def _lines(table: Element, kind: str) -> Iterator[tuple[int, int, Element, bool]]:
-    """Each row or column with its number, its repeats, and whether it is hidden by hand."""
+def _lines(table: Element, kind: str) -> Iterator[tuple[int, int, Element, int]]:
+    """Each row or column with its number, its repeats, and how many groups it is in."""
 
-    def within(parent: Element, is_folded: bool) -> Iterator[tuple[Element, bool]]:
+    def within(parent: Element, depth: int) -> Iterator[tuple[Element, int]]:
         for child in parent:
             if child.tag == f"table-{kind}":
-                yield child, child.get("visibility") == "collapse" and not is_folded
+                yield child, depth
             elif kind in child.tag:
-                yield from within(child, is_folded or child.get("display") == "false")
+                yield from within(child, depth + child.tag.endswith("group"))
 
     number = 1
-    for line, is_hidden in within(table, is_folded=False):
-        yield (
-            number,
-            (count := max(integer(line.get(f"number-{kind}s-repeated")), 1)),
-            line,
-            is_hidden,
-        )
+    for line, depth in within(table, 0):
+        count = max(integer(line.get(f"number-{kind}s-repeated")), 1)
+        yield number, count, line, depth
         number += count
+
+
+def _is_closed(line: Element) -> bool:
+    """A row that a filter hides has another value."""
+    return line.get("visibility") == "collapse"
 
 
 def _without_tables(items: list[Item]) -> list[Item]:

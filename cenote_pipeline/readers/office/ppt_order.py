@@ -16,6 +16,7 @@ _ANCHOR = re.compile(rb"(?s)\x00\x00\x10\xf0\x08\x00\x00\x00(.{8})")
 _PROPERTIES = re.compile(rb"(?s)([\x03\x13#3CScs\x83\x93\xa3\xb3\xc3\xd3\xe3\xf3].)\x0b\xf0.{4}")
 _ANIMATION = re.compile(rb"\x0f\x00\x14\x10|\x00\x00\xfb\x2a")
 _FILL_KIND, _OPACITY, _OPAQUE = 0x180, 0x182, 0x10000
+_TELLING_TEXTS = 3  # by which slides with the same boxes are told apart
 _Sides = tuple[int, ...]
 
 
@@ -25,7 +26,8 @@ class Order:
     def __init__(self, stream: bytes) -> None:
         self._slides: list[dict[_Sides, int]] = []
         self._slides_with: defaultdict[_Sides, list[int]] = defaultdict(list)
-        for number, slide in enumerate(_slides(stream)):
+        self._stored = list(_slides(stream))
+        for number, slide in enumerate(self._stored):
             shapes = [shape for part in slide.split(_SHAPE) if (shape := _shape(part))]
             counts = Counter(sides for sides, _ in shapes)
             is_still = not _ANIMATION.search(slide)
@@ -44,7 +46,13 @@ class Order:
             n for sides in set(boxes.values()) for n in self._slides_with.get(sides, ())
         )
         most = max(votes.values(), default=0)
-        best = [self._slides[number] for number, count in votes.items() if count == most]
+        texts = [own.text for own in slide.iter("t") if own.text][:_TELLING_TEXTS]
+        forms = [
+            text.encode(code, "replace") for text in texts for code in ("utf-16-le", "latin-1")
+        ]
+        alike = {n: sum(x in self._stored[n] for x in forms) for n in votes if votes[n] == most}
+        most = max(alike.values(), default=0)
+        best = [self._slides[number] for number, count in alike.items() if count == most]
         own = [
             {sides: known[sides] for sides in boxes.values() if sides in known} for known in best
         ]

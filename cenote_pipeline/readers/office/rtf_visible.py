@@ -59,9 +59,8 @@ def visible(data: bytes, max_depth: int) -> tuple[bytes, dict[str, list[bytes]]]
     groups, mac_fonts, position = [_Group()], set[bytes | None](), 0
     set_apart: dict[str, list[bytes]] = defaultdict(list)
     table = b"".join(_COLOR_TABLE.findall(data)[:1]).split(b";")
-    colors = {
-        b"%d" % n: tuple(map(int, _SHADE.findall(own))) or None for n, own in enumerate(table)
-    }
+    stated = (tuple(map(int, _SHADE.findall(own))) for own in table)
+    colors = {b"%d" % number: own for number, own in enumerate(stated) if len(own) == len(WHITE)}
     paper = groups[0].ground = None if _BEHIND_THE_TEXT.search(data) else WHITE
     while token := _TOKEN.match(data, position):
         position, group = token.end(), groups[-1]

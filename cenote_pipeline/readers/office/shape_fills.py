@@ -30,10 +30,18 @@ def is_upright(frame: Element | None) -> bool:
     return frame is None or integer(frame.get("rot")) % _HALF_TURN == 0
 
 
+def _is_rectangle(paths: Element) -> bool:
+    """LibreOffice spells out the corners of a plain box."""
+    corners = {(point.get("x"), point.get("y")) for point in paths.iter("pt")}
+    is_straight = all(step.tag in ("moveTo", "lnTo", "close") for path in paths for step in path)
+    sides = [len(set(values)) for values in zip(*corners, strict=True)]
+    return len(paths) == 1 and is_straight and (len(corners), sides) == (4, [2, 2])
+
+
 def is_solid_box(shape: Element, models: Sequence[Element] = ()) -> bool:
     """Whether nothing shows through it, anywhere within its bounds."""
     fill, form = fill_of(shape, models), attribute(shape, "spPr/prstGeom", "prst") or "rect"
-    is_box = form in _BOXES and shape.find("spPr/custGeom") is None
+    is_box = form in _BOXES and all(map(_is_rectangle, shape.iterfind("spPr/custGeom/pathLst")))
     if fill is None or fill.tag not in ("solidFill", "gradFill", "fillRef"):
         return False
     return is_box and is_upright(shape.find("spPr/xfrm")) and not is_translucent(fill)

@@ -3,10 +3,11 @@
 A filter or a folded group is only a view, which any reader undoes with a click, so its rows stay.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from math import ceil, floor
 from typing import NamedTuple
 
 from cenote_pipeline.readers.grids.cells import Grid
@@ -14,7 +15,9 @@ from cenote_pipeline.readers.hidden import RECORD, record_of
 
 Place = tuple[int, int]
 LAST_ROW, LAST_COLUMN = 1 << 20, 1 << 14
+USUAL_WIDTH = 9.14  # characters
 _DEEPEST_GROUP = 7
+_RIM = 0.25  # of a cell's side, which may show beside a shape that hides its text
 
 
 class Area(NamedTuple):
@@ -30,6 +33,13 @@ class Area(NamedTuple):
 
 
 WHOLE_SHEET = Area(0, 0, LAST_ROW, LAST_COLUMN)
+
+
+def wholly_within(top: float, left: float, bottom: float, right: float) -> Area:
+    """The cells under a shape, whose sides are given in rows and columns with fractions."""
+    return Area(
+        ceil(top - _RIM), ceil(left - _RIM), floor(bottom + _RIM) - 1, floor(right + _RIM) - 1
+    )
 
 
 @dataclass
@@ -64,6 +74,7 @@ class Hiding:
     `faint` has what shows of each cell whose letters have the colour of its fill, and `white` the
     same for cells without a fill. But a rule may colour a cell in a `ruled` area, and a table's
     style may fill one in a `styled` area. A `covered` cell never shows, nor one off the `frame`.
+    `boxes` are under opaque shapes, and `widths` those of the columns, in characters.
     """
 
     rows: Lines = field(default_factory=Lines)
@@ -75,9 +86,32 @@ class Hiding:
     styled: list[Area] = field(default_factory=list)
     covered: set[Place] = field(default_factory=set)
     frame: Area | None = None
+    boxes: list[Area] = field(default_factory=list)
+    widths: dict[int, float] = field(default_factory=dict)
+
+    def cells_under(self, box: Area, grid: Grid) -> list[Place]:
+        numbers = sorted(grid.rows)
+        return [
+            (row, column)
+            for row in numbers[bisect_left(numbers, box.top) : bisect_right(numbers, box.bottom)]
+            for column in grid.rows[row]
+            if box.holds(row, column) and box.holds(*self._last_place(grid, row, column))
+        ]
+
+    def _last_place(self, grid: Grid, row: int, column: int) -> Place:
+        """A cell may be merged, or its text may run on over empty ones."""
+        if span := grid.spans.get((row, column)):
+            return row + span[0] - 1, column + span[1] - 1
+        rest = len(grid.rows[row][column]) / 2  # To hide the first half of a text is to hide it.
+        while (rest := rest - self.widths.get(column, USUAL_WIDTH)) > 0 and column < LAST_COLUMN:
+            if column + 1 in grid.rows[row]:
+                break
+            column += 1
+        return row, column
 
     def apply(self, grid: Grid) -> tuple[Grid, list[str]]:
         """The grid as it shows, and the records of what it lacks."""
+        self.covered.update(place for box in self.boxes for place in self.cells_under(box, grid))
         records = [self._clear_cells(grid)]
         rows, columns = self.rows.hidden_by_hand(), self.columns.hidden_by_hand()
         rows = {row for row in rows if not any(a.top <= row <= a.bottom for a in self.filtered)}

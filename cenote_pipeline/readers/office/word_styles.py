@@ -98,8 +98,8 @@ def formatting(properties: Element | None) -> Formatting:
     return found
 
 
-def is_mere_item(style: Style, marker: str, looks: list[Formatting], usual: Formatting) -> bool:
-    """Whether a paragraph is a list item that only carries an outline level.
+def may_be_item(style: Style, marker: str, looks: list[Formatting], usual: Formatting) -> bool:
+    """Whether a paragraph looks like a list item, whatever outline level it carries.
 
     A numbered heading has a style of its own, or at least stands out from the `usual` text.
     """

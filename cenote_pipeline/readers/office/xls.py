@@ -106,6 +106,7 @@ def _fill(sheet: Sheet, source: Any, looks: list[Look]) -> None:
     for number, row in source.rowinfo_map.items():
         sheet.hiding.rows.add([number], is_closed=bool(row.hidden), depth=row.outline_level)
     for number, column in source.colinfo_map.items():
+        sheet.hiding.widths[number] = column.width / 256
         is_closed = bool(column.hidden) or not column.width
         sheet.hiding.columns.add([number], is_closed=is_closed, depth=column.outline_level)
 

@@ -1,17 +1,22 @@
 """What the settings and drawings of a worksheet say about the cells that show."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true
 from cenote_pipeline.readers.office.package import Package
 from cenote_pipeline.readers.office.pictures import is_opaque
 from cenote_pipeline.readers.office.shape_fills import is_solid_box
-from cenote_pipeline.readers.office.sheet_hiding import LAST_COLUMN, LAST_ROW, WHOLE_SHEET, Area
+from cenote_pipeline.readers.office.sheet_hiding import (
+    LAST_COLUMN,
+    LAST_ROW,
+    USUAL_WIDTH,
+    WHOLE_SHEET,
+    Area,
+    wholly_within,
+)
 from cenote_pipeline.readers.office.sheets import MAY_BE_STRUCK, Sheet
 from cenote_pipeline.readers.office.xlsx_styles import Rule, Styles
 
@@ -19,8 +24,7 @@ _RANGE = re.compile(r"([A-Z]{1,3})(\d{1,7})(?::([A-Z]{1,3})(\d{1,7}))?")
 _PALE_TABLE = re.compile(r"TableStyle(?:Light|Medium)\d+|")
 _SLIVER = 0.5  # characters of a column or points of a row, in which nothing can be read
 _EMU_PER_CHARACTER, _EMU_PER_POINT = 66_675, 12_700
-_USUAL_WIDTH, _USUAL_HEIGHT = 9.14, 15  # characters; points
-_RIM = 0.25  # of a cell's side, which may show beside a shape that hides its text
+_USUAL_HEIGHT = 15  # points
 
 
 @lru_cache(maxsize=16_384)
@@ -48,7 +52,6 @@ class View:
     def __init__(self, package: Package, part: str, sheet: Sheet) -> None:
         self._package, self._part, self._sheet, self._hiding = package, part, sheet, sheet.hiding
         self._heights: dict[int, float] = {}
-        self._widths: dict[int, float] = {}
 
     def add_row(self, number: int, row: Element) -> None:
         is_closed, depth = is_true(row.get("hidden")), row.get("outlineLevel")
@@ -63,8 +66,8 @@ class View:
         for column in sorted(root.iterfind("cols/col"), key=lambda own: integer(own.get("min"))):
             first = max(integer(column.get("min")), reached + 1)
             reached = max(reached, min(integer(column.get("max")), LAST_COLUMN))
-            numbers, width = range(first, reached + 1), _size(column.get("width"), _USUAL_WIDTH)
-            self._widths |= dict.fromkeys(numbers, width)
+            numbers, width = range(first, reached + 1), _size(column.get("width"), USUAL_WIDTH)
+            hiding.widths |= dict.fromkeys(numbers, width)
             is_closed = is_true(column.get("hidden")) or width < _SLIVER
             depth = integer(column.get("outlineLevel"))
             hiding.columns.add(numbers, is_closed=is_closed, depth=depth)
@@ -81,7 +84,7 @@ class View:
         self._add_rules(root, styles)
         if drawn := self._package.related(self._part, "drawing"):
             for anchor in self._package.optional_xml(drawn):
-                hiding.covered.update(self._covered(drawn, anchor, self._sheet.grid))
+                hiding.boxes += self._box(drawn, anchor)
 
     def _add_rules(self, root: Element, styles: Styles) -> None:
         for formatting in root.iter("conditionalFormatting"):
@@ -92,42 +95,23 @@ class View:
                 if rule.strikes and MAY_BE_STRUCK not in self._sheet.extras:
                     self._sheet.extras.append(MAY_BE_STRUCK)
 
-    def _covered(self, part: str, anchor: Element, grid: Grid) -> list[tuple[int, int]]:
-        """The cells under an opaque shape or picture."""
-        shape, picture = anchor.find("sp"), anchor.find("pic")
+    def _box(self, part: str, anchor: Element) -> list[Area]:
+        """What is under the anchor, if it holds an opaque shape or picture."""
+        shape, picture, widths = anchor.find("sp"), anchor.find("pic"), self._hiding.widths
         is_box = shape is not None and is_solid_box(shape)
         if not (is_box or picture is not None) or is_true(attribute(anchor, "*/*/cNvPr", "hidden")):
             return []
         top, bottom = self._reach(anchor, "row", "cy", self._heights, _USUAL_HEIGHT, _EMU_PER_POINT)
-        left, right = self._reach(
-            anchor, "col", "cx", self._widths, _USUAL_WIDTH, _EMU_PER_CHARACTER
-        )
-        area, numbers = Area(top, left, bottom, right), sorted(grid.rows)
-        places = [
-            (row, column)
-            for row in numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
-            for column in grid.rows[row]
-            if area.holds(row, column) and area.holds(*self._last_place(grid, row, column))
-        ]
-        if places and picture is not None and not is_opaque(self._package, part, picture):
+        left, right = self._reach(anchor, "col", "cx", widths, USUAL_WIDTH, _EMU_PER_CHARACTER)
+        box = wholly_within(top, left, bottom, right)
+        if not self._hiding.cells_under(box, self._sheet.grid):
             return []
-        return places
-
-    def _last_place(self, grid: Grid, row: int, column: int) -> tuple[int, int]:
-        """A cell may be merged, or its text may run on over empty ones."""
-        if span := grid.spans.get((row, column)):
-            return row + span[0] - 1, column + span[1] - 1
-        rest = len(grid.rows[row][column]) / 2  # To hide the first half of a text is to hide it.
-        while (rest := rest - self._widths.get(column, _USUAL_WIDTH)) > 0 and column < LAST_COLUMN:
-            if column + 1 in grid.rows[row]:
-                break
-            column += 1
-        return row, column
+        return [box] if picture is None or is_opaque(self._package, part, picture) else []
 
     def _reach(
         self, anchor: Element, line: str, side: str, sizes: dict[int, float], usual: float, emu: int
-    ) -> tuple[int, int]:
-        """The first and the last row or column that the anchor covers."""
+    ) -> tuple[float, float]:
+        """Where the anchor begins and ends, in rows or columns."""
 
         def size(number: int) -> float:
             return max(sizes.get(number, usual), _SLIVER) * emu
@@ -141,7 +125,7 @@ class View:
             last, end = first, start + integer(attribute(anchor, "ext", side))
             while end >= size(last) and last < min(LAST_ROW, first + LAST_COLUMN):
                 last, end = last + 1, end - size(last)
-        return first + (start > _RIM * size(first)), last - (end < (1 - _RIM) * size(last))
+        return first + min(start / size(first), 1), last + min(end / size(last), 1)
 
 
 def _dark_parts(table: Element) -> Iterator[Area]:

@@ -222,12 +222,15 @@ def test_an_opendocument_slide_hides_what_is_covered():
     assert lines(document) == ["# Seen", "Over"]
 
 
-@pytest.mark.parametrize(("look", "mark"), [("", "1. Buy rope"), ("<b/>", "# 1. Buy rope")])
-def test_a_list_item_is_no_heading_for_its_outline_level(look, mark):
+@pytest.mark.parametrize(
+    ("look", "count", "mark"),
+    [("", 2, "1. Buy rope"), ("<b/>", 2, "# 1. Buy rope"), ("", 1, "# 1. Buy rope")],
+)
+def test_a_list_item_is_no_heading_for_its_outline_level(look, count, mark):
     numbering = (
         '<abstractNum abstractNumId="1"><lvl ilvl="0"><start val="1"/><numFmt val="decimal"/>'
         '<lvlText val="%1."/></lvl></abstractNum><num numId="1"><abstractNumId val="1"/></num>'
     )
     item = paragraph(run("Buy rope", look), '<numPr><numId val="1"/></numPr><outlineLvl val="0"/>')
-    data = word_file(item + paragraph("Then sail."), numbering=numbering)
+    data = word_file(item * count + paragraph("Then sail."), numbering=numbering)
     assert lines(read("a.docx", data))[0] == mark
