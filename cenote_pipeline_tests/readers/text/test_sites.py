@@ -44,6 +44,7 @@ def test_containers_nest_in_each_other_and_in_lists():
             "{{< highlight yaml >}}\n# a\nb:\n  c: 1\n{{< /highlight >}}",
             "```yaml\n# a\nb:\n  c: 1\n```",
         ),
+        ("{% for boat in site.boats %}Take {{ boat.name }}.{% endfor %}", "Take …."),
         ("Book{% if site.a %} early{% endif %}.", "Book early."),
         ("|A|B|\n|-|-|\n{% for x in y %}\n|1|2|\n{% endfor %}", "A: 1 | B: 2"),
         ('Ask in {% channel "pilots" %}.\n\n{% include a.html %}', "Ask in pilots."),

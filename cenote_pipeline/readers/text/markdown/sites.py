@@ -38,8 +38,7 @@ _PIECES = (
     rf"(?:[^\s(){{}}]| |{TAG}|{_VARIABLE}){{1,300}}\))",
     r"(?P<reference>^ {0,3}\[[^\]\n^]++\]:) *+[^\s{]*+\{[{%].*",
     rf"(?P<tag>{TAG})",
-    r"(?P<variable>(?<!\$)\{\{-? *+\.?(?P<scope>(?i:site|page|include|params))"
-    r"\.(?P<key>[\w.-]++)[^{}\n]*+\}\})",
+    r"(?P<variable>(?<!\$)\{\{-? *+\.?(?P<scope>\w++)\.?(?P<key>[\w.-]*+)[^{}\n]*+\}\})",
     rf"(?P<jsx><[A-Za-z][\w.]*+(?:\s++[\w-]++(?:=\"[^\"]*+\"|='[^']*+')?(?!=))*+{_JSX_VALUE}"
     rf"(?:[^<>{{}}]|(?>{_BRACES})){{0,2000}}>)",
     marks.MARK,
@@ -67,6 +66,9 @@ _HINTS = [
 ]
 """Signs that follow each other in a text with such a piece, and a pattern that it has."""
 _LETTERS = f"{ascii_letters}{digits} \t".encode()
+_OWN = ("page", "params")
+"""Under these names, a template finds the front matter."""
+_DEFINED = re.compile(r"\{%-? *+(?:for|assign|capture|set) ++(\w++)")
 _HEAD = re.compile(r"\{?\.?(?:callout-)?([\w.-]*+)[\]}]?[+-]?(?: *\| *| *)(.*)")
 _QUOTED = re.compile(r"\[(.*)\](?:\{.*\})?|.*?\"(.*)\".*|.*[{}=].*")
 _RAW = re.compile(r"(?s)\{%-? raw -?%\}\n?(.*?)\{%-? endraw -?%\}")
@@ -84,7 +86,7 @@ def as_shown(source: str, page: Mapping[str, object], max_depth: int) -> tuple[s
     signs = source.encode(errors="replace").translate(None, _LETTERS)
     if not any(sign in signs and hint.search(source) for sign, hint in _HINTS):
         return source[1:], []
-    site = _Site(page, max_depth)
+    site = _Site(source, page, max_depth)
     return site.rewritten(source, 0).lstrip("\n"), site.left_out
 
 
@@ -94,8 +96,9 @@ def _pieces() -> re.Pattern[str]:
 
 
 class _Site:
-    def __init__(self, page: Mapping[str, object], max_depth: int) -> None:
+    def __init__(self, source: str, page: Mapping[str, object], max_depth: int) -> None:
         self._page, self._max_depth = page, max_depth
+        self._scopes = {"site", "include", *_OWN, *map(str.lower, _DEFINED.findall(source))}
         self.left_out: list[str] = []
 
     def rewritten(self, source: str, depth: int) -> str:
@@ -134,7 +137,9 @@ class _Site:
         if found["jsx"]:
             return " ".join(re.sub(_JSX_VALUE, _as_attribute, found[0]).split())
         if found["variable"]:
-            value = self._page.get(found["key"]) if found["scope"].lower() != "site" else None
+            if found["scope"].lower() not in self._scopes:  # Such as `Dear {{ name }}` in a sample.
+                return found[0]
+            value = self._page.get(found["key"]) if found["scope"].lower() in _OWN else None
             if isinstance(value, str | int | float):
                 return str(value)
         if found["variable"] or found["comment"] or found["instruction"] or found["embed"]:
@@ -185,6 +190,8 @@ class _Site:
             return self._block(caption, body.rstrip(), margin or "", depth) + "\n", start, end
         if not tag.closes and not tag.is_logic:
             self.left_out += [] if tag.words else [found[0]]
+            if tag.name == "include" and margin is None and not tag.words:
+                return "…", start, end
         elif margin is not None and tag.is_logic:  # Its line goes.
             return "", start - len(margin), source.find("\n", end) + 1 or len(source)
         return " " if tag.name == "else" else self.rewritten(tag.words, depth + 1), start, end
