@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.cleaning import clean_line
 from cenote_pipeline.document.figures import kind_of
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.document.tables.labelling import LabelledTable, labelled_tables
@@ -93,17 +94,18 @@ def _cells(grid: Grid, rows: Rows) -> Iterator[list[Cell] | list[str]]:
 
 def _opens_with_a_value(grid: Grid) -> bool:
     """Whether the first row is only the first of a list of proper names, such as people's."""
-    rows = list(islice(grid.rows.values(), _SAMPLE_ROWS))
-    if len(rows) < 2 or len(rows[0]) < 2 or grid.bold_rows or grid.spans:
+    first = islice(grid.rows.values(), _SAMPLE_ROWS)
+    rows = [{at: clean_line(text) for at, text in row.items()} for row in first if len(row) > 1]
+    if len(rows) < 2 or grid.bold_rows or grid.spans:
         return False
-    if any(_COLUMN_WORD.search(text) for text in rows[0].values()):
+    if any(_COLUMN_WORD.search(text) or kind_of(text) != "text" for text in rows[0].values()):
         return False
-    if any(kind_of(text) != "text" for row in rows for text in row.values()):
-        return False  # Figures tell a header better.
-    columns = [[row.get(column, "") for row in rows] for column in rows[0]]
-    if any(top[0].isupper() != all(v[:1].isupper() for v in rest if v) for top, *rest in columns):
-        return False
-    return any(all(" " in text and text.istitle() for text in column) for column in columns)
+    columns = [[row.get(at, "") for row in rows] for at in rows[0]]
+    for top, *rest in columns:  # A capital over figures or small letters is a column's name.
+        if top[:1].isupper() and not any(text[:1].isupper() for text in rest):
+            return False
+    names = [[" " in text and text.istitle() for text in column] for column in columns]
+    return any(top and sum(rest) * 2 >= len(rest) for top, *rest in names)
 
 
 def _is_lone_list(rows: Rows) -> bool:

@@ -51,7 +51,7 @@ def find_hidden(root: LexborNode, stage: Stage) -> list[LexborNode]:
         if declarations not in verdicts:
             verdicts[declarations] = styles.is_out_of_sight(style, stage.may_move)
         is_off = "hidden" in given or styles.is_switched_off(style)
-        is_hidden = (is_off or verdicts[declarations]) and node.tag not in ("html", "body")
+        is_hidden = (is_off or verdicts[declarations]) and node.tag not in ("html", "body", "br")
         if is_hidden and (
             stage.is_still or not (_is_one_click_away(node, stage) or _is_math(node))
         ):

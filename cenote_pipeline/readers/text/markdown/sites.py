@@ -33,7 +33,7 @@ _PIECES = (
     r"^(?P<margin>[ \t]*+)(?:(?P<opener>(?:!!!|\?\?\?\+?) ?(?=[a-z\"])|===[!+]? (?=\"))"
     r"|(?:::::*+|////*+(?= [a-z-]++(?: \||$)|$)) ?)(?P<head>.*)",
     r"(?<=>) ?\[!(?!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\] *$)(?P<callout>[\w-]++\][+-]?.*)",
-    r"(?<=\S)\n\n?:(?P<definition> {1,3}\S.*+(?>(?:\n\s*?^(?: {4}|\t).*+)*))",
+    r"(?<=\S) {0,3}\n\n?:(?P<definition> {1,3}\S.*+(?>(?:\n\s*?^(?: {4}|\t).*+)*))",
     rf"(?P<target>\]\((?=[^\s(){{}}]{{0,300}}+ ?\{{)"
     rf"(?:[^\s(){{}}]| |{TAG}|{_VARIABLE}){{1,300}}\))",
     r"(?P<reference>^ {0,3}\[[^\]\n^]++\]:) *+[^\s{]*+\{[{%].*",
@@ -92,7 +92,7 @@ def as_shown(source: str, page: Mapping[str, object], max_depth: int) -> tuple[s
 
 @cache
 def _pieces() -> re.Pattern[str]:
-    return re.compile(r"(?m)(?:^|(?![\w]| (?!\[)))(?:" + "|".join(_PIECES) + ")")
+    return re.compile(r"(?m)(?:^|(?![\w]| (?![\[\n ])))(?:" + "|".join(_PIECES) + ")")
 
 
 class _Site:
