@@ -140,6 +140,12 @@ def test_nothing_in_a_message_unfolds():
     assert "Wren" in page(body).content
 
 
+@pytest.mark.parametrize("css", ["body { display: none }", "html { opacity: 0 }"])
+def test_a_message_that_is_hidden_whole_gives_only_its_subject(css):
+    head = "From: a@example.org\nSubject: Fares\nContent-Type: text/html\n\n"
+    assert read("a.eml", f"{head}<style>{css}</style><p>Wren</p>").content == "Fares"
+
+
 def test_no_number_of_rules_switches_a_sheet_off():
     css = "".join(f".c{n} {{ display: none }}" for n in range(900))
     assert_left_out(page(SHOWN + "".join(f"<p class=c{n}>Wren" for n in range(900)), css))

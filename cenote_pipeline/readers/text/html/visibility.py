@@ -22,7 +22,7 @@ _PAINTED = frozenset(["color", "background", "background-image", "font-size", "f
 _OWN_GROUND = ("button", "mark", "select", "textarea", "svg", "v:textbox", "v:roundrect")
 _FONT_SIZE = re.compile(r"(?<!\S)[\d.]+[a-z%]*(?=/| \D)")
 _SMALLEST_TYPE = 2
-"""Pixels. Type of this size is a grey line."""
+"""Pixels. Type of this size is a grey line. A site may make its `rem` of any size."""
 _LETTER_WIDTH = 0.4
 """Of the type's size, in the narrowest common fonts."""
 _MOST_LAYERS = 50
@@ -44,6 +44,7 @@ class _Paint(NamedTuple):
 def find_hidden(root: LexborNode, stage: Stage) -> list[LexborNode]:
     """The elements that are hidden with all that they hold, and the texts that have no ink."""
     hidden, painted, layers = [], [], []
+    never = ("br",) if stage.is_still else ("br", "html", "body")  # A script shows a hidden body.
     verdicts: dict[str, bool] = {}
     for node in root.css(_STYLED):
         given = node.attributes
@@ -51,11 +52,11 @@ def find_hidden(root: LexborNode, stage: Stage) -> list[LexborNode]:
         if declarations not in verdicts:
             verdicts[declarations] = styles.is_out_of_sight(style, stage.may_move)
         is_off = "hidden" in given or styles.is_switched_off(style)
-        is_hidden = (is_off or verdicts[declarations]) and node.tag not in ("html", "body", "br")
+        is_hidden = (is_off or verdicts[declarations]) and node.tag not in never
         if is_hidden and (
             stage.is_still or not (_is_one_click_away(node, stage) or _is_math(node))
         ):
-            hidden.append(node)
+            hidden += node.css("body") if node.tag == "html" else [node]
         if "style" not in given or not _PAINTED.isdisjoint(style) or "bgcolor" in given:
             painted.append((node, _with_attributes(style, given)))
         if style.get("position") in ("absolute", "fixed"):
@@ -184,7 +185,9 @@ def _painted(paint: _Paint, style: Style) -> _Paint:
         ink, is_transparent = None, False
     size = style.get("font-size") or "".join(_FONT_SIZE.findall(style.get("font", ""))[-1:])
     if size and not (is_tiny and re.search(r"\d(?:em|%)|inherit", size)):
-        is_tiny = (height := pixels(size)) is not None and height <= _SMALLEST_TYPE
+        is_tiny = (height := pixels(size)) is not None and height <= (
+            0 if "rem" in size else _SMALLEST_TYPE
+        )
     return _Paint(ink, ground, is_transparent, is_tiny)
 
 
