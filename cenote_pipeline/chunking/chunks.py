@@ -6,6 +6,7 @@ from copy import deepcopy
 from difflib import SequenceMatcher
 from typing import Any
 
+from cenote_pipeline.chunking.doubt import doubts_of
 from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.document.model import Candidate, Chunk, Document, hash_content
 from cenote_pipeline.settings import Settings
@@ -17,21 +18,22 @@ _FAR = 1_000_000
 
 def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk]:
     """The candidates that are not rejected, each with a copy of the metadata and its place."""
+    doubts = doubts_of(document, candidates)
     return [
         Chunk(
             id=Chunk.make_id(document.id, position),
             document_id=document.id,
             content=candidate.content,
             position=position,
-            metadata=deepcopy(document.metadata) | _place(document, candidate),
+            metadata=deepcopy(document.metadata) | _place(document, candidate, doubt),
             content_hash=hash_content(candidate.content),
         )
-        for position, candidate in enumerate(candidates)
+        for position, (candidate, doubt) in enumerate(zip(candidates, doubts, strict=True))
         if not candidate.rejected
     ]
 
 
-def _place(document: Document, candidate: Candidate) -> dict[str, Any]:
+def _place(document: Document, candidate: Candidate, doubt: str | None) -> dict[str, Any]:
     place = {
         "char_start": candidate.start,
         "char_end": candidate.end,
@@ -40,7 +42,7 @@ def _place(document: Document, candidate: Candidate) -> dict[str, Any]:
     first, last = document.page_at(candidate.start), document.page_at(candidate.end - 1)
     if first and last:
         place |= {"page_start": first.number, "page_end": last.number}
-    return place
+    return place | {"doubt": doubt} if doubt else place
 
 
 def candidates_of(

@@ -70,6 +70,7 @@ class DocumentBuilder:
         rows: CellRows,
         header_rows: int | None = None,
         *,
+        is_printed: bool = False,
         continues: bool = False,
         in_doubt: bool = False,
         pages: Sequence[int] = (),
@@ -81,7 +82,12 @@ class DocumentBuilder:
         """
         before = self._last_table if continues and self._last_kind == "table_row" else None
         for table in labelled_tables(
-            rows, header_rows, in_doubt=in_doubt, before=before, clean=self._clean
+            rows,
+            header_rows,
+            is_printed=is_printed,
+            in_doubt=in_doubt,
+            before=before,
+            clean=self._clean,
         ):
             self.labelled_table(table, pages=pages)
 
@@ -117,9 +123,11 @@ class DocumentBuilder:
             self._length += len(joint) + len(text)
             self._blocks[-1] = replace(self._blocks[-1], end=self._length)
 
-    def page(self, number: int, ocr_confidence: float | None = None) -> None:
+    def page(
+        self, number: int, ocr_confidence: float | None = None, *, in_doubt: bool = False
+    ) -> None:
         """What follows is on this page. Confidence runs from 0 to 1."""
-        self._pages.append(Page(number, self._length, ocr_confidence))
+        self._pages.append(Page(number, self._length, ocr_confidence, in_doubt))
         self._empty_pages += 1
 
     def turn_to(self, number: int, rest: int = 0) -> None:

@@ -14,7 +14,7 @@ YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d)")
 
 _LONGEST_FIGURE = 40  # characters
 _SIGNED = SIGNS + NUMBER
-_NOTE = r"(?: ?(?:[*†‡⁰¹²³⁴-⁹]|\(\w\)|,(?=\(\w\))))*"
+_NOTE = r"(?: ?(?:[*†‡⁰¹²³⁴-⁹]|\^[a-z](?:,[a-z])*|\(\w\)|,(?=\(\w\))))*"
 _SUFFIXES = rf"(?: ?(?:[-%‰)x]|{CURRENCY})|(?<=[.,]\d{{3}})\.| [CD]R)*"
 _FORMS = re.compile(
     rf"(?P<text_unit>1[,.' ]?000 {CURRENCY})"
@@ -23,7 +23,7 @@ _FORMS = re.compile(
     r"|\d\d\.\d\d\.\d\d)(?:[ T][\d:.+Z-]+)?)"
     rf"|(?P<number>{_SIGNED}{_SUFFIXES}|{_SIGNED} ?%? ?(?:[-–]|to) ?{_SIGNED} ?%){_NOTE}"
     r"|(?P<number_like>[-+(]? ?\d[\d.,:'’ ]*\)?)"
-    rf"|(?P<blank>{CURRENCY}? ?(?:[-–—−][-–—−_]*|(?i:n[./]?[adm]\.?)) ?%?)"
+    rf"|(?P<blank>{CURRENCY}? ?(?:[-–—−][-–—−_]*|[†‡]|(?i:n[./]?[adm]\.?)) ?%?)"
     r"|(?P<blank_word>(?i:nan|none|null|nil|tb[acd]|unknown|missing|#[a-z/0]{3,}[!?]?)"
     rf"|[{CURRENCY_SIGNS}]? ?[-–—−?.*…]* ?%?|[A-Z]{{1,2}}\$|[()%$ ]+)"
 )

@@ -49,11 +49,15 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Page(Struct, frozen=True, array_like=True, gc=False):
-    """A page, slide or sheet, from 1, whose text begins at `start` in `Document.content`."""
+    """A page, slide or sheet, from 1, whose text begins at `start` in `Document.content`.
+
+    It is `in_doubt` if the reader gave up the layout of some part, which then reads as it is drawn.
+    """
 
     number: int
     start: int
     ocr_confidence: float | None = None
+    in_doubt: bool = False
 
 
 class Removal(Struct, frozen=True, array_like=True, gc=False):

@@ -32,7 +32,8 @@ ATTACHMENT = re.compile(rf"(?i:{_ATTACHMENTS}) (?:No\. ?|№ ?)?{_NUMBER}")
 _LABEL = re.compile(
     rf"{ATTACHMENT.pattern}|(?i:chapter|part|section|article|page|version|rev\.?) {_NUMBER}"
     r"|(?i:(?:strictly |private (?:and|&) )?confidential(?: treatment requested)?|draft|copy"
-    r"|(?:execution|final|conformed) (?:version|copy)|for immediate release|internal(?: use only)?"
+    r"|(?:execution|final|conformed) (?:version|copy)|for immediate release"
+    r"|(?:research|original|review) (?:article|paper|research)|internal(?: use only)?"
     r"|vertraulich|entwurf|confidentiel|confidencial)"
 )
 _SECTION = re.compile(

@@ -16,7 +16,7 @@ VERSIONS = {
     # For the readers that name them in `uses`: layout/ with ocr/, office/, and the finding
     # of members in containers/ and sources/.
     "containers": 2,
-    "layout": 2,
+    "layout": 3,
     "office": 3,
     # For one reader. One that is not listed is at 1.
     "html": 3,

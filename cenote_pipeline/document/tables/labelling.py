@@ -17,6 +17,7 @@ from cenote_pipeline.document.tables.labels import Labels
 from cenote_pipeline.document.tables.parts import Part, parts_of
 from cenote_pipeline.document.tables.rows import JOINT, BodyWriter, TableLine, line_of
 from cenote_pipeline.document.tables.sections import Sections
+from cenote_pipeline.document.tables.shown import shows_itself
 from cenote_pipeline.document.tables.signs import join_signs
 
 
@@ -49,6 +50,7 @@ def labelled_tables(
     header_rows: int | None = None,
     *,
     is_sheet: bool = False,
+    is_printed: bool = False,
     in_doubt: bool = False,
     before: LabelledTable | None = None,
     clean: Callable[[str], str] = clean_text,
@@ -56,12 +58,15 @@ def labelled_tables(
     """The tables in a grid.
 
     `header_rows` is None where the file is silent. On a sheet, blank rows part tables, and a
-    first row is a header by custom. `in_doubt` says that the reader is unsure of the columns.
+    first row is a header by custom. If it `is_printed`, a header must show itself.
+    `in_doubt` says that the reader is unsure of the columns.
     `before` is the table that a page break has cut off above this one.
     """
     rows = list(placed_rows(grid, clean))
     parts = [Part(body=rows)] if in_doubt else parts_of(rows, header_rows, is_sheet=is_sheet)
     for number, part in enumerate(parts):
+        if is_printed and part.header and not shows_itself(part.header, full_rows(part.body)):
+            part.header, part.body = (), [*part.header, *part.body]
         table = _after_page_break(part, before) if before and not number and not in_doubt else None
         if table is None:
             table = _begun(part)

@@ -29,7 +29,7 @@ _UNIT = re.compile(
     r"in (?:%|percent|[$€£]|usd|eur|euros?|dollars)\)?$"
 )
 _UNIT_OPENING = re.compile(
-    r"(?i)(?:(?:all|amounts?|figures|values|are|stated|and|shares|dollars|euros?|u\.?s\.?d?|eur|angaben"
+    r"(?i)(?:(?:all|amounts?|figures|values|are|stated|and|shares|dollars?|euros?|u\.?s\.?d?|eur|angaben"
     r"|beträge|montants|importes|cifras|в|[$€£])\s*)*"
 )
 _PERIOD = re.compile(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cenote_pipeline.document.model import Document
+from cenote_pipeline.readers.layout.accounting import accounted_for
 from cenote_pipeline.readers.layout.contents import remove_contents, remove_index
 from cenote_pipeline.readers.layout.cover import find_title, set_apart
 from cenote_pipeline.readers.layout.headings import mark_headings
@@ -45,4 +46,5 @@ def compose(
     writer = Writer(unwrapper, [passage for page in passages for passage in page])
     for page, on_page in zip(pages, passages, strict=True):
         writer.write(page, on_page)
-    return with_shown_title(writer.builder.build(content_type, **properties), title.text)
+    document = accounted_for(writer.builder.build(content_type, **properties), pages)
+    return with_shown_title(document, title.text)

@@ -1,61 +1,59 @@
 """From loose pieces of text and the rules among them to lines and tables in reading order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from cenote_pipeline.readers.layout.blocks import read_down
 from cenote_pipeline.readers.layout.columns import in_columns
-from cenote_pipeline.readers.layout.page import Box, Line, Part, Table, around
-from cenote_pipeline.readers.layout.rows import as_line, in_bands, in_rows
-from cenote_pipeline.readers.layout.tables.aligned import find_aligned, find_between_rules
+from cenote_pipeline.readers.layout.evidence import Evidence, foreign_column
+from cenote_pipeline.readers.layout.page import Box, Line, Part, Table
+from cenote_pipeline.readers.layout.rows import in_bands
 from cenote_pipeline.readers.layout.tables.cells import gaps_in
-from cenote_pipeline.readers.layout.tables.fields import find_fields
 from cenote_pipeline.readers.layout.tables.figures import find_figure_tables
 from cenote_pipeline.readers.layout.tables.grids import find_grids
-from cenote_pipeline.readers.layout.tables.wrapped import find_wrapped
+from cenote_pipeline.readers.layout.tables.words import find_word_tables
 
 
 def arrange(
     pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box], page_height: float
 ) -> list[Part]:
     """Every piece ends up in one line or one table. The surest signs of a table are tried first."""
-    tables, pieces = sure_tables(_without_initials(pieces), rules, shade_edges)
-    # What is left of most pages is one column of prose, in which no other finder would see a row.
-    if has_gaps := any(len(band) > 1 and gaps_in(band) for band in in_bands(pieces)):
-        pieces = _take(_tables_of_words(pieces, rules, shade_edges), pieces, tables)
-        pieces = _take(find_fields(pieces), pieces, tables)
-    columns = in_columns([*pieces, *tables], page_height)
-    return [part for column in columns for part in _read_down(column, has_gaps)]
+    pieces = _without_initials(pieces)
+    for rank, piece in enumerate(pieces):
+        piece.rank = rank
+    tables: list[Table] = []
+    evidence = None
+    # Most pages are one column of prose, in which no finder would see a row.
+    if any(len(band) > 1 and gaps_in(band) for band in in_bands(pieces)):
+        evidence = Evidence(pieces)
+        tables, pieces = sure_tables(pieces, rules, shade_edges, evidence)
+        pieces = _take(_tables_of_words(pieces, rules, shade_edges), pieces, tables, evidence)
+    columns = in_columns([*pieces, *tables], page_height, evidence)
+    return [part for column in columns for part in read_down(column, evidence)]
 
 
 def sure_tables(
-    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box]
+    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box], evidence: Evidence
 ) -> tuple[list[Table], list[Line]]:
     """The tables that a grid or their figures show, and the pieces that are left."""
     tables: list[Table] = []
     grids = list(find_grids(pieces, rules, shade_edges))
-    pieces = _take((grid for grid, is_whole in grids if is_whole), pieces, tables)
-    pieces = _take(find_figure_tables(pieces, [*rules, *shade_edges]), pieces, tables)
-    return tables, _take((grid for grid, is_whole in grids if not is_whole), pieces, tables)
+    pieces = _take((grid for grid, is_whole in grids if is_whole), pieces, tables, evidence)
+    lines = [*rules, *shade_edges]
+    found = list(find_figure_tables(pieces, lines))
+    if beside := {piece for table in found for piece in foreign_column(table, pieces)}:
+        found = list(find_figure_tables([p for p in pieces if p not in beside], lines))
+    pieces = _take(found, pieces, tables, evidence)
+    return tables, _take((grid for grid, whole in grids if not whole), pieces, tables, evidence)
 
 
 def _tables_of_words(
     pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box]
-) -> list[Table]:
-    """The fullest first: rules and stripes often show only a part of their table."""
-    found = list(find_between_rules(pieces, rules))
+) -> Iterator[Table]:
+    """Those whose cells are shaded come last: stripes often show only a part of their table."""
+    yield from find_word_tables(pieces, [*rules, *shade_edges])
     if shade_edges:
         shaded = find_grids(pieces, [*rules, *shade_edges])
-        found += [grid for grid, _ in shaded if len(grid.rows) > 2]
-        found += find_between_rules(pieces, shade_edges)
-    wrapped = list(find_wrapped(pieces, [*rules, *shade_edges]))
-    fuller = [table for table in wrapped if all(_is_fuller(table, other) for other in found)]
-    return [*fuller, *found, *wrapped]
-
-
-def _is_fuller(table: Table, other: Table) -> bool:
-    if table.pieces.isdisjoint(other.pieces):
-        return True
-    has_more = table.pieces > other.pieces or len(table.columns) > len(other.columns)
-    return has_more and table.pieces >= other.pieces and len(table.columns) >= len(other.columns)
+        yield from (grid for grid, _ in shaded if len(grid.rows) > 2)
 
 
 def _without_initials(pieces: list[Line]) -> list[Line]:
@@ -75,26 +73,18 @@ def _without_initials(pieces: list[Line]) -> list[Line]:
     return pieces
 
 
-def _take(found: Iterable[Table], pieces: list[Line], tables: list[Table]) -> list[Line]:
-    """Add to `tables` those that share no piece with another, and give the pieces that are left."""
+def _take(
+    found: Iterable[Table], pieces: list[Line], tables: list[Table], evidence: Evidence
+) -> list[Line]:
+    """Add to `tables` those that pass the check and share no piece, and give the pieces left."""
     free = set(pieces)
     for table in found:
-        if table.pieces <= free:
+        if not table.pieces <= free:
+            continue
+        if evidence.allows(table):
             free -= table.pieces
             tables.append(table)
+        else:
+            for piece in table.pieces:
+                piece.in_doubt = True
     return [piece for piece in pieces if piece in free]
-
-
-def _read_down(parts: list[Part], has_gaps: bool) -> list[Part]:
-    column = Box(*around(parts))
-    tables = [part for part in parts if isinstance(part, Table)]
-    pieces = [part for part in parts if isinstance(part, Line)]
-    if has_gaps:
-        pieces = _take(find_aligned(pieces), pieces, tables)
-    lines = [as_line(row) for row in in_rows(pieces)]
-    for line in lines:
-        line.column = column
-    ordered: list[Part] = [*lines]
-    for table in tables:
-        ordered.insert(sum(part.top <= table.top for part in ordered), table)
-    return ordered

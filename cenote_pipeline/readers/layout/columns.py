@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from cenote_pipeline.readers.layout.evidence import Evidence
 from cenote_pipeline.readers.layout.page import Box, Line, Part, around, usual_size
 from cenote_pipeline.readers.layout.paragraphs import split_marker
 from cenote_pipeline.readers.layout.rows import in_bands, in_rows
@@ -25,7 +26,9 @@ class _Gutter(NamedTuple):
     right: float
 
 
-def in_columns(pieces: Sequence[Part], page_height: float) -> list[list[Part]]:
+def in_columns(
+    pieces: Sequence[Part], page_height: float, evidence: Evidence | None = None
+) -> list[list[Part]]:
     """The pieces, in groups that are each read from the top."""
     if not pieces:
         return []
@@ -37,14 +40,16 @@ def in_columns(pieces: Sequence[Part], page_height: float) -> list[list[Part]]:
         head = [bands.pop(0)]
     if len(bands) > 2 and _gap(*bands[-2:]) > em and around(bands[-1])[1] > 0.86 * page_height:
         foot = [bands.pop()]
-    return [*head, *_cut(bands, em, 0), *foot]
+    return [*head, *_cut(bands, em, 0, evidence), *foot]
 
 
 def _gap(above: Band, below: Band) -> float:
     return min(piece.top for piece in below) - max(piece.bottom for piece in above)
 
 
-def _cut(bands: list[Band], em: float, depth: int) -> Iterator[list[Part]]:
+def _cut(
+    bands: list[Band], em: float, depth: int, evidence: Evidence | None
+) -> Iterator[list[Part]]:
     gutters = _gutters(bands, em) if depth < _DEEPEST_CUT else []
     for gutter in sorted(gutters, key=lambda gutter: -_height(bands, gutter)):
         first, last = gutter.first, _last_band(bands, gutter, em)
@@ -57,8 +62,12 @@ def _cut(bands: list[Band], em: float, depth: int) -> Iterator[list[Part]]:
             continue
         if is_right_to_left("".join(piece.text for piece in beside)):
             sides.reverse()
+        outer = *bands[:first][-1:], *bands[last + 1 :][:1]
+        across = {part for band in outer if _is_unbroken(band, em) for part in band}
+        if evidence and not evidence.allows_cut(set(sides[0]), set(sides[1]), across):
+            continue
         for group in (bands[:first], *map(in_bands, sides), bands[last + 1 :]):
-            yield from _cut(group, em, depth + 1)
+            yield from _cut(group, em, depth + 1, evidence)
         return
     if bands:
         yield [piece for band in bands for piece in band]
@@ -99,6 +108,11 @@ def _free(band: Band, start: float, end: float, em: float) -> list[tuple[float, 
             free.append((reach, piece.left))
         reach = max(reach, piece.right)
     return [*free, (reach, end)] if end - reach >= _NARROWEST_GUTTER * em else free
+
+
+def _is_unbroken(band: Band, em: float) -> bool:
+    left, _, right, _ = around(band)
+    return not _free(band, left, right, em)
 
 
 def _last_band(bands: list[Band], gutter: _Gutter, em: float) -> int:

@@ -154,8 +154,9 @@ def _is_issuer(title: Title, kind: Title) -> bool:
 def _recurs(title: Title, pages: Sequence[PageLayout]) -> bool:
     """Whether it stands over text as others of its type and place do: then it heads a section."""
     first, own = title.lines[0], set(title.lines)
-    lines = next(page for page in pages if page.parts).lines
-    is_cover = not any(
+    page = next(page for page in pages if page.parts)
+    lines = page.lines
+    is_cover = len(lines) == len(page.parts) and not any(
         split_marker(x.text)[0] or len(x.text) > _PROSE_LINE for x in lines if x not in own
     )
     if is_cover or names_a_kind(title.text or ""):

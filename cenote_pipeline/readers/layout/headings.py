@@ -16,12 +16,13 @@ from cenote_pipeline.readers.layout.levels import (
 )
 from cenote_pipeline.readers.layout.page import Line, usual_size
 from cenote_pipeline.readers.layout.paragraphs import Paragraph, Passage, split_marker
-from cenote_pipeline.readers.layout.reach import true_headings
+from cenote_pipeline.readers.layout.reach import is_running_text, true_headings
 from cenote_pipeline.readers.layout.scripts import CAPTION, SENTENCE_END
 from cenote_pipeline.readers.title_words import ATTACHMENT, DATE, is_address
 
 # Sizes of type, as multiples of the body's.
 _SMALL, _A_LITTLE_LARGER, _LARGE, _CHAPTER_TITLE, _VERY_LARGE = 0.93, 1.05, 1.15, 1.25, 1.5
+_SMALL_BUT_HEAVY = 0.85  # times the size of the text below
 _ABOVE_A_KICKER = 1.3  # times the size of the line that leads in
 _KICKER_REACH = 3  # ems
 # Lengths in characters.
@@ -36,8 +37,16 @@ _SPELLED = re.compile(rf"(?i:chapter|part)? ?(?i:twenty-?)?(?:{SPELLED})?")
 _NO_HEADING = re.compile(
     r"[=…☐☒☑]|://|@|~~|[,;]$|^\([^()]*\)$|^By [A-Z]\w+(?: [A-Z]\.)? [A-Z]\w+(?:$|,| and )"
     r"|^(?i:(?:sub-?|grand )?total|summe|zwischensumme|balance due|amount due)\b.*\d[\d.,]*\W*$"
+    r"|^\W*\d[\d.,]* ?(?:bn|[mM]n?|k)\w{0,3}\W*$"
 )
-"""Formulas, choices, links, struck words, clauses, remarks in brackets, bylines and subtotals."""
+"""Formulas, choices, links, struck words, clauses, remarks, bylines, subtotals and key figures."""
+_FIELD = re.compile(r"\d{6}|\w ?: ?\S*\d\S*\d\S*\d\S*\d\S*\d|^/s/")
+"""A serial number, a name with its code or date, or a signature."""
+_NO_ANSWER = re.compile(r"(?i)(?:n/a|none|nil|not applicable|yes|no)\.?")
+_ASKS = re.compile(r"[:?：？](?: ?\(.*\))?$|\.\)$")
+_CLOSING = re.compile(
+    r"(?i)(?:\w+ ){0,2}(?:sincerely|regards|truly|faithfully|submitted|grüßen),?|/s/.*"
+)
 
 
 def mark_headings(pages: Sequence[list[Passage]], body_size: float, title: Sequence[Line]) -> None:
@@ -115,14 +124,35 @@ def _titles_small_print(first: Paragraph, page: list[Passage], body: Style) -> b
 def _headings(page: list[Passage], sequel: list[Passage], body: Style) -> list[Paragraph]:
     found: list[Paragraph] = []
     in_list = False
-    for passage, following in zip(page, [*page[1:], *sequel, None], strict=False):
+    for above, passage, following in zip(
+        [None, *page], page, [*page[1:], *sequel, None], strict=False
+    ):
         if isinstance(passage, Paragraph):
             # The last item of a list also stands over a paragraph, in the type of the others.
             is_item = in_list and passage.kind == "item" and style_of(passage.lines[0]) == body
-            if passage.level or (not is_item and _is_heading(passage, following, body)):
+            if passage.level or (
+                not is_item
+                and _is_heading(passage, following, body)
+                and not _answers(passage, above, following)
+            ):
                 found.append(passage)
             in_list = passage.kind == "item" and passage not in found[-1:]
     return found
+
+
+def _answers(paragraph: Paragraph, above: Passage | None, following: Passage | None) -> bool:
+    """Whether it belongs to the text above it, as an answer, a value or a signature does."""
+    if not isinstance(above, Paragraph) or number_of(paragraph.text):
+        return False
+    asking, line = above.lines[-1], paragraph.lines[0]
+    if _CLOSING.fullmatch(asking.text):
+        return True
+    if _NO_ANSWER.fullmatch(paragraph.text):
+        return True
+    if not _ASKS.search(asking.text) or line.bold > asking.bold or line.top < asking.top:
+        return False
+    below = following.lines[0] if isinstance(following, Paragraph) else following
+    return below is None or line.top - asking.bottom < abs(below.top - paragraph.lines[-1].bottom)
 
 
 def _without_labels(found: list[Paragraph], page: list[Passage]) -> list[Paragraph]:
@@ -143,14 +173,17 @@ def _join_labels(page: list[Passage], body: Style) -> None:
         label, title = page[index : index + 2]
         if not isinstance(label, Paragraph) or not isinstance(title, Paragraph) or label.level:
             continue
-        if not (title.level or title.lines[0].size > _CHAPTER_TITLE * body.size):
+        text, name = label.text, title.lines[0]
+        is_large = title.level or name.size > _CHAPTER_TITLE * body.size
+        is_name = name.bold and len(title.text) <= _LONGEST_SMALL and not number_of(title.text)
+        if not (is_large or (is_name and number_of(text) and not ATTACHMENT.match(text))):
             continue
-        text = label.text
         is_number = _BARE_NUMBER.fullmatch(text) and label.lines[0].size >= title.lines[0].size
         is_division = DIVISION.fullmatch(text) and not CAPTION.match(text)
         is_label = is_number or is_division or _SPELLED.fullmatch(text)
         if is_label and not DIVISION.match(title.text):
-            label.lines[0].size = title.lines[0].size
+            first = label.lines[0]
+            first.size, first.bold, first.italic = name.size, name.bold, name.italic
             title.lines[:0] = label.lines
             del page[index]
 
@@ -160,16 +193,37 @@ def _is_heading(paragraph: Paragraph, following: Passage | None, body: Style) ->
     if line.plain or len(paragraph.lines) > _MOST_LINES:
         return False
     text = paragraph.text
+    marker, rest = split_marker(text)
+    if marker == "-" and line.bold and isinstance(following, Paragraph):
+        # Over plain text that is not indented under it, a bullet is an ornament.
+        below = following.lines[0]
+        is_flush = following.kind == "text" and below.left < line.left + _SAME_INDENT
+        text = rest if is_flush and not below.bold else text
     if len(text) > _LONGEST_LARGE or not _reads_like_a_title(text):
         return False
+    has_digits = [any(map(str.isdecimal, own.text)) for own in paragraph.lines]
+    if (_FIELD.search(text) or has_digits[1:] == [True, True]) and not number_of(text):
+        return False  # A field, or an address.
     is_row = line.tabbed and (not number_of(text) or (text[-1].isdigit() and not line.bold))
     if is_row or _is_kicker(paragraph, following):
         return False
     if line.size >= _LARGE * body.size:
+        is_alike = isinstance(following, Paragraph) and style_of(following.lines[0]) == style_of(
+            line
+        )
+        if is_alike and not line.bold and not number_of(text):
+            return False  # A box or a list in larger type.
         is_ended = text[-1] not in "?？" and bool(SENTENCE_END.search(text))
         is_sentence = is_ended and (len(text) > _LONGEST_WITH_A_STOP or text[0].islower())
         return not is_sentence and (following is not None or line.size > _VERY_LARGE * body.size)
-    if following is None or line.size < _SMALL * body.size:
+    if following is None:
+        return False
+    is_field = ": " in text or (text.endswith(":") and isinstance(following, Paragraph))
+    if is_field and not number_of(text) and not is_running_text(following):
+        return False
+    if _is_heavier_than_its_text(paragraph, following):
+        return True
+    if line.size < _SMALL * body.size:
         return False
     is_bold = line.bold and not body.bold
     if is_bold and DIVISION.match(text) and paragraph.lines[-1].bold:
@@ -181,13 +235,27 @@ def _is_heading(paragraph: Paragraph, following: Passage | None, body: Style) ->
     return not line.mono and _stands_out(paragraph, following, body)
 
 
+def _is_heavier_than_its_text(paragraph: Paragraph, following: Passage) -> bool:
+    """A box or a column may have a type of its own, so the text below is the measure."""
+    if not isinstance(following, Paragraph):
+        return False
+    if not is_running_text(following) and len(following.text) < _SHORTEST_TEXT_LINE:
+        return False
+    text, line, below = paragraph.text, paragraph.lines[0], following.lines[0]
+    is_fresh = not below.text[0].islower() and not text[0].islower() and not text.endswith(".")
+    is_heavier = all(own.weight > below.weight for own in paragraph.lines) and not line.mono
+    is_title = len(text) <= _LONGEST_SMALL and line.size >= _SMALL_BUT_HEAVY * below.size
+    return is_fresh and is_heavier and is_title and not below.tabbed
+
+
 def _is_kicker(paragraph: Paragraph, following: Passage | None) -> bool:
-    """Whether the line only leads in to a much larger one just below it."""
+    """Whether the line only leads in to a much larger one just below it, or opens a sentence."""
     if not isinstance(following, Paragraph):
         return False
     line, below = paragraph.lines[-1], following.lines[0]
     is_near = 0 < below.top - line.top < _KICKER_REACH * below.size
-    return is_near and below.size > _ABOVE_A_KICKER * line.size
+    is_opening = below.text[0].islower() and below.top < line.y and below.left > line.left
+    return is_opening or (is_near and below.size > _ABOVE_A_KICKER * line.size)
 
 
 def _stands_out(paragraph: Paragraph, following: Passage, body: Style) -> bool:
@@ -203,7 +271,7 @@ def _stands_out(paragraph: Paragraph, following: Passage, body: Style) -> bool:
         return False
     if all(line.bold for line in paragraph.lines) and not body.bold:
         return True
-    if len(paragraph.lines) > 1 or below is None or len(below.text) < _SHORTEST_TEXT_LINE:
+    if len(paragraph.lines) > 1 or below is None or len(following.text) < _SHORTEST_TEXT_LINE:
         return False
     if text.isupper():
         return len(text) > _LONGEST_ACRONYM or is_numbered

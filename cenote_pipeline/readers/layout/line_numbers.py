@@ -6,7 +6,7 @@ from statistics import median
 
 from cenote_pipeline.readers.layout.page import Box, Line
 
-_FEWEST = 5
+_FEWEST, _FEWEST_SPARSE, _SPARSE_STEP = 5, 3, 5
 _FEWEST_ON_RULED_PAPER, _FEWEST_BLANK = 20, 3
 _STEPS = (1, 2, 5, 10)
 _LONGEST_NUMBER = 4  # digits
@@ -16,35 +16,42 @@ _WORDS_OF_PROSE = 5
 
 
 def line_numbers(pieces: list[Line], rules: Sequence[Box]) -> list[Line]:
-    """Those of the pieces that count the lines, in the left or the right margin."""
+    """Those of the pieces that count the lines, in a margin or between two columns."""
     numbers = [p for p in pieces if len(p.text) <= _LONGEST_NUMBER and p.text.isdecimal()]
-    if len(numbers) < _FEWEST:
+    if len(numbers) < _FEWEST_SPARSE:
         return []
     found = []
-    columns = list(_outer_columns(numbers))
+    columns = list(_counting_columns(numbers))
     counted = {number for column in columns for number in column}
     for column in columns:
         top, bottom = column[0].top - _HEADER_ROOM * column[0].size, column[-1].bottom
         others = [p for p in pieces if top < p.y < bottom and p not in counted]
-        is_left = all(p.left >= column[-1].right for p in others)
-        is_right = all(p.right <= column[-1].left for p in others)
+        sides = [p.x > column[-1].x for p in others]
+        is_clear = all(p.left >= column[-1].right or p.right <= column[-1].left for p in others)
+        # Between two columns only every fifth line or so is numbered, unlike a table's rows.
+        is_sparse = int(column[1].text) - int(column[0].text) >= _SPARSE_STEP
+        is_placed = is_clear and (is_sparse or len(set(sides)) < 2)
         across = [r for r in rules if top < r.y < bottom and r.left < column[0].x < r.right]
         is_ruled = 2 * len(across) > len(column)  # These number the rows of a table.
-        if (is_left or is_right) and not is_ruled and _counts_lines(column, others):
+        if is_placed and not is_ruled and _counts_lines(column, others):
             found += column
     return found
 
 
-def _outer_columns(numbers: list[Line]) -> Iterator[list[Line]]:
-    """The leftmost and the rightmost numbers, from the top, if they count up in even steps."""
-    left, right = min(numbers, key=lambda p: p.x), max(numbers, key=lambda p: p.x)
-    for outer in [left, right] if right.x - left.x >= 2 * _SAME_COLUMN * left.size else [left]:
-        column = [p for p in numbers if abs(p.x - outer.x) < _SAME_COLUMN * outer.size]
+def _counting_columns(numbers: list[Line]) -> Iterator[list[Line]]:
+    """The numbers that stand over each other, from the top, if they count up in even steps."""
+    columns: list[list[Line]] = []
+    for number in sorted(numbers, key=lambda piece: piece.x):
+        if not columns or number.x - columns[-1][0].x >= _SAME_COLUMN * number.size:
+            columns.append([])
+        columns[-1].append(number)
+    for column in columns:
         column.sort(key=lambda piece: piece.top)
         steps = [int(b.text) - int(a.text) for a, b in pairwise(column)]
         if steps and steps[-1] != steps[0]:  # The page's own number may stand under them.
             del column[-1], steps[-1]
-        if len(column) >= _FEWEST and len(set(steps)) == 1 and steps[0] in _STEPS:
+        is_even = len(set(steps)) == 1 and steps[0] in _STEPS
+        if is_even and len(column) >= (_FEWEST if steps[0] < _SPARSE_STEP else _FEWEST_SPARSE):
             yield column
 
 

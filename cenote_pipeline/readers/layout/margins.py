@@ -30,6 +30,9 @@ _PAGE_NUMBER = re.compile(
     rf"|\d{{1,3}}(?: (?:/|of) \d+)?|{_ROMAN})"
     r"[-–—\]) ]*"
 )
+_COUNT = re.compile(r"[-–— ]*\d{1,4}[-–— ]*")
+_FACT = re.compile(r"\d(?:[ /()-]{0,2}\d){8,}|\d{6,}|[\w.-]{1,64}@[\w-]+\.\w+")
+"""The number of an account, a telephone or an order, or a mail address."""
 
 
 @dataclass(slots=True, eq=False)
@@ -67,12 +70,42 @@ def remove_running_text(pages: Sequence[PageLayout], body_size: float) -> None:
     for row in rows:
         if row.depth == 0 and row.in_margin and row.is_apart and row.size < _TITLE_SIZE * body_size:
             row.runs |= bool(_PAGE_NUMBER.fullmatch(row.text)) and not (row.is_last and count == 1)
+    _mark_page_numbers([r for r in rows if not r.at_top and r.depth == 0 and r.is_apart])
     _unmark_headers([r for r in rows if r.at_top and not is_slide(r.page, body_size)], body_size)
     _mark_same_place([row for row in rows if row.in_margin and row.is_apart])
-    for edge in edges:
-        if running := _running(edge):
-            page = running[0].page
-            page.remove({part for row in running for part in row.parts}.intersection(page.parts))
+    found = [running for edge in edges if (running := _running(edge))]
+    kept = _kept_once(found)
+    for running in found:
+        parts = {part for row in running if row not in kept for part in row.parts}
+        running[0].page.remove(parts.intersection(running[0].page.parts))
+
+
+def _kept_once(found: list[list[_Row]]) -> set[_Row]:
+    """A letterhead or a footer may be the only place that has an account or an order's number.
+
+    The first such header stays and the last such footer, where neither cuts a sentence.
+    """
+    kept: set[_Row] = set()
+    known: set[str] = set()
+    heads, feet = ([rows for rows in found if rows[0].at_top == side] for side in (True, False))
+    counts = Counter(fact for rows in found for row in rows for fact in _FACT.findall(row.text))
+    for rows in (*heads, *reversed(feet)):
+        facts = {fact for row in rows for fact in _FACT.findall(row.text) if counts[fact] > 1}
+        if facts - known:
+            known |= facts
+            kept.update(row for row in rows if not _PAGE_NUMBER.fullmatch(row.text))
+    for part in (part for row in kept for part in row.parts if isinstance(part, Line)):
+        part.plain = True
+    return kept
+
+
+def _mark_page_numbers(last_rows: list[_Row]) -> None:
+    """A number that follows the text, wherever that ends, and counts on from page to page."""
+    numbered = [row for row in last_rows if _COUNT.fullmatch(row.text)]
+    for a, b in pairwise(numbered):
+        first, second = (int(row.text.strip("-–— ")) - row.page.number for row in (a, b))
+        if first == second and b.page.number - a.page.number <= _FEW_PAGES and not a.is_last:
+            a.runs = b.runs = True
 
 
 def settle_asides(pages: Sequence[PageLayout]) -> None:

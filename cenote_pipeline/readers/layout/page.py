@@ -9,6 +9,8 @@ from statistics import median
 from cenote_pipeline.document.model import Reason
 from cenote_pipeline.document.tables import Cell
 
+BOLD = 2
+"""The `weight` of bold type. That of light type is -1, of regular 0 and of medium 1."""
 _SIDES = attrgetter("left", "top", "right", "bottom")
 
 
@@ -42,7 +44,8 @@ class Line(Box):
 
     `tabbed` says that it has a gap too wide for a space. `opens` says that a paragraph is known
     to start here. `plain` says that it is no heading, however it looks. `level` is set where the
-    file's outline names the line as a heading.
+    file's outline names the line as a heading. It is `in_doubt` where the layout was given up.
+    `rank` is its place in the order in which the file draws the pieces.
     """
 
     text: str
@@ -51,11 +54,14 @@ class Line(Box):
     italic: bool = False
     mono: bool = False
     color: str = ""
+    weight: int = 0
     tabbed: bool = False
     opens: bool = False
     plain: bool = False
     level: int = 0
     column: Box | None = None
+    in_doubt: bool = False
+    rank: int = 0
 
 
 @dataclass(slots=True, eq=False)
@@ -85,7 +91,8 @@ Part = Line | Table
 class PageLayout:
     """A page's lines and tables in reading order, and the text that was taken off it.
 
-    `asides` run at an angle to the rest: stamps, watermarks and the labels of axes.
+    `asides` run at an angle to the rest: stamps, watermarks and the labels of axes. `drawn` has
+    the words as they were before anything was made of them.
     """
 
     number: int
@@ -96,6 +103,7 @@ class PageLayout:
     removed: list[tuple[str, Reason]] = field(default_factory=list)
     ocr_confidence: float | None = None
     has_pictures: bool = False
+    drawn: str = ""
 
     @property
     def lines(self) -> list[Line]:

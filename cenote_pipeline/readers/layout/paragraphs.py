@@ -19,7 +19,8 @@ _RAGGED = 0.08  # of the column's width
 _NEARLY_ALL, _LINES_WITH_SIGNS = 0.8, 0.2  # of the lines
 _SIGN = re.compile(r"[•●○◦▪■□▫‣⁃∙·➢➤►▶✓✔❖◆◇・\ue000-\uf8ff]")
 """A bullet that, unlike a dash or a star, does not begin lines of code."""
-_BULLET = re.compile(rf"({_SIGN.pattern} ?|[-–*] )(?=\S)")
+# Beside another box or a tick, it is a choice.
+_BULLET = re.compile(rf"({_SIGN.pattern}(?!.*[□☐☑☒√✓✔]) ?|[-–*] )(?=\S)")
 _ORDINAL = re.compile(r"(\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})\)|(?:\d{1,3}|[a-z]|[ivx]{2,4})\.) +")
 _CLAUSE = re.compile(r"\d{1,2}(\.\d{1,2})+\.? +[^\W\d]")
 
@@ -137,6 +138,9 @@ def _goes_on(paragraph: Paragraph, line: Line, leading: float) -> bool:
         is_bullet = marker == "-" and line.text[0] not in "-–"
         return runs_on and not is_bullet and not (paragraph.kind == "item" and is_hanging)
     if not line.bold and line.text[0].isupper() and all(above.bold for above in paragraph.lines):
+        return False
+    is_lighter = all(above.weight > line.weight for above in paragraph.lines)
+    if is_lighter and line.text[0].isupper() and not is_full(last, line):
         return False
     if last.bold != line.bold or last.color != line.color or _CLAUSE.match(line.text):
         return runs_on or (line.text[0].islower() and not SENTENCE_END.search(last.text))

@@ -79,7 +79,9 @@ def as_line(row: Sequence[Line]) -> Line:
         italic=all(piece.italic for piece in worded),
         mono=mono,
         color=main.color,
+        weight=min(piece.weight for piece in worded),
         tabbed=any(b.left - a.right > 2 * main.size for a, b in pairwise(row)),
+        in_doubt=any(piece.in_doubt for piece in row),
     )
 
 

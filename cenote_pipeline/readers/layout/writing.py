@@ -32,7 +32,8 @@ class Writer:
         self._indents: list[float] = []
 
     def write(self, page: PageLayout, passages: Sequence[Passage]) -> None:
-        self.builder.page(page.number, page.ocr_confidence)
+        in_doubt = any(line.in_doubt for line in page.lines)
+        self.builder.page(page.number, page.ocr_confidence, in_doubt=in_doubt)
         for text, reason in page.removed:
             self.builder.remove(text, reason)
         for passage in passages:
@@ -53,7 +54,8 @@ class Writer:
             self.builder.extend(text, joint)
         elif paragraph.level:
             self._indents = []
-            self.builder.heading(text, paragraph.level)
+            marker, title = split_marker(text)
+            self.builder.heading(title if marker == "-" else text, paragraph.level)
         elif paragraph.kind == "item":
             marker, text = split_marker(text)
             self.builder.list_item(text, marker or "-", self._depth(paragraph.lines[0]))
@@ -69,7 +71,11 @@ class Writer:
     def _write_table(self, table: Table) -> None:
         rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
         self.builder.table(
-            rows, table.header_rows, continues=table.continues, in_doubt=table.in_doubt
+            rows,
+            table.header_rows,
+            is_printed=True,
+            continues=table.continues,
+            in_doubt=table.in_doubt,
         )
 
     def _unwrap(self, cell: Cell) -> Cell:

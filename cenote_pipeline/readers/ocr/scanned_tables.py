@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 
 from PIL import Image
 
 from cenote_pipeline.readers.layout.arrangement import sure_tables
+from cenote_pipeline.readers.layout.evidence import Evidence
 from cenote_pipeline.readers.layout.page import Box, Line, Part, Table
-from cenote_pipeline.readers.layout.tables.aligned import find_aligned
+from cenote_pipeline.readers.layout.rows import in_rows
 from cenote_pipeline.readers.layout.tables.entries import kind_of
+from cenote_pipeline.readers.layout.tables.words import find_word_tables
 from cenote_pipeline.readers.ocr.exponents import lower_exponents
 from cenote_pipeline.readers.ocr.hocr import Reading, in_pieces
 from cenote_pipeline.readers.ocr.ruling import without_rules
@@ -41,7 +43,8 @@ def read_tables(
         return readings, []
     lower_exponents(clean, dpi, (word for reading in readings for word in reading.words))
     second = _in_cells(read_across(clean), rules)
-    found, _ = sure_tables([piece for reading in second for piece in reading.pieces], rules, ())
+    cells = [piece for reading in second for piece in reading.pieces]
+    found, _ = sure_tables(cells, rules, (), Evidence([]))  # A scan has no order of its own.
     tables = [t for t in found if _length(t.pieces) >= _LEAST_KEPT * _length(_within(t, pieces))]
     for table in tables:
         own = [
@@ -94,7 +97,7 @@ def with_tables(readings: Sequence[Reading], tables: list[Table]) -> list[Part]:
     """The lines in their order, with a table in place of its lines. Tables of words are added."""
     table_of = {piece: table for table in tables for piece in table.pieces}
     loose = [piece for reading in readings for piece in reading.pieces if piece not in table_of]
-    for table in filter(_is_terse, find_aligned(loose)):
+    for table in filter(_is_terse, find_word_tables(list(chain(*in_rows(loose))), ())):
         table_of |= dict.fromkeys(table.pieces, table)
     parts: dict[Part, None] = {}
     for reading in readings:

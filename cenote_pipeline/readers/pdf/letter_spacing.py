@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from cenote_pipeline.readers.pdf.words import Word
 
 _SINGLE_LETTERS = re.compile(r" [^\W\d_] [^\W\d_](?!\S)")
+_NUMBER = re.compile(r"\(?\d+[a-z]?\)")  # of an item
 _VOWEL = re.compile(r"(?i)[aeiouyà-æè-ïò-öù-ýаеиоуыэюяαεηιουω]")
 _FEWEST_LETTERS, _LONGEST_PART = 3, 2
 _SINGLES = 0.7  # of the parts; kerning keeps some pairs together
@@ -33,7 +34,7 @@ def _lines(words: list[Word]) -> Iterator[list[Word]]:
         size = before.type.size
         is_level = abs(word.baseline - before.baseline) < _LEVEL * size
         is_next = is_level and -size < word.left - before.right < _WIDEST_SPACE * size
-        if not is_next or word.type != before.type:
+        if not is_next or word.type != before.type or _NUMBER.fullmatch(before.text):
             yield line
             line = []
         line.append(word)

@@ -12,6 +12,7 @@ from pypdfium2 import raw
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.layout.page import Box, PageLayout, around, usual_size
+from cenote_pipeline.readers.layout.scripts import bare
 from cenote_pipeline.readers.layout.slides import is_slide
 from cenote_pipeline.readers.ocr.pictures import MOST_PIXELS, check_pixels, looks_like_paper
 from cenote_pipeline.readers.ocr.recognition import recognize
@@ -107,7 +108,8 @@ def _length(page: PageLayout) -> int:
 def _has_usable_text(page: PageLayout) -> bool:
     # A stamp, a page number or a scanner's signature may be the only text on a scan.
     top, bottom = _MARGIN * page.height, (1 - _MARGIN) * page.height
-    lengths = (len(part.text) for part in page.parts if part.bottom > top and part.top < bottom)
+    inner = (part for part in page.parts if part.bottom > top and part.top < bottom)
+    lengths = (len(bare(part.text)) for part in inner)
     return any(total > _LONGEST_STAMP for total in accumulate(lengths)) and not _is_garbled(page)
 
 
@@ -120,7 +122,7 @@ def _needs_ocr(source: pdfium.PdfPage, page: PageLayout, settings: Settings) -> 
     for image in _images(source) if share > _LARGE_PICTURE else ():
         width, height = image.get_px_size()
         check_pixels(width, height, settings)
-    if page.parts:
+    if any(bare(part.text) for part in page.parts):
         return share > _LARGE_PICTURE and _shows_paper(source, page)
     # Letters that were turned into outlines are many objects, and a logo or a rule is few.
     has_outlines = len(list(islice(source.get_objects(), _FEWEST_OUTLINES))) == _FEWEST_OUTLINES

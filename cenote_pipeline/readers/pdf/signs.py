@@ -27,6 +27,7 @@ _MOST_SEGMENTS = 120  # of a box with round corners, drawn inside and outside
 _SEGMENTS_OF_A_RING = 12
 _LIGHT = 225  # shades of 255
 _TICKS = frozenset("xX×✓✔✗✘●■\uf0fc\uf0fb")
+_BOXES = "☐☑☒"
 _RINGS = {"○": "☐", "◉": "☒"}
 
 
@@ -74,17 +75,26 @@ def with_drawn_signs(
 
 
 def with_bullets_attached(pieces: list[Line]) -> list[Line]:
-    """Each bullet joins its item, so that the bullets of a list do not pass for a column."""
+    """Each bullet and check box joins its item, so that they do not pass for a column."""
     bullets = [
         p
         for p in pieces
-        if len(p.text) == 1 and p.text not in "-–*✓✔" and split_marker(f"{p.text} x")[0]
+        if len(p.text) == 1
+        and p.text not in "-–*✓✔"
+        and (p.text in _BOXES or split_marker(f"{p.text} x")[0])
     ]
     texts, attached = _Rows(pieces if bullets else []), set()
     for bullet in bullets:
         level = texts.between(bullet.top, bullet.bottom)
         item = min((p for p in level if p.left > bullet.x), key=attrgetter("left"), default=None)
-        if item and len(item.text) > 1 and item.left - bullet.right < _FURTHEST_ITEM * item.size:
+        if not item or len(item.text) == 1:
+            continue
+        gap = item.left - bullet.right
+        # In `Yes ☒   No ☐`, a box is nearer to the word before it.
+        is_taken = bullet.text in _BOXES and any(
+            0 <= bullet.x - p.right < gap + bullet.width / 2 for p in level
+        )
+        if gap < _FURTHEST_ITEM * item.size and not is_taken:
             item.left, item.text = bullet.left, f"{bullet.text} {item.text}"
             attached.add(bullet)
     return [piece for piece in pieces if piece not in attached]

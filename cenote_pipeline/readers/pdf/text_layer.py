@@ -11,6 +11,7 @@ from pypdfium2 import raw
 
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.layout.arrangement import arrange, sure_tables
+from cenote_pipeline.readers.layout.evidence import Evidence
 from cenote_pipeline.readers.layout.line_numbers import line_numbers
 from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
 from cenote_pipeline.readers.layout.scripts import RIGHT_TO_LEFT
@@ -159,8 +160,10 @@ def _main_angle(words: list[Word], upright: int) -> int:
 
 def _arranged(loose: Loose) -> PageLayout:
     page, rules, names = loose.page, (loose.rules, loose.shade_edges), loose.stand_ins
+    page.drawn = " ".join(p.text for own in (loose.pieces, *loose.turned.values()) for p in own)
     if names:
-        tables, _ = sure_tables([*loose.pieces, *names], *rules)
+        pieces = [*loose.pieces, *names]
+        tables, _ = sure_tables(pieces, *rules, Evidence([]))
         names = {own: names[own] for own in names if any(own in table.pieces for table in tables)}
     if loose.pieces:
         page.parts = arrange([*loose.pieces, *names], *rules, page.height)

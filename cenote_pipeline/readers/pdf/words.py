@@ -4,7 +4,7 @@ import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import pairwise, repeat
 from operator import attrgetter
 from typing import Any
 
@@ -17,11 +17,13 @@ from cenote_pipeline.readers.pdf import calls
 from cenote_pipeline.readers.pdf.calls import ask
 from cenote_pipeline.readers.pdf.fonts import Type, Types
 from cenote_pipeline.readers.pdf.frames import Frame, Sides
+from cenote_pipeline.readers.pdf.symbols import IN_SYMBOL
 
 # PDFium marks a hyphen at the end of a line, and puts no break after it.
 _HYPHEN_MARKS = "\x02\ufffe"
 _BLANKS = " \t\r\n\xa0\x00\u2002-\u200b\u3000"
 _WORD = re.compile(rf"\.(?: \.){{3,}}|[^{_BLANKS}{_HYPHEN_MARKS}]+-?[{_HYPHEN_MARKS}]?")
+_MAY_BE_SYMBOL = re.compile(r"(?<=\S)[£¥³¹´»\uf020-\uf0ff](?=\S)")
 _WIDEST_LETTER = 1.5  # ems, like the next line
 _LEAST_DROP, _MOST_DROP = 0.4, 1.3  # from letter to letter, where they run down the page
 _SMALLEST_TRUE_SIZE = 2  # points
@@ -62,6 +64,8 @@ class Letters:
         """The words within the page's edges, in the order in which they are drawn."""
         words: list[Word] = []
         spans = list(map(re.Match.span, _WORD.finditer(self.text)))
+        if _MAY_BE_SYMBOL.search(self.text):
+            spans = [part for span in spans for part in _around_signs(self.text, *span)]
         while spans:
             spans = self._measure(spans, words)
         words.sort(key=attrgetter("start"))
@@ -125,10 +129,11 @@ class Letters:
                         frame.point(x, y + kind.size),
                         frame.point(x, bottom)[0],
                     )
-                elif not is_whole or (last_run and types[last_run] != kind):
+                elif not is_whole or kind.symbol or (last_run and types[last_run] != kind):
                     halves += [(start, (start + end) // 2), ((start + end) // 2, end)]
                     continue
             if right >= 0 and left <= frame.width and 0 <= baseline <= frame.height + size:
+                text = text.translate(IN_SYMBOL) if kind.symbol else text
                 text = text[:-1] + "-" if text[-1] in _HYPHEN_MARKS else text
                 right, x, y = (
                     right if right > left else left,
@@ -144,6 +149,12 @@ class Letters:
         if angle not in self._frames:
             self._frames[angle] = Frame(self._page, angle)
         return self._frames[angle]
+
+
+def _around_signs(text: str, start: int, end: int) -> Iterator[_Span]:
+    """The font is asked only at a word's ends, so what may be Symbol's `≤` is a word by itself."""
+    signs = [at for sign in _MAY_BE_SYMBOL.finditer(text, start, end) for at in sign.span()]
+    return pairwise(sorted({start, *signs, end}))
 
 
 def _runs_down(text: str, kind: Type, drop: float) -> bool:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
+from math import inf
 from operator import attrgetter
 
 from cenote_pipeline.document.figures import is_figure
@@ -51,12 +52,38 @@ def split_slabs(slabs: list[Row]) -> list[Row]:
     """The rows in the slabs between rules: some tables rule every row, some only the header."""
     rows = []
     for index, slab in enumerate(slabs):
+        if index and (drawn := _rows_as_drawn(slab)):
+            rows += drawn
+            continue
         inner = split_rows(slab) if index or len(slabs) == 1 else [slab]
         whole = sum(bool(row[0]) and sum(map(bool, row)) > 1 for row in inner)
         has_figures = any(_stack_figures(a, b) for a, b in pairwise(inner))
         is_many = whole > 1 and (has_figures or (len(slabs) <= 2 and whole > 2))
         rows += inner if is_many else [slab]
     return rows
+
+
+def _rows_as_drawn(slab: Row) -> list[Row]:
+    """A row ends where the file goes back to an earlier column, below all that it has drawn.
+
+    Nothing where that shows no rows: the file may draw wrapped cells line by line.
+    """
+    places = {piece: index for index, cell in enumerate(slab) for piece in cell}
+    if len(places) < sum(map(len, slab)):
+        return []  # A cell spans columns.
+    rows: list[Row] = []
+    column, bottom, draws_cells = len(slab), -inf, False
+    for piece in sorted(places, key=attrgetter("rank")):
+        if places[piece] < column and piece.y > bottom:
+            rows.append([[] for _ in slab])
+        elif places[piece] > column:
+            draws_cells |= rows[-1][column][-1].top > piece.y
+        column, bottom = places[piece], max(bottom, piece.bottom)
+        rows[-1][column].append(piece)
+    are_whole = all(row[0] and sum(map(bool, row)) > 1 for row in rows)
+    if len(rows) < 2 or not are_whole or merges_figures(rows):
+        return []
+    return rows if draws_cells or not any(row[0][0].text[0].islower() for row in rows[1:]) else []
 
 
 def split_rows(slab: Row) -> list[Row]:

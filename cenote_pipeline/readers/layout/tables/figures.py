@@ -12,7 +12,7 @@ from statistics import median_low
 
 from cenote_pipeline.document.figures import CURRENCY
 from cenote_pipeline.readers.layout.page import Box, Line, Table
-from cenote_pipeline.readers.layout.scripts import LEADER, RIGHT_TO_LEFT, bare, is_right_to_left
+from cenote_pipeline.readers.layout.scripts import LEADER, RIGHT_TO_LEFT, is_right_to_left
 from cenote_pipeline.readers.layout.tables.assembly import assemble
 from cenote_pipeline.readers.layout.tables.beside import divide, page_border, table_border
 from cenote_pipeline.readers.layout.tables.body import Body, Cells
@@ -51,13 +51,8 @@ def find_figure_tables(pieces: Sequence[Line], rules: Sequence[Box]) -> Iterator
         elif (start := start_of_run(strips)) is not None:
             table, rest = _table_from(strips, start, levels)
             regions += rest
-            if table and _is_complete(table):
+            if table:
                 yield table
-
-
-def _is_complete(table: Table) -> bool:
-    """A table takes whole pieces, so one that was parted must not reach out of it."""
-    return len(bare(table.text)) >= len(bare("".join(piece.text for piece in table.pieces)))
 
 
 def _near_figures(pieces: Sequence[Line]) -> list[Line]:

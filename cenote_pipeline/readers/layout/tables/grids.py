@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise, product
 
-from cenote_pipeline.readers.layout.page import Box, Line, Table, around
+from cenote_pipeline.readers.layout.page import Box, Line, Table, around, usual_size
 from cenote_pipeline.readers.layout.rows import in_rows
 from cenote_pipeline.readers.layout.tables.cells import (
     MARKER,
@@ -23,6 +23,7 @@ _NEAR = 3.0
 _NAMES_ABOVE = 2  # in ems, from the frame to the middle of a line over it
 _TOP = 130  # in points: a table that starts higher may go on from the page before
 _RUNNING_PIECES = 5  # fewer above it are a running header
+_TITLE_SIZE = 1.3  # times the size of the table's type
 _MOST_RULES = 1500  # More make a drawing, and comparing them all would be slow.
 
 
@@ -42,7 +43,7 @@ def find_grids(
         wholes = {part: piece for piece in inside for part in _cut_at_rules(piece, down)}
         xs = sorted([*xs, *(unruled := list(_unruled_borders(list(wholes), xs)))])
         slabs = _without_empty(_fill(list(wholes), xs, ys, across, down))
-        while slabs and all(cell is slabs[0][0] for cell in slabs[0]):
+        while slabs and _is_title(slabs, usual_size(inside)):
             del slabs[0]  # A title across the top is no header, and stays ordinary text.
         is_topmost = (
             frame.top < _TOP and sum(p.bottom < frame.top for p in pieces) < _RUNNING_PIECES
@@ -54,10 +55,16 @@ def find_grids(
             is_whole &= is_topmost and len(rows) > 2
         elif is_whole and not has_marked_head(rows):
             rows = [*_names_above(pieces, frame, rows), *rows]
-        cells = {id(cell): cell for row in rows for cell in row}.values()
         table = make_table(rows, shades=shades)
-        if sum(map(len, cells)) == len(table.pieces):  # Else a missing rule has doubled some text.
-            yield replace(table, pieces=frozenset(wholes.get(p, p) for p in table.pieces)), is_whole
+        yield replace(table, pieces=frozenset(wholes.get(p, p) for p in table.pieces)), is_whole
+
+
+def _is_title(slabs: list[Row], size: float) -> bool:
+    slab = slabs[0]
+    reaches_down = any(a is b for below in slabs[1:2] for a, b in zip(slab, below, strict=True))
+    is_large = all(piece.size > _TITLE_SIZE * size for cell in slab for piece in cell)
+    is_wide = any(a is b for a, b in pairwise(slab))
+    return (is_large and is_wide and not reaches_down) or all(cell is slab[0] for cell in slab)
 
 
 def _has_figures(row: Row) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from cenote_pipeline.document.tables.wording import is_only_unit
+from cenote_pipeline.readers.layout.scripts import CAPTION
 from cenote_pipeline.readers.layout.tables.entries import LEADING, Entry, Strip, overlap
 from cenote_pipeline.readers.layout.tables.places import (
     Column,
@@ -28,7 +29,7 @@ def header_lines(
 
     Those between the two are rows: a section's name, a unit, or the start of a long label.
     """
-    end = len(strips) - 1
+    end, least = len(strips) - 1, _after_caption(strips, rules)
     while end and not _ends_header(strips[:end], columns):
         is_outside = _is_outside(
             strips[end - 1], strips[end], columns, row_space + _WIDEST_SPACE_UNDER
@@ -37,9 +38,11 @@ def header_lines(
             return range(0)
         end -= 1
     top = start = end
-    while start and end - start < _MOST_LINES:
+    while start > least and end - start < _MOST_LINES:
         strip, below = strips[start - 1], strips[start]
-        widest = row_space + (_WIDEST_SPACE_WITHIN if start < end else _WIDEST_SPACE_UNDER)
+        # A name over its own rule may stand as far up as a header does over its rows.
+        is_loose = start == end or any(r.left > columns[0].x for r in rules.between(strip, below))
+        widest = row_space + (_WIDEST_SPACE_UNDER if is_loose else _WIDEST_SPACE_WITHIN)
         if _is_outside(strip, below, columns, widest) or _is_title(strip, below, columns, rules):
             break
         if start < end and _is_row_of_words(strips[start - 1 : start + 2], columns, rules):
@@ -54,6 +57,18 @@ def header_lines(
     while top < end < len(strips) - 1 and _goes_on(strips[end - 1 : end + 2], rules):
         end += 1
     return range(top, end)
+
+
+def _after_caption(strips: Sequence[Strip], rules: Rules) -> int:
+    """The strip after "Table 4" and the lines over which its title wraps; 0 if there is none."""
+    near = range(max(0, len(strips) - 2 * _MOST_LINES), len(strips) - 1)
+    at = max((i + 1 for i in near if CAPTION.match(strips[i].entries[0].text)), default=0)
+    while 0 < at < len(strips) - 1 and len(strips[at].entries) == 1:
+        above, strip = strips[at - 1 : at + 1]
+        if strip.space_under(above) > LEADING or rules.between(above, strip):
+            break
+        at += 1
+    return at
 
 
 def _is_over_figures(strip: Strip, columns: list[Column]) -> bool:

@@ -82,12 +82,18 @@ def _stand_out(stacks: list[list[Name]], columns: list[Column], rules_under: lis
 
 
 def could_be_a_row(stacks: list[list[Name]], rows: list[Cells], is_ruled_off: bool) -> bool:
-    """Whether a plain label and phrase stand over more such lines, as in a list of fees."""
-    if len(stacks) != 2 or not all(stacks) or is_ruled_off:
+    """Whether the names are set as the rows under them are: a label, and a phrase for its value."""
+    if (
+        any(len(stack) != 1 for stack in stacks)
+        or not rows
+        or not all(place in rows[0] for place in (0, 1))
+    ):
         return False
-    name = stacks[1][-1].entries[-1]
-    has_words = any(row[1][0].kind == "words" for row in rows if 1 in row)
-    return has_words and not name.bold and not name.has_year
+    label, name = stacks[0][-1].entries[-1], stacks[1][-1].entries[-1]
+    if name.bold or name.has_year:
+        return False
+    has_side_names = label.bold and rows[0][0][0].bold and not rows[0][1][0].bold
+    return has_side_names or (len(stacks) == 2 and not is_ruled_off)
 
 
 class _Line:
@@ -110,7 +116,7 @@ class _Line:
         met = touched(entry, self._columns)
         if (
             len(met) < 2
-            or any(self._below[i] for i in met)
+            or (any(self._below[i] for i in met) and not entry.text[0].islower())
             or entry.right < self._columns[met[-1]].x
         ):
             return [entry]
