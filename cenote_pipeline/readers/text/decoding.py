@@ -19,6 +19,10 @@ _ENCODINGS = (
 _ASCII = bytes(range(0x80))
 _UTF8_RUN = re.compile("[^\ufffd]{24}")
 """So many characters beyond ASCII in a row are valid UTF-8 in no other encoding by chance."""
+_SIGN = re.compile(
+    r"[£€¥§±×½¼¾©•·«“‘](?![^\W\d])|(?<![^\W\d])[«“‘]|[»”®™](?!\w)|(?<=[\d ])[°µ]|(?<=m)[²³]|[’–—…]"
+)
+"""A sign of Windows-1252 in a place where it makes sense."""
 _FEW_LOST = 3
 """Characters that any text may lose."""
 _MOST_LOST = 0.01
@@ -61,6 +65,9 @@ def _refuse_garbled(data: bytes, text: str, encoding: str) -> None:
             raise ReadError("corrupt", f"{cause} Save it as UTF-8.")
     if encoding.startswith("utf"):
         return
+    if _has_garbled_signs(data, encoding):
+        cause = f"Its signs, such as those of currencies, would be garbled as {encoding}."
+        raise ReadError("corrupt", f"{cause} It seems to be Windows-1252. Save it as UTF-8.")
     as_utf8 = data.decode(errors="replace")
     if not _is_mostly_utf8(as_utf8) and not _UTF8_RUN.search(_beyond_ascii(as_utf8)):
         return
@@ -73,6 +80,15 @@ def _refuse_garbled(data: bytes, text: str, encoding: str) -> None:
                 f"It is UTF-8 with bytes of another encoding, first in line {number}, and would "
                 f"be garbled as {encoding}. Type those characters again, and save it as UTF-8.",
             )
+
+
+def _has_garbled_signs(data: bytes, encoding: str) -> bool:
+    """A guess goes by letters. It can make `Ł10` of a text that has only signs, such as `£10`."""
+    high = [bytes([byte]) for byte in set(data.translate(None, _ASCII))]
+    changed = {
+        own for b in high if (own := b.decode("cp1252", "replace")) != b.decode(encoding, "replace")
+    }
+    return bool(changed) and changed.isdisjoint(_SIGN.sub("", data.decode("cp1252", "replace")))
 
 
 def _is_mostly_utf8(as_utf8: str) -> bool:

@@ -54,6 +54,19 @@ def test_a_passage_of_utf8_in_a_legacy_text_is_not_published_garbled():
         read("notes.txt", RUSSIAN.encode("cp1251") * 9 + RUSSIAN.encode())
 
 
+@pytest.mark.parametrize(
+    "text", ["Quay,Fee\nNorth,£12\nSouth,£7\n", "deck;40 m²\n", "It’s 9°C. © Port"]
+)
+def test_signs_are_not_published_as_another_code_pages_letters(text):
+    with pytest.raises(ReadError, match="garbled as iso8859-2"):
+        decode(text.encode("cp1252"), "iso8859-2", checked=True)
+    assert decode(text.encode("cp1252"), "cp1252", checked=True) == text
+
+
+def test_letters_that_share_their_bytes_with_signs_are_read():
+    assert decode("Łukasz był".encode("cp1250"), "cp1250", checked=True) == "Łukasz był"
+
+
 def test_a_text_whose_letters_cleaning_brings_back_is_read():
     data = GERMAN.encode() * 3 + b"It\x92s done.\n"
     assert clean_text(decode(data, "cp1252", checked=True)) == GERMAN * 3 + "It’s done.\n"
