@@ -12,8 +12,8 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.settings import Settings
 
-_FOLD = re.compile(r"\r?\n[ \t]")
-_LINE = re.compile(r'(?m)^([\w-]++)((?:"[^"\n]*+"|[^":\n])*+):(.*?)\r*$')
+_BREAK, _FOLD = re.compile(r"\r+\n?"), re.compile(r"\n[ \t]")
+_LINE = re.compile(r'(?m)^([\w-]++)((?:"[^"\n]*+"|[^":\n])*+):(.*)')
 _PARAMETER = re.compile(r';([\w-]++)=(?:"([^"]*+)"|([^;]*+))')
 _ESCAPE = re.compile(r"\\(.)")
 _MOMENT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
@@ -56,7 +56,7 @@ def write_invitation(
 def _entries(text: str) -> Iterator[_Entry]:
     """Without what is nested in them, such as reminders."""
     open_parts: list[_Entry] = []
-    for name, stated, value in _LINE.findall(_FOLD.sub("", text)):
+    for name, stated, value in _LINE.findall(_FOLD.sub("", _BREAK.sub("\n", text))):
         if (name := name.upper()) == "BEGIN":
             open_parts.append(defaultdict(list))
         elif name == "END" and open_parts:

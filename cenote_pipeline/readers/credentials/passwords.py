@@ -47,7 +47,7 @@ _ASSIGNED = re.compile(
 )
 _OF_NO_LOCK = re.compile(
     r"(?i)(?:next|page|continuation|sync|public|primary|foreign|sort|partition|cache|row|object"
-    r"|issue|project|s3|idempotency|change|publickey|client(?=.?token)).?(?:token|key)\Z"
+    r"|issue|project|s3|idempotency|request|change|publickey|client(?=.?token)).?(?:token|key)\Z"
 )
 _STAND_IN = re.compile(
     r"(?i)^[$%<{\[(*!@/.~]\W|^\$[a-z_]+$|^[<{\[(/]|^%.*%$|[{(].*[)}]|\.\.\.|…|://|^arn:"

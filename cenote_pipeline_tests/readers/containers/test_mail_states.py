@@ -118,6 +118,7 @@ def test_an_invitation_gives_its_time_its_place_and_its_words_once():
     part = b"Content-Type: text/calendar\n\n" + EVENT
     alone = f"Berths\n\n{FACTS}\n\nBring ropes, please."
     assert read(HEAD + part, "eml")[0].content == read(EVENT, "")[0].content == alone
+    assert read(EVENT.replace(b"\r\n", b"\r"), "")[0].content == alone
     both = multipart(b"alternative", b"\nBring ropes, please.", part)
     assert read(HEAD + both, "eml")[0].content == f"Berths\n\nBring ropes, please.\n\n{FACTS}"
 
