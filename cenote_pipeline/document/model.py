@@ -75,6 +75,7 @@ class Document:
 
     `type_reason` says in words why it has its `content_type`, and `type_confidence` how surely.
     `ocr_confidence` is private: that of an Office file's pictures. A scan has one for each page.
+    So is `encoding_in_doubt`, which says that its code page was guessed from few letters.
     """
 
     id: str
@@ -94,6 +95,7 @@ class Document:
     created: datetime | None = None
     modified: datetime | None = None
     ocr_confidence: float | None = None
+    encoding_in_doubt: bool = False
 
     def page_at(self, offset: int) -> Page | None:
         """The page that holds the character at `offset`; None for a format without pages."""

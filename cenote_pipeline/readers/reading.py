@@ -19,7 +19,7 @@ from cenote_pipeline.readers.language import detect_language
 from cenote_pipeline.readers.names import OF_PASSWORDS
 from cenote_pipeline.readers.paged import GetPages, SetAside, every_page, read_paged
 from cenote_pipeline.readers.sniffing import sniff, sniff_table, sniff_text
-from cenote_pipeline.readers.text.decoding import decode
+from cenote_pipeline.readers.text.decoding import decode, is_weak_guess
 from cenote_pipeline.readers.text.detection import Detection, detect_with_reason
 from cenote_pipeline.readers.title import title_of
 from cenote_pipeline.settings import Settings
@@ -91,6 +91,8 @@ def _read(
         else:
             document = reader.read(content, settings)
         document = without_credentials(document, is_named_so=claimed.endswith(OF_PASSWORDS))
+    if isinstance(content, str) and is_weak_guess(data, content):
+        document = replace(document, encoding_in_doubt=True)
     return _described(document, found), reader
 
 

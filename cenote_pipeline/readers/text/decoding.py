@@ -23,6 +23,11 @@ _SIGN = re.compile(
     r"[£€¥§±×½¼¾©•·«“‘](?![^\W\d])|(?<![^\W\d])[«“‘]|[»”®™](?!\w)|(?<=[\d ])[°µ]|(?<=m)[²³]|[’–—…]"
 )
 """A sign of Windows-1252 in a place where it makes sense."""
+_DECLARATION = re.compile(rb"(?i)(?:charset|encoding) ?=")
+_PROLOGUE = 2048
+"""Bytes in which HTML or XML declares its encoding."""
+_ENOUGH_LETTERS = 4
+"""Different characters beyond ASCII. Fewer often make sense in more than one code page."""
 _FEW_LOST = 3
 """Characters that any text may lose."""
 _MOST_LOST = 0.01
@@ -55,6 +60,13 @@ def encoding_of(data: bytes) -> str | None:
         prefer_superset=True,
         compat_names=False,
     )["encoding"]
+
+
+def is_weak_guess(data: bytes, text: str) -> bool:
+    """Whether the text has one byte a letter, and too few of those say which code page it is in."""
+    if text.isascii() or len(text) != len(data) or _DECLARATION.search(data, 0, _PROLOGUE):
+        return False
+    return len(set(data.translate(None, _ASCII))) < _ENOUGH_LETTERS
 
 
 def _refuse_garbled(data: bytes, text: str, encoding: str) -> None:

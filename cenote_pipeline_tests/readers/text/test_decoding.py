@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from cenote_pipeline import ReadError
+from cenote_pipeline import ReadError, chunk_file
 from cenote_pipeline.document.cleaning import clean_text
 from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline_tests.readers.named import read
@@ -61,6 +61,19 @@ def test_signs_are_not_published_as_another_code_pages_letters(text):
     with pytest.raises(ReadError, match="garbled as iso8859-2"):
         decode(text.encode("cp1252"), "iso8859-2", checked=True)
     assert decode(text.encode("cp1252"), "cp1252", checked=True) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "doubt"),
+    [
+        ("We met at the café.".encode("cp1252"), "encoding"),
+        ("We met at the café.".encode(), None),
+        (RUSSIAN.encode("cp1251"), None),
+    ],
+)
+def test_a_chunk_says_so_where_its_code_page_was_guessed_from_few_letters(tmp_path, data, doubt):
+    (file := tmp_path / "a.txt").write_bytes(data)
+    assert [chunk.metadata.get("doubt") for chunk in chunk_file(file)] == [doubt]
 
 
 def test_letters_that_share_their_bytes_with_signs_are_read():
