@@ -41,6 +41,8 @@ class Text:
     page: int = 0
     rests: tuple[int, ...] = ()
     language: str = ""
+    may_be_item: bool = False
+    """It has a heading's level, but looks like any item of a list."""
 
     @property
     def marked(self) -> str:
@@ -150,6 +152,7 @@ def outlined(items: Sequence[Item]) -> list[Item]:
     """A document's items with its title above its headings, or bold lines for lack of headings."""
     texts = [item for item in items if isinstance(item, Text) and item.text.strip()]
     _unmark_typewriter_text(items)
+    _unmark_lists(texts)
     if not any(text.heading for text in texts):
         _promote_bold_lines(texts)
     result: list[Item] = []
@@ -161,6 +164,23 @@ def outlined(items: Sequence[Item]) -> list[Item]:
             item = replace(item, heading=item.heading + shift)
         result.append(item)
     return result
+
+
+def _unmark_lists(texts: list[Text]) -> None:
+    """An outline level makes no heading of a bullet, or of an item right beside the next."""
+    for depth, run in groupby(texts, lambda text: text.depth):
+        items = list(run) if depth else []
+        plain = [
+            item
+            for item in items
+            if not item.is_bold
+            and (item.marker == "-" or item.text.rstrip().endswith(_SENTENCE_ENDS))
+        ]
+        for item in items:
+            if item.may_be_item and (len(items) > 1 or plain):
+                item.heading = 0
+        for item in plain if len(items) > 1 and len(plain) == len(items) else ():
+            item.heading = 0
 
 
 def _unmark_typewriter_text(items: Sequence[Item]) -> None:

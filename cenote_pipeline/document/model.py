@@ -49,11 +49,15 @@ class Block(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Page(Struct, frozen=True, array_like=True, gc=False):
-    """A page, slide or sheet, from 1, whose text begins at `start` in `Document.content`."""
+    """A page, slide or sheet, from 1, whose text begins at `start` in `Document.content`.
+
+    It is `in_doubt` if the reader gave up the layout of some part, which then reads as it is drawn.
+    """
 
     number: int
     start: int
     ocr_confidence: float | None = None
+    in_doubt: bool = False
 
 
 class Removal(Struct, frozen=True, array_like=True, gc=False):
@@ -71,6 +75,7 @@ class Document:
 
     `type_reason` says in words why it has its `content_type`, and `type_confidence` how surely.
     `ocr_confidence` is private: that of an Office file's pictures. A scan has one for each page.
+    So is `encoding_in_doubt`, which says that its code page was guessed from few letters.
     """
 
     id: str
@@ -90,6 +95,7 @@ class Document:
     created: datetime | None = None
     modified: datetime | None = None
     ocr_confidence: float | None = None
+    encoding_in_doubt: bool = False
 
     def page_at(self, offset: int) -> Page | None:
         """The page that holds the character at `offset`; None for a format without pages."""

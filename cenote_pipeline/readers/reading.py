@@ -11,12 +11,15 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError, unexpected
 from cenote_pipeline.readers.budget import shared_budget
 from cenote_pipeline.readers.containers.member import ARCHIVES, Member
+from cenote_pipeline.readers.credentials import without_credentials
 from cenote_pipeline.readers.damage import PASSED_ON, corrupt
 from cenote_pipeline.readers.formats import READERS, Reader
+from cenote_pipeline.readers.hidden import RECORD
 from cenote_pipeline.readers.language import detect_language
+from cenote_pipeline.readers.names import OF_PASSWORDS
 from cenote_pipeline.readers.paged import GetPages, SetAside, every_page, read_paged
 from cenote_pipeline.readers.sniffing import sniff, sniff_table, sniff_text
-from cenote_pipeline.readers.text.decoding import decode
+from cenote_pipeline.readers.text.decoding import decode, is_weak_guess
 from cenote_pipeline.readers.text.detection import Detection, detect_with_reason
 from cenote_pipeline.readers.title import title_of
 from cenote_pipeline.settings import Settings
@@ -79,7 +82,7 @@ def _read(
     get_pages: GetPages = every_page,
 ) -> tuple[Document, Reader]:
     if claimed in readers and readers[claimed].is_plugin:
-        return readers[claimed].read(data, settings), readers[claimed]
+        return without_credentials(readers[claimed].read(data, settings)), readers[claimed]
     with _faults_reported():
         content, found = _choose(data, claimed)
         reader = readers[found.content_type]
@@ -87,6 +90,9 @@ def _read(
             document = read_paged(reader.opened(data, settings), get_pages)
         else:
             document = reader.read(content, settings)
+        document = without_credentials(document, is_named_so=claimed.endswith(OF_PASSWORDS))
+    if isinstance(content, str) and is_weak_guess(data, content):
+        document = replace(document, encoding_in_doubt=True)
     return _described(document, found), reader
 
 
@@ -109,6 +115,8 @@ def _faults_reported() -> Iterator[None]:
 def _not_blank(document: Document) -> Document:
     is_unreadable = any(removal.reason == "unreadable" for removal in document.removed)
     if not document.content.strip() and not is_unreadable:
+        if any(removal.text.startswith(RECORD) for removal in document.removed):
+            raise ReadError("hidden", "All of its text is hidden.")
         aside = " besides navigation, metadata or hidden parts" if document.removed else ""
         raise ReadError("blank", f"The file holds no text{aside}.")
     return document
@@ -126,12 +134,15 @@ def _described(document: Document, found: Detection) -> Document:
 
 def _choose(data: bytes, claimed: str) -> tuple[bytes | str, Detection]:
     """What the reader takes, and which reader it is."""
+    claimed = claimed.removesuffix(OF_PASSWORDS)
+    if claimed.startswith("xlsx:"):
+        return data, Detection(claimed, 1.0, "it is a workbook that is pasted into another file")
     if content_type := sniff(data, claimed):
         reason = f"its bytes are those of {content_type}"
         if claimed and claimed != content_type:
             reason += f", although the file's name says {claimed.partition(':')[0]}"
         return data, Detection(content_type, 1.0, reason)
-    text = decode(data)
+    text = decode(data, checked=True)
     if text is None:
         raise _not_text(claimed)
     if not text or text.isspace():

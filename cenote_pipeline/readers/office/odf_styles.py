@@ -21,7 +21,9 @@ class Styles:
         self._defined: dict[str, Element] = {}
         self._lists: dict[str, Element] = {}
         self._looks: dict[str, dict[str, str]] = {}
+        self._parts: dict[tuple[str, str], dict[str, str]] = {}
         self.outline = Element("outline-style")
+        self._coloring_formats: set[str] = set()
         for root in roots:
             for style in (*root.iterfind("styles/*"), *root.iterfind("automatic-styles/*")):
                 if style.tag == "outline-style":
@@ -29,6 +31,8 @@ class Styles:
                 elif style.tag in ("style", "list-style"):
                     by_name = self._defined if style.tag == "style" else self._lists
                     by_name[style.get("name", "")] = style
+                elif any("color" in own.attrib for own in style):
+                    self._coloring_formats.add(style.get("name", ""))
 
     def names(self, node: Element) -> list[str]:
         """The name of the element's style, and those of its ancestors."""
@@ -46,6 +50,21 @@ class Styles:
             sources = (source for style in styles for source in (style, *style))
             self._looks[name] = {k: v for source in sources for k, v in source.items()}
         return self._looks[name]
+
+    def part(self, node: Element, kind: str) -> dict[str, str]:
+        """As `look`, but only the properties of one kind, such as `text` or `graphic`."""
+        if (key := (node.get("style-name", ""), kind)) not in self._parts:
+            styles = [self._defined[n] for n in reversed(self.names(node)) if n in self._defined]
+            self._parts[key] = found = dict[str, str]()
+            for own in (x for style in styles for x in style.findall(f"{kind}-properties")):
+                found |= {"use-window-font-color": "false"} if "color" in own.attrib else {}
+                found |= own.attrib
+        return self._parts[key]
+
+    def may_recolor(self, cell: Element) -> bool:
+        """Whether a condition or the number format may give a cell another colour."""
+        look = self.look(cell)
+        return "condition" in look or look.get("data-style-name") in self._coloring_formats
 
     def list_style(self, name: str) -> Element:
         return self._lists.get(name, Element("list-style"))

@@ -7,16 +7,16 @@ import msgspec
 from msgspec import Struct
 
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.cleaning import clean_text
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import parser_errors
-from cenote_pipeline.readers.text import html
-from cenote_pipeline.readers.text.markdown.events import EventWriter
+from cenote_pipeline.readers.text import html, markdown
+from cenote_pipeline.readers.text.html.styles import EMBEDDED
 from cenote_pipeline.settings import Settings
 
 _Lines = str | list[str]
 _OBJECT = re.compile(r"\[?<[^\n]*>\]?")
-"""What stands for a picture or a widget, such as `<Figure size 640x480 with 1 Axes>`."""
+_PLACEHOLDER = re.compile(r" at 0x[0-9a-fA-F]+>|<(?:Figure|Axes|(?:IPython|matplotlib|PIL)\.)")
+"""In an object that stands for a picture or a widget, such as `<Figure size 640x480>`."""
 _OVERWRITTEN = re.compile(r"(?m)^.*\r(?!\n|\Z)")
 """The earlier states of a progress bar."""
 
@@ -27,10 +27,12 @@ class _Data(Struct, rename=lambda name: f"text/{name}"):
     plain: _Lines = ""
     markdown: _Lines = ""
     html: _Lines = ""
+    latex: _Lines = ""
 
 
 class _Output(Struct):
     text: _Lines = ""
+    latex: _Lines = ""
     data: _Data = msgspec.field(default_factory=_Data)
     ename: str = ""
     evalue: str = ""
@@ -67,7 +69,7 @@ def read(text: str, settings: Settings) -> Document:
     for cell in (cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells):
         source = "".join(cell.source or cell.input)
         if cell.cell_type == "markdown":
-            EventWriter(builder, clean_text(source), settings.max_depth).write()
+            markdown.write_fragment(builder, source, settings.max_depth)
         elif cell.cell_type == "heading":
             builder.heading(source, max(cell.level, 1))
         else:
@@ -83,8 +85,12 @@ def _write_output(builder: DocumentBuilder, output: _Output, max_depth: int) -> 
     if output.ename:
         builder.code(f"{output.ename}: {output.evalue}")
     elif data.markdown:
-        EventWriter(builder, clean_text("".join(data.markdown)), max_depth).write()
+        markdown.write_fragment(builder, "".join(data.markdown), max_depth)
+    elif (latex := "".join(data.latex or output.latex)) and "<table" not in page:
+        builder.paragraph(" ".join(latex.split()))
     elif "<table" in page or (page and (not plain or _OBJECT.fullmatch(plain))):
-        html.write_fragment(builder, page, max_depth)
-    elif not _OBJECT.fullmatch(plain):
+        html.write_fragment(builder, page, max_depth, EMBEDDED)
+    elif _OBJECT.fullmatch(plain) and _PLACEHOLDER.search(plain):
+        builder.remove(plain)
+    else:
         builder.code(_OVERWRITTEN.sub("", plain))
