@@ -183,7 +183,7 @@ class History(RuleBasedStateMachine):
         with tempfile.TemporaryDirectory() as lake:
             fresh = Site(self.site.home)
             fresh.lake = Path(lake)
-            fresh.run(**self.folder.settings)
+            fresh.run(allow_widening=True, **self.folder.settings)
             assert_frame_equal(self.site.chunks(), fresh.chunks())
             for table, key in (("documents", []), ("rejections", ["chunk_number"])):
                 ours, theirs = (

@@ -14,6 +14,7 @@ from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.verification import part_names
 
 LOGS_KEPT = 60
 _JSON_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*"')
@@ -31,12 +32,7 @@ def drop_versions(store: OrganizationStore, keep: int) -> list[int]:
 def drop_drafts(store: OrganizationStore) -> None:
     """Remove the parts that no version has, unless a damaged manifest may list them."""
     with suppress(DamageError):
-        needed = {
-            f"parts/{name}"
-            for manifest in map(store.manifest, store.versions())
-            for names in manifest.parts.values()
-            for name in names
-        }
+        needed = set().union(*(part_names(store.manifest(number)) for number in store.versions()))
         store.storage.collect(set(store.storage.names("parts")) - needed)
 
 

@@ -76,7 +76,8 @@ def unpack(settings: Settings, packed: Packed) -> tuple[dict[str, Any], list[Lis
     with stream, packed.spool.open("wb") as spool:
         if fields:
             kind = "parquet" if stream.read(4) == b"PAR1" else "records"
-            members = record_members(stream, budget, fields, reader in ("csv", "tsv"))
+            is_delimited = reader.lstrip(".").startswith(("csv", "tsv", "tab"))
+            members = record_members(stream, budget, fields, is_delimited)
         elif kind := streamed_type(stream, reader) or "":
             members = streamed_members(stream, kind, budget)
         else:

@@ -7,7 +7,6 @@ from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.document.model import hash_content
 from cenote_pipeline.lake import draft
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.pipeline.stages import candidate_chunks
 from cenote_pipeline_tests.defs.runs import failed_checks, latest, made, materialize
@@ -139,8 +138,7 @@ def test_the_night_repeats_the_days_settings_and_drops_old_versions(site, instan
 )
 def test_an_unattended_run_respects_the_pause_after_a_rollback(site, instance, tag):
     site.run()
-    with open_revision(site.project, "acme") as run:
-        roll_back(run, 1)
+    site.revise(roll_back, 1)
     result = materialize(site, instance, tags={tag: "x"})
     assert result.success and made(result) == [] and site.store.live().paused
 

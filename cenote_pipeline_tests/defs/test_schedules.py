@@ -11,7 +11,6 @@ from cenote_pipeline.defs import schedules
 from cenote_pipeline.defs.home import open_instance
 from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.pipeline import changed_files, recording
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.troubles import troubles_of
 from cenote_pipeline.sources import drive
@@ -36,8 +35,7 @@ def test_after_a_rollback_it_skips_the_organization_and_says_why(site, instance)
     site.run()
     site.write("b.md", prose("b"))
     site.run()
-    with open_revision(site.project, "acme") as run:
-        roll_back(run, 1)
+    site.revise(roll_back, 1)
     assert "It was rolled back" in tick(site, instance).skip_message
     materialize(site, instance)
     site.write("c.md", prose("c"))

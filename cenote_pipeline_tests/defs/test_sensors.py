@@ -8,7 +8,6 @@ from cenote_pipeline.defs import assemble, sensors
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.errors import OutageError, RefusedError
 from cenote_pipeline.pipeline import changed_files
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.sources.drive import LocalDrive
 from cenote_pipeline_tests.sites import Site, prose
@@ -93,8 +92,7 @@ def test_a_rolled_back_organization_is_skipped_until_a_manual_run(site, daemon):
     site.run()
     site.write("a.md", prose("b"))
     site.run()
-    with open_revision(site.project, "acme") as run:
-        roll_back(run, 1)
+    site.revise(roll_back, 1)
     site.write("c.md", prose("c"))
     assert daemon.ticks(2) == [[], []]
     assert "It was rolled back" in daemon.reason

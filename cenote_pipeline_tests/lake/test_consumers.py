@@ -44,7 +44,7 @@ def test_what_came_and_went_or_was_taken_back_is_not_given(site, index):
     site.run()
     for file in files:
         file.unlink()
-    assert site.run()["version"] == 3
+    assert site.run(allow_widening=True)["version"] == 3
     assert index.follow() == []
     assert acknowledged(site.store) == {"index": 3}
 

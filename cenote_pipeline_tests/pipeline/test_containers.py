@@ -9,9 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from cenote_pipeline import RefusedError, Settings
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.expansion import opening
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.project.model import Organization
@@ -38,11 +36,6 @@ def column(site, name):
 
 def with_text(site):
     return set(site.chunks()["source_path"])
-
-
-def revise(site, function, *arguments):
-    with open_revision(site.project, "acme") as run:
-        return function(run, *arguments)
 
 
 @pytest.fixture
@@ -99,7 +92,7 @@ def test_an_unchanged_run_opens_nothing_even_after_gc_and_with_other_rules(site,
     site.write("box.zip", zip_of(FILES | {"bad.pdf": "%PDF-1.4", "bad.zip": "PK\3\4"}))
     site.write("bomb.zip", zip_of({n: zip_of({n: bytes(600_000)}) for n in ("a.zip", "b.zip")}))
     site.run(max_unpacked_mb=1)
-    revise(site, lambda run: drop_versions(run.store, 1))
+    site.gc(1)
     opened.clear()
     assert site.run(max_unpacked_mb=1)["outcome"] == "unchanged"
     site.configure(rules=[{"match": "pay/", "acl": ["hr"]}])
@@ -359,7 +352,7 @@ def test_purge_takes_a_members_path_and_a_container_takes_its_members(site):
     site.run()
     site.write("box.zip", zip_of(FILES | {"a.md": prose("newer")}))
     site.run()
-    assert revise(site, purge_document, ATTACHED).returning == [ATTACHED]
+    assert site.revise(purge_document, ATTACHED).returning == [ATTACHED]
     assert not site.files_holding("Part 1 of offer")
     assert not site.files_holding("offer.md") and "box.zip!/offer.eml" in with_text(site)
     site.run()
@@ -367,7 +360,7 @@ def test_purge_takes_a_members_path_and_a_container_takes_its_members(site):
     site.run(allow_widening=True)
     assert ATTACHED in with_text(site)
 
-    assert revise(site, purge_document, str(site.source / "box.zip")).returning == ["box.zip"]
+    assert site.revise(purge_document, str(site.source / "box.zip")).returning == ["box.zip"]
     assert list(column(site, "status")) == ["loose.md"]
     assert not [text for text in ("1 of a", "1 of newer", "1 of b") if site.files_holding(text)]
 
@@ -405,7 +398,7 @@ def test_a_rollback_gives_members_todays_labels(site):
     site.run(allow_deletes=True)
     site.write("box.zip.meta.yaml", "acl: [hr]")
     site.configure(rules=[{"match": "pay/", "acl": ["pay"]}])
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     lists = dict(site.chunks().select("source_path", "acl").rows())
     assert lists.pop("box.zip!/pay/b.md") == ["pay"] and list(lists.values()) == [["hr"]] * 4
 

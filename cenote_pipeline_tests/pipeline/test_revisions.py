@@ -4,7 +4,6 @@ import pytest
 
 from cenote_pipeline import ConfigurationError, Lake, RefusedError
 from cenote_pipeline.lake import rows_by_text
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline import run as runs
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
@@ -12,15 +11,6 @@ from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.sites import prose
 
 pytestmark = pytest.mark.both_lakes
-
-
-def revise(site, operation, *arguments):
-    with open_revision(site.project, site.organization) as run:
-        return operation(run, *arguments)
-
-
-def collect(site, keep):
-    return revise(site, lambda run: drop_versions(run.store, keep))
 
 
 @pytest.fixture
@@ -36,7 +26,7 @@ def test_a_rollback_brings_back_texts_and_settings_as_a_new_version(site):
     site.write("a.md", prose("edited"))
     site.write("new.md", prose("new"))
     site.run(chunk_size=60)
-    manifest = revise(site, roll_back, 1)
+    manifest = site.revise(roll_back, 1)
     assert site.chunks().equals(first)
     assert (manifest.version, manifest.settings["chunk_size"]) == (3, 400) and manifest.paused
     site.run()
@@ -49,7 +39,7 @@ def test_a_rollback_takes_todays_access_lists_and_a_vanished_files_last(site):
     (site.source / "a.md").unlink()
     site.run()
     site.write("_meta.yaml", "acl: [second, today]")
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     assert dict(site.chunks()["source_path", "acl"].rows()) == {
         "a.md": ["second"],
         "b.md": ["second", "today"],
@@ -69,7 +59,7 @@ def test_neither_a_rollback_nor_an_old_version_reopens_a_moved_document(site, is
         assert "a.md" not in seen["source_path"]
     assert Lake(site.lake).count("acme", version=1, groups=["hr"]) == 6
     site.write("hr/_meta.yaml", "acl: [today]")
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     assert site.document("a.md")["acl"] == ["today"]
 
 
@@ -81,7 +71,7 @@ def test_a_public_copy_of_a_later_edition_does_not_open_an_earlier_one(site):
     for file in site.source.glob("a.md*"):
         file.unlink()
     site.run()
-    revise(site, roll_back, 2)
+    site.revise(roll_back, 2)
     assert site.document("a.md")["acl"] == ["hr"]
 
 
@@ -104,7 +94,7 @@ def test_a_rollback_works_out_duplicates_again(site):
     site.write("copy.md", prose("b"))
     site.run()
     site.write("copy.md.meta.yaml", "acl: [legal]")
-    revise(site, roll_back, 2)
+    site.revise(roll_back, 2)
     assert site.chunks("copy.md").height == 3
 
 
@@ -113,12 +103,12 @@ def test_gc_forgets_old_texts_but_not_the_changes(site, monkeypatch):
     site.write("a.md", prose("edited"))
     site.run()
     live = site.chunks()
-    assert collect(site, keep=2) == [] and site.files_holding("ZEBRA")
-    assert collect(site, keep=1) == [1] and not site.files_holding("ZEBRA")
+    assert site.gc(2) == [] and site.files_holding("ZEBRA")
+    assert site.gc(1) == [1] and not site.files_holding("ZEBRA")
     assert site.chunks().equals(live) and set(site.table("changes")["version"]) == {1, 2}
     assert site.run()["documents_chunked"] == 0
     with pytest.raises(ConfigurationError, match="Versions kept: 2"):
-        revise(site, roll_back, 1)
+        site.revise(roll_back, 1)
 
 
 def test_gc_keeps_a_stale_text_and_merges_small_packs(site, monkeypatch):
@@ -128,7 +118,7 @@ def test_gc_keeps_a_stale_text_and_merges_small_packs(site, monkeypatch):
         site.run()
     site.write("a.md", b"\0\1\2\3" * 99)
     site.run()
-    collect(site, keep=1)
+    site.gc(1)
     assert len(site.store.storage.names("texts")) == 1
     assert site.run(chunk_size=70)["documents_extracted"] == 0
     assert "ZEBRA" in site.chunks("a.md")["content"][0]
@@ -139,10 +129,10 @@ def test_a_purge_erases_every_edition_under_every_earlier_name(site):
     site.run(chunk_size=80)
     (site.source / "a.md").rename(site.source / "renamed.md")
     site.run()
-    done = revise(site, purge_document, "renamed.md")
+    done = site.revise(purge_document, "renamed.md")
     assert not site.files_holding("ZEBRA") and done.returning == ["renamed.md"]
     assert site.table("changes").filter(version=4)["operation"].to_list() == ["delete"] * 3
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     assert set(site.chunks()["source_path"]) == {"b.md"}
 
 
@@ -156,7 +146,7 @@ def test_a_purge_takes_the_name_out_of_logs_manifests_and_messages(site):
     with pytest.raises(RefusedError, match="Glimmerwick"):
         site.run()
     broken.unlink()
-    revise(site, purge_document, "hr/Glimmerwick.md")
+    site.revise(purge_document, "hr/Glimmerwick.md")
     assert not site.files_holding("Glimmerwick")
     assert any("logs" in str(file) for file in site.files_holding("b.md"))
 
@@ -165,7 +155,7 @@ def test_a_purge_names_a_copy_and_lets_it_take_over(site):
     site.write("copy.md", prose("ZEBRA"))
     site.run()
     (file := site.source / "a.md").unlink()
-    done = revise(site, purge_document, str(file))
+    done = site.revise(purge_document, str(file))
     assert (done.returning, done.copies, site.chunks("copy.md").height) == ([], ["copy.md"], 3)
 
 
@@ -173,7 +163,7 @@ def test_a_purge_that_is_interrupted_is_finished_by_the_next_run(site, monkeypat
     (site.source / "a.md").unlink()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(runs, "finish_erasing", lambda _, live: 1 / (live.erasing is None))
-        revise(site, purge_document, "a.md")
+        site.revise(purge_document, "a.md")
     assert site.files_holding("ZEBRA")
     site.run()
     assert not site.files_holding("ZEBRA")
@@ -181,12 +171,12 @@ def test_a_purge_that_is_interrupted_is_finished_by_the_next_run(site, monkeypat
 
 def test_a_purge_of_an_unknown_path_says_so(site):
     with pytest.raises(ConfigurationError, match=r"has a document nothing\.md"):
-        revise(site, purge_document, "nothing.md")
+        site.revise(purge_document, "nothing.md")
 
 
 def test_a_purged_organization_leaves_only_its_deletions(site):
     shutil.rmtree(site.source)
-    revise(site, purge_organization)
+    site.revise(purge_organization)
     assert not site.files_holding("ZEBRA") and not site.files_holding("a.md")
     assert not site.table_files("chunks") and site.chunks().is_empty()
     assert site.table("changes").filter(version=2, operation="delete").height == 6

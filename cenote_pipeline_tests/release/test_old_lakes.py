@@ -5,7 +5,6 @@ import pytest
 
 from cenote_pipeline import Lake
 from cenote_pipeline.lake.schemas import FORMAT, SCHEMAS, TABLES
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.release.old_lakes import MANUAL, NAME, unpack
 
@@ -45,6 +44,5 @@ def test_a_run_continues_it_with_the_texts_that_only_the_lake_has(site):
 
 
 def test_its_first_version_can_be_made_live_again(site):
-    with open_revision(site.project, NAME) as run:
-        roll_back(run, 1)
+    site.revise(roll_back, 1)
     assert not site.document(MANUAL)["stale"] and site.chunks("policies/later.md").is_empty()

@@ -6,7 +6,6 @@ import pytest
 
 from cenote_pipeline import token_count
 from cenote_pipeline.errors import RefusedError
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.figures import gather_figures
 from cenote_pipeline_tests.sites import Site, prose
@@ -122,8 +121,7 @@ def test_after_a_rollback_the_figures_are_not_those_of_the_last_run(site):
     site.run()
     site.write("a.txt", TEXTS[2])
     site.run()
-    with open_revision(site.project, site.organization) as run:
-        roll_back(run, 1)
+    site.revise(roll_back, 1)
     figures = figures_of(site)
     assert (figures["version"], figures["tokens"], figures["tokens_to_embed"]) == (
         3,

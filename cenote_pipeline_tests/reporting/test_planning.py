@@ -1,6 +1,5 @@
 import pytest
 
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
@@ -57,8 +56,7 @@ def test_a_plan_for_a_new_organization_leaves_nothing_behind(site):
 def test_a_plan_brings_no_text_back_into_a_purged_organization(site):
     site.write("a.md", prose("secret"))
     site.run()
-    with open_revision(site.project, site.organization) as run:
-        purge_organization(run)
+    site.revise(purge_organization)
     assert plan(site)["chunks_added"] == 3
     assert site.files_holding("secret") == []
 

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from cenote_pipeline.errors import RefusedError
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting import report
 from cenote_pipeline.reporting.report import write_report
@@ -295,7 +294,6 @@ def test_a_rollback_has_a_row_among_the_runs(show, site):
     for seed in "ab":
         site.write("a.md", prose(seed))
         site.run()
-    with open_revision(site.project, "acme") as run:
-        roll_back(run, 1)
+    site.revise(roll_back, 1)
     rows = show(site.store).locator("section:has(h2:text-is('Runs')) tbody tr")
     expect(rows).to_contain_text(["rollbackTo version 1.", "published", "published"])

@@ -11,7 +11,6 @@ from cenote_pipeline.cli import command
 from cenote_pipeline.errors import ConfigurationError, RefusedError, Remedy, in_dagster, message_of
 from cenote_pipeline.lake.attempts import amend_attempt, ending_of, forget_names, note_failure
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.reporting.status import describe_status
 from cenote_pipeline_tests.sites import Site, prose
@@ -120,8 +119,7 @@ def test_a_held_list_gives_3(site):
 def test_silence_gives_3_unless_the_organization_is_retired(site):
     assert check(site, "--max-age", "1h")[0] == 0
     assert "No run has succeeded since" in check(site, "--max-age", "0s")[1]
-    with open_revision(site.project, "acme") as run:
-        purge_organization(run)
+    site.revise(purge_organization)
     assert check(site, "--max-age", "0s")[0] == 0
     Site(site.home, "newcomer")
     assert check(site) == (3, "newcomer: No run has succeeded yet.\n")

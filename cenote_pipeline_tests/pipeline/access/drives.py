@@ -1,7 +1,6 @@
 """What the tests of access do to a source, and ask of its lake."""
 
 from cenote_pipeline.pipeline.access.remarks import held_lists
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline_tests.sites import prose
 
 STAFF, HR = {"match": "*", "acl": ["staff"]}, {"match": "HR/", "acl": ["hr"]}
@@ -25,8 +24,3 @@ def write(site, *paths):
 def move(site, old, new):
     (site.source / new).parent.mkdir(parents=True, exist_ok=True)
     (site.source / old).rename(site.source / new)
-
-
-def revise(site, operation, *arguments):
-    with open_revision(site.project, "acme") as run:
-        return operation(run, *arguments)

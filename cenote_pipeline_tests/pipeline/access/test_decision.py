@@ -4,11 +4,9 @@ import shutil
 import pytest
 
 from cenote_pipeline import Lake, RefusedError
-from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting.status import describe_status
-from cenote_pipeline_tests.pipeline.access.drives import revise
 from cenote_pipeline_tests.readers.containers.files import zip_of
 from cenote_pipeline_tests.sites import prose
 
@@ -47,8 +45,7 @@ def test_an_organization_without_an_entry_or_a_folder_can_still_be_purged(site):
     site.run()
     site.sibling("globex").configure()
     shutil.rmtree(site.source)
-    with open_revision(site.project, "acme") as run:
-        purge_organization(run)
+    site.revise(purge_organization)
     assert not site.files_holding("ZEBRA")
 
 
@@ -105,14 +102,14 @@ def test_neither_a_rollback_nor_an_old_version_opens_a_text_to_its_names_new_own
     (site.source / "hello.md.meta.yaml").unlink()
     site.run(allow_widening=True)
     assert Lake(site.lake).count("acme", version=1, groups=[]) == 0
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     assert lists_of_secret(site) == {"hr/pay.md": ["board", "hr"]}
     assert site.document("hello.md")["acl"] == ["hr"]
 
 
 def test_a_rollback_leaves_out_what_is_excluded_today(site):
     site.configure(exclude=["hr/"])
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     assert set(site.table("documents")["source_path"]) == {"hello.md"}
 
 
@@ -122,7 +119,7 @@ def test_a_purge_finds_the_text_under_a_name_that_another_file_has_taken(site):
     site.write("hr/pay.md", prose("OKAPI"))
     site.run()
     (site.source / "final.md").unlink()
-    revise(site, purge_document, "final.md")
+    site.revise(purge_document, "final.md")
     assert not site.files_holding("ZEBRA") and site.chunks("hr/pay.md").height
 
 
@@ -187,7 +184,7 @@ def test_a_rollback_brings_no_deleted_file_back_to_a_reader_whom_its_place_has_l
     site.write("open/_meta.yaml", "acl: [staff]")
     site.configure(rules=[{"match": "ruled/", "acl": ["sales"]}])
     site.run(allow_deletes=True)
-    revise(site, roll_back, 2)
+    site.revise(roll_back, 2)
     assert lists_of_secret(site) == {
         "hr/pay.md": ["hr"],
         "hr/own.md": ["audit"],

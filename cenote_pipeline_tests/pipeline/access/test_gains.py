@@ -8,7 +8,7 @@ import pytest
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
-from cenote_pipeline_tests.pipeline.access.drives import HR, STAFF, held, lists, move, revise, write
+from cenote_pipeline_tests.pipeline.access.drives import HR, STAFF, held, lists, move, write
 from cenote_pipeline_tests.readers.containers.files import zip_of
 from cenote_pipeline_tests.sites import prose
 
@@ -106,7 +106,7 @@ def test_a_renamed_source_keeps_the_lists_of_its_rules(site):
 def test_a_deleted_text_is_remembered_when_no_version_has_it(site, how):
     (site.source / "HR/pay.md").unlink()
     site.run()
-    revise(site, purge_organization if how != "gc" else lambda run: drop_versions(run.store, 1))
+    site.revise(purge_organization if how != "gc" else lambda run: drop_versions(run.store, 1))
     site.write("open/found.md", PAY)
     site.run()
     assert lists(site)["open/found.md"] == ["hr"]
@@ -150,7 +150,7 @@ def test_only_a_list_for_the_new_place_or_the_flag_releases_a_hold(site, by):
     renamed = {"match": "*", "acl": ["crew"]}
     site.configure(rules=[renamed])
     site.run()
-    revise(site, roll_back, 1)
+    site.revise(roll_back, 1)
     site.run()
     assert (lists(site)["People/pay.md"], lists(site)["open/map.md"]) == (["hr"], ["crew"])
     if by == "a rule":
@@ -242,7 +242,7 @@ def test_run_and_status_say_in_one_line_what_is_held_and_the_ways_out(site):
 
 @pytest.mark.parametrize("name", ["open/map.md", "other.md"])
 def test_purged_bytes_stay_out_of_the_lake_until_they_are_allowed(site, name):
-    revise(site, purge_document, "open/map.md")
+    site.revise(purge_document, "open/map.md")
     move(site, "open/map.md", name)
     site.run()
     site.write(f"{name}.meta.yaml", "acl: [board]")
@@ -255,7 +255,7 @@ def test_purged_bytes_stay_out_of_the_lake_until_they_are_allowed(site, name):
 def test_a_purged_file_is_named_with_its_own_way_out_and_its_live_copy_may_be_renamed(site):
     site.write("open/twin.md", prose("open/map.md", 1))
     site.run()
-    revise(site, purge_document, "open/map.md")
+    site.revise(purge_document, "open/map.md")
     move(site, "open/twin.md", "open/renamed.md")
     assert "since it was purged. Delete or exclude the file" in site.cli("run").stderr
     assert held(site) == ["open/map.md"]

@@ -19,13 +19,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from cenote_pipeline import Lake, RefusedError
-from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline import resources
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.workers.pool import LocalPool
 from cenote_pipeline.workers.process import Unlimited, WorkerLimits
-from cenote_pipeline_tests.pipeline.access.drives import held, revise
+from cenote_pipeline_tests.pipeline.access.drives import held
 from cenote_pipeline_tests.readers.containers.files import tar_of
 from cenote_pipeline_tests.sites import BucketSite, Site, prose
 
@@ -219,7 +218,7 @@ class History:
         self.told.append(
             f"roll_back({(version := self.chance.choice(self.site.store.versions()))})"
         )
-        revise(self.site, roll_back, version)
+        self.site.revise(roll_back, version)
         self.no_text_has_gained_a_reader_who_was_not_just_written()
         assert self.drive.excluded not in {path.split("/")[0] for _, path, _ in self._published()}
         self._note_readers(only_adds=True)
@@ -230,8 +229,8 @@ class History:
         for word, path in self.chance.sample(sorted(alone), min(1, len(alone))):
             self.told.append(f"purge({path})")
             (self.site.source / path).unlink()
-            copies = revise(self.site, purge_document, path).copies
-            revise(self.site, lambda run: drop_versions(run.store, 2))
+            copies = self.site.revise(purge_document, path).copies
+            self.site.gc(2)
             assert copies or not self.site.files_holding(word), self.told
             self.no_text_has_gained_a_reader_who_was_not_just_written()
 
