@@ -1,11 +1,13 @@
 """`build_definitions` as a Dagster Component, for projects that `dg` manages."""
 
+import os
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import dagster as dg
 
 from cenote_pipeline.defs import NIGHTLY, build_definitions
+from cenote_pipeline.project.discovery import CONFIG
 
 _FIRST_ATTRIBUTES = {"sources": "data/raw", "lake": "data/lake"}
 
@@ -37,6 +39,9 @@ class CenoteComponent(dg.Component, dg.Resolvable):
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         arguments = asdict(self)
+        # Dagster may start in any folder, and the project's restrictions must not depend on that.
+        if not os.environ.get("CENOTE_CONFIG") and (context.project_root / CONFIG).exists():
+            arguments["config"] = self.config or CONFIG
         for name in ("config", "lake", "sources"):
             if (path := arguments[name]) and "://" not in path and not path.startswith("~"):
                 arguments[name] = context.project_root / path

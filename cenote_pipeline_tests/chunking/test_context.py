@@ -97,7 +97,7 @@ def test_front_matter_is_metadata_below_a_sidecars_and_sets_no_access(site):
     matter += "\nowner: null\nports: [\n  Kiel,\n\n# Closed in winter:\n  Oulu\n]"
     site.write("a.md", f"---\n{matter}\ntags:\n  - sea\nloop: &a [*a]\n---\n{prose(1, 1)}")
     site.write("_meta.yaml", "metadata: {status: final}")
-    site.run()
+    site.run(allow_widening=True)
     row = Lake(site.lake).query("acme").row(0, named=True)
     assert (row["acl"], row["author"], row["modified"].year) == ([], "Port desk", 2026)
     expected = {"status": "final", "zip": "0420", "n": 7, "tags": ["sea"], "loop": "&a [*a]"}

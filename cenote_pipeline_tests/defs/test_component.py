@@ -40,5 +40,7 @@ def test_dg_scaffolds_the_pipeline_and_runs_the_manuals_yaml(tmp_path):
     (tmp_path / "src/search/defs/documents/defs.yaml").write_text(examples("dagster")["defs.yaml"])
     with dg.DagsterInstance.from_config(str(home)) as instance:
         instance.add_dynamic_partitions("docs_organizations", ["acme"])
+    site.write("private.md", prose("private"))
+    (tmp_path / "cenote.yaml").write_text("organizations: {acme: {exclude: [private.md]}}")
     call("launch", "--job", "docs_job", "--partition", "acme")
     assert site.chunks().height == 3

@@ -70,7 +70,8 @@ def test_redacted_text_is_nowhere_in_the_lake_and_the_structure_is_kept(site):
     site.run(chunk_size=100, chunk_overlap=0)
     assert set(site.table("documents")["status"]) == {"ready"}
     assert site.files_holding(SECRET) == []
-    assert site.chunks("a.md")["heading"][0] == "Ask [email]"
+    assert site.chunks("a.md")["content"][0].startswith("Ask [email]\n\n")
+    assert site.chunks("a.md")["heading"][-1] == "Part 3 of a"
     assert "Prepared for [email]" in site.table("rejections")["content"]
     for row in site.chunks("c.pdf").to_dicts():
         pages = [page for page in range(1, 5) if f"Sheet{page}" in row["content"]]
