@@ -14,7 +14,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.budget import Budget
 from cenote_pipeline.readers.containers.member import PIECE_BYTES
 from cenote_pipeline.readers.grids.delimited import delimiter_of
-from cenote_pipeline.readers.text.decoding import encoding_of
+from cenote_pipeline.readers.text.decoding import decode, encoding_of
 
 Record = tuple[str, dict[str, Any] | str]
 """Where it stands, such as `line 7`, and its fields, or else what is wrong with it."""
@@ -69,7 +69,9 @@ def _code_page(stream: IO[bytes]) -> str:
     try:
         codecs.utf_8_decode(sample, "strict", False)
     except UnicodeDecodeError:
-        return encoding_of(sample) or "utf-8"
+        encoding = encoding_of(sample) or "utf-8"
+        decode(sample, encoding, checked=True)  # It raises if the records would be garbled.
+        return encoding
     return "utf-8"
 
 

@@ -45,6 +45,9 @@ STORES = {
     "backup.asc": "note\n" + PEM.replace("KEY-", "KEY BLOCK-"),
     "My passwords.txt": f"bank: ada / {WORD}",
     "sites.csv": "Site,Username,Password\nbank,ada,sunshine\nshop,bo,seashell",
+    "Passwords.md": f"# Bank\n\n```\nada / {WORD}\n```",
+    "ftp.txt": f"user: ada\npass: {WORD}",
+    "app.yaml": "client_secret: tide-water-58",
     "server.pem": "anything",
 }
 DOCUMENTS = {
@@ -59,6 +62,9 @@ DOCUMENTS = {
     "login.py": "password = form.password1\ntoken = make_token2(user)",
     "public.txt": PEM.replace("PRIVATE", "PUBLIC"),
     "list.json": json.dumps({"NextToken": LETTERS[:40], "primary_key": "order_2031_number_1"}),
+    "Staff credentials.csv": "Name,Licence\nAda,RN1234567\nBo,RN7654321",
+    "tickets.csv": "Name,Pass,Valid\nAda,Season2031,yes\nBo,Season2032,yes",
+    "values.yaml": "existingSecret: db-access-v2\ntls:\n  secret: quay-cert-2031",
     "template.yaml": "kind: Secret\ndata:\n  pin: {{ .Values.pin }}",
 }
 

@@ -7,7 +7,8 @@ from cenote_pipeline.errors import ReadError
 
 # What mail programs and Gmail call their own folders, in the commonest languages.
 _FOLDERS = {
-    "deleted": "trash|bin|deleted(?: items| messages)?|papierkorb|gelöschte (?:elemente|objekte)"
+    "deleted": "trash|(?-i:Bin)|deleted(?: items| messages)?|papierkorb"
+    "|gelöschte (?:elemente|objekte)"
     "|corbeille|éléments supprimés|papelera|elementos eliminados|cestino|lixeira|prullenbak|kosz"
     "|корзина|ゴミ箱|已删除邮件",
     "spam": "spam|junk(?: e-?mail| mail)?|junk-e-mail|bulk mail|courrier indésirable"
@@ -40,6 +41,8 @@ def refuse_by_path(path: str) -> None:
     if found := _MAIL_PATH.search(path, max(0, len(path) - _LONGEST_ENDING)):
         _refuse_letters(found["flags"] or "", _MAILDIR_FLAGS)
         steps = path.split("/")
+        if name.lower().endswith(".msg"):  # It says if it is unsent. Many a project has `Drafts`.
+            steps = [step for step in steps if not _NAMES["a draft"].fullmatch(step)]
         _refuse_names([step.removesuffix(".mbox").removesuffix(".sbd") for step in steps])
     elif name in ("Trash", "Junk", "Spam", "Drafts", "Deleted Items", "Deleted Messages"):
         _refuse_names([name])  # Thunderbird's mailboxes have no extension.

@@ -103,11 +103,12 @@ class _Properties:
     def binary(self, tag: int, kind: str = "0102") -> bytes:
         return self._streams.get(f"__substg1.0_{tag:04X}{kind}", b"")
 
-    def text(self, *tags: int) -> str:
+    def text(self, *tags: int, checked: bool = False) -> str:
         """The first of these that the message has."""
         for tag in tags:
             wide, narrow = self.binary(tag, "001F"), self.binary(tag, "001E").rstrip(b"\0")
-            if text := wide.decode("utf-16-le", "replace") or mail.decoded(narrow, self.charset):
+            text = wide.decode("utf-16-le", "replace")
+            if text := text or mail.decoded(narrow, self.charset, checked=checked):
                 return text.rstrip("\0")
         return ""
 
@@ -187,10 +188,11 @@ def _meeting(own: _Properties, streams: Streams) -> list[mail.Body]:
 def _body(own: _Properties) -> mail.Body:
     """HTML has the tables and the headings. Outlook often keeps it only inside its RTF."""
     charset = _charset(own.numbers.get(_Tag.HTML_CODE_PAGE))
-    html: mail.Body = "html", own.text(_Tag.HTML) or mail.decoded(own.binary(_Tag.HTML), charset)
+    page = own.text(_Tag.HTML, checked=True)
+    html: mail.Body = "html", page or mail.decoded(own.binary(_Tag.HTML), charset, checked=True)
     if mail.has_words(html):
         return html
-    return body_in_rtf(own.binary(_Tag.RTF), own.text(_Tag.PLAIN))
+    return body_in_rtf(own.binary(_Tag.RTF), own.text(_Tag.PLAIN, checked=True))
 
 
 def _attachment(streams: Streams, charset: str | None) -> list[Member]:

@@ -21,7 +21,7 @@ def without_credentials(document: Document, *, is_named_so: bool = False) -> Doc
     A file `is_named_so` if it is called `passwords.txt` or the like, as a manual may be too.
     """
     secrets = keys_in(document.content)
-    if not is_written_out(document, secrets):
+    if not is_written_out(document, secrets, is_named_so=is_named_so):
         secrets = _apart([*secrets, *passwords_in(document)])
         if is_store(document, secrets, is_named_so=is_named_so):
             raise ReadError("secret", "It holds passwords or keys, so it is not read.")

@@ -55,7 +55,16 @@ _STAND_IN = re.compile(
 )
 _RANDOM = re.compile(r"(?:.*?[A-Za-z]\d){3}")
 _REAL = re.compile(r"(?=.*[^\W\d_])(?=.*[\d!#$%&*+?^])")
-_LIKE_A_PASSWORD = re.compile(r"(?<!\S)(?=[^\s/@]{8,64}(?!\S))(?=\S*[^\W\d_])\S*\d")
+_LIKE_A_PASSWORD = re.compile(
+    r"(?<!\S)(?![A-Z]{1,5}[\d-]++(?!\S))"  # Not the number of a licence or a standard
+    r"(?=[^\s/@]{8,64}(?!\S))(?=\S*[^\W\d_])\S*\d"
+)
+_LONE_PASS = re.compile(r"(?i)(?<![\w.-])pass\b")
+_ACCOUNT = re.compile(r"(?i)user|login|mail|host|account|admin|ssid|wi-?fi")
+_ACCOUNT_REACH = 200  # characters around a lone `pass`
+_NAME_OF_A_SECRET = re.compile(
+    r"(?:(?<![\w.-])|existing|tls|[Pp]ull)[Ss]ecret\W++[a-z][a-z\d]*+-[a-z\d-]++[\"']?\Z"
+)
 _LOGIN = r"(?:(?:login[ _]?)?user ?(?:name|id)?|login(?: name)?|benutzer(?:name)?)"
 _PASSWORD = r"(?:(?:login_)?password|passwort|kennwort)"
 # Formats that hold nothing else, however weak the password is.
@@ -79,7 +88,7 @@ _CODE = re.compile(r"(?<![\w-])(?=[a-z-]*\d)(?:[a-z\d]{4,6}-[a-z\d]{4,6}|\d{4} ?
 _FEWEST_CODES = 8
 
 
-def is_written_out(document: Document, keys: list[Secret]) -> bool:
+def is_written_out(document: Document, keys: list[Secret], *, is_named_so: bool) -> bool:
     """Whether it is a message, running text or a manual's example, and no list or program."""
     if document.content_type in ("eml", "msg"):
         return True
@@ -91,6 +100,8 @@ def is_written_out(document: Document, keys: list[Secret]) -> bool:
         if block.start >= _SAMPLE:
             break
         if block.kind == "code" and document.content_type != "plain":
+            if is_named_so:  # In `passwords.md`, a fence only keeps their signs as typed.
+                continue
             return True
         if block.kind == "table_row":
             continue
@@ -116,15 +127,20 @@ def passwords_in(document: Document) -> Iterator[Secret]:
             if (takes_bare or name != "bare") and (name == "in_url" or text[start - 1] != ":"):
                 start = found.end() - 1
                 is_real = _REAL.match(value) and not _STAND_IN.search(value)
-                if is_real and (not found["vague"] or _is_token(found, value)):
+                if is_real and _is_a_password(found, value):
                     yield Secret(*found.span(name), "a password")
 
 
-def _is_token(found: re.Match[str], value: str) -> bool:
-    """Many a `key` or `token` only names something."""
-    before = max(0, found.start() - _SHORTEST_TOKEN)
-    is_name = _OF_NO_LOCK.search(found.string, before, found.end("vague"))
-    return len(value) >= _SHORTEST_TOKEN and bool(_RANDOM.match(value)) and not is_name
+def _is_a_password(found: re.Match[str], value: str) -> bool:
+    """Many a `key`, `token` or `secret` only names something, and a `pass` may be a ticket."""
+    text, (start, end) = found.string, found.span()
+    before, is_random = max(0, start - _SHORTEST_TOKEN), bool(_RANDOM.match(value))
+    if found["vague"]:
+        is_name = _OF_NO_LOCK.search(text, before, found.end("vague"))
+        return len(value) >= _SHORTEST_TOKEN and is_random and not is_name
+    if _LONE_PASS.match(text, start) and not is_random:
+        return bool(_ACCOUNT.search(text, max(0, start - _ACCOUNT_REACH), end + _ACCOUNT_REACH))
+    return is_random or not _NAME_OF_A_SECRET.search(text, before, end)
 
 
 def is_store(document: Document, secrets: list[Secret], *, is_named_so: bool) -> bool:

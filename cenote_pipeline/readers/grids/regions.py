@@ -20,7 +20,10 @@ _COLUMN_WORD = re.compile(
     r"(?i)name|\b(?:id|title|type|role|status|person|people|contact|owner|manager|author|employee"
     r"|member|customer|client|user|company|team|department|group|category|product|item|project"
     r"|city|country|state|region|location|address|description|notes?|by|to|nom|nombre|nome|naam"
-    r"|namn|navn|имя|фио)s?\b"
+    r"|namn|navn|имя|фио|home|main|primary|first|last|job|office|branch|site|place|area|port|unit"
+    r"|class|kind|level|grade|rank|family|code|number|date|source|target|cent(?:er|re)|line|lead"
+    r"|school|course|subject|topic|task|service|system|model|brand|vendor|supplier|account"
+    r"|\w{2,}(?:[st]ion|ment|ity|ness|ship))s?\b"
 )
 """A row with one of these is a header, even if it looks like the rows under it."""
 _DENSE_SHARE = 4

@@ -101,3 +101,10 @@ def test_the_first_of_a_list_of_people_is_no_header():
         rows(f"Full Name,Rank,Port\n{people}")[0]
         == "Full Name: Ada Stone | Rank: Pilot | Port: Oban"
     )
+
+
+@pytest.mark.parametrize("names", ["Home Port,Vessel", "Job Family,Band", "Final Destination,Boat"])
+def test_names_of_columns_in_capitals_are_a_header_over_proper_names(names):
+    first, second = names.split(",")
+    table = f"{names}\nNew York,Tern\nLe Havre,Skua\n"
+    assert rows(table)[0] == f"{first}: New York | {second}: Tern"

@@ -119,6 +119,9 @@ def test_text_is_hidden_by_what_is_around_it(body):
         '<div style="color: white"><a href="a">Wren</a></div>',
         '<div><img style="position: absolute"><p style="color: white">Wren</p></div>',
         '<p style="color: white; text-shadow: 0 0 2px black">Wren</p>',
+        '<p style="color: white; -webkit-text-stroke: 1px black">Wren</p>',
+        '<style>h2 { color: white; margin-top: -90px }</style><img src="a.png"><h2>Wren</h2>',
+        "<style>p { font-size: 0 } b { font: 14px Arial }</style><p><b>Wren</b></p>",
         '<p style="color: #ccc; margin-left: -20px; opacity: 0.5">Wren</p>',
         '<div style="position: absolute; left: 9px; top: 9px; width: 90px; height: 40px; '
         'background: red"></div><p style="position: absolute; left: 20px; top: 20px">Wren</p>',

@@ -298,3 +298,8 @@ def test_a_page_that_its_script_reveals_is_read():
     body = f'<p>Loading</p><div style="visibility: hidden">{ARTICLE}</div>'
     assert parse(f"{body}<script></script>").content.count("north quay") == 9
     assert parse(body).content == "Loading"
+
+
+def test_an_aside_with_nothing_to_click_is_the_authors_own():
+    page = f"<script></script><h1>Winch</h1><p>{'Oil it well. ' * 30}</p><aside>Unplug it.</aside>"
+    assert parse(page).content.endswith("Unplug it.")

@@ -15,10 +15,8 @@ _SHOP_NAMES = frozenset({"recommendations", "review", "reviews", "upsell", "upse
 _SHOP = re.compile(r'"Product"|schema\.org/Product')
 _WORD = re.compile("[A-Z]?[a-z]+")
 _BOXES = ":is(div, section, aside, form, ul):is([class], [id])"
-_ROLES = (
-    "[role=dialog], [role=alertdialog], [aria-modal=true], [role=tooltip],"
-    f":is(aside, [role=complementary]):not(article *, {IN_MAIN})"
-)
+_ROLES = "[role=dialog], [role=alertdialog], [aria-modal=true], [role=tooltip]"
+_ASIDES = f":is(aside, [role=complementary]):not(article *, {IN_MAIN})"
 _BUTTONS = (
     ":is(button, a.btn, a.button)"
     ":not([role=tab], [aria-controls], h2 *, h3 *, h4 *, h5 *, dt *, th *, td *, p *)"
@@ -41,7 +39,9 @@ def find_side_matter(body: LexborNode, source: str, title: str) -> list[LexborNo
     subject = set(re.findall("[a-z]+", f"{title} {top.text() if top else ''}".lower()))
     # On a page about cookies, they are no side matter.
     names = (_PROMOTIONS | _PANES) - subject | (_SHOP_NAMES if _SHOP.search(source) else set())
-    found = [*filter(_is_bare_pane, body.css(_ROLES))]
+    # With nothing to click, an aside is the author's own note or warning.
+    asides = [node for node in body.css(_ASIDES) if node.css_first(_CONTROLS)]
+    found = [*filter(_is_bare_pane, body.css(_ROLES) + asides)]
     found += [node for node in body.css(_BUTTONS) if _is_control(node)]
     found += [form for form in body.css(_FORMS) if not _has_prose(form)]
     # These stand in front of a page, and can be far longer than it.

@@ -95,7 +95,7 @@ def apply_style_sheets(root: LexborNode, css: str, stage: Stage) -> None:
         if any(re.search(pattern, style[name]) for _, style in settings if name in style)
     }
     if stage.is_whole:
-        wanted.update(_PAINT, _BOX if "absolute" in css else ())
+        wanted.update(_PAINT, ["margin-top"], _BOX if "absolute" in css else ())
     _write_styles(root, named, settings, wanted)
 
 

@@ -14,12 +14,14 @@ WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 _DECLARATION = re.compile(r"(?:^|;)\s*+([a-z-]++)\s*+:\s*+([^;!]*+)(!)?")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)")
 _SAME_AS = {"background-color": "background", "text-decoration-line": "text-decoration"}
+_SAME_AS["-webkit-text-stroke"] = "text-shadow"  # Either shows letters on their own colour.
+_FONT_SIZE = re.compile(r"(?<!\S)[\d.]+[a-z%]*(?=/| \D)")
 _LENGTH = re.compile(r"([-+]?(?:\d{1,12}\.?\d*+|\.\d++))([a-z%]*+)")
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "in": 96, "cm": 38, "mm": 3.8}
 _PIXELS |= {"vw": 12, "vh": 8}
 _CLEAR = re.compile(r"transparent|(?:rgba|hsla)\(.*[,/]\s*0*\.?0\d*\)|#\w{3}0|#\w{6}00")
 _OPAQUE_RGBA = re.compile(r"(rgb|hsl)a?\(([\d.%]+)[, ]+([\d.%]+)[, ]+([\d.%]+)(?:[,/ ]+1\.?0*)?\)")
-_NO_PAINT = ("", "none", "inherit", "initial", "unset", "0 0")
+_NO_PAINT = ("", "none", "inherit", "initial", "unset", "0", "0 0")
 _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
 _SHRUNK = re.compile(r"scale[xy]?\(0(?:, ?0)?\)")
 _MOVED = re.compile(r"translate[xy]?\(([^,)]*)")
@@ -60,6 +62,8 @@ def style_of(declarations: str) -> Style:
             style[f"{name}!"] = ""
         if name == "background" and "(" in value and re.search(r"url\(|gradient", value):
             style["background-image"] = "picture"
+        if name == "font" and (sizes := _FONT_SIZE.findall(value)):
+            style["font-size"] = sizes[-1]
     return style
 
 

@@ -18,9 +18,12 @@ _TABS = re.compile("(?<![a-z])tabs?(?![a-z])|accordion")
 _QUESTIONS = ("h2", "h3", "h4", "h5", "button")
 _STREAMED = re.compile("S:[0-9a-f]+")
 """The ids under which React sends the parts of a page that its script then puts in place."""
-_PAINTED = frozenset(["color", "background", "background-image", "font-size", "font", "position"])
+_PAINTED = frozenset(
+    ["color", "background", "background-image", "font-size", "position", "margin-top"]
+)
 _OWN_GROUND = ("button", "mark", "select", "textarea", "svg", "v:textbox", "v:roundrect")
-_FONT_SIZE = re.compile(r"(?<!\S)[\d.]+[a-z%]*(?=/| \D)")
+_LINE_HEIGHT = 16
+"""Pixels. Text that is pulled up so far lies on what comes before it, such as a photograph."""
 _SMALLEST_TYPE = 2
 """Pixels. Type of this size is a grey line. A site may make its `rem` of any size."""
 _LETTER_WIDTH = 0.4
@@ -175,7 +178,8 @@ def _painted(paint: _Paint, style: Style) -> _Paint:
     ink, ground, is_transparent, is_tiny = paint
     if (colour := style.get("color", "inherit")) not in ("inherit", "currentcolor"):
         ink, is_transparent = styles.colour_of(colour), styles.is_transparent(colour)
-    if style.get("position") in ("absolute", "fixed"):
+    is_pulled_up = (pixels(style.get("margin-top")) or 0) <= -_LINE_HEIGHT
+    if is_pulled_up or style.get("position") in ("absolute", "fixed"):
         ground = None
     if not styles.is_clear(background := style.get("background", "")):
         ground = ink if background == "currentcolor" else styles.colour_of(background)
@@ -183,7 +187,7 @@ def _painted(paint: _Paint, style: Style) -> _Paint:
         ground, is_transparent = None, False
     if not styles.is_clear(style.get("text-shadow", "")):
         ink, is_transparent = None, False
-    size = style.get("font-size") or "".join(_FONT_SIZE.findall(style.get("font", ""))[-1:])
+    size = style.get("font-size")
     if size and not (is_tiny and re.search(r"\d(?:em|%)|inherit", size)):
         is_tiny = (height := pixels(size)) is not None and height <= (
             0 if "rem" in size else _SMALLEST_TYPE

@@ -4,9 +4,13 @@ import re
 
 _ATTRIBUTE = r"(?:[.#][\w:-]++|[\w-]++=(?:\"[^\"\n]*+\"|'[^'\n]*+'|[\w%]++))"
 MARK = (
-    r"(?P<embed>!)?(?<![\w\]\\])\[\[(?P<wiki>(?=[^\[\]\n]*[^\W\d])[^\s\[\]][^\[\]\n]{0,300}+)\]\](?![(\[])"
-    r"|(?<![\w=^+])(?P<sign>==|\^\^|\+\+)(?P<marked>[^\s=^+][^\n`]{0,300}?)(?<![\s=\\])(?P=sign)(?![\w=+])"
-    r"|(?<=\w)~(?P<lowered>[\w+-]{1,9})~(?!~)|(?<=\w)(?P<raised>\^[\w+-]{1,9})\^"
+    r"(?P<embed>!)?(?<![\w\]\\])\[\[(?P<wiki>(?=[^\[\]\n]*[^\W\d])[^\s\[\]:\"'$]"
+    r"[^\[\]\n]{0,300}+)\]\](?![(\[])"
+    r"|(?<![\w=^+])(?P<sign>==|\^\^|\+\+(?=[^\s`]{1,300}?\+\+))"
+    r"(?P<marked>[^\s=^+][^\n`]{0,300}?)(?<![\s=\\])(?P=sign)(?![\w=+])"
+    # Unlike the ranges of `10~20~30`, and the powers of `x^2+y^2`
+    r"|(?<=[A-Za-z])~(?P<lowered>[\d+-]{1,9}|[a-z][a-z\d+-]{0,8})~(?!~)"
+    r"|(?<=\w)(?P<raised>\^[\w+-]{1,9})\^(?!\w)"
     # Attribute lists, the ids of blocks, and icons
     rf"|(?P<unshown>(?<=[)\]*`])\{{:? ?{_ATTRIBUTE}(?: +{_ATTRIBUTE}){{0,9}} ?\}}"
     r"|(?<!\S)\^(?=[a-z-]*\d|[a-z]{6})[a-zA-Z0-9-]{4,40}$"
@@ -34,7 +38,9 @@ def shown(mark: re.Match[str]) -> str:
     if not mark["wiki"]:
         return mark["marked"] or mark["linked"] or mark["lowered"] or mark["raised"] or ""
     target, _, alias = mark["wiki"].replace("\\|", "|").partition("|")
-    note, *places = target.split("#")
+    if "://" in target:
+        return alias or target
+    note, *places = re.split("#(?! |$)", target)  # `C# basics` is one name.
     if mark["embed"] and _FILE.fullmatch(note):
         return "" if re.fullmatch(r"[\dx]*", alias) else alias
     parts = [note.rpartition("/")[2], *(place for place in places if not place.startswith("^"))]

@@ -13,18 +13,27 @@ from textwrap import dedent, indent
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.markdown import marks
-from cenote_pipeline.readers.text.markdown.template_tags import TAG, Tag, closers
+from cenote_pipeline.readers.text.markdown.template_tags import TAG, Tag, closers, is_template
 from cenote_pipeline.readers.text.markdown.verbatim import FORMULA, MARKED_CODE
 
 _VARIABLE = r"\{\{[^{}\n]{1,300}+\}\}"
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*\})*\})*\}"
 _JSX_VALUE = rf"\s++([\w-]++)=((?>{_BRACES}))"
+_UP_TO_PERCENTS = r"(?:[^%]++|%(?!%))*+%%"
+# Two signs are also a format's `%`, a batch file's `%%i` or a notebook's `%%time`. So those that
+# close a comment start no word, and one of several paragraphs begins or ends with its line.
+_NOTE_TO_SELF = (
+    rf"^%%$(?:{_UP_TO_PERCENTS}|(?s:.*))"
+    r"|(?:(?<![\d%])%%(?:[^%\n]++|%(?!%)|\n(?!\n))++%%"
+    rf"|^%%{_UP_TO_PERCENTS}|(?<!\S)%%(?:[ \t]*+${_UP_TO_PERCENTS}|{_UP_TO_PERCENTS}(?=[ \t]*+$)))"
+    r"(?!(?<=\s%%)\w|(?<=`%%)`)"
+)
 _PIECES = (
     r"^```mdx-code-block\n(?P<mdx>(?s:.*?))(?:^```$|\Z)",
     MARKED_CODE,
     FORMULA,
     r"(?P<comment>\{/\*(?s:.{0,5000}?)\*/\}|\{\{/\*(?s:.{0,5000}?)\*/\}\}|\{# (?s:.{0,5000}?) #\}"
-    r"|(?<![\d%])%%[^\n]+?%%|(?<!\S)%%(?s:.*?)%%|^%%$(?s:.*))",
+    rf"|{_NOTE_TO_SELF})",
     # These stand alone, and instruct the generator.
     r"^[ \t]*+(?P<instruction>import (?:[\w{}*,\s]{1,500}? from )?[\"'][^\"'\n]++[\"'];?"
     r"|export (?:const|function|default) [\w(].*[{(\[;=>](?:\n.+)*"
@@ -70,7 +79,11 @@ _OWN = ("page", "params")
 """Under these names, a template finds the front matter."""
 _DEFINED = re.compile(r"\{%-? *+(?:for|assign|capture|set) ++(\w++)")
 _HEAD = re.compile(r"\{?\.?(?:callout-)?([\w.-]*+)[\]}]?[+-]?(?: *\| *| *)(.*)")
-_QUOTED = re.compile(r"\[(.*)\](?:\{.*\})?|.*?\"(.*)\".*|.*[{}=].*")
+_TITLE = re.compile(
+    r"\[(.*)\](?:\{.*\})?|(?:[a-z-]++ ++)*+\"(.*)\"|([^{}]++)\{[^{}]*+\}"
+    r"|(?=[{.#]\S|[\w-]++=)(?:.*?\btitle=\"([^\"]*+)\")?.*"
+)
+"""In brackets, in quotes behind its classes, before attributes, or among them if at all."""
 _RAW = re.compile(r"(?s)\{%-? raw -?%\}\n?(.*?)\{%-? endraw -?%\}")
 _INDENTED_LINES = re.compile(r"(?>(?:(?: {4}|\t).*+\n*+)+)")
 _ITEM = re.compile(r"[-*+:] |\d+[.)] |\[\^|[<{]")
@@ -98,7 +111,9 @@ def _pieces() -> re.Pattern[str]:
 class _Site:
     def __init__(self, source: str, page: Mapping[str, object], max_depth: int) -> None:
         self._page, self._max_depth = page, max_depth
-        self._scopes = {"site", "include", *_OWN, *map(str.lower, _DEFINED.findall(source))}
+        self._is_template = is_template(source)
+        defined = _DEFINED.findall(source) if self._is_template else []
+        self._scopes = {"site", "include", *_OWN, *map(str.lower, defined)}
         self.left_out: list[str] = []
 
     def rewritten(self, source: str, depth: int) -> str:
@@ -110,6 +125,8 @@ class _Site:
             code = source.endswith("\n\n", 0, start) and _INDENTED_LINES.match(source, start)
             if code and not _is_nested(source, start):
                 text, end = code[0], code.end()
+            elif found["tag"] and not self._is_template:
+                text = found[0]
             elif found["tag"]:
                 text, start, end = self._tag(found, pairs.get(start), depth)
             elif found["head"] is not None:
@@ -160,6 +177,8 @@ class _Site:
                 found.string, end
             )
             body, end = (lines[0], lines.end()) if lines else ("", end)
+            if not body and " " in found["head"].strip() and '"' not in found["head"]:
+                return found[0], end  # An outcry, such as `!!! do not delete`
         caption = _caption_in(found["head"].rstrip(": "))
         return self._block(caption, body, margin, depth) + "\n" * bool(body), end
 
@@ -215,8 +234,8 @@ def _caption_in(head: str) -> str:
     """From a container's kind and title, such as `tip "Mind the gap"`."""
     parts = _HEAD.match(head)
     kind, title = parts.groups() if parts else ("", "")
-    if quoted := _QUOTED.fullmatch(title):
-        title = quoted[1] or quoted[2] or ""
+    if marked := _TITLE.fullmatch(title):
+        title = "".join(marked.groups(""))
     return _caption(title.strip() or kind[:1].upper() + kind[1:])
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from cenote_pipeline.readers.text.markdown.verbatim import MARKED_CODE
+
 TAG = (
     r"(?:\{\{[<%](?:[^{}]|\{[^{}]{0,200}+\}){1,3000}?[>%]\}\}"
     r"|\{%(?:[^{}]|\{\{[^{}]{0,200}+\}\}){1,3000}?%\})"
@@ -18,6 +20,9 @@ _LOGIC = frozenset({
     "if", "elsif", "elif", "else", "unless", "case", "when", "for", "assign", "set", "with", "raw",
     "ref", "relref", "link", "block", "import", "from",
 })  # fmt: skip
+_PAIRED = ("if", "unless", "case", "for", "comment")
+_PAIRED_TAG = re.compile(rf"\{{%-? *+(?P<end>end)?(?P<name>{'|'.join(_PAIRED)})\b")
+_RAW = r"\{%-? raw -?%\}.*?(?:\{%-? endraw -?%\}|\Z)"
 _UNSHOWN = ("comment", "macro")
 _CODE = ("highlight", "codeblock", "code", "mermaid")
 
@@ -65,12 +70,26 @@ class Tag(NamedTuple):
         return " ".join(" ".join(dict.fromkeys(words)).split())
 
 
+def is_template(source: str) -> bool:
+    """No generator takes a page with a block that never ends. Such a page only speaks of tags."""
+    if "{%" not in source:
+        return True
+    # A page may show half a block as code, or have its true end in code. Either count may hold.
+    texts = source, re.sub(f"(?ms){_RAW}|(?-s:{MARKED_CODE})", "", source)
+    return any(
+        {name for _, name in tags} <= {name for end, name in tags if end}
+        for tags in map(_PAIRED_TAG.findall, texts)
+    )
+
+
 def closers(source: str) -> dict[int, tuple[int, int]]:
     """The span of each closing tag, by the start of the tag that it closes."""
     found: dict[int, tuple[int, int]] = {}
     open_tags: dict[str, list[int]] = {}
     for match in _TAGS.finditer(source):
         tag = Tag.parse(match[0])
+        if source.endswith("`", 0, match.start()) and source.startswith("`", match.end()):
+            continue
         if not tag.closes:
             open_tags.setdefault(tag.name, []).append(match.start())
         elif open_tags.get(tag.name):
