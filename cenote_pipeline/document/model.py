@@ -75,7 +75,8 @@ class Document:
 
     `type_reason` says in words why it has its `content_type`, and `type_confidence` how surely.
     `ocr_confidence` is private: that of an Office file's pictures. A scan has one for each page.
-    So is `encoding_in_doubt`, which says that its code page was guessed from few letters.
+    So is `encoding_in_doubt`, which says that its code page was guessed from few letters, and
+    `may_hold_hidden`, where the reader cannot tell whether a shape or a shading hides some text.
     """
 
     id: str
@@ -96,6 +97,7 @@ class Document:
     modified: datetime | None = None
     ocr_confidence: float | None = None
     encoding_in_doubt: bool = False
+    may_hold_hidden: bool = False
 
     def page_at(self, offset: int) -> Page | None:
         """The page that holds the character at `offset`; None for a format without pages."""

@@ -122,7 +122,7 @@ TABLES: dict[str, Columns] = {
         "created_at": (_TIME, "When the id last became live."),
         "author": _PROPERTIES["author"],
         "modified": _PROPERTIES["modified"],
-        "doubt": (_TEXT, "table or page, where the reader was in doubt of that; else null."),
+        "doubt": (_TEXT, "What the reader was in doubt of: table, page, encoding or hidden."),
     },
     "documents": {
         **_DOCUMENT,

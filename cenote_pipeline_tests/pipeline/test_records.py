@@ -9,7 +9,8 @@ import re
 import polars as pl
 import pytest
 
-from cenote_pipeline import ConfigurationError
+from cenote_pipeline import ConfigurationError, ReadError, Settings
+from cenote_pipeline.readers.budget import Budget
 from cenote_pipeline.sources import record_files
 from cenote_pipeline_tests.doc_examples import save_examples
 from cenote_pipeline_tests.readers.containers.files import json_lines, zip_of
@@ -294,3 +295,9 @@ def test_a_run_warns_of_records_that_are_wider_than_their_file_and_of_an_entry_w
         "records for tikcets/ match no file",
         "tickets/t.jsonl is for crew, but 1 of its records name other readers",
     ]
+
+
+def test_delimited_records_that_would_be_garbled_fail():
+    data = "key,body\n1,Паром отправляется каждый день.\n".encode() + b"2,It\x92s done.\n"
+    with pytest.raises(ReadError, match="garbled as"):
+        list(record_files.records_in(io.BytesIO(data), True, ["key", "body"], Budget(Settings())))

@@ -21,7 +21,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office import anydoc_items
-from cenote_pipeline.readers.office.colors import BLACK, WHITE, is_lost
+from cenote_pipeline.readers.office.colors import BLACK, WHITE, Color, is_lost
 from cenote_pipeline.readers.office.contents import without_contents
 from cenote_pipeline.readers.office.package import properties
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
@@ -34,6 +34,11 @@ _MAY_BE_BEHIND = re.compile(
     rb"(?s)(?:\x4d\xc6|\x71\xca)\x0a(?!....(?:\xff\xff\xff\0|\0\0\0\xff)\0\0)"
     rb"|\x2d\x44[^\0][\0-\x07]|\0\0\x10\xf0\x04\0\0\0"
 )
+_SHADING = re.compile(rb"(?s)(?:\x4d\xc6|\x71\xca)\x0a.{4}(...)\0\0\0")
+_CELL_SHADINGS = re.compile(rb"(?s)[\x12\x70]\xd6.((?:...[\0\xff]...[\0\xff]\0\0)++)")
+_SHADING_BYTES = 10
+_BOX = re.compile(rb"(?s)[\x12\x22]\0\x0a\xf0\x08\0\0\0.{5}\x0a\0\0")
+"""A drawn rectangle, which may lie over text."""
 _NUMBERED = re.compile(r"(?s)((?:\w+ )?(?:\d[\w.]*|[IVXL]+\.?|\(?\w{1,4}[.)])) (.+)")
 
 
@@ -56,9 +61,36 @@ def read(data: bytes, settings: Settings) -> Document:
         _copy_outline(anydoc_items.parse(data, "doc"), items)
     flow.write(builder, flow.outlined(without_contents(_unframed(items))))
     created, modified = (parse_date(stated.get(name)) for name in ("created", "modified"))
-    return builder.build(
-        "doc", **properties(stated.get("title"), stated.get("author"), created, modified)
+    known = properties(stated.get("title"), stated.get("author"), created, modified)
+    return builder.build("doc", may_hold_hidden=_may_hide(elements, data), **known)
+
+
+def _may_hide(elements: list[_Element], data: bytes) -> bool:
+    """Whether it has a box, or letters in the colour of a shading that they may lie on."""
+    fills = set(_SHADING.findall(data))
+    cells = (
+        row[start + 4 : start + 8]
+        for row in _CELL_SHADINGS.findall(data)
+        for start in range(0, len(row), _SHADING_BYTES)
     )
+    in_tables = {fill[:3] for fill in cells if not fill[3]}  # The last byte says `automatic`.
+    tables = [element for element in elements if element["type"] == "table"]
+    return _BOX.search(data) is not None or any(
+        is_lost(ink, tuple(fill))
+        for part, grounds in ((elements, fills), (tables, in_tables))
+        for ink in (set(_inks(part)) if grounds else ())
+        for fill in grounds
+        if not is_lost(tuple(fill), WHITE)  # Many a program states that for no shading.
+    )
+
+
+def _inks(part: object) -> Iterator[Color]:
+    if isinstance(part, dict) and part.get("color") and part.get("text", "").strip():
+        yield tuple(part["color"])
+    for inner in (
+        part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+    ):
+        yield from _inks(inner)
 
 
 def _lay_on_paper(elements: list[_Element], data: bytes) -> None:

@@ -1,5 +1,6 @@
 """PowerPoint 97 to 2003, which ppt2pptx converts for the reader of .pptx files."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +26,10 @@ from cenote_pipeline.settings import Settings
 
 _STREAM = "PowerPoint Document"
 _NOT_CONVERTED = {"CHART_OMITTED": "a chart", "DIAGRAM_OR_SMARTART_OMITTED": "a diagram"}
+# Among the styles of a text's paragraphs, one that switches numbers on
+_NUMBERED = re.compile(
+    rb"(?s)\0\0\xac\x0f..\0\0(?:..){0,200}?\0\0(?:\0[\x02\x03]|\x80[\x02\x03]\xff\xff)\x01\0"
+)
 _EMU_IN_A_UNIT = 914_400 / 576
 
 
@@ -48,6 +53,10 @@ def read(data: bytes, settings: Settings) -> Document:
     for warning in result.report.warnings:
         if what := _NOT_CONVERTED.get(str(warning["code"])):
             builder.remove(f"[{what} that was not read] Save the file as .pptx.", "unreadable")
+    if _NUMBERED.search(streams.get(_STREAM, b"")):
+        builder.remove(
+            "[a list's numbers that were not read] Save the file as .pptx.", "unreadable"
+        )
     # The converted file has the time of its conversion wherever the old one has none.
     stated = result.presentation.core_properties
     created, modified = parse_date(stated.created), parse_date(stated.modified)

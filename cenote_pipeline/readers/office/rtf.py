@@ -15,6 +15,12 @@ from cenote_pipeline.readers.office.rtf_visible import visible
 from cenote_pipeline.settings import Settings
 
 _CODE_PAGE = re.compile(rb"\\ansicpg\d+")
+# A shape that text does not flow round, with its properties
+_LOOSE_SHAPE = re.compile(rb"(?s)\\shpwr3\b((?:(?!\\shpwr|\\shprslt).){0,2000}+)")
+_COVERS_NOTHING = re.compile(
+    rb"\\shpfblwtxt1|fBehindDocument\}\s*\{\\sv 1|fFilled\}\s*\{\\sv 0"
+    rb"|shapeType\}\s*\{\\sv (?:20|32)\}"  # A line
+)
 _TIME = re.compile(rb"\\(?:yr|mo|dy|hr|min)(\d{1,4})")
 
 
@@ -38,7 +44,9 @@ def read(data: bytes, settings: Settings) -> Document:
         builder.remove(f"Comment: {comment}")
     title, author = ("".join(texts(name)[:1]) for name in ("title", "author"))
     created, modified = (_moment(b"".join(groups[name][:1])) for name in ("creatim", "revtim"))
-    return builder.build("rtf", **properties(title, author, created, modified))
+    has_cover = not all(map(_COVERS_NOTHING.search, _LOOSE_SHAPE.findall(data)))
+    stated = properties(title, author, created, modified)
+    return builder.build("rtf", may_hold_hidden=has_cover, **stated)
 
 
 def _moment(group: bytes) -> datetime | None:

@@ -6,7 +6,7 @@ Macintosh's character sets for Windows-1252.
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.limits import too_deep
@@ -21,6 +21,8 @@ _SHADE = re.compile(rb"\\(?:red|green|blue)(\d{1,3})")
 _COLORED = {b"cf": "ink", b"highlight": "highlight", b"cbpat": "ground"}
 _COLORED |= dict.fromkeys((b"chcbpat", b"cb"), "shading")
 _BEHIND_THE_TEXT = re.compile(rb"\\(?:shp|do|background|(?:ch)?shading[1-9]\d*)\b")
+_OF_A_ROW = frozenset([b"trowd", b"clcbpat", b"cellx", b"cell", b"row"])
+_UNCLEAR_CELLS = re.compile(rb"\\(?:nestcell|clshdng[1-9])")
 _MAC_ROMAN = b"77"
 # Japanese, Korean, simplified and traditional Chinese, whose codes Windows extends.
 _WINDOWS_CHARSETS = {_MAC_ROMAN: b"0", b"78": b"128", b"79": b"129", b"80": b"134", b"81": b"136"}
@@ -37,7 +39,7 @@ class _Group:
     highlight: Color | None = None
     shading: Color | None = None
     ground: Color | None = None
-    """That of the paragraph, which is not known in a table or beside shapes."""
+    """That of the paragraph, or of its cell. It is not known beside shapes."""
     font: bytes | None = None
     name: str = ""
     start: int = 0
@@ -48,6 +50,30 @@ class _Group:
         if self.highlight:
             return self.is_hidden or is_lost(self.ink or BLACK, self.highlight)
         return self.is_hidden or is_lost(self.ink, self.shading or self.ground)
+
+
+@dataclass
+class _Row:
+    """The fills of a table's cells, which are stated before their texts."""
+
+    fills: list[Color | None] = field(default_factory=list)
+    stated: Color | None = None
+    reached: int = 0
+
+    def note(self, word: bytes, color: Color | None) -> None:
+        if word == b"clcbpat":
+            self.stated = color
+        elif word == b"cellx":
+            self.fills.append(self.stated)
+            self.stated = None
+        elif word == b"cell":
+            self.reached += 1
+        else:
+            self.fills, self.reached = [], 0
+
+    @property
+    def fill(self) -> Color | None:
+        return self.fills[self.reached] if self.reached < len(self.fills) else None
 
 
 def visible(data: bytes, max_depth: int) -> tuple[bytes, dict[str, list[bytes]]]:
@@ -62,6 +88,7 @@ def visible(data: bytes, max_depth: int) -> tuple[bytes, dict[str, list[bytes]]]
     stated = (tuple(map(int, _SHADE.findall(own))) for own in table)
     colors = {b"%d" % number: own for number, own in enumerate(stated) if len(own) == len(WHITE)}
     paper = groups[0].ground = None if _BEHIND_THE_TEXT.search(data) else WHITE
+    row, has_clear_cells = _Row(), paper is not None and not _UNCLEAR_CELLS.search(data)
     while token := _TOKEN.match(data, position):
         position, group = token.end(), groups[-1]
         text, word, number = token[0], token[1], token[2]
@@ -80,7 +107,10 @@ def visible(data: bytes, max_depth: int) -> tuple[bytes, dict[str, list[bytes]]]
         elif word in _COLORED:
             setattr(group, _COLORED[word], colors.get(number))
         elif word in (b"pard", b"intbl"):
-            group.ground = paper if word == b"pard" else None
+            group.ground = paper if word == b"pard" else row.fill
+        elif word in _OF_A_ROW and has_clear_cells:
+            row.note(word, colors.get(number))
+            group.ground = row.fill
         elif word and not _CHARACTERS.fullmatch(word):
             _apply(word, number, group, len(written) + 1)
         elif text != rb"\*":

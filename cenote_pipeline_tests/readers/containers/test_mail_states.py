@@ -162,3 +162,15 @@ def test_joined_archives_that_cannot_be_read_whole_fail(data):
     with pytest.raises(ReadError) as caught:
         listed(data)
     assert caught.value.code == "corrupt"
+
+
+@pytest.mark.parametrize("path", ["Lease/Drafts/reply.msg", "tools/bin/sample.eml"])
+def test_a_folder_that_only_resembles_a_mail_programs_hides_nothing(path):
+    assert claimed_type(path) == path[-3:]
+
+
+@pytest.mark.parametrize("tag", ["1000001E", "10130102"], ids=["plain", "html"])
+def test_an_outlook_body_that_would_be_garbled_fails(tag):
+    body = "Паром отправляется каждый день.\n".encode() * 3 + b"It\x92s done."
+    with pytest.raises(ReadError, match="garbled as"):
+        read(compound_file(outlook_streams({"0037": "Ferry", tag: body})), "msg")

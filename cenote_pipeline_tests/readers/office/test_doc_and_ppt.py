@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from cenote_pipeline.document.flow import Table, Text
+from cenote_pipeline.readers.office.doc import _may_hide
 from cenote_pipeline.readers.office.slides import Shape
 from cenote_pipeline.readers.office.tiled_tables import with_tables
 from cenote_pipeline_tests.readers.named import error_code, read
@@ -59,3 +60,21 @@ def test_boxes_are_a_table_only_if_they_touch(gap, is_table):
     corners = [(x * (900_000 + gap), y * (900_000 + gap)) for x in range(2) for y in range(2)]
     boxes = [Shape([Text("Oban")], (x, y, x + 900_000, y + 900_000)) for x, y in corners]
     assert isinstance(with_tables(boxes)[0].items[0], Table) == is_table
+
+
+@pytest.mark.parametrize(
+    ("record", "is_in_doubt"),
+    [
+        ("", False),
+        ("12000af0 08000000 02040000 000a0000", True),  # a rectangle
+        ("12000af0 08000000 01040000 000e0000", False),  # the page's background
+        ("4dc60a 000000ff 00008000 0000", True),  # a navy paragraph
+        ("4dc60a 000000ff ffff0000 0000", False),  # a yellow one
+        ("12d60a 000000ff 00008000 0000", False),  # a navy cell
+    ],
+)
+def test_an_old_word_file_is_in_doubt_if_a_box_or_a_shading_may_hide_text(record, is_in_doubt):
+    navy = {"type": "paragraph", "content": [{"text": "Wren", "color": [0, 0, 128]}]}
+    assert _may_hide([navy], bytes.fromhex(record)) == is_in_doubt
+    table = {"type": "table", "rows": [{"cells": [{"content": [navy]}]}]}
+    assert _may_hide([table], bytes.fromhex(record)) == (is_in_doubt or record.startswith("12d6"))

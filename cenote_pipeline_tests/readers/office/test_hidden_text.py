@@ -11,6 +11,7 @@ from pptx.dml.color import RGBColor
 from pptx.oxml import parse_xml
 from pptx.util import Pt
 
+from cenote_pipeline import chunk_file
 from cenote_pipeline.readers.office.ppt_order import Order
 from cenote_pipeline_tests.readers.named import read
 from cenote_pipeline_tests.readers.office.files import (
@@ -195,6 +196,25 @@ def test_rtf_hides_by_colour_too():
         ["One two.", "Three."],
         ["Hidden text: 2 words"],
     )
+
+
+def test_rtf_hides_what_has_the_colour_of_its_cell():
+    colors = r"{\colortbl;\red0\green0\blue128;\red255\green255\blue255;}"
+    row = r"\trowd\clcbpat1\cellx900\cellx1800\clcbpat1\cellx2700\pard\intbl"
+    cells = r"{\cf2 Quay}\cell{\cf1 Oban}\cell\pard\intbl{\cf1 Wren}\cell\row"
+    document = read("a.rtf", rf"{{\rtf1\ansi{colors}{row}{cells}\pard{{\cf1 End.}}\par}}")
+    assert all(word in document.content for word in ("Quay", "Oban", "End."))
+    assert "Wren" not in document.content and removed(document) == ["Hidden text: 1 word"]
+
+
+@pytest.mark.parametrize(
+    ("place", "doubt"),
+    [(r"\shpwr3\shpfblwtxt0", "hidden"), (r"\shpwr3\shpfblwtxt1", None), (r"\shpwr2", None)],
+)
+def test_rtf_is_in_doubt_where_a_shape_lies_in_front_of_its_text(tmp_path, place, doubt):
+    shape = rf"{{\shp{{\*\shpinst{place}{{\sp{{\sn shapeType}}{{\sv 1}}}}}}}}"
+    (file := tmp_path / "a.rtf").write_text(rf"{{\rtf1\ansi{shape} The pilot is Wren.\par}}")
+    assert [chunk.metadata.get("doubt") for chunk in chunk_file(file)] == [doubt]
 
 
 ODF_STYLES = (

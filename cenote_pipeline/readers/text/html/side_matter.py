@@ -29,6 +29,8 @@ _LARGEST_SHARE = 0.3
 """Of the page's text. What has more is the page's subject, whatever its name."""
 _LONGEST_LABEL = 4
 """Words on a button, or in the name of a logo or an icon."""
+_MOST_SOUGHT = 500
+"""Descriptions of pictures. Each costs a pass over the page's text."""
 _PROSE = 250
 """Characters in paragraphs that say something, unlike the lines of a site's frame."""
 
@@ -77,7 +79,8 @@ def idle_pictures(body: LexborNode) -> list[LexborNode]:
     for picture in pictures:
         words = " ".join((picture.attrs["alt"] or "").lower().split())
         is_label = picture.mem_id in linked or words.count(" ") < _LONGEST_LABEL - 1
-        if len(words) > 2 and (is_label or words in seen or words in text):
+        is_told = is_label or words in seen or (len(seen) < _MOST_SOUGHT and words in text)
+        if len(words) > 2 and is_told:
             idle.append(picture)
         seen.add(words)
     return idle
