@@ -63,6 +63,7 @@ DOCUMENTS = {
     "public.txt": PEM.replace("PRIVATE", "PUBLIC"),
     "list.json": json.dumps({"NextToken": LETTERS[:40], "primary_key": "order_2031_number_1"}),
     "Staff credentials.csv": "Name,Licence\nAda,RN1234567\nBo,RN7654321",
+    "Secrets.md": "# Secrets\n\n```sh\nvault read quay-2031\n```",
     "tickets.csv": "Name,Pass,Valid\nAda,Season2031,yes\nBo,Season2032,yes",
     "values.yaml": "existingSecret: db-access-v2\ntls:\n  secret: quay-cert-2031",
     "template.yaml": "kind: Secret\ndata:\n  pin: {{ .Values.pin }}",

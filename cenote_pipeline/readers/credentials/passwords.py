@@ -100,7 +100,7 @@ def is_written_out(document: Document, keys: list[Secret], *, is_named_so: bool)
         if block.start >= _SAMPLE:
             break
         if block.kind == "code" and document.content_type != "plain":
-            if is_named_so:  # In `passwords.md`, a fence only keeps their signs as typed.
+            if is_named_so and not block.language:  # A bare fence only keeps their signs as typed.
                 continue
             return True
         if block.kind == "table_row":

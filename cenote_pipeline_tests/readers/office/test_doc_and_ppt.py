@@ -43,6 +43,14 @@ def test_old_slides_are_pages_with_titles_notes_and_labelled_tables():
     assert removed(document) == ["Hidden slide: 3"]
 
 
+def test_old_slides_say_that_a_list_has_lost_its_numbers(monkeypatch):
+    style = bytes.fromhex("0000ac0f 0c000000 00000003 01000300 01000000")
+    stream = {"PowerPoint Document": style}
+    monkeypatch.setattr("cenote_pipeline.readers.office.ppt.streams_of", lambda *_: stream)
+    last = read("a.ppt", old_file("ppt")).removed[-1]
+    assert last.reason == "unreadable" and "numbers" in last.text
+
+
 def test_slides_without_dates_do_not_get_that_of_the_reading():
     undated = old_file("ppt").replace(
         "\x05Summary".encode("utf-16-le"), "\x05Nothing".encode("utf-16-le")
