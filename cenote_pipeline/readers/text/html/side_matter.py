@@ -68,7 +68,7 @@ def idle_pictures(body: LexborNode) -> list[LexborNode]:
     pictures = [node for node in body.css("img[alt]:not(td *, th *, h1 *)") if _stands_alone(node)]
     if not pictures:
         return []
-    text, seen = " ".join(body.text(separator=" ").lower().split()), set()
+    text, seen = " ".join(body.text(separator=" ").lower().split()), set[str]()
     linked = {
         picture.mem_id
         for link in body.css("a[href]:has(img), button:has(img)")
