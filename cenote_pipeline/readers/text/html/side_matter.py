@@ -15,10 +15,8 @@ _SHOP_NAMES = frozenset({"recommendations", "review", "reviews", "upsell", "upse
 _SHOP = re.compile(r'"Product"|schema\.org/Product')
 _WORD = re.compile("[A-Z]?[a-z]+")
 _BOXES = ":is(div, section, aside, form, ul):is([class], [id])"
-_ROLES = (
-    "[role=dialog], [role=alertdialog], [aria-modal=true], [role=tooltip],"
-    f":is(aside, [role=complementary]):not(article *, {IN_MAIN})"
-)
+_ROLES = "[role=dialog], [role=alertdialog], [aria-modal=true], [role=tooltip]"
+_ASIDES = f":is(aside, [role=complementary]):not(article *, {IN_MAIN})"
 _BUTTONS = (
     ":is(button, a.btn, a.button)"
     ":not([role=tab], [aria-controls], h2 *, h3 *, h4 *, h5 *, dt *, th *, td *, p *)"
@@ -31,6 +29,8 @@ _LARGEST_SHARE = 0.3
 """Of the page's text. What has more is the page's subject, whatever its name."""
 _LONGEST_LABEL = 4
 """Words on a button, or in the name of a logo or an icon."""
+_MOST_SOUGHT = 500
+"""Descriptions of pictures. Each costs a pass over the page's text."""
 _PROSE = 250
 """Characters in paragraphs that say something, unlike the lines of a site's frame."""
 
@@ -41,7 +41,9 @@ def find_side_matter(body: LexborNode, source: str, title: str) -> list[LexborNo
     subject = set(re.findall("[a-z]+", f"{title} {top.text() if top else ''}".lower()))
     # On a page about cookies, they are no side matter.
     names = (_PROMOTIONS | _PANES) - subject | (_SHOP_NAMES if _SHOP.search(source) else set())
-    found = [*filter(_is_bare_pane, body.css(_ROLES))]
+    # With nothing to click, an aside is the author's own note or warning.
+    asides = [node for node in body.css(_ASIDES) if node.css_first(_CONTROLS)]
+    found = [*filter(_is_bare_pane, body.css(_ROLES) + asides)]
     found += [node for node in body.css(_BUTTONS) if _is_control(node)]
     found += [form for form in body.css(_FORMS) if not _has_prose(form)]
     # These stand in front of a page, and can be far longer than it.
@@ -66,7 +68,7 @@ def idle_pictures(body: LexborNode) -> list[LexborNode]:
     pictures = [node for node in body.css("img[alt]:not(td *, th *, h1 *)") if _stands_alone(node)]
     if not pictures:
         return []
-    text, seen = " ".join(body.text(separator=" ").lower().split()), set()
+    text, seen = " ".join(body.text(separator=" ").lower().split()), set[str]()
     linked = {
         picture.mem_id
         for link in body.css("a[href]:has(img), button:has(img)")
@@ -77,7 +79,8 @@ def idle_pictures(body: LexborNode) -> list[LexborNode]:
     for picture in pictures:
         words = " ".join((picture.attrs["alt"] or "").lower().split())
         is_label = picture.mem_id in linked or words.count(" ") < _LONGEST_LABEL - 1
-        if len(words) > 2 and (is_label or words in seen or words in text):
+        is_told = is_label or words in seen or (len(seen) < _MOST_SOUGHT and words in text)
+        if len(words) > 2 and is_told:
             idle.append(picture)
         seen.add(words)
     return idle
