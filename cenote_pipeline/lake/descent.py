@@ -49,7 +49,7 @@ def descent(
         (BY_NAME, lambda new: _sharing(new, gone(), [_NAME], alike)),
         (BY_NAME, lambda new: pl.DataFrame(list(_originals(new, named)), _PAIRS, orient="row")),
     ]
-    found = []
+    found: list[pl.DataFrame] = []
     for kinship, way in ways:
         if not found or (rest.height and earlier.height and kinship <= farthest):
             found.append(pairs := way(rest).select(*_PAIRS, kinship=kinship))
