@@ -1,6 +1,6 @@
 """From loose pieces of text and the rules among them to lines and tables in reading order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from cenote_pipeline.readers.layout.blocks import read_down
 from cenote_pipeline.readers.layout.columns import in_columns
@@ -26,7 +26,7 @@ def arrange(
     if any(len(band) > 1 and gaps_in(band) for band in in_bands(pieces)):
         evidence = Evidence(pieces)
         tables, pieces = sure_tables(pieces, rules, shade_edges, evidence)
-        pieces = _take(_tables_of_words(pieces, rules, shade_edges), pieces, tables, evidence)
+        pieces = _take(find_word_tables(pieces, [*rules, *shade_edges]), pieces, tables, evidence)
     columns = in_columns([*pieces, *tables], page_height, evidence)
     return [part for column in columns for part in read_down(column, evidence)]
 
@@ -44,16 +44,6 @@ def sure_tables(
         found = list(find_figure_tables([p for p in pieces if p not in beside], lines))
     pieces = _take(found, pieces, tables, evidence)
     return tables, _take((grid for grid, whole in grids if not whole), pieces, tables, evidence)
-
-
-def _tables_of_words(
-    pieces: list[Line], rules: Sequence[Box], shade_edges: Sequence[Box]
-) -> Iterator[Table]:
-    """Those whose cells are shaded come last: stripes often show only a part of their table."""
-    yield from find_word_tables(pieces, [*rules, *shade_edges])
-    if shade_edges:
-        shaded = find_grids(pieces, [*rules, *shade_edges])
-        yield from (grid for grid, _ in shaded if len(grid.rows) > 2)
 
 
 def _without_initials(pieces: list[Line]) -> list[Line]:

@@ -33,7 +33,7 @@ def read_down(content: list[Part], evidence: Evidence | None) -> list[Part]:
     tables = [part for part in content if isinstance(part, Table)]
     pieces = sorted((p for p in content if isinstance(p, Line)), key=lambda piece: piece.rank)
     column, rows = Box(*around(content)), in_rows(pieces)
-    if evidence is None:
+    if evidence is None or (not tables and pieces == [piece for row in rows for piece in row]):
         return [*_lines(rows, column)]
     parts: list[Part] = []
     units: list[_Block | Table] = [*_separate_blocks(pieces, rows, evidence), *tables]

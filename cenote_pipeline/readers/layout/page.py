@@ -125,8 +125,15 @@ class PageLayout:
 
 def around(boxes: Iterable[Box]) -> tuple[float, float, float, float]:
     """The sides of the smallest box that holds them all."""
-    lefts, tops, rights, bottoms = zip(*map(_SIDES, boxes), strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+    # This runs many times for each line, and mostly on one or two boxes.
+    rest = iter(boxes)
+    left, top, right, bottom = _SIDES(next(rest))
+    for box in rest:
+        left = box.left if box.left < left else left
+        top = box.top if box.top < top else top
+        right = box.right if box.right > right else right
+        bottom = box.bottom if box.bottom > bottom else bottom
+    return left, top, right, bottom
 
 
 def usual_size(lines: Iterable[Line]) -> float:

@@ -162,17 +162,23 @@ def _fill(
             is_ruled = r == 0 or any(w.top <= y <= w.bottom for wall in walls[1:-1] for w in wall)
             is_crossed = any(p.left < left - 1 and p.right > left + 1 for p in [*beside, *cell])
             if is_crossed or (walls[c] and is_ruled and not (beside and cell)):
-                _join(slabs, beside, cell)
+                _join(slabs, r, c, beside)
         if r and not any(rule.left <= x <= rule.right for rule in floors[r]):
-            _join(slabs, slabs[r - 1][c], slabs[r][c])
+            _join(slabs, r, c, slabs[r - 1][c])
     return slabs
 
 
-def _join(slabs: list[Row], kept: list[Line], other: list[Line]) -> None:
-    if kept is not other:
-        kept += other
-        for slab in slabs:
-            slab[:] = [kept if cell is other else cell for cell in slab]
+def _join(slabs: list[Row], row: int, column: int, kept: list[Line]) -> None:
+    """Make `kept` of the cell in that place, in all the places that it covers."""
+    other, waiting = slabs[row][column], [(row, column)]
+    if kept is other:
+        return
+    kept += other
+    while waiting:
+        r, c = waiting.pop()
+        if 0 <= r < len(slabs) and 0 <= c < len(slabs[r]) and slabs[r][c] is other:
+            slabs[r][c] = kept
+            waiting += (r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)
 
 
 def _without_empty(slabs: list[Row]) -> list[Row]:
