@@ -1,5 +1,6 @@
 """Writes a table's body, each value behind the name of its column."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,6 +15,7 @@ from cenote_pipeline.document.tables.sections import Sections, is_section_row
 
 JOINT = " | "
 _JOINT_LENGTH = len(JOINT)
+_NET_OR_GROSS = re.compile(r"(?i)net|netto|gross|brutto")
 _MOST_EMPTY_PLACES = 50
 """In a row. More would make the text of a sparse sheet grow with the square of its cells."""
 
@@ -77,6 +79,13 @@ class BodyWriter:
         labels, texts, start = self._labels, [], 0
         cells: list[int] = []
         is_unlabelled = row.cells[0].end > self._left + 1 and self._is_no_value(row)
+        if (
+            is_unlabelled
+            and len(row.cells) == 2
+            and _NET_OR_GROSS.fullmatch(labels.names.get(row.cells[-1].start, ""))
+        ):
+            # Under an invoice's items, net, tax and gross all stand in one column.
+            return line_of(("", text) for text in row.texts)
         for cell in row.cells:
             label = labels[cell.start, cell.end] if start or not is_unlabelled else ""
             texts.append(text := label + cell.text)

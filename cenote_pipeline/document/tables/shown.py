@@ -30,7 +30,7 @@ def shows_itself(header: Sequence[Row], body: Sequence[Row]) -> bool:
         return all(is_period(cell.text) for cell in last[1:]) or len(last) > 2
     is_bold = all(row.is_bold for row in header)
     if values := [cell for cell in cells if _is_value(cell, body)]:
-        are_figures = all(column_kind(cell, body) == "number" for cell in values)
+        are_figures = 2 * sum(column_kind(cell, body) == "number" for cell in values) > len(values)
         return is_bold and are_figures and len(values) > 1
     if is_bold or any(names_figures(cell, body) for cell in cells):
         return True

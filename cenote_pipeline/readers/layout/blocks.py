@@ -17,6 +17,7 @@ _WIDEST_SPACE = 2.0  # between two lines of a block
 _INLINE = 0.6  # Nearer text is part of the line, whenever it is drawn.
 _SAME_BASELINE = 0.25
 _MOSTLY = 0.75  # of the lines
+_LONGEST_LABEL = 20  # characters
 _LONGEST_MARK = 4  # characters of a bullet, a tick or an item's number
 
 
@@ -47,7 +48,9 @@ def read_down(content: list[Part], evidence: Evidence | None) -> list[Part]:
             own = in_rows(_pieces(unit))
             if is_mixed := not evidence.keeps_sentences(own):
                 own = [sorted(line, key=lambda piece: piece.left) for line in unit.lines]
+            # The lines of prose are full where their block ends; those of an address never are.
             is_beside = any(_are_beside(unit, other) for other in band)
+            is_beside &= not evidence.sentences.keys().isdisjoint(_pieces(unit))
             parts += _lines(own, Box(*around([unit])) if is_beside else column, is_mixed)
     return parts
 
@@ -110,7 +113,7 @@ def _are_paired(left: _Block, right: _Block, pairs: list[tuple[Line, Line]]) -> 
     """Whether one has names and the other their values, as when a form is filled in later."""
     fewer = min(len(left.lines), len(right.lines))
     level = [(a, b) for a, b in pairs if abs(a.bottom - b.bottom) < _SAME_BASELINE * a.size]
-    fields = sum(_is_field(a, b) for a, b in pairs)
+    fields = max(sum(_is_field(*pair) for pair in pairs), sum(_is_label(*pair) for pair in level))
     unlike = sum((a.bold, a.color, a.mono) != (b.bold, b.color, b.mono) for a, b in level)
     return fewer == 1 or fields >= _MOSTLY * len(pairs) or unlike >= _MOSTLY * fewer
 
@@ -119,6 +122,10 @@ def _is_field(name: Line, value: Line) -> bool:
     is_marked = min(len(name.text), len(value.text)) <= _LONGEST_MARK
     is_named = name.text.endswith(":") > value.text.endswith(":")
     return is_marked or is_named or value.plain or is_figure(value.text)
+
+
+def _is_label(name: Line, value: Line) -> bool:
+    return len(name.text) <= _LONGEST_LABEL and value.left - name.right < _WIDEST_SPACE * name.size
 
 
 def _pieces(unit: Table | _Block) -> list[Line]:

@@ -18,6 +18,7 @@ Bond = tuple[Line, Line]
 _LEVEL = 0.6  # between the middles of two pieces of one line
 _GAP = 1.0  # A wider one parts two phrases.
 _WIDEST_LEADING, _WIDEST_INDENT = 0.9, 3.5  # between two lines of one sentence
+_PROSE_LINE = 8  # Two such phrases that are drawn across may be lines of two columns.
 _USUAL_PITCH = 1.5  # from line to line
 _FEWEST_WORDS = 3  # in a line that is taken for part of a sentence
 _ENDS_OPEN = re.compile(r"(?:[^\W\d_][-,]?|\d,)$")
@@ -25,6 +26,7 @@ _STARTS_OPEN = re.compile(r"[^\W\d_][^.)]")
 _NAME = re.compile(r"\W*[^\W\d_]{3}")
 _AMOUNT = re.compile(r"\d[.,]\d")
 _FEWEST_ROWS = 2
+_TIED = 3  # phrases that are drawn across a gutter
 _ROWS_PER_FAULT = 12  # A long table is worth one label that is cut in two.
 
 
@@ -36,6 +38,15 @@ class Evidence:
         pairs = [(above[-1], below[0]) for above, below in pairwise(lines)]
         self.sentences = {a[-1]: b[0] for a, b in pairs if _runs_on(a, b)}
         self._stacked = [(a[-1], b[0]) for a, b in pairs if _is_next_line(a, b)]
+        self._pieces = pieces
+        self._level = [
+            (a[-1], b[0], _tie(a, b, len(line))) for line in lines for a, b in pairwise(line)
+        ]
+        self._level += [
+            (a, b, _TIED)
+            for a, b in pairwise(pieces)
+            if a.text[-1] == ":" and a.top < b.y < a.bottom
+        ]
         self.rows = [row for line in lines if len(line) > 1 for row in _rows(line)]
 
     def allows(self, table: Table) -> bool:
@@ -59,6 +70,11 @@ class Evidence:
             faults += not own.issuperset((name, figure)) or not any(
                 ends[1] in row and ends[0] in row + tall for row in rows
             )
+        faults += sum(
+            table.holds(piece) and bool(_NAME.match(piece.text))
+            for piece in self._pieces
+            if table.top < piece.top < table.bottom and piece not in own
+        )
         return faults * _ROWS_PER_FAULT <= len(rows)
 
     def allows_cut(self, first: Set[Part], second: Set[Part], across: Set[Part]) -> bool:
@@ -68,7 +84,8 @@ class Evidence:
             is_cut = (a in first) != (b in first) or (a in second) != (b in second)
             if is_cut and not (is_led_in or is_led_out):
                 return False
-        parts_row = any(a in first and b in second for a, b in self.rows)
+        parts_row = sum(tie for a, b, tie in self._level if a in first and b in second) >= _TIED
+        parts_row |= any(a in first and b in second for a, b in self.rows)
         return not parts_row and not _are_drawn_by_rows(first, second)
 
     def keeps_sentences(self, rows: Sequence[Sequence[Line]]) -> bool:
@@ -139,7 +156,8 @@ def drawn_lines(pieces: Sequence[Line]) -> list[list[Line]]:
 def in_phrases(line: list[Line]) -> list[list[Line]]:
     phrases = [line[:1]]
     for before, piece in pairwise(line):
-        if abs(piece.left - before.right) > _GAP * piece.size:
+        gap = abs(piece.left - before.right) / piece.size
+        if gap > _GAP or (gap > _GAP / 2 and form_of(piece.text) == "number"):
             phrases.append([])
         phrases[-1].append(piece)
     return phrases
@@ -157,6 +175,12 @@ def _runs_on(above: list[Line], below: list[Line]) -> bool:
         and sum(piece.text.count(" ") + 1 for piece in above) >= _FEWEST_WORDS
         and bool(_ENDS_OPEN.search(last.text[-2:]) and _STARTS_OPEN.match(first.text))
     )
+
+
+def _tie(left: list[Line], right: list[Line], phrases: int) -> int:
+    """How far being drawn across ties two phrases. Two may be level by chance, or be prose."""
+    is_prose = all(own[-1].right - own[0].left > _PROSE_LINE * own[0].size for own in (left, right))
+    return -_TIED if is_prose else phrases
 
 
 def _is_next_line(above: list[Line], below: list[Line]) -> bool:

@@ -40,8 +40,12 @@ _NO_HEADING = re.compile(
     r"|^\W*\d[\d.,]* ?(?:bn|[mM]n?|k)\w{0,3}\W*$"
 )
 """Formulas, choices, links, struck words, clauses, remarks, bylines, subtotals and key figures."""
-_FIELD = re.compile(r"\d{6}|\w ?: ?\S*\d\S*\d\S*\d\S*\d\S*\d|^/s/")
-"""A serial number, a name with its code or date, or a signature."""
+_FIELD = re.compile(
+    r"\d{6}|\w ?: ?\S*\d\S*\d\S*\d\S*\d\S*\d|^/s/"
+    r"|\b(?=(?:[A-Z]*\d){3})[A-Z\d]{10,}\b"
+    r"|^(?i:(?:\w+ )?\w*(?:address|adresse|anschrift)(?: \w+){0,2}|(?:bill|ship|sold|remit) to):?$"
+)
+"""A serial number, a name with its code or date, a signature, or the name of an address."""
 _NO_ANSWER = re.compile(r"(?i)(?:n/a|none|nil|not applicable|yes|no)\.?")
 _ASKS = re.compile(r"[:?：？](?: ?\(.*\))?$|\.\)$")
 _CLOSING = re.compile(
@@ -124,14 +128,18 @@ def _titles_small_print(first: Paragraph, page: list[Passage], body: Style) -> b
 def _headings(page: list[Passage], sequel: list[Passage], body: Style) -> list[Paragraph]:
     found: list[Paragraph] = []
     in_list = False
+    long = (p for p in page if isinstance(p, Paragraph) and len(p.lines) > _MOST_LINES)
+    prose = {style_of(p.lines[0]) for p in long if not p.lines[0].bold}
     for above, passage, following in zip(
         [None, *page], page, [*page[1:], *sequel, None], strict=False
     ):
         if isinstance(passage, Paragraph):
             # The last item of a list also stands over a paragraph, in the type of the others.
             is_item = in_list and passage.kind == "item" and style_of(passage.lines[0]) == body
+            is_prose = style_of(passage.lines[0]) in prose and not number_of(passage.text)
+            is_prose &= len(passage.lines) > 1
             if passage.level or (
-                not is_item
+                not (is_item or is_prose)
                 and _is_heading(passage, following, body)
                 and not _answers(passage, above, following)
             ):

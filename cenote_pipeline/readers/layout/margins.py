@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
@@ -27,7 +27,7 @@ _NUMBER = re.compile(rf"(?<!\d)\d{{1,6}}(?!\d)|^{_ROMAN}\b(?<=\w)|\b{_ROMAN}$")
 _PAGE_WORD = r"(?:page|seite|página|pagina|sida|side|strona|стр|страница|p|s)\b\.?"
 _PAGE_NUMBER = re.compile(
     rf"(?i)[-–—\[( ]*(?:{_PAGE_WORD} ?\d+(?: ?\S{{1,3}} ?\d+)?"
-    rf"|\d{{1,3}}(?: (?:/|of) \d+)?|{_ROMAN})"
+    rf"|\d{{1,3}}(?:(?: ?/ ?| of )\d{{1,3}})?|{_ROMAN})"
     r"[-–—\]) ]*"
 )
 _COUNT = re.compile(r"[-–— ]*\d{1,4}[-–— ]*")
@@ -94,9 +94,14 @@ def _kept_once(found: list[list[_Row]]) -> set[_Row]:
         if facts - known:
             known |= facts
             kept.update(row for row in rows if not _PAGE_NUMBER.fullmatch(row.text))
-    for part in (part for row in kept for part in row.parts if isinstance(part, Line)):
-        part.plain = True
+    _keep_plain(kept)
     return kept
+
+
+def _keep_plain(rows: Iterable[_Row]) -> None:
+    for part in (part for row in rows for part in row.parts):
+        if isinstance(part, Line):
+            part.plain = True
 
 
 def _mark_page_numbers(last_rows: list[_Row]) -> None:
@@ -126,9 +131,7 @@ def _unmark_headers(rows: list[_Row], body_size: float) -> None:
     for row in rows:
         is_above = row.inset < min(_HEADER_ZONE * row.page.height, start - row.size)
         if is_above and row.depth == 0 and row.is_apart and row.size < _TITLE_SIZE * body_size:
-            for part in row.parts:
-                if isinstance(part, Line):
-                    part.plain = True
+            _keep_plain([row])
 
 
 def _edge(page: PageLayout, at_top: bool) -> Iterator[_Row]:
@@ -174,6 +177,8 @@ def _mark_repeats(group: list[_Row], page_count: int, body_size: float) -> None:
     ):
         for row in group:  # A notice may follow the text, wherever that ends.
             row.runs = True
+    if is_on_most and group[0].at_top and group[0].size <= _TITLE_SIZE * body_size:
+        _keep_plain(group[1:])  # A letterhead may reach further in than the margin.
     for fellows in _by_place([row for row in group if row.in_margin]):
         numbers = sorted({row.page.number for row in fellows})
         is_dense = 2 * sum(b - a <= 2 for a, b in pairwise(numbers)) >= len(numbers) - 1

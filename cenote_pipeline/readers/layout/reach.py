@@ -5,7 +5,7 @@ running text. Captions, bylines, the lines of a cover and the words in a diagram
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from cenote_pipeline.readers.layout.levels import Heading, Style
@@ -16,6 +16,7 @@ from cenote_pipeline.readers.title_words import is_section_name
 
 _WIDEST_GAP = 4  # ems between a heading and its text; more is room for a picture
 _FLUSH = 3  # ems from the edge of the text, at most
+_FIELD_SIZE = 1.25  # times the size of a value, at most
 _MOST_LABELS = 5  # paragraphs between a heading and its text
 _SHORTEST_SENTENCE, _SHORTEST_PROSE_LINE = 12, 28  # characters, like the next
 _SHORTEST_PROSE = 70
@@ -51,6 +52,9 @@ def true_headings(
         if not _is_certain(heading):
             look = _look(heading)
             is_label = proven and look not in proven and look not in titles_tables
+            is_unproven = look not in proven and heading not in over_table
+            if is_unproven and _names_a_value(heading, following, heading_of):
+                continue
             # On the only page, a line at the edge of the text can do little harm.
             if is_label and not (heading.is_flush and len(pages) == 1):
                 continue
@@ -70,6 +74,20 @@ def is_running_text(passage: Passage | None) -> bool:
         return True
     longest = max(len(line.text) for line in passage.lines)
     return len(text) >= _SHORTEST_PROSE and longest >= _SHORTEST_PROSE_LINE
+
+
+def _names_a_value(
+    heading: Heading, following: dict[Passage | None, Passage], headings: Container[Passage | None]
+) -> bool:
+    """Whether it names a few words in its own size, as a field does, and would head far more."""
+    below = following.get(heading.paragraph)
+    if not isinstance(below, Paragraph) or heading.style.size >= _FIELD_SIZE * below.lines[0].size:
+        return False
+    while below is not None and below not in headings:
+        if not isinstance(below, Paragraph) or is_running_text(below):
+            return True
+        below = following.get(below)
+    return False
 
 
 def _is_certain(heading: Heading) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from reportlab.lib.utils import simpleSplit
 from reportlab.platypus import Table
 
 from cenote_pipeline.chunking import chunks_of, cut
@@ -142,3 +143,14 @@ def test_a_row_goes_on_to_the_cells_that_are_drawn_with_it():
     assert texts(read(flowed(Table(rows, 120, style=style))), "table_row") == [
         f"Term: {term} | Meaning: Bringing a ship to its berth" for term in ("Pilotage", "Towage")
     ]
+
+
+def test_two_columns_that_are_drawn_line_by_line_are_still_read_in_turn():
+    lines = simpleSplit(PROSE, "Helvetica", 11, 210)
+
+    def draw(sheet):
+        for line in [*lines, "It is done.", *lines, "It is done."]:
+            sheet.put(72, sheet.y, line)
+            sheet.line(line, x=310)
+
+    assert read(printed(draw)).content.split() == f"{PROSE} It is done.".split() * 4

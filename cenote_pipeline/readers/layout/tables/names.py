@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from cenote_pipeline.document.figures import YEAR
+from cenote_pipeline.document.tables.wording import is_only_unit
 from cenote_pipeline.readers.layout.page import Box
 from cenote_pipeline.readers.layout.tables.body import Cells
 from cenote_pipeline.readers.layout.tables.cells import WORD
@@ -67,6 +68,9 @@ def _tell_apart(stacks: list[list[Name]], columns: list[Column]) -> bool:
         for a, b in pairwise(sorted(name.entries, key=lambda entry: entry.y)):
             if b.y - a.y < a.size / 3 and overlap(a, b) < -a.size:
                 return False
+    for upper, lower in (stack[-2:] for stack in stacks if len(stack) > 1):
+        if len(lower.span) > len(upper.span) and not is_only_unit(lower.entries[0].text):
+            return False  # A group's name stands over its columns, and not under them.
     lowest = {stack[-1] for stack in stacks[1:] if stack}
     return len(lowest) >= min(2, len(columns) - 1)
 
@@ -124,6 +128,8 @@ class _Line:
         for start in starts if entry.left < self._columns[met[0]].x else ():
             head, tail = cut(entry, [(0, start - 1), (start, len(entry.text))])
             before, after = self._columns[met[0] : met[0] + 2]
+            if self._below[met[0]] and abs(head.right - before.right) > entry.size:
+                continue  # It is a line of a group's name.
             if before.right - 2 * entry.size < tail.left < after.left + entry.size:
                 return [head, *self._parted(replace(tail, left=max(tail.left, before.right)))]
         return [entry]

@@ -27,7 +27,6 @@ from cenote_pipeline.readers.layout.tables.cells import (
     in_cells,
     is_list,
     make_table,
-    merges_figures,
     split_rows,
 )
 from cenote_pipeline.readers.layout.tables.places import Rules
@@ -187,7 +186,8 @@ def _is_table(rows: list[Row], is_ruled_off: bool) -> bool:
         and any(WORD.search(piece.text) for cell in cells for piece in cell)
         and all(len(in_rows(cell)) <= _MOST_LINES for cell in cells if len(cell) > _MOST_LINES)
         and all(map(_is_one_name, rows[0]))
-        and not (merges_figures(rows) or cuts_prose(rows) or is_list(rows))
+        and all(sum(is_figure(piece.text) for piece in cell) < 2 for cell in cells if cell[1:])
+        and not (cuts_prose(rows) or is_list(rows))
         and not _is_other_shape(rows, is_headed)
     )
 
