@@ -103,12 +103,12 @@ def foreign_column(table: Table, others: Sequence[Line]) -> list[Line]:
     """Text on the left that is drawn by itself, beside rows that are drawn with their names."""
     pieces = sorted(table.pieces, key=lambda piece: piece.rank)
     first = [piece for piece in pieces if piece.x < table.columns[0].right]
-    if len(first) <= _FEWEST_ROWS or not pieces[-1].rank:
+    if len(first) < _FEWEST_ROWS or not pieces[-1].rank:
         return []
     runs = [is_first for is_first, _ in groupby(pieces, set(first).__contains__)]
     rows = [line for line in drawn_lines(pieces) if line[0].x > table.columns[0].right]
     named = sum(len(row) > 1 and bool(_NAME.match(row[0].text)) for row in rows)
-    if sum(runs) > 1 or not 2 * named > len(rows) > _FEWEST_ROWS:
+    if sum(runs) > 1 or not 2 * named > len(rows) >= _FEWEST_ROWS:
         return []
     # It goes on above and below the table.
     sides = (list(run) for _, run in groupby(others, lambda p: p.x < table.columns[0].right))
@@ -178,9 +178,10 @@ def _runs_on(above: list[Line], below: list[Line]) -> bool:
 
 
 def _tie(left: list[Line], right: list[Line], phrases: int) -> int:
-    """How far being drawn across ties two phrases. Two may be level by chance, or be prose."""
-    is_prose = all(own[-1].right - own[0].left > _PROSE_LINE * own[0].size for own in (left, right))
-    return -_TIED if is_prose else phrases
+    """How far being drawn across ties two phrases. Lines in mid-sentence are of two columns."""
+    is_long = all(own[-1].right - own[0].left > _PROSE_LINE * own[0].size for own in (left, right))
+    opening = left[0].text[0]
+    return -2 * _TIED if is_long and opening.isalpha() and not opening.isupper() else phrases
 
 
 def _is_next_line(above: list[Line], below: list[Line]) -> bool:

@@ -154,3 +154,19 @@ def test_two_columns_that_are_drawn_line_by_line_are_still_read_in_turn():
             sheet.line(line, x=310)
 
     assert read(printed(draw)).content.split() == f"{PROSE} It is done.".split() * 4
+
+
+def test_long_names_that_are_drawn_with_their_values_are_no_column():
+    rows = [
+        (f"Permitted use of the {side} quay", "Landing of fish and ice from small boats")
+        for side in ("north", "south", "east", "west")
+    ]
+
+    def draw(sheet):
+        for at, (name, value) in enumerate(rows):
+            sheet.put(72, sheet.y, name)
+            sheet.line(value, x=300)
+            if at == 1:
+                sheet.line("Ask the warden first")
+
+    assert " ".join(rows[0]) in read(printed(draw)).content
