@@ -14,6 +14,7 @@ from msgspec.structs import astuple
 from cenote_pipeline.chunking import candidates_of, cut
 from cenote_pipeline.chunking.anchors import anchors_of
 from cenote_pipeline.chunking.context import Given
+from cenote_pipeline.chunking.doubt import doubts_of
 from cenote_pipeline.chunking.rejections import mark_rejections
 from cenote_pipeline.chunking.tokens import fast_counter
 from cenote_pipeline.document.encoding import decode_document, encode_document
@@ -135,6 +136,8 @@ def chunk_document(
     rows = [_candidate_row(document, *numbered) for numbered in enumerate(candidates)]
     for row, anchor in zip(rows, anchors_of(document, candidates), strict=False):
         row.anchor = anchor
+    for row, doubt in zip(rows, doubts_of(document, candidates), strict=True):
+        row.doubt = doubt
     if document.removed:
         sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
         rows += map(_removal_row, document.removed, sizes)
