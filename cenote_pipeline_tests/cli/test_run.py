@@ -87,7 +87,7 @@ def test_a_folder_is_run_rolled_back_collected_and_purged_by_commands(site):
     assert call("gc", "--keep-versions", 2) == [{"organization": "acme", "dropped": [1]}]
     assert [(v["version"], v["live"]) for v in call("versions")] == [(2, False), (3, True)]
     assert "rollback to 1" in site.cli("versions").stdout
-    assert "will bring it back" in site.cli("purge", "a.md").stdout
+    assert "Runs hold it back" in site.cli("purge", "a.md").stdout
     assert site.cli("purge", "--all").returncode == 2
     call("purge", "--all", "--organization", "acme")
     with open_instance(site.lake) as instance:

@@ -48,5 +48,7 @@ def test_a_run_goes_past_it_and_a_rebuild_mends_it(site, part):
     acme, zeta = json.loads(done.stdout)
     assert (done.returncode, zeta["version"]) == (3, 2) and "is damaged" in acme["error"]
     done = site.cli("run", "--rebuild")
-    assert done.returncode == 0 and str(part) in done.stderr
+    assert done.returncode == 4 and str(part) in done.stderr
+    assert "Held: a.md: not published, since its last list is not known" in done.stderr
+    assert site.cli("run", "--allow-widening").returncode == 0
     assert call(site, "verify").return_value == 0

@@ -169,6 +169,9 @@ def _cause() -> pl.Expr:
         pl.when("has_records", pl.col("has_text").is_not_null()).then(
             pl.lit("its records had lists of their own, and `records` no longer matches it")
         ),
+        pl.when(pl.col("had").is_null(), ~pl.col("was_held"), kinship=BY_PATH).then(
+            pl.lit("its last list is not known")
+        ),
         pl.when(kinship=BY_BYTES).then(pl.lit("it comes from a place with other readers")),
         pl.when(kinship=BY_NAME).then(pl.lit("it is named like a file with other readers")),
         pl.when(is_its_list).then(pl.lit("its list names new readers")),
