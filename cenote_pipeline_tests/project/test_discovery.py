@@ -83,6 +83,8 @@ def test_a_lost_or_forgotten_config_does_not_open_what_its_rules_closed(site):
     open_with("renamed.yaml")
     (site.home / "cenote.yaml").write_text("{}")
     site.run()
+    assert site.chunks()["acl"].unique().to_list() == [["hr"]]
+    site.run(allow_widening=True)
     assert site.chunks()["acl"].list.len().sum() == 0
     (site.home / "cenote.yaml").unlink()
     site.run()
