@@ -68,7 +68,7 @@ class DagsterUI:
 
     def launch(self, organization, **fields):
         """From a new Launchpad, with only these fields touched. Gives the finished run."""
-        self.page.evaluate("() => { try { localStorage.clear() } catch {} }")
+        self.open("/server_info").evaluate("() => localStorage.clear()")
         page = self.open(f"{self.job}/playground")
         page.locator(".CodeMirror-code", has_text="chunk_size: live").wait_for()
         page.get_by_placeholder("Partition").click()

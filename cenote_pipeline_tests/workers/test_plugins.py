@@ -177,7 +177,7 @@ def test_an_unusable_plugin_stops_the_run_with_advice(site, code, plugins, advic
 def test_a_chunker_is_held_to_the_size_and_may_lose_no_text(site):
     site.write("a.md", prose("a"))
     site.configure(plugins={"chunker": "paragraphs:Paragraphs"})
-    site.run(chunk_size=50)
+    site.run(chunk_size=50, allow_deletes=True)
     assert site.table("rejections").filter(reason="too_large").height == 3
     code = "class Lossy:\n    def chunk(self, d): return RecursiveCharacterChunker().chunk(d)[1:]"
     plug_in(site, code, chunker="own:Lossy")
