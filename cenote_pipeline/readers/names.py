@@ -50,8 +50,9 @@ _OF_CREDENTIALS = frozenset(
 )
 OF_PASSWORDS = "+passwords"
 """Ends the claimed type of a list or a note whose name says that it holds passwords."""
+_PASSWORD_WORD = re.compile("passwords?|passw(?:ö|oe)rter|logins|credentials|secrets|zugangsdaten")
 _PASSWORD_LIST = re.compile(
-    r"(?i)(?<![^\W_])(?:passwords?|passw(?:ö|oe)rter|logins|credentials|secrets|zugangsdaten)"
+    rf"(?<![^\W_])(?:{_PASSWORD_WORD.pattern})"
     r"[\s\d()_-]*\.(?:txt|md|csv|tsv|xlsx?|ods|docx?|odt|rtf)\Z"
 )
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "icon\r"})
@@ -69,10 +70,11 @@ def claimed_type(name: str, plugin_suffixes: Iterable[str] = ()) -> str:
     for suffix in plugin_suffixes:
         if name.lower().endswith(suffix) and not name.startswith((".", "~$")):
             return suffix
-    if _PASSWORD_LIST.search(name):
+    lower = name.lower()
+    if _PASSWORD_WORD.search(lower) and _PASSWORD_LIST.search(lower):  # The first is far quicker.
         return _claimed_unless_skipped(name) + OF_PASSWORDS
     # Of most names only the extension counts, and a listing asks about very many.
-    if name[:1].isalnum() and (dot := name.rfind(".")) > 0 and name.lower() not in _WHOLE_NAMES:
+    if name[:1].isalnum() and (dot := name.rfind(".")) > 0 and lower not in _WHOLE_NAMES:
         name = "a" + name[dot:]
     return _claimed_unless_skipped(name)
 

@@ -1,6 +1,5 @@
 """A container's table of contents. It follows from the bytes alone, wherever they lie."""
 
-import json
 from collections.abc import Iterable
 from hashlib import file_digest, sha256
 from io import BytesIO
@@ -38,7 +37,7 @@ class Claim(NamedTuple):
 
     @property
     def key(self) -> str:
-        return json.dumps([self.reader, *self.fields[1:]]) if self.fields else self.reader
+        return repr((self.reader, *self.fields[1:])) if self.fields else self.reader
 
     @property
     def is_streamed(self) -> bool:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.lake.rows import to_json
 from cenote_pipeline.project.labels import merge_labels
-from cenote_pipeline.project.model import Labels, Organization, Source
+from cenote_pipeline.project.model import Labels, Organization, RecordFields, Source
 from cenote_pipeline.readers import claimed_type
 from cenote_pipeline.sources.contents import RESTRICTING_SIDECAR, Claim, Listed, Problem
 from cenote_pipeline.sources.items import INSIDE, Item, Scope
@@ -72,7 +72,8 @@ class Rules:
         if self._preferred:
             labels = replace(labels, preference=self._rank(path, len(self._preferred)))
         claim, error = (Claim(), error) if error else self._claim(path, scope)
-        error = self._with_acl_required(error, labels, claim)
+        if self.organization.require_acl:
+            error = self._with_acl_required(error, labels, claim)
         return Item(
             source.name, source.source_path(path), path, scope, labels, claim, error, **facts
         )
@@ -95,7 +96,8 @@ class Rules:
                 error = _IN_HIDDEN_FOLDER if is_hidden else by_name or error
         labels = self._member_labels(path, scope, container, entry.labels)
         # A record that cannot be parsed has no list either, but that is not what is wrong with it.
-        if not (entry.claimed == "record" and entry.labels is None):
+        is_unparsed = entry.claimed == "record" and entry.labels is None
+        if self.organization.require_acl and not is_unparsed:
             error = self._with_acl_required(error, labels, claim)
         return Item(
             container.source,
@@ -195,20 +197,25 @@ class Rules:
         is_parquet = fields and name.lower().endswith(".parquet")
         try:
             suffixes = [".parquet"] if is_parquet else self.organization.plugins.readers
-            claim = Claim(claimed_type(name, suffixes))
+            return _claim_of(claimed_type(name, suffixes), fields), None
         except ReadError as error:
             return Claim(), (error.code, error.cause)
-        return claim._replace(fields=fields) if fields and not claim.is_streamed else claim, None
 
     def _with_acl_required(
         self, error: Problem | None, labels: LabelRow, claim: Claim
     ) -> Problem | None:
         """A container needs no list if what is inside can get its own."""
         organization = self.organization
-        if not organization.require_acl or labels.acl or (error and error[0] in SKIPPED_CODES):
+        if labels.acl or (error and error[0] in SKIPPED_CODES):
             return error
         if claim.fields:
             return error if claim.fields.acl else NO_ACL
         names_members = any(INSIDE in own.name and "acl" in own.labels for own, _ in self._rules)
         has_lists_inside = names_members or any(own.acl for own in organization.records)
         return error if claim.is_streamed and has_lists_inside else NO_ACL
+
+
+@cache
+def _claim_of(reader: str, fields: RecordFields | None) -> Claim:
+    """An archive that `records` matches holds such files, and is none itself."""
+    return Claim(reader, None if Claim(reader).is_streamed else fields)

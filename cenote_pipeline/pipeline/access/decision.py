@@ -43,9 +43,9 @@ def decide(run: Run, listing: Listing, entries: pl.DataFrame) -> tuple[pl.DataFr
         holds = _holds(rows, _unaccepted(mistakes.suspects, rows, accepted))
         entries, holding = _held(entries, holds), set(holds["key"].drop_nulls())
         widened = _widened(rows.join(holds, "document_id", "anti"))
-    # What was let pass is forgotten with its mistake, so that the next one is caught.
-    lasting = pl.concat([mistakes.keys(), entries["document_id"]])
-    accepted = accepted.filter(pl.col("key").is_in(lasting.implode()))
+    if accepted.height:  # It is forgotten with its mistake, so that the next one is caught.
+        lasting = pl.concat([mistakes.keys(), entries["document_id"]])
+        accepted = accepted.filter(pl.col("key").is_in(lasting.implode()))
     memory = memory.replacing(
         **lists.remembered(entries),
         exclusion=mistakes.exclusions(holding),

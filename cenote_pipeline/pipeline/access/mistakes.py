@@ -36,13 +36,23 @@ class Mistakes:
         self._entries = entries = entries.filter(
             (pl.col("status") != "skipped") | (pl.col("error_code") == "held")
         )
-        self._uses = entries.group_by("lists").agg(pl.min("source_path"), pl.len()).rows()
+        ruled = entries.select("lists", "source_path").filter(bool(listing.organization.rules))
+        self._uses = ruled.group_by("lists").agg(pl.min("source_path")).rows()
+        """Each set of lists that applies to some document, with one such path."""
         self.warnings: dict[str, str] = {}
         """Those in `cenote.yaml` and in sidecars, by their keys, whether or not they hold any."""
         self.unmatched = self._unmatched_rules()
         places = [*self._everywhere(), *self._overridden(), *self._of_records()]
-        found = [self._from_listing(), *(self._at(*place) for place in places)]
-        self.suspects = pl.concat([*found, self._in_front_matter(), self._purged()])
+        found = [self._at(*place) for place in places]
+        if listing.mistakes:
+            found.append(self._from_listing())
+        if entries["own_acl"].count():
+            found.append(self._in_front_matter())
+        if run.baseline.memory.of("purged").height:
+            found.append(self._purged())
+        self.suspects = pl.concat(
+            [pl.DataFrame(schema={"document_id": pl.String, **_FIELDS}), *found]
+        )
         """`document_id`, with the `key`, `cause`, `reach` and `lapses` of each of its mistakes."""
 
     def keys(self) -> pl.Series:
@@ -60,7 +70,7 @@ class Mistakes:
         return dict(self._run.baseline.memory.of("exclusion").select("key", "folders").iter_rows())
 
     def _unmatched_rules(self) -> list[Given]:
-        used = self._listing.ruled.union(DEFAULTS, *(lists for lists, _, _ in self._uses))
+        used = self._listing.ruled.union(DEFAULTS, *(lists for lists, _ in self._uses))
         rules = (own for own in self._listing.lists.values() if own.place is None)
         return [rule for rule in rules if rule.id not in used and rule.labels["acl"]]
 
@@ -78,8 +88,8 @@ class Mistakes:
 
     def _overridden(self) -> Iterator[tuple[Mistake, pl.Expr]]:
         """A list that gives way to a rule for a smaller place inside its own is no mistake."""
-        lists, deciding = self._listing.lists, {ids[-1] for ids, _, _ in self._uses}
-        for ids, path, _ in sorted(self._uses):
+        lists, deciding = self._listing.lists, {ids[-1] for ids, _ in self._uses}
+        for ids, path in sorted(self._uses):
             if not (rule := lists.get(ids[-1])) or rule.place is not None:
                 continue
             for beaten in (lists[key] for key in ids[:-1] if key in lists and key not in DEFAULTS):

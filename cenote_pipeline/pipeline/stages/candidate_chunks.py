@@ -83,7 +83,7 @@ def _without_chunks(run: Run, catalogue: pl.DataFrame) -> pl.DataFrame:
         rows = rows.filter(pl.col("text_key").is_in(edited["cut_key"].implode()))
         cut = rows.select(cut_key="text_key").unique().collect(engine="streaming")
         edited = edited.join(cut, "cut_key", "anti")
-    edited = with_text_before(run, edited) if edited.height else edited
+    edited = with_text_before(run, edited)
     cause = "It had text, and now all of it is rejected. `explain` says why."
     return edited.drop("cut_key", "error_code").with_columns(
         error_code=pl.lit("no_text"), cause=pl.lit(cause)

@@ -8,7 +8,6 @@ import polars as pl
 from cenote_pipeline.errors import CLOSING_CODES, ReadError, RefusedError, Remedy
 from cenote_pipeline.lake.descent import BY_PATH, BYTES, descent
 from cenote_pipeline.lake.ids import make_ids
-from cenote_pipeline.lake.rows import padded
 from cenote_pipeline.lake.schemas import HAS_TEXT, READING, STATUS, conform, frame_of
 from cenote_pipeline.pipeline.access.decision import Access, decide
 from cenote_pipeline.pipeline.access.remarks import held_access
@@ -17,7 +16,7 @@ from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.sources.listing import Listing
 from cenote_pipeline.workers.tasks import refine_text
 
-_HOLD = ("held_for", "held_because", "granted", "withheld")
+_UNDECIDED = ("held_for", "held_because", "granted", "withheld", "context_labels")
 _HOLDS_SHOWN = 5
 _EMPTIED = "It had text, and now has none. Restore it, or delete the file."
 
@@ -31,17 +30,17 @@ class Typed:
 def make_catalogue(run: Run, listing: Listing, files: pl.DataFrame) -> Typed:
     """The entries for today's files, and for the documents stored through the library."""
     previous = run.baseline.catalogue
-    stored = previous.filter(pl.col("source").is_null()).join(files, on="document_id", how="anti")
-    absent = padded(files.head(0), "catalogue").select(*_HOLD, "context_labels").schema
+    stored = previous.filter(pl.col("source").is_null())
+    stored = stored.join(files, on="document_id", how="anti") if stored.height else stored
     files = files.with_columns(
-        *(pl.lit(None, dtype).alias(name) for name, dtype in absent.items()),
+        *(pl.lit(None, previous.schema[name]).alias(name) for name in _UNDECIDED),
         organization_id=pl.lit(run.organization.name),
     )
-    if (blank := files.filter(error_code="blank")).height:
-        emptied = with_text_before(run, blank).select(
+    if (emptied := with_text_before(run, files.filter(error_code="blank"))).height:
+        failures = emptied.select(
             "document_id", error_code=pl.lit("no_text"), cause=pl.lit(_EMPTIED)
         )
-        files = files.update(emptied, on="document_id")
+        files = files.update(failures, on="document_id")
     entries, access = decide(run, listing, with_last_good(run, files))
     entries = conform(with_version_ids(entries, previous), "catalogue")
     is_void = not run.baseline.manifest and not entries["text_key"].count()
@@ -56,17 +55,17 @@ def with_text_before(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
 
     A record that is emptied is no damaged file: that is how other systems erase one.
     """
-    if run.request.allow_deletes:
+    before = run.baseline.catalogue.lazy().filter(pl.col("content_type") != "record")
+    before = before.drop_nulls("source").select("document_id", last_bytes="text_file_hash")
+    if run.request.allow_deletes or entries.is_empty():
         return entries.clear()
+    changed = entries.join(before.collect(), "document_id")
+    changed = changed.filter(pl.col("file_hash") != pl.col("last_bytes")).drop("last_bytes")
+    if changed.is_empty():
+        return changed
     had_chunks = pl.col("chunks") + pl.col("duplicates") > 0
     shown = run.store.scan(run.baseline.manifest, "documents").filter(had_chunks)
-    before = run.baseline.catalogue.filter(pl.col("content_type") != "record").drop_nulls("source")
-    before = before.join(shown.select("document_id").collect(), on="document_id", how="semi")
-    before = before.select("document_id", last_bytes="text_file_hash")
-    changed = entries.join(before, "document_id").filter(
-        pl.col("file_hash") != pl.col("last_bytes")
-    )
-    return changed.drop("last_bytes")
+    return changed.join(shown.select("document_id").collect(), on="document_id", how="semi")
 
 
 def with_last_good(run: Run, entries: pl.DataFrame) -> pl.DataFrame:

@@ -28,7 +28,6 @@ _BITS = {
 _APPLE_BITS = {1 << 1: "deleted", 1 << 6: "a draft", 1 << 24: "spam"}
 _HEXADECIMAL = re.compile(r"(?:\w{8}-)?([0-9a-fA-F]{1,8})\b")
 _RESCUED = re.compile(r"(?i)no[nt]junk")
-_LONGEST_ENDING = 16  # characters
 
 
 def error(kind: str) -> ReadError:
@@ -38,7 +37,8 @@ def error(kind: str) -> ReadError:
 def refuse_by_path(path: str) -> None:
     """Raise for mail in a bin, a junk folder or among the drafts, or flagged so in a maildir."""
     name = path.rpartition("/")[2]
-    if found := _MAIL_PATH.search(path, max(0, len(path) - _LONGEST_ENDING)):
+    may_be_mail = name.lower().endswith((".eml", ".emlx", ".msg", "mbox")) or "2," in name
+    if may_be_mail and (found := _MAIL_PATH.search(path)):
         _refuse_letters(found["flags"] or "", _MAILDIR_FLAGS)
         steps = path.split("/")
         if name.lower().endswith(".msg"):  # It says if it is unsent. Many a project has `Drafts`.
