@@ -74,7 +74,7 @@ def labelled_tables(
                 table.goes_on, table.sections, table.captions = True, before.sections, []
             elif number and not is_sheet and not table.captions:
                 table.goes_on = True  # New names alone, with no title, make no new table.
-        writer = BodyWriter(table.part.body, table.labels, in_doubt=in_doubt)
+        writer = BodyWriter(table.part.body, table.labels, in_doubt=in_doubt, is_printed=is_printed)
         table.rows += writer.lines(table.sections, is_sheet=is_sheet)
         is_repeated = table.goes_on and before is not None and set(table.names) <= set(before.names)
         if not is_repeated and not table.labels.have_shown_all:

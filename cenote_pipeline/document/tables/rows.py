@@ -43,8 +43,11 @@ def line_of(labelled: Iterable[tuple[str, str]], role: Role = "") -> TableLine:
 class BodyWriter:
     """Without labels, a form's names join their values, and other rows keep their empty places."""
 
-    def __init__(self, body: Sequence[Row], labels: Labels, *, in_doubt: bool) -> None:
+    def __init__(
+        self, body: Sequence[Row], labels: Labels, *, in_doubt: bool, is_printed: bool
+    ) -> None:
         self._body, self._labels = body, labels
+        self._last_of_many = max(labels.names) if is_printed and len(labels.names) > 2 else None
         sample = full_rows(body)
         self._left = left_edge(sample)
         self._has_columns = len(labels.names) > 1 or any(not row.is_lone for row in sample)
@@ -79,12 +82,7 @@ class BodyWriter:
         labels, texts, start = self._labels, [], 0
         cells: list[int] = []
         is_unlabelled = row.cells[0].end > self._left + 1 and self._is_no_value(row)
-        if (
-            is_unlabelled
-            and len(row.cells) == 2
-            and _NET_OR_GROSS.fullmatch(labels.names.get(row.cells[-1].start, ""))
-        ):
-            # Under an invoice's items, net, tax and gross all stand in one column.
+        if len(row.cells) == 2 and self._is_of_no_column(row, is_unlabelled):
             return line_of(("", text) for text in row.texts)
         for cell in row.cells:
             label = labels[cell.start, cell.end] if start or not is_unlabelled else ""
@@ -92,6 +90,18 @@ class BodyWriter:
             cells += start, start + len(label)
             start += len(text) + _JOINT_LENGTH
         return TableLine(JOINT.join(texts), tuple(cells))
+
+    def _is_of_no_column(self, row: Row, is_unlabelled: bool) -> bool:
+        """Whether a name's one figure only stands at the right, as an invoice's sums do.
+
+        Net, tax and gross all stand in one column, and a page sets the total of all under the last.
+        """
+        name, figure = row.cells
+        if figure.start == self._last_of_many and wording.is_total(name.text):
+            return True
+        return is_unlabelled and bool(
+            _NET_OR_GROSS.fullmatch(self._labels.names.get(figure.start, ""))
+        )
 
     def _is_no_value(self, row: Row) -> bool:
         """Whether the first cell is a note across the table, or `Total` beside its figure."""

@@ -7,14 +7,17 @@ taken for names puts a false fact into every row below it.
 import re
 from collections.abc import Sequence
 
-from cenote_pipeline.document.figures import kind_of
+from cenote_pipeline.document.figures import CURRENCY, kind_of
 from cenote_pipeline.document.tables.cells import Placed, Row
 from cenote_pipeline.document.tables.headers import column_kind, names_figures
 from cenote_pipeline.document.tables.wording import is_field_name, is_only_unit, is_period
 
 _FILLED_FIELD = re.compile(r"[^\W\d]\.?(?:: |：)(\S)")
 _ROUND = re.compile(r"(?<![\d$€£.,/-])1(?:[,.' ]?00+)+\b|\(\d\d?\)")  # "per 1,000", and footnotes
+_FACT = re.compile(rf"^(?:{CURRENCY}) ?\d+[.,]\d|\w@\w+\.\w|(?:\d\d?[/.-]\d\d?[/.-]\d{{4}} ?){{3}}")
+"""An amount, a mail address or a column of dates, which a year in the cell does not excuse."""
 _FEWEST_DIGITS, _MANY_DIGITS = 3, 0.3  # in a value; the second of its letters and digits
+_MOSTLY = 0.6  # of the cells
 _LONGEST_PLAIN_NAME = 60  # characters
 
 
@@ -32,9 +35,25 @@ def shows_itself(header: Sequence[Row], body: Sequence[Row]) -> bool:
     if values := [cell for cell in cells if _is_value(cell, body)]:
         are_figures = 2 * sum(column_kind(cell, body) == "number" for cell in values) > len(values)
         return is_bold and are_figures and len(values) > 1
-    if is_bold or any(names_figures(cell, body) for cell in cells):
+    if any(names_figures(cell, body) for cell in cells):
         return True
-    return all(len(cell.text) <= _LONGEST_PLAIN_NAME for cell in cells)
+    if _are_captions(cells, body):
+        return False
+    return is_bold or all(len(cell.text) <= _LONGEST_PLAIN_NAME for cell in cells)
+
+
+def _are_captions(header: list[Placed], body: Sequence[Row]) -> bool:
+    """Whether names stand over names in the same type, as the captions of a form's boxes do."""
+    below = [cell for row in body for cell in row.cells]
+    is_bold = all(cell.is_bold for cell in header)
+    alike = [cell.text for cell in below if cell.is_bold or not is_bold]
+    in_capitals = all(cell.text.isupper() for cell in header)
+    captions = sum(
+        is_field_name(text)
+        or (in_capitals and text.isupper() and not any(map(str.isdecimal, text)))
+        for text in alike
+    )
+    return captions > _MOSTLY * len(below)
 
 
 def _is_value(cell: Placed, body: Sequence[Row]) -> bool:
@@ -42,6 +61,8 @@ def _is_value(cell: Placed, body: Sequence[Row]) -> bool:
     text = cell.text
     if is_only_unit(text):
         return False
+    if _FACT.search(_ROUND.sub("", text)):
+        return True
     if is_period(text) and (kind_of(text) != "date" or column_kind(cell, body) == "number"):
         return bool(_FILLED_FIELD.search(text)) and column_kind(cell, body) != "number"
     digits = sum(map(str.isdecimal, _ROUND.sub("", text)))

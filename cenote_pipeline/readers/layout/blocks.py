@@ -3,6 +3,7 @@
 Reading across would mix their lines. So what the file draws as one block stays one.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,6 +20,7 @@ _SAME_BASELINE = 0.25
 _MOSTLY = 0.75  # of the lines
 _LONGEST_LABEL = 20  # characters
 _LONGEST_MARK = 4  # characters of a bullet, a tick or an item's number
+_NAME = re.compile(r"[^\W\d][^\d:]*:(?: |$)")
 
 
 @dataclass(slots=True, eq=False)
@@ -61,6 +63,7 @@ def _separate_blocks(
     """The blocks, each with the values and marks that were drawn apart and belong to its lines."""
     blocks = _blocks(pieces)
     block_of = {piece: block for block in blocks for line in block.lines for piece in line}
+    line_of = {piece: line for block in blocks for line in block.lines for piece in line}
     meetings: dict[tuple[_Block, _Block], list[tuple[Line, Line]]] = {}
     for a, b in (pair for row in rows for pair in pairwise(row)):
         if block_of[a] is not block_of[b]:
@@ -70,6 +73,7 @@ def _separate_blocks(
         is_inline = any(b.left - a.right < _INLINE * a.size for a, b in pairs)
         is_inline &= len(pairs) == 1 or all(_is_field(a, b) for a, b in pairs)
         cuts = any(a in evidence.sentences or b in later_lines for a, b in pairs)
+        cuts |= all(_are_two_fields(line_of[a], line_of[b]) for a, b in pairs)
         if is_inline or (not cuts and _are_paired(left, right, pairs)):
             first, second = _host(left), _host(right)
             if first is not second:
@@ -116,6 +120,13 @@ def _are_paired(left: _Block, right: _Block, pairs: list[tuple[Line, Line]]) -> 
     fields = max(sum(_is_field(*pair) for pair in pairs), sum(_is_label(*pair) for pair in level))
     unlike = sum((a.bold, a.color, a.mono) != (b.bold, b.color, b.mono) for a, b in level)
     return fewer == 1 or fields >= _MOSTLY * len(pairs) or unlike >= _MOSTLY * fewer
+
+
+def _are_two_fields(left: list[Line], right: list[Line]) -> bool:
+    """Whether the right line opens with a name of its own, and so is no value of the left."""
+    name, colon, value = "".join(piece.text for piece in left).partition(":")
+    has_own_colon = any(piece.text[0] == ":" for piece in right[1:2])
+    return bool(name and colon and (has_own_colon or (value and _NAME.match(right[0].text))))
 
 
 def _is_field(name: Line, value: Line) -> bool:

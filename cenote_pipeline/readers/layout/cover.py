@@ -23,6 +23,7 @@ from cenote_pipeline.readers.title_words import (
 
 _LARGE = 1.15  # times the size of the body
 _WIDEST_LEADING = 0.8  # ems between the lines of one title
+_STREET_REACH = 2  # ems under a name
 _PROSE_LINE = 60  # characters, like the next two
 _LONGEST_PREAMBLE = 450  # of prose above the title, such as a notice
 _LONGEST_TITLE = 250
@@ -53,7 +54,7 @@ def find_title(pages: Sequence[PageLayout], body_size: float) -> Title:
         names = [title for title in titles if _is_issuer(title, kinds[0])]
         if names and largest in (names[0], kinds[0]):
             return Title(f"{names[0].text} {kinds[0].text}", names[0].lines)
-    if is_company(largest.text or "") or _recurs(largest, pages):
+    if is_company(largest.text or "") or _is_addressee(largest, lines) or _recurs(largest, pages):
         return kinds[0] if kinds else Title()
     return largest
 
@@ -138,7 +139,7 @@ def _centred(lines: list[Line], page: PageLayout) -> Title:
     middles = page.width / 2, Box(*around(page.parts)).x
     bold = [x for x in opening if x.bold and any(abs(x.x - middle) < x.size for middle in middles)]
     edge = min((line.left for line in lines), default=0)
-    runs = (run for run in _wrapped(bold) if not run.lines[-1].text.endswith("."))
+    runs = (run for run in _wrapped(bold) if not run.lines[-1].text.endswith((".", "!")))
     found = [t for t in runs if any(x.left > edge + x.size for x in t.lines)]
     found = [t for t in found if _is_fit(t) and not DIVISION.match(t.text or "")]
     return found[0] if len(found) == 1 and not is_company(found[0].text or "") else Title()
@@ -149,6 +150,14 @@ def _is_issuer(title: Title, kind: Title) -> bool:
     text = title.text or ""
     is_name = len(text.split()) <= _LONGEST_NAME and title.lines[0].size >= kind.lines[0].size
     return not names_a_kind(text) and (is_company(text) or is_name)
+
+
+def _is_addressee(title: Title, lines: list[Line]) -> bool:
+    """Whether it is a short name with its street right under it."""
+    text, last = title.text or "", title.lines[-1]
+    under = (x for x in lines if x.top > last.y and abs(x.left - last.left) < last.size)
+    street = next((x.text for x in under if x.top - last.bottom < _STREET_REACH * x.size), "")
+    return len(text.split()) <= _LONGEST_NAME and not names_a_kind(text) and is_address(street)
 
 
 def _recurs(title: Title, pages: Sequence[PageLayout]) -> bool:

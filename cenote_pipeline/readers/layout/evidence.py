@@ -20,6 +20,7 @@ _GAP = 1.0  # A wider one parts two phrases.
 _WIDEST_LEADING, _WIDEST_INDENT = 0.9, 3.5  # between two lines of one sentence
 _PROSE_LINE = 8  # Two such phrases that are drawn across may be lines of two columns.
 _USUAL_PITCH = 1.5  # from line to line
+_TALLEST_CELL = 4  # A file that goes further up starts a new column.
 _FEWEST_WORDS = 3  # in a line that is taken for part of a sentence
 _ENDS_OPEN = re.compile(r"(?:[^\W\d_][-,]?|\d,)$")
 _STARTS_OPEN = re.compile(r"[^\W\d_][^.)]")
@@ -38,6 +39,7 @@ class Evidence:
         pairs = [(above[-1], below[0]) for above, below in pairwise(lines)]
         self.sentences = {a[-1]: b[0] for a, b in pairs if _runs_on(a, b)}
         self._stacked = [(a[-1], b[0]) for a, b in pairs if _is_next_line(a, b)]
+        self._wrapped = list(_wrapped_cells(lines))
         self._pieces = pieces
         self._level = [
             (a[-1], b[0], _tie(a, b, len(line))) for line in lines for a, b in pairwise(line)
@@ -64,12 +66,15 @@ class Evidence:
             for a, b in self.sentences.items()
             if a in own or b in own
         )
-        tall = "|".join(bare(cell.text) for row in table.rows for cell in row if cell.rows > 1)
-        for name, figure in (pair for pair in self.rows if not own.isdisjoint(pair)):
+        bonds = [pair for pair in self.rows if not own.isdisjoint(pair)]
+        tall = _tall_names(table, {bare(name.text) for name, _ in bonds})
+        for name, figure in bonds:
             ends = bare(name.text), bare(figure.text)
-            faults += not own.issuperset((name, figure)) or not any(
-                ends[1] in row and ends[0] in row + tall for row in rows
-            )
+            faults += not (own.issuperset((name, figure)) and _share_a_row(*ends, rows, tall))
+        body = rows[max(0, (table.header_rows or 0) - 1) :]  # A header may have levels.
+        for foot, beside in (pair for pair in self._wrapped if own.issuperset(pair)):
+            ends = bare(foot.text), bare(beside.text)
+            faults += any(ends[0] in row for row in body) and not _share_a_row(*ends, rows, tall)
         faults += sum(
             table.holds(piece) and bool(_NAME.match(piece.text))
             for piece in self._pieces
@@ -131,6 +136,18 @@ def _are_drawn_by_rows(first: Set[Part], second: Set[Part]) -> bool:
     return tall >= _FEWEST_ROWS and 2 * tall >= sum(run[0] in first for run in runs)
 
 
+def _share_a_row(first: str, second: str, rows: list[str], tall: str) -> bool:
+    return any(second in row and (first in row or first in tall) for row in rows)
+
+
+def _tall_names(table: Table, names: Set[str]) -> str:
+    """The cells that stand for several rows. One with a name for each has merged those rows."""
+    cells = (cell.text for row in table.rows for cell in row if cell.rows > 1)
+    return "|".join(
+        bare(text) for text in cells if sum(bare(line) in names for line in text.split("\n")) < 2
+    )
+
+
 def _merges_fields(row: list[Cell]) -> bool:
     """Whether several names run together in one cell, and their values in the next."""
     return any(
@@ -189,6 +206,19 @@ def _is_next_line(above: list[Line], below: list[Line]) -> bool:
     last, first = above[-1], below[0]
     is_close = last.size == first.size and 0 < first.y - last.y < _USUAL_PITCH * last.size
     return is_close and abs(above[0].left - first.left) < _GAP * last.size
+
+
+def _wrapped_cells(lines: list[list[list[Line]]]) -> Iterator[Bond]:
+    """The last line of a wrapped cell, and the cells of one line that the file goes back up to."""
+    for above, foot, beside in zip(lines, lines[1:], lines[2:], strict=False):
+        last, first = foot[-1][-1], beside[0][0]
+        if (
+            len(foot) == 1 < len(beside)
+            and _is_next_line(above[-1], foot[0])
+            and first.left > last.right
+            and 0 < last.top - first.y < _TALLEST_CELL * last.size
+        ):
+            yield last, beside[-1][-1]
 
 
 def _rows(line: list[list[Line]]) -> Iterator[Bond]:

@@ -37,9 +37,10 @@ _SPELLED = re.compile(rf"(?i:chapter|part)? ?(?i:twenty-?)?(?:{SPELLED})?")
 _NO_HEADING = re.compile(
     r"[=…☐☒☑]|://|@|~~|[,;]$|^\([^()]*\)$|^By [A-Z]\w+(?: [A-Z]\.)? [A-Z]\w+(?:$|,| and )"
     r"|^(?i:(?:sub-?|grand )?total|summe|zwischensumme|balance due|amount due)\b.*\d[\d.,]*\W*$"
+    r"|^(?i:page|seite) \d+ \w+ \d+$"
     r"|^\W*\d[\d.,]* ?(?:bn|[mM]n?|k)\w{0,3}\W*$"
 )
-"""Formulas, choices, links, struck words, clauses, remarks, bylines, subtotals and key figures."""
+"""Formulas, choices, links, struck words, clauses, remarks, bylines, sums, pages, key figures."""
 _FIELD = re.compile(
     r"\d{6}|\w ?: ?\S*\d\S*\d\S*\d\S*\d\S*\d|^/s/"
     r"|\b(?=(?:[A-Z]*\d){3})[A-Z\d]{10,}\b"

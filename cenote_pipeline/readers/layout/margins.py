@@ -23,6 +23,7 @@ _FEW_PAGES = 4
 _SHORTEST_NOTICE, _PROSE_LINE, _LONGEST_HEADER = 40, 60, 120  # characters
 _MOST_ROWS = 12
 _ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
+_LONGEST_ROW = 1000  # characters. More are a table, and trying each of its numbers is slow.
 _NUMBER = re.compile(rf"(?<!\d)\d{{1,6}}(?!\d)|^{_ROMAN}\b(?<=\w)|\b{_ROMAN}$")
 _PAGE_WORD = r"(?:page|seite|página|pagina|sida|side|strona|стр|страница|p|s)\b\.?"
 _PAGE_NUMBER = re.compile(
@@ -152,7 +153,7 @@ def _edge(page: PageLayout, at_top: bool) -> Iterator[_Row]:
 def _likenesses(row: _Row, body_size: float) -> Iterator[Hashable]:
     """What the row has in common with its fellows on other pages, if it is running text."""
     yield bare(row.text)
-    if not row.in_margin or row.size > _HEADING_SIZE * body_size:
+    if not row.in_margin or row.size > _HEADING_SIZE * body_size or len(row.text) > _LONGEST_ROW:
         return
     first = row.parts[0]
     is_tabbed = len(row.parts) > 1 or (isinstance(first, Line) and first.tabbed)

@@ -4,6 +4,7 @@ Large type alone does not make a heading. A type marks headings if somewhere it 
 running text. Captions, bylines, the lines of a cover and the words in a diagram do not.
 """
 
+import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import pairwise
@@ -20,6 +21,7 @@ _FIELD_SIZE = 1.25  # times the size of a value, at most
 _MOST_LABELS = 5  # paragraphs between a heading and its text
 _SHORTEST_SENTENCE, _SHORTEST_PROSE_LINE = 12, 28  # characters, like the next
 _SHORTEST_PROSE = 70
+_CONTACT = re.compile(r"\d(?:[ /()-]{0,2}\d){8}|\w@\w")
 _Look = tuple[Style, bool]
 """A heading's type, and whether it is flush with the text."""
 
@@ -41,19 +43,24 @@ def true_headings(
         )
         if heading.over in over_text or (not heading.over and _leads_in(heading.paragraph, below)):
             over_text.add(heading)
-        elif heading.over in over_table or _is_table(below) or _is_table(following.get(below)):
+        elif (
+            heading.over in over_table
+            or _is_table(below)
+            or (_is_table(following.get(below)) and not _is_contact(below))
+        ):
             over_table.add(heading)
     found = _without_cover(found, pages, title, over_text)
     proven = {_look(heading) for heading in found if heading in over_text}
     titles_tables = {_look(heading) for heading in found if heading in over_table}
     counts = Counter(heading.style for heading in found)
     kept = []
-    for heading in found:
+    for heading in reversed(found):
         if not _is_certain(heading):
             look = _look(heading)
             is_label = proven and look not in proven and look not in titles_tables
             is_unproven = look not in proven and heading not in over_table
             if is_unproven and _names_a_value(heading, following, heading_of):
+                del heading_of[heading.paragraph]  # The one before it would reach over it.
                 continue
             # On the only page, a line at the edge of the text can do little harm.
             if is_label and not (heading.is_flush and len(pages) == 1):
@@ -63,7 +70,7 @@ def true_headings(
             is_lead_in = heading.paragraph.text.endswith(":")
             heading.is_local = is_alone or is_lead_in or look not in proven
         kept.append(heading)
-    return kept
+    return kept[::-1]
 
 
 def is_running_text(passage: Passage | None) -> bool:
@@ -73,7 +80,15 @@ def is_running_text(passage: Passage | None) -> bool:
     if passage.kind != "text" or (len(text) >= _SHORTEST_SENTENCE and SENTENCE_END.search(text)):
         return True
     longest = max(len(line.text) for line in passage.lines)
-    return len(text) >= _SHORTEST_PROSE and longest >= _SHORTEST_PROSE_LINE
+    is_long = len(text) >= _SHORTEST_PROSE and longest >= _SHORTEST_PROSE_LINE
+    return is_long and not _is_contact(passage)
+
+
+def _is_contact(passage: Passage | None) -> bool:
+    """Whether most of its lines are numbers to call or places to write to."""
+    if not isinstance(passage, Paragraph):
+        return False
+    return 2 * sum(bool(_CONTACT.search(x.text)) for x in passage.lines) > len(passage.lines) > 1
 
 
 def _names_a_value(

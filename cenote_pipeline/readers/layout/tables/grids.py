@@ -56,7 +56,8 @@ def find_grids(
         elif is_whole and not has_marked_head(rows):
             rows = [*_names_above(pieces, frame, rows), *rows]
         table = make_table(rows, shades=shades)
-        yield replace(table, pieces=frozenset(wholes.get(p, p) for p in table.pieces)), is_whole
+        own = frozenset(wholes.get(piece, piece) for piece in table.pieces)
+        yield replace(table, pieces=own, in_doubt=any(map(_lacks_a_border, rows))), is_whole
 
 
 def _is_title(slabs: list[Row], size: float) -> bool:
@@ -78,6 +79,15 @@ def _share_a_cell(slab: Row) -> bool:
         sum(entry.kind == "figure" for entry in entries_of(cell)) > 1
         for cell in slab[1:]
         if len(cell) > 1
+    )
+
+
+def _lacks_a_border(row: Row) -> bool:
+    """Whether a cell is two figures side by side, so that one name would stand for both."""
+    pairs = (entries_of(cell) for cell in row[1:] if len(cell) > 1)
+    return any(
+        a.kind == b.kind == "figure" and b.left - a.right > a.size and b.text[0] not in "(["
+        for a, b in (pair for pair in pairs if len(pair) == 2)
     )
 
 
