@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from cenote_pipeline.readers.layout.axes import axis_labels
 from cenote_pipeline.readers.layout.blocks import read_down
 from cenote_pipeline.readers.layout.columns import in_columns
 from cenote_pipeline.readers.layout.evidence import Evidence, foreign_column
@@ -24,9 +25,12 @@ def arrange(
     evidence = None
     # Most pages are one column of prose, in which no finder would see a row.
     if any(len(band) > 1 and gaps_in(band) for band in in_bands(pieces)):
-        evidence = Evidence(pieces)
-        tables, pieces = sure_tables(pieces, rules, shade_edges, evidence)
-        pieces = _take(find_word_tables(pieces, [*rules, *shade_edges]), pieces, tables, evidence)
+        axes = axis_labels(pieces)
+        rest = [piece for piece in pieces if piece not in axes]
+        evidence = Evidence(rest)
+        tables, rest = sure_tables(rest, rules, shade_edges, evidence)
+        rest = _take(find_word_tables(rest, [*rules, *shade_edges]), rest, tables, evidence)
+        pieces = sorted([*rest, *axes], key=lambda piece: piece.rank)
     columns = in_columns([*pieces, *tables], page_height, evidence)
     return [part for column in columns for part in read_down(column, evidence)]
 

@@ -1,7 +1,7 @@
 """Reading order: a page is cut along its gutters, and each column is read from the top."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from cenote_pipeline.readers.layout.evidence import Evidence
@@ -14,6 +14,7 @@ Band = list[Part]
 _NARROWEST_GUTTER = 0.7  # in ems, like the next
 _NARROWEST_COLUMN = 4
 _USUAL_COLUMN = 7
+_HEADER_ZONE, _FOOTER_ZONE = 0.11, 0.86  # of the page's height
 _DEEPEST_CUT = 40
 
 
@@ -36,11 +37,27 @@ def in_columns(
     bands = in_bands(pieces)
     head, foot = [], []
     # A header or footer runs across the page, even if its two ends lie over two columns.
-    if len(bands) > 2 and _gap(*bands[:2]) > em and around(bands[0])[3] < 0.11 * page_height:
-        head = [bands.pop(0)]
-    if len(bands) > 2 and _gap(*bands[-2:]) > em and around(bands[-1])[1] > 0.86 * page_height:
+    if count := _header_bands(bands, em, page_height):
+        head, bands = [list(chain(*bands[:count]))], bands[count:]
+    if (
+        len(bands) > 2
+        and _gap(*bands[-2:]) > em
+        and around(bands[-1])[1] > _FOOTER_ZONE * page_height
+    ):
         foot = [bands.pop()]
     return [*head, *_cut(bands, em, 0, evidence), *foot]
+
+
+def _header_bands(bands: list[Band], em: float, page_height: float) -> int:
+    """A row over a space. Over a wide space it may have a second line, such as an address."""
+    for count in (1, 2):
+        is_high = (
+            len(bands) > count + 1 and around(bands[count - 1])[3] < _HEADER_ZONE * page_height
+        )
+        is_short = count == 1 or (is_high and len(bands[1]) == 1)
+        if is_high and is_short and _gap(*bands[count - 1 : count + 1]) > count * em:
+            return count
+    return 0
 
 
 def _gap(above: Band, below: Band) -> float:

@@ -27,6 +27,7 @@ _STARTS_OPEN = re.compile(r"[^\W\d_][^.)]")
 _NAME = re.compile(r"\W*[^\W\d_]{3}")
 _AMOUNT = re.compile(r"\d[.,]\d")
 _FEWEST_ROWS = 2
+_MERGED_ROWS = 4
 _TIED = 3  # phrases that are drawn across a gutter
 _ROWS_PER_FAULT = 12  # A long table is worth one label that is cut in two.
 
@@ -58,7 +59,7 @@ class Evidence:
         rows = ["".join(row) for row in cells]
         if sum(map(len, rows)) != len(bare("".join(piece.text for piece in own))):
             return False
-        if any(map(_merges_fields, table.rows)):
+        if any(map(_merges_fields, table.rows)) or self._merges_rows(table):
             return False
         text = "|".join(cell for row in cells for cell in row)
         faults = sum(
@@ -81,6 +82,16 @@ class Evidence:
             if table.top < piece.top < table.bottom and piece not in own
         )
         return faults * _ROWS_PER_FAULT <= len(rows)
+
+    def _merges_rows(self, table: Table) -> bool:
+        """Whether one row has many lines that each start anew and are drawn across two cells."""
+        value_of = {a.text: b.text for a, b, _ in self._level if a in table.pieces}
+        for row in table.rows[table.header_rows or 1 :]:
+            for names, values in pairwise(cell.text.split("\n") for cell in row):
+                fresh = (name for name in names if name[:1].isupper())
+                if sum(value_of.get(name) in values for name in fresh) >= _MERGED_ROWS:
+                    return True
+        return False
 
     def allows_cut(self, first: Set[Part], second: Set[Part], across: Set[Part]) -> bool:
         """Whether two columns can be read in turn. A sentence may go on `across` both."""
@@ -222,9 +233,12 @@ def _wrapped_cells(lines: list[list[list[Line]]]) -> Iterator[Bond]:
 
 
 def _rows(line: list[list[Line]]) -> Iterator[Bond]:
-    """The name that opens a line, with the first and the last amount after it."""
-    name = next((at for at, phrase in enumerate(line) if _NAME.match(phrase[0].text)), len(line))
-    ends = [phrase[-1] for phrase in line[name + 1 :]]
+    """The name that opens a line, with its first and last amount, and a figure that ends it."""
+    names = [at for at, phrase in enumerate(line) if _NAME.match(phrase[0].text)]
+    ends = [phrase[-1] for phrase in line[names[0] + 1 :]] if names else []
     amounts = [end for end in ends if _AMOUNT.search(end.text) and form_of(end.text) == "number"]
-    for amount in dict.fromkeys(amounts[:1] + amounts[-1:]):
-        yield line[name][0], amount
+    # After a second name, the figure may be of another table.
+    if amounts and len(names) == 1 and form_of(ends[-1].text) == "number":
+        amounts.append(ends[-1])
+    for figure in dict.fromkeys(amounts[:1] + amounts[-1:]):
+        yield line[names[0]][0], figure

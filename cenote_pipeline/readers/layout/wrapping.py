@@ -41,7 +41,7 @@ class Unwrapper:
         texts = [line.text for line in lines]
         for index, (line, following) in enumerate(pairwise(lines)):
             kept, joint = self.mend(line.text, following.text)
-            is_row = line.tabbed or " … " in line.text
+            is_row = line.tabbed or following.tabbed or " … " in line.text
             is_ended = not following.text[0].islower() and (is_row or not is_full(line, following))
             texts[index] = kept + (
                 "\n" if is_ended or (line.tabbed and following.tabbed) else joint

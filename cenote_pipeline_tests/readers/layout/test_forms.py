@@ -2,6 +2,9 @@
 
 from reportlab.platypus import Table
 
+from cenote_pipeline.readers.layout import page
+from cenote_pipeline.readers.layout.columns import in_columns
+from cenote_pipeline.readers.layout.evidence import Evidence
 from cenote_pipeline_tests.readers.pdf.printing import (
     BOLD,
     HEIGHT,
@@ -166,3 +169,66 @@ def test_telephone_numbers_with_extensions_are_no_table():
             sheet.put(130, 120 + 14 * at, f"(555) 23 78 -{at}")
 
     assert "(555) 23 78 -1" in read(printed(draw)).content
+
+
+def test_a_list_of_answers_over_amounts_keeps_each_answer_with_its_name():
+    alarms = [
+        f"Central Reporting {kind} Alarm Credit"
+        for kind in ["Fire", "Gas", "Ice", "Oil", "Tar", "Wax"]
+    ]
+
+    def draw(sheet):
+        for at, name in enumerate(alarms):
+            sheet.put(72, sheet.y, name)
+            sheet.line("No" if at % 2 else "Yes", font=BOLD, x=430)
+        for name in ("Prior Premium", "Revised Premium", "Grand Total"):
+            sheet.y += 12
+            sheet.put(72, sheet.y, name)
+            sheet.line("$4,773", font=BOLD, x=420)
+
+    lines = read(printed(draw)).content.splitlines()
+    assert all(sum(name in line for name in alarms) <= 1 for line in lines)
+
+
+def test_names_without_a_figure_do_not_take_the_next_ones():
+    sums = {"Goods": "8.41", "Surcharges": "", "Net sum": "8.41", "Tax": "0.59", "Due": "9.00"}
+
+    def draw(sheet):
+        for name, amount in {"Position": "Amount", **sums}.items():
+            sheet.put(72, sheet.y, name, font=MONO if name in sums else BOLD)
+            sheet.line(amount, font=MONO if name in sums else BOLD, x=300)
+
+    lines = read(printed(draw)).content.splitlines()
+    assert all(sum(name in line for name in sums) <= 1 for line in lines)
+
+
+def test_a_row_is_whole_up_to_its_last_figure():
+    row = [
+        page.Line(x, 100, x + 30, 111, text, 11)
+        for x, text in ((72, "Rope"), (200, "4.50"), (300, "2"), (400, "19"))
+    ]
+    assert (row[0], row[-1]) in Evidence(row).rows
+
+
+def test_the_scale_of_a_chart_is_no_column_of_the_table_beside_it():
+    def draw(sheet):
+        rows = [("Quay", "Cod", "Hake"), *((f"Pier {n}", "1.50", "2.50") for n in "ABCDE")]
+        put_rows(sheet, rows, 120, (72, 200, 300))
+        for tick in range(5):
+            sheet.put(380, 200 - 16 * tick, f"{10 + 3 * tick}.00")
+
+    assert texts(read(printed(draw)), "table_row") == [
+        f"Quay: Pier {n} | Cod: 1.50 | Hake: 2.50" for n in "ABCDE"
+    ]
+
+
+def test_a_header_of_two_lines_is_no_part_of_the_columns_under_it():
+    def line(x, y, text):
+        return page.Line(x, y, x + 5 * len(text), y + 10, text, 10)
+
+    header = [line(72, 30, "Journal of Harbours"), line(480, 30, "Page 11"), line(72, 42, "Oban")]
+    left, right = (
+        [line(x, y, "boards each ship at the outer buoy and") for y in range(100, 160, 12)]
+        for x in (72, 320)
+    )
+    assert in_columns([*header, *left, *right], 800) == [header, left, right]

@@ -187,8 +187,20 @@ def _is_table(rows: list[Row], is_ruled_off: bool) -> bool:
         and all(len(in_rows(cell)) <= _MOST_LINES for cell in cells if len(cell) > _MOST_LINES)
         and all(map(_is_one_name, rows[0]))
         and all(sum(is_figure(piece.text) for piece in cell) < 2 for cell in cells if cell[1:])
+        and not any(map(_merges_names, rows))
         and not (cuts_prose(rows) or is_list(rows))
         and not _is_other_shape(rows, is_headed)
+    )
+
+
+def _merges_names(row: Row) -> bool:
+    """Whether a figure is level with a later line that starts anew: the names above have none."""
+    lines = in_rows(row[0])[1:][-1:]
+    figures = [piece for cell in row[1:] for piece in cell if is_figure(piece.text)]
+    return any(
+        name.text[0].isupper() and name.top < figure.y < name.bottom
+        for name, *_ in lines
+        for figure in figures
     )
 
 
