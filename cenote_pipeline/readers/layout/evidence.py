@@ -20,12 +20,14 @@ _GAP = 1.0  # A wider one parts two phrases.
 _WIDEST_LEADING, _WIDEST_INDENT = 0.9, 3.5  # between two lines of one sentence
 _PROSE_LINE = 8  # Two such phrases that are drawn across may be lines of two columns.
 _USUAL_PITCH = 1.5  # from line to line
+_TALLEST_CELL = 4  # A file that goes further up starts a new column.
 _FEWEST_WORDS = 3  # in a line that is taken for part of a sentence
 _ENDS_OPEN = re.compile(r"(?:[^\W\d_][-,]?|\d,)$")
 _STARTS_OPEN = re.compile(r"[^\W\d_][^.)]")
 _NAME = re.compile(r"\W*[^\W\d_]{3}")
 _AMOUNT = re.compile(r"\d[.,]\d")
 _FEWEST_ROWS = 2
+_MERGED_ROWS = 4
 _TIED = 3  # phrases that are drawn across a gutter
 _ROWS_PER_FAULT = 12  # A long table is worth one label that is cut in two.
 
@@ -38,6 +40,7 @@ class Evidence:
         pairs = [(above[-1], below[0]) for above, below in pairwise(lines)]
         self.sentences = {a[-1]: b[0] for a, b in pairs if _runs_on(a, b)}
         self._stacked = [(a[-1], b[0]) for a, b in pairs if _is_next_line(a, b)]
+        self._wrapped = list(_wrapped_cells(lines))
         self._pieces = pieces
         self._level = [
             (a[-1], b[0], _tie(a, b, len(line))) for line in lines for a, b in pairwise(line)
@@ -56,7 +59,7 @@ class Evidence:
         rows = ["".join(row) for row in cells]
         if sum(map(len, rows)) != len(bare("".join(piece.text for piece in own))):
             return False
-        if any(map(_merges_fields, table.rows)):
+        if any(map(_merges_fields, table.rows)) or self._merges_rows(table):
             return False
         text = "|".join(cell for row in cells for cell in row)
         faults = sum(
@@ -64,18 +67,31 @@ class Evidence:
             for a, b in self.sentences.items()
             if a in own or b in own
         )
-        tall = "|".join(bare(cell.text) for row in table.rows for cell in row if cell.rows > 1)
-        for name, figure in (pair for pair in self.rows if not own.isdisjoint(pair)):
+        bonds = [pair for pair in self.rows if not own.isdisjoint(pair)]
+        tall = _tall_names(table, {bare(name.text) for name, _ in bonds})
+        for name, figure in bonds:
             ends = bare(name.text), bare(figure.text)
-            faults += not own.issuperset((name, figure)) or not any(
-                ends[1] in row and ends[0] in row + tall for row in rows
-            )
+            faults += not (own.issuperset((name, figure)) and _share_a_row(*ends, rows, tall))
+        body = rows[max(0, (table.header_rows or 0) - 1) :]  # A header may have levels.
+        for foot, beside in (pair for pair in self._wrapped if own.issuperset(pair)):
+            ends = bare(foot.text), bare(beside.text)
+            faults += any(ends[0] in row for row in body) and not _share_a_row(*ends, rows, tall)
         faults += sum(
             table.holds(piece) and bool(_NAME.match(piece.text))
             for piece in self._pieces
             if table.top < piece.top < table.bottom and piece not in own
         )
         return faults * _ROWS_PER_FAULT <= len(rows)
+
+    def _merges_rows(self, table: Table) -> bool:
+        """Whether one row has many lines that each start anew and are drawn across two cells."""
+        value_of = {a.text: b.text for a, b, _ in self._level if a in table.pieces}
+        for row in table.rows[table.header_rows or 1 :]:
+            for names, values in pairwise(cell.text.split("\n") for cell in row):
+                fresh = (name for name in names if name[:1].isupper())
+                if sum(value_of.get(name) in values for name in fresh) >= _MERGED_ROWS:
+                    return True
+        return False
 
     def allows_cut(self, first: Set[Part], second: Set[Part], across: Set[Part]) -> bool:
         """Whether two columns can be read in turn. A sentence may go on `across` both."""
@@ -129,6 +145,18 @@ def _are_drawn_by_rows(first: Set[Part], second: Set[Part]) -> bool:
     ]
     tall = sum(any(run[-1].top > run[0].y for run in row) for row in rows)
     return tall >= _FEWEST_ROWS and 2 * tall >= sum(run[0] in first for run in runs)
+
+
+def _share_a_row(first: str, second: str, rows: list[str], tall: str) -> bool:
+    return any(second in row and (first in row or first in tall) for row in rows)
+
+
+def _tall_names(table: Table, names: Set[str]) -> str:
+    """The cells that stand for several rows. One with a name for each has merged those rows."""
+    cells = (cell.text for row in table.rows for cell in row if cell.rows > 1)
+    return "|".join(
+        bare(text) for text in cells if sum(bare(line) in names for line in text.split("\n")) < 2
+    )
 
 
 def _merges_fields(row: list[Cell]) -> bool:
@@ -191,10 +219,26 @@ def _is_next_line(above: list[Line], below: list[Line]) -> bool:
     return is_close and abs(above[0].left - first.left) < _GAP * last.size
 
 
+def _wrapped_cells(lines: list[list[list[Line]]]) -> Iterator[Bond]:
+    """The last line of a wrapped cell, and the cells of one line that the file goes back up to."""
+    for above, foot, beside in zip(lines, lines[1:], lines[2:], strict=False):
+        last, first = foot[-1][-1], beside[0][0]
+        if (
+            len(foot) == 1 < len(beside)
+            and _is_next_line(above[-1], foot[0])
+            and first.left > last.right
+            and 0 < last.top - first.y < _TALLEST_CELL * last.size
+        ):
+            yield last, beside[-1][-1]
+
+
 def _rows(line: list[list[Line]]) -> Iterator[Bond]:
-    """The name that opens a line, with the first and the last amount after it."""
-    name = next((at for at, phrase in enumerate(line) if _NAME.match(phrase[0].text)), len(line))
-    ends = [phrase[-1] for phrase in line[name + 1 :]]
+    """The name that opens a line, with its first and last amount, and a figure that ends it."""
+    names = [at for at, phrase in enumerate(line) if _NAME.match(phrase[0].text)]
+    ends = [phrase[-1] for phrase in line[names[0] + 1 :]] if names else []
     amounts = [end for end in ends if _AMOUNT.search(end.text) and form_of(end.text) == "number"]
-    for amount in dict.fromkeys(amounts[:1] + amounts[-1:]):
-        yield line[name][0], amount
+    # After a second name, the figure may be of another table.
+    if amounts and len(names) == 1 and form_of(ends[-1].text) == "number":
+        amounts.append(ends[-1])
+    for figure in dict.fromkeys(amounts[:1] + amounts[-1:]):
+        yield line[names[0]][0], figure
