@@ -85,6 +85,12 @@ def with_last_good(run: Run, entries: pl.DataFrame) -> pl.DataFrame:
         entries = entries.update(
             texts.select("document_id", *READING, last_acl="acl"), "document_id"
         )
+        # Of a broken container's members, one that has lost its text has lost its bytes too.
+        # Or it would lend its readers to that text, wherever it has gone.
+        is_lost = pl.col("parent_id").is_in(failed["document_id"].implode()) & ~HAS_TEXT
+        is_lost &= ~pl.col("document_id").is_in(pl.col("parent_id").drop_nulls().implode())
+        is_lost &= pl.col("status") == "failed"
+        entries = entries.with_columns(pl.when(~is_lost.fill_null(False)).then("file_hash"))
     return entries.with_columns(stale=HAS_TEXT & code.is_not_null())
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from cenote_pipeline import Lake
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
@@ -119,6 +120,20 @@ def test_a_text_that_has_been_restricted_is_not_opened_by_its_open_past(site):
     move(site, "HR/map.md", "open/map.md")
     site.run()
     assert lists(site)["open/map.md"] == ["hr"]
+
+
+def test_a_member_that_has_moved_leaves_no_readers_with_what_took_its_archives_name(site):
+    site.write("open/all.zip", zip_of({"a.md": (text := prose("bonus", 1))}))
+    site.run()
+    version = site.store.live().version
+    move(site, "open/all.zip", "HR/all.zip")
+    site.write("open/all.zip", zip_of({"b.md": text})[:40])
+    site.run()
+    old = Lake(site.lake).query("acme", version=version, groups=["staff"])
+    assert sorted(set(old["source_path"])) == ["open/map.md", "open/menu.md"]
+    site.write("open/copy.md", text)
+    site.run()
+    assert lists(site)["open/copy.md"] == ["hr"]
 
 
 def test_a_move_between_two_lists_takes_it_from_both_until_it_moves_back_or_is_allowed(site):

@@ -93,6 +93,8 @@ class Drive:
         old, new = self._file().parent, self.site.source / f"new{self._next()}"
         how(old, new)
         self.written["sidecar", new.name] = self.written.get(("sidecar", old.name), NOBODY)
+        if old.name == self.excluded and (acl := self._sidecar(new.name)) is not None:
+            self.written["sidecar", new.name] = readers(acl)  # No run reads it where it was.
 
     def copy_folder(self):
         self.rename_folder(lambda old, new: shutil.copytree(old, new, symlinks=True))
@@ -145,7 +147,8 @@ class Drive:
 
     def _written(self, kind, folder, old):
         acl = self.chance.sample(GROUPS, self.chance.randint(0, 2))
-        named = readers(acl) - frozenset(old or ()) if acl != old else NOBODY
+        repeated = frozenset(old or ()) if acl else NOBODY  # `[]` is said of every group anew.
+        named = readers(acl) - repeated if acl != old else NOBODY
         self.written[kind, folder] = self.written.get((kind, folder), NOBODY) | named
         return acl
 
