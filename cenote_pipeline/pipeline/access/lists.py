@@ -35,8 +35,9 @@ class Lists:
         """The ids of the lists that were those of whole sources at the last run."""
 
     def remembered(self, entries: pl.DataFrame) -> dict[str, pl.DataFrame]:
-        """For `Memory`. A sidecar in a folder that could not be listed has not vanished."""
-        lists = self._last | self._today if self._listing.passed_over else self._today
+        """For `Memory`. A sidecar in a folder that was not listed has not vanished."""
+        is_partial = self._listing.passed_over or any(self._listing.exclusions.values())
+        lists = self._last | self._today if is_partial else self._today
         in_use = set(entries.drop_nulls("held_for")["list_id"].unique()) - set(lists)
         vanished = {key: own for key, own in (self._vanished | self._last).items() if key in in_use}
         return {

@@ -310,6 +310,22 @@ def test_a_sidecar_that_is_away_for_a_night_has_not_just_been_written(site):
     assert held(site) == ["open/pay.md"] and lists(site)["open/pay.md"] == ["hr"]
 
 
+@pytest.mark.parametrize("has_copy", [False, True])
+def test_a_sidecar_whose_folder_was_excluded_for_a_while_has_not_just_been_written(site, has_copy):
+    write(site, "sales/leads.md")
+    site.write("sales/_meta.yaml", "acl: [sales]")
+    site.configure(rules=[HR])
+    site.run(allow_widening=True)
+    site.configure(rules=[HR], exclude=["sales/"])
+    site.run(allow_deletes=True)
+    site.write("sales/pay.md", PAY if has_copy else prose("commission", 1))
+    site.configure(rules=[HR])
+    site.run()
+    # Beside nothing but a held copy, a file that comes back is held like any newcomer.
+    assert held(site) == (["sales/leads.md", "sales/pay.md"] if has_copy else [])
+    assert lists(site).get("sales/pay.md") == (None if has_copy else ["sales"])
+
+
 def test_the_list_of_a_whole_source_may_be_replaced_by_another(site):
     move(site, "HR/pay.md", "open/pay.md")
     site.run()

@@ -93,8 +93,6 @@ class Drive:
         old, new = self._file().parent, self.site.source / f"new{self._next()}"
         how(old, new)
         self.written["sidecar", new.name] = self.written.get(("sidecar", old.name), NOBODY)
-        if old.name == self.excluded and (acl := self._sidecar(new.name)) is not None:
-            self.written["sidecar", new.name] = readers(acl)  # No run reads it where it was.
 
     def copy_folder(self):
         self.rename_folder(lambda old, new: shutil.copytree(old, new, symlinks=True))
