@@ -5,10 +5,10 @@ PYTHON ?= $(shell for last in 13 14; do for p in python3 python3.13 python3.12 p
 BIN := .venv/bin
 # setuptools prints a page of warning about every editable install.
 PIP := PYTHONWARNINGS=ignore $(BIN)/pip install -q
-BENCHMARKS ?= chunking_peers chunking_growth reading containers pdf pdf_tables long_files sensor throughput main_process nightly s3_lake
+BENCHMARKS ?= chunking_peers chunking_growth reading containers pdf pdf_tables long_files sensor throughput main_process nightly s3_lake search
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: run ui test lint test-embedding bench clean
+.PHONY: run ui test lint bench clean
 
 run: .venv/.product  ## Chunk the folders in data/raw
 	@.ci/install-programs tesseract
@@ -19,7 +19,7 @@ ui: .venv/.product  ## The Dagster UI, with the schedule and the sensor
 	$(BIN)/cenote-pipeline ui
 
 test: lint  ## All that CI runs
-	@.ci/install-programs tesseract chromium postgres pgbouncer seaweedfs
+	@.ci/install-programs tesseract chromium postgres pgvector pgbouncer seaweedfs
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/.test
@@ -27,11 +27,6 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-test-embedding: .venv/.test  ## The tests that run a real embedding model
-	@.ci/install-programs pgvector
-	$(PIP) -e '.[embeddings]'
-	$(BIN)/pytest -m embedding
 
 bench: .venv/.bench  ## An hour or more. FOLDER=... measures your own documents
 	@for name in $(BENCHMARKS); do echo "== $$name"; \
@@ -51,5 +46,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.test .venv/.bench: pyproject.toml | $(BIN)/python
-	$(PIP) -e '.[dask,huggingface,s3,sql]' --group $(subst .,,$(@F))
+	$(PIP) -e '.[dask,embeddings,huggingface,mcp,qdrant,s3,sql]' --group $(subst .,,$(@F))
 	@touch $@ .venv/.product

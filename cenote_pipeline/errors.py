@@ -20,6 +20,7 @@ class Remedy(StrEnum):
     GIVE_UP_TEXTS = "To go on without the texts, run with --rebuild --allow-deletes."
     RETIRE = "If it is gone for good, erase its chunks and texts with purge --all."
     SYNC = "Mend that, and run `cenote-pipeline sync`."
+    FORGET_STORE = "If that store is no longer used, run `cenote-pipeline sync --forget`."
     NAME_CONFIG = "Name that file, wherever it is now, with --config."
     NAME_LAKE = "Name another lake with --out."
 
@@ -49,7 +50,7 @@ _IN_DAGSTER: dict[str, str] = {
     Remedy.RETIRE: (
         "If it is gone for good, erase its chunks and texts with retire: {} in the Launchpad."
     ),
-    Remedy.SYNC: "Mend that, and materialize sql_mirror.",
+    Remedy.SYNC: "Mend that, and materialize all assets.",
     Remedy.NAME_CONFIG: "Name that file, wherever it is now, in the variable CENOTE_CONFIG.",
     Remedy.NAME_LAKE: "Name another lake in the variable CENOTE_LAKE.",
 }
@@ -103,8 +104,8 @@ class StorageError(OutageError):
     """The lake's storage failed or the lease was lost, which may have been after the commit."""
 
 
-class DatabaseOutageError(CenoteError):
-    """The SQL mirror's database is out of reach. No refusal: the new version is live."""
+class ServiceOutageError(CenoteError):
+    """A store or an endpoint is out of reach. No refusal: the new version is live."""
 
 
 def message_of(error: BaseException) -> Message:

@@ -9,17 +9,18 @@ from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake import consumers
 from cenote_pipeline.lake.pending import PendingChanges
-from cenote_pipeline.lake.queries import retrying, scan_chunks
+from cenote_pipeline.lake.queries import Filters, retrying
 from cenote_pipeline.lake.schemas import SCHEMAS, frame_of
-from cenote_pipeline.lake.sql import sync_if_configured
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.followers import VECTORS, catch_up
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import PurgeResult, purge_document_version
 from cenote_pipeline.pipeline.revisions.storing import by_path, store_documents
 from cenote_pipeline.project.discovery import PathLike, Project
 from cenote_pipeline.project.labels import clean_groups, clean_label
 from cenote_pipeline.reporting.passages import PASSAGE_TOKENS, Passage, passage_around
+from cenote_pipeline.search.hits import search
 
 
 class Lake:
@@ -56,30 +57,47 @@ class Lake:
         `document_version_id`. `groups` are the reader's. A reader in no group, `groups=[]`,
         gets only what is open to the whole organization; None does not filter by access.
         """
-        store, known = self._store(organization), SCHEMAS["chunks"].names()
-        names = [columns] if isinstance(columns, str) else list(columns or known)
-        if unknown := [name for name in names if name not in known]:
-            raise ConfigurationError(
-                f"chunks has no column {unknown[0]!r}. Use any of: {', '.join(known)}."
-            )
+        store, names = self._store(organization), _columns(columns)
+        filters = _filters(
+            document_id=document_id,
+            source_path=source_path,
+            document_version_id=document_version_id,
+            version=version,
+            language=language,
+            department=department,
+            category=category,
+            groups=groups,
+        )
 
         def read() -> pl.DataFrame:
-            rows = scan_chunks(
-                store,
-                document_id=document_id,
-                source_path=source_path,
-                document_version_id=document_version_id,
-                version=version,
-                language=language,
-                department=department and clean_label(department),
-                category=category and clean_label(category),
-                groups=readers,
-            )
-            rows = rows.sort("source_path", "chunk_number")
-            return rows.select(*dict.fromkeys(names)).collect()
+            live = store.live()
+            rows = filters.scan(store, filters.version_in(store, live), live)
+            return rows.sort("source_path", "chunk_number").select(names).collect()
 
-        readers = None if groups is None else clean_groups(groups)
         return retrying(read)
+
+    def search(
+        self,
+        organization: str,
+        question: str,
+        *,
+        groups: Iterable[str],
+        limit: int = 5,
+        columns: Sequence[str] | None = None,
+        **filters: Any,
+    ) -> pl.DataFrame:
+        """The chunks that best answer the question, with a `score`, best first.
+
+        `groups` are the reader's, and `[]` gives what is open to all. The other filters are those
+        of `query`. The first call makes an index, which later ones bring up to date.
+        """
+        if groups is None:
+            raise ConfigurationError(
+                "groups is None. Give the reader's groups, or [] for a reader who is in none."
+            )
+        names = _columns(columns)
+        found = search(self._store(organization), question, limit, _filters(groups, **filters))
+        return found.select(*names, "score")
 
     def count(self, organization: str, **filters: Any) -> int:
         """How many rows `query` gives with these filters. No text is read."""
@@ -124,7 +142,7 @@ class Lake:
         labels = {key: clean_label(value) or None for key, value in given.items() if value}
         with open_revision(self._project, store.organization) as run:
             stored = store_documents(run, wanted, labels | {"acl": clean_groups(acl)})
-        sync_if_configured(store)
+        catch_up(store).raise_first()
         return stored
 
     def delete(self, organization: str, document_version_id: str) -> PurgeResult:
@@ -138,7 +156,7 @@ class Lake:
             raise ConfigurationError(f"{store.lake} has no organization {organization}.")
         with open_revision(self._project, store.organization) as run:
             done = purge_document_version(run, document_version_id)
-        sync_if_configured(store)
+        catch_up(store, skipped=[VECTORS]).raise_first()
         return done
 
     def changes(self, organization: str, consumer: str) -> PendingChanges:
@@ -164,3 +182,20 @@ class Lake:
                 "`cenote-pipeline run` or `store`."
             )
         return OrganizationStore(self._project.lake, organization)
+
+
+def _filters(groups: Iterable[str] | None, **others: Any) -> Filters:
+    others |= {
+        key: clean_label(others[key]) for key in ("department", "category") if others.get(key)
+    }
+    return Filters(groups=None if groups is None else clean_groups(groups), **others)
+
+
+def _columns(columns: Sequence[str] | None) -> list[str]:
+    known = SCHEMAS["chunks"].names()
+    names = [columns] if isinstance(columns, str) else list(columns or known)
+    if unknown := [name for name in names if name not in known]:
+        raise ConfigurationError(
+            f"chunks has no column {unknown[0]!r}. Use any of: {', '.join(known)}."
+        )
+    return list(dict.fromkeys(names))

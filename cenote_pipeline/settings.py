@@ -5,13 +5,16 @@ import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from math import inf
 from typing import Any
 
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.model_files import source_of, window_of
 
 PLACEHOLDER = re.compile(r"\{(about|title|name|folder|department|category|metadata\.[^{}]+)\}")
 """What `document_context` may have in it."""
 _OPEN_NOTEBOOK = ("chunk_size", "chunk_overlap", "min_chunk_size")
+_OPENAI_WINDOW = 8191
 _CALL, _DEFAULT = "Settings()", "the default"
 
 
@@ -47,6 +50,17 @@ def _template(value: object) -> str:
             f"{{category}} and {{metadata.KEY}}, and it has {unknown[0]!r}"
         )
     return text
+
+
+def _endpoint(value: object) -> str:
+    url = str(value).strip().rstrip("/").removesuffix("/embeddings")
+    if url and not re.fullmatch(r"https?://[^\s/@?#]+[^\s@?#]*", url):
+        # In other words than the usual, which would repeat a secret.
+        raise ConfigurationError(
+            "embedding_url must be such as https://host/v1, without a password or a query. "
+            "Its key goes into CENOTE_EMBEDDING_KEY."
+        )
+    return url
 
 
 def _setting(default: object, parse: Callable[[object], object], meaning: str) -> Any:
@@ -98,6 +112,14 @@ class Settings:
         _matching(r"[\w/]+(\+[\w/]+)*", "Tesseract's language codes, such as eng+deu"),
         "Tesseract's languages for scans, such as eng+deu.",
     )
+    embedding_model: str = _setting(
+        "",
+        _matching(r".*", "a model's name or folder"),
+        "Makes vectors: a sentence-transformers model by name or folder, or embedding_url's model.",
+    )
+    embedding_url: str = _setting(
+        "", _endpoint, "An OpenAI-compatible endpoint, such as https://api.openai.com/v1."
+    )
     max_file_mb: int = _setting(1024, _whole(1), "Largest file, in megabytes.")
     max_unpacked_mb: int = _setting(2048, _whole(1), "Most megabytes that one file unpacks to.")
     max_members: int = _setting(
@@ -132,23 +154,49 @@ SETTINGS = {setting.name: setting.metadata for setting in fields(Settings)}
 
 
 def layered_settings(layers: Mapping[str, Mapping[str, object]]) -> Settings:
-    """Settings from named layers of values, strongest first, over the environment."""
-    return Settings(**_resolve(layers))
+    """Settings from named layers of values, strongest first, over the environment.
+
+    The tokenizer and the size follow a local embedding model, unless they are set.
+    """
+    settings = Settings(**_resolve(layers))
+    if not (model := settings.embedding_model):
+        if settings.embedding_url:
+            raise ConfigurationError("embedding_url is set. Name its model in embedding_model.")
+        return settings
+    if settings.embedding_url:
+        window = _OPENAI_WINDOW if model.startswith("text-embedding-") else None
+    else:
+        model = os.path.abspath(model) if os.path.isdir(model) else model
+        window, layers = window_of(model), {"its folder": {"embedding_model": model}, **layers}
+        size = min(window or inf, SETTINGS["chunk_size"]["default"])
+        settings = Settings(**_resolve(layers, {"tokenizer": source_of(model), "chunk_size": size}))
+    if window and settings.chunk_size > window:
+        raise ConfigurationError(
+            f"chunk_size is {settings.chunk_size}, but {model} reads only {window} tokens of a "
+            "text. Lower it, or leave it out, so that it follows the model."
+        )
+    return settings
 
 
 def parse_setting(name: str, value: object, origin: str) -> Any:
     """One setting's value in its own type."""
     try:
         return SETTINGS[name]["parse"](value)
+    except ConfigurationError:
+        raise
     except ValueError as expected:
         message = f"{name} is {value!r} (from {origin}), but must be {expected}."
         raise ConfigurationError(message) from None
 
 
-def _resolve(layers: Mapping[str, Mapping[str, object]]) -> dict[str, Any]:
+def _resolve(
+    layers: Mapping[str, Mapping[str, object]], defaults: Mapping[str, object] | None = None
+) -> dict[str, Any]:
     values, origins = {}, {}
     for name in SETTINGS:
         values[name], origins[name] = _look_up(name, layers)
+        if defaults and name in defaults and origins[name] == _DEFAULT:
+            values[name], origins[name] = defaults[name], "the embedding model"
     size = values["chunk_size"]
     for name in ("chunk_overlap", "min_chunk_size"):
         if _CALL in layers and origins[name] == _DEFAULT and _fills(values[name], size):

@@ -13,6 +13,7 @@ from cenote_pipeline.cli.changes import changes
 from cenote_pipeline.cli.copy import copy
 from cenote_pipeline.cli.explain import explain
 from cenote_pipeline.cli.lifecycle import gc, purge, rollback, versions
+from cenote_pipeline.cli.mcp import mcp
 from cenote_pipeline.cli.plan import plan
 from cenote_pipeline.cli.report import report
 from cenote_pipeline.cli.run import run
@@ -34,6 +35,7 @@ from cenote_pipeline.errors import CenoteError
         report,
         explain,
         search,
+        mcp,
         tune,
         ui,
         changes,

@@ -84,9 +84,11 @@ def launch(project: Project, names: list[str], config: dict[str, Any]) -> Iterat
     from cenote_pipeline.defs.killed_runs import end_killed_runs
     from cenote_pipeline.defs.launchpad import RESET
     from cenote_pipeline.defs.names import COMMAND, Names
+    from cenote_pipeline.pipeline.followers import VECTORS
 
     observer, ours = TerminalObserver(), Names()
-    deployment = Deployment(project, ours, observer, retries=False, troubles={})
+    by_flag = (VECTORS,) if config.get("embedding_model") else ()
+    deployment = Deployment(project, ours, observer, retries=False, troubles={}, followers=by_flag)
     job = assemble(deployment).resolve_job_def(ours.of("job"))
     run_config = {
         "ops": {ours.of("pipeline"): {"config": dict.fromkeys(SETTINGS, RESET) | config}},

@@ -90,7 +90,7 @@ def rollback(project: "Project", version: int, as_json: bool) -> None:
     else:
         show(f"{name}: version {manifest.version} is live, with the texts of version {version}.")
         show("The schedule and the sensor skip it until a manual run.")
-    _pass_on(project, name)
+    _pass_on(project, name, embeds=True)
 
 
 @click.command()
@@ -150,12 +150,14 @@ def _show_purge(name: str, path: str | None, done: "PurgeResult") -> None:
         show(f"It is retired. Only `cenote-pipeline run --organization {name}` brings it back.")
 
 
-def _pass_on(project: "Project", name: str, is_retired: bool = False) -> None:
-    """Bring a version that no run made to Dagster's assets downstream, and to the SQL mirror."""
+def _pass_on(project: "Project", name: str, is_retired: bool = False, embeds: bool = False) -> None:
+    """Bring a version that no run made to Dagster's assets downstream, and to its followers."""
+    from cenote_pipeline.cli.progress import TerminalObserver
     from cenote_pipeline.defs.announcing import Announcer
     from cenote_pipeline.defs.deployment import Deployment
     from cenote_pipeline.defs.home import open_instance
-    from cenote_pipeline.lake.sql import sync_if_configured
+    from cenote_pipeline.lake.mirrors import Synced
+    from cenote_pipeline.pipeline.followers import VECTORS, catch_up
 
     deployment = Deployment(replace(project, only=None))
     partitions = deployment.names.of("organizations")
@@ -165,5 +167,9 @@ def _pass_on(project: "Project", name: str, is_retired: bool = False) -> None:
             Announcer(deployment).announce(instance, [name])
             if is_retired:
                 instance.delete_dynamic_partition(partitions, name)
-    if synced := sync_if_configured(deployment.store(name)):
-        say(describe_sync(name, synced))
+    with TerminalObserver().watching(name) as bar:
+        done = catch_up(deployment.store(name), bar, [] if embeds else [VECTORS])
+    for kind, result in done.results.items():
+        if isinstance(result, Synced):
+            say(describe_sync(name, kind, result))
+    done.raise_first()

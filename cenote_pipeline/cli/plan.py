@@ -72,7 +72,8 @@ def _show(found: dict[str, Any]) -> None:
     elif found["would_publish"]:
         verdict = f"would publish version {(found['version'] or 0) + 1}."
     else:
-        verdict = f"would change nothing; version {found['version']} is up to date."
+        verdict = f"would change {'no chunk' if found['needs_embedding'] else 'nothing'}; "
+        verdict += f"version {found['version']} is up to date."
     show(f"{found['organization']}: a run {verdict}")
     for name, line in _lines(found) if "chunks" in found else ():
         show(f"  {name:10} {line}")

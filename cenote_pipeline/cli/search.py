@@ -1,4 +1,4 @@
-"""`search`: what a keyword retrieval would get."""
+"""`search`: the chunks that best answer a question."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -38,16 +38,17 @@ def search(
     passage: bool,
     as_json: bool,
 ) -> None:
-    """Search the live chunks by keywords (BM25), in each organization apart."""
+    """Search the live chunks by keywords and any vectors, in each organization apart."""
+    from cenote_pipeline.project.labels import clean_groups
     from cenote_pipeline.reporting.search import search_chunks
 
-    text = " ".join(query).encode(errors="replace").decode()
+    text = " ".join(query)
     if not any(character.isalnum() for character in text):
         raise ConfigurationError("The query has no word to search for.")
-    found = {}
+    found, readers = {}, clean_groups(groups) if groups else None
     for store in lake_stores(project):
         with despite_damage():
-            found[store.organization] = search_chunks(store, text, limit, groups or None, passage)
+            found[store.organization] = search_chunks(store, text, limit, readers, passage)
     if as_json:
         show_json([{"organization": name, "hits": hits} for name, hits in found.items()])
         return

@@ -47,8 +47,9 @@ def status(project: "Project", as_json: bool, check: bool, max_age: str | None) 
 
     It works during a run. FOLDER is needed only until a run of it has published.
 
-    With --check the exit code is 3 if a last run was refused or broke, an access list is held, or
-    no run has succeeded within --max-age; 4 if a last run brought new failed files; or else 0.
+    With --check the exit code is 3 if a last run was refused or broke, an access list is held,
+    vectors, a store or a consumer are behind, or no run has succeeded within --max-age; 4 if a
+    last run brought new failed files, or the model refuses a text; or else 0.
     """
     if check:
         return _check(project, _age(max_age or _MAX_AGE), as_json)
@@ -136,10 +137,6 @@ def _remarks(state: dict[str, Any]) -> list[str]:
         lines.append(
             f"Gone from the source, but live until the next run: {count(gone, 'document')}."
         )
-    for consumer, version in state["consumers"].items():
-        if version != state["version"]:
-            seen = f"version {version}" if version else "nothing"
-            lines.append(f"The consumer {consumer} has acknowledged {seen}.")
     for file in state["failed"]:
         if not file["error_message"].endswith(file["remedy"]):
             file["error_message"] += f" {file['remedy']}"

@@ -11,15 +11,26 @@ import polars as pl
 
 from cenote_pipeline.cli.launch import Launch
 from cenote_pipeline.cli.options import flag_of
-from cenote_pipeline.cli.terminal import count, exit_code, failure_lines, say, show, show_json
+from cenote_pipeline.cli.terminal import (
+    at_most,
+    count,
+    exit_code,
+    failure_lines,
+    say,
+    show,
+    show_json,
+)
 from cenote_pipeline.errors import CenoteError, StorageError
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import wanted_model
 from cenote_pipeline.pipeline.access.remarks import held_lists, warning_lines
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.reporting.lag import REFUSED, refused_documents
 
 _COUNTS = ("documents_extracted", "documents_chunked", "chunks", "needs_embedding")
+_REFUSED_SHOWN = 10
 _OF_ONE_RUN = ("workers", "dask_scheduler")
 """Settings that change nothing in the lake."""
 
@@ -42,7 +53,9 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
             summary["failed"]
         ):
             say(f"  {line}")
-        if summary["held"] or summary["failed"]:
+        for path in at_most(_REFUSED_SHOWN, summary["without_vector"]):
+            say(f"  {REFUSED}: {path}")
+        if summary["held"] or summary["failed"] or summary["without_vector"]:
             codes.add(4)
     if as_json:
         show_json(summaries)
@@ -53,18 +66,18 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
 
 def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[str, Any]]:
     row: dict[str, Any] = {"version": None, **dict.fromkeys(_COUNTS, 0)}
-    failed, held, warnings = [], [], {}
+    failed, held, refused, warnings = [], [], [], {}
     # Its name, the lake's format or a damaged file: the run's own error says which.
     with suppress(CenoteError) if launch.error else nullcontext():
         store = OrganizationStore(project.lake, launch.organization)
         if live := store.live():
-            row |= {"version": live.version, "chunks": live.chunks}
+            row |= {"version": live.version, "chunks": live.chunks, "model": wanted_model(live)}
         for recorded in read_runs(store).filter(run_id=launch.run_id).to_dicts():
             row |= recorded
         documents = store.scan(live, "documents").filter(pl.col("status") == "failed")
         columns = documents.select("source_path", "error_code", "error_message", "stale")
         failed = [] if launch.error else columns.sort("source_path").collect().to_dicts()
-        held = held_lists(store, live)
+        held, refused = held_lists(store, live), refused_documents(store, live)
         if live and not launch.error:
             is_new = row.get("outcome") == "published"
             warnings = {k: v for k, v in live.warnings.items() if is_new or k == "rules"}
@@ -73,6 +86,7 @@ def _summarize(project: Project, launch: Launch) -> tuple[dict[str, Any], dict[s
         **{key: row[key] for key in ("version", *_COUNTS)},
         "failed": failed,
         "held": held,
+        "without_vector": refused,
         "warnings": warnings,
         "error": str(launch.error) if launch.error else None,
     }
@@ -92,11 +106,14 @@ def _describe(row: dict[str, Any]) -> list[str]:
         + (f" ({aside})." if aside else ".")
     ]
     if row["outcome"] == "published":
+        texts, tokens = (
+            count(row["needs_embedding"], "text"),
+            count(row["tokens_to_embed"], "token"),
+        )
         lines.append(
             f"  Read {count(row['documents_extracted'], 'file')} and left out "
-            f"{count(row['duplicates'], 'duplicate')} in {row['duration_ms'] / 1000:.1f} s. "
-            f"To embed: {count(row['needs_embedding'], 'text')}, "
-            f"{count(row['tokens_to_embed'], 'token')}."
+            f"{count(row['duplicates'], 'duplicate')} in {row['duration_ms'] / 1000:.1f} s."
+            + ("" if row["model"] else f" To embed: {texts}, {tokens}.")
         )
     return lines
 

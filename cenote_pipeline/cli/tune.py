@@ -39,7 +39,9 @@ def _list_option(
 @_list_option("--sizes", "chunk_size", "200,400,800", "Chunk sizes to try.")
 @_list_option("--overlaps", "chunk_overlap", "0,15%", "Overlaps to try with each.")
 @_list_option("--budgets", "chunk_size", "500,1000,2000", "Tokens retrieved for a question.")
-@click.option("--model", metavar="NAME", help="Rank by this sentence-transformers model.")
+@click.option(
+    "--model", metavar="NAME", help="Search with this sentence-transformers model, not the lake's."
+)
 @click.option(
     "--sample-mb",
     default=20,
@@ -60,20 +62,19 @@ def tune(
     from cenote_pipeline.cli.progress import TerminalObserver
     from cenote_pipeline.pipeline.run import last_set_up
     from cenote_pipeline.reporting.questions import read_questions
-    from cenote_pipeline.reporting.ranking import embedding_ranker, rank_by_keywords
     from cenote_pipeline.reporting.tuning import Trial, tune_settings
 
     name = (store := one_store(project)).organization
     if chunker := last_set_up(project, store).plugins.chunker:
         raise ConfigurationError(f"{name} is cut by {chunker}, which these settings do not steer.")
     asked = read_questions(questions)
-    trial = Trial(**choices, ranker=embedding_ranker(model) if model else rank_by_keywords)
+    trial = Trial(**choices, model=model)
     with TerminalObserver().watching(name) as bar:
         found = tune_settings(store, asked, trial, bar.progress)
     if as_json:
-        show_json(found | {"model": model})
+        show_json(found)
         return
-    _show_scope(found, model or "keywords")
+    _show_scope(found, f"keywords and {found['model']}" if found["model"] else "keywords")
     _show_results(found["results"], found["verdict"] != "too_few_questions")
     show(f"\n{_advice(found)}")
 

@@ -1,18 +1,18 @@
 """The pipeline as Dagster definitions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
 from cenote_pipeline.defs.assets import build_pipeline
 from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.defs.followers import build_followers, followers_of
 from cenote_pipeline.defs.names import Names
 from cenote_pipeline.defs.schedules import build_schedule
 from cenote_pipeline.defs.sensors import build_sensor
-from cenote_pipeline.defs.sql_mirror import build_sql_mirror
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.sql import configured_url
 from cenote_pipeline.project.discovery import PathLike, Project
 
 NIGHTLY = "0 2 * * *"
@@ -57,10 +57,9 @@ def assemble(
     sensor: bool = True,
     tags: Mapping[str, Any] | None = None,
 ) -> dg.Definitions:
-    assets = [
-        build_pipeline(deployment),
-        *([build_sql_mirror(deployment)] if configured_url() else []),
-    ]
+    followers = dict.fromkeys((*deployment.followers, *followers_of(deployment.project)))
+    deployment = replace(deployment, followers=tuple(followers))
+    assets = [build_pipeline(deployment), *([build_followers(deployment)] if followers else [])]
     job = dg.define_asset_job(
         deployment.names.of("job"),
         assets,

@@ -25,6 +25,8 @@ class Deployment:
     """Where the command keeps each organization's, or a run of N would read N times N records."""
     pool: str | None = None
     op_tags: Mapping[str, Any] | None = None
+    followers: tuple[str, ...] = ()
+    """The assets after `chunks`."""
 
     @property
     def report(self) -> ReportLink:

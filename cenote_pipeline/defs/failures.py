@@ -15,9 +15,9 @@ from cenote_pipeline.defs.names import OUTAGE
 from cenote_pipeline.defs.statistics import dashboard_event
 from cenote_pipeline.errors import (
     CenoteError,
-    DatabaseOutageError,
     OutageError,
     Remedy,
+    ServiceOutageError,
     in_dagster,
     message_of,
 )
@@ -76,7 +76,7 @@ class Step(ABC):
 
     def _ask_for_retry(self, error: Exception, is_gone: bool) -> None:
         instance, run_id = self.context.instance, self.context.run.run_id
-        if isinstance(error, OutageError | DatabaseOutageError):
+        if isinstance(error, OutageError | ServiceOutageError):
             instance.add_run_tags(run_id, {OUTAGE: "true"})
             waits, tried = RETRY_SECONDS, self.context.retry_number
             if self.deployment.retries and tried < len(waits) and not is_gone:

@@ -11,7 +11,9 @@ from cenote_pipeline.defs.names import COMMAND, Names
 from cenote_pipeline.defs.specs import ASSETS
 from cenote_pipeline.defs.statistics import dashboard_event
 from cenote_pipeline.lake.attempts import killed_run, last_attempt
+from cenote_pipeline.lake.mirrors import STORES
 from cenote_pipeline.lake.storage import open_lake
+from cenote_pipeline.pipeline.followers import VECTORS, is_catching_up
 from cenote_pipeline.reporting.troubles import is_misnamed
 from cenote_pipeline.reporting.webhook import report_troubles
 
@@ -40,7 +42,7 @@ def _has_only_our_assets(names: Names, run: dg.DagsterRun) -> bool:
     """A job with steps of the user's own may well live on without our lock."""
     if run.job_name in (names.of("job"), Names().of("job")):
         return True
-    ours = {names.key(asset) for asset in (*ASSETS, "sql_mirror")}
+    ours = {names.key(asset) for asset in (*ASSETS, VECTORS, *STORES)}
     return bool(run.asset_selection) and ours.issuperset(run.asset_selection or ())
 
 
@@ -59,5 +61,5 @@ def _is_silent(
     signs = [record.update_timestamp.timestamp()]  # A retry tags the run, which updates it.
     if (last := last_attempt(store).last) and last.run_id == record.dagster_run.run_id:
         signs.append(last.started_at.timestamp() + last.duration_ms / 1000)
-    is_at_work = store.storage.is_leased() or open_lake(lake).is_locked("sql")
+    is_at_work = store.storage.is_leased() or is_catching_up(store)
     return time.time() - max(signs) > STARTING_SECONDS and not is_at_work

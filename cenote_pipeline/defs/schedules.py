@@ -11,6 +11,8 @@ from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.names import TRIGGER
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.store import organizations_in
+from cenote_pipeline.pipeline.followers import VECTORS, needs_run
 from cenote_pipeline.pipeline.quiet_nights import pass_quiet_nights
 from cenote_pipeline.reporting.webhook import report_troubles, reporting_errors
 
@@ -33,15 +35,34 @@ def build_schedule(deployment: Deployment, cron: str, timezone: str) -> dg.Sched
             found = survey(deployment, context.instance, Announcer(deployment))
         for reason in found.skipped:
             context.log.warning(reason)
-        quiet = pass_quiet_nights(deployment.project, found.active, deadline)
-        for name in takewhile(lambda _: time.monotonic() < deadline, sorted(quiet)):
-            with suppress(CenoteError):  # Such as a held list whose message was not delivered.
-                report_troubles(deployment.store(name), context.log.warning)
-        reasons = [f"Nothing has changed in {len(quiet):,} of them."] if quiet else []
-        return [
+        project = deployment.project
+        resting = sorted(set(organizations_in(project.lake)) - set(found.active))
+        quiet = pass_quiet_nights(project, [*resting, *found.active], deadline)
+        requests = [
             dg.RunRequest(run_key=name, partition_key=name, tags={TRIGGER: "schedule"})
             for name in found.active
             if name not in quiet
-        ] or dg.SkipReason(" ".join(["No organization needs a run.", *reasons, *found.skipped]))
+        ]
+        for name in takewhile(lambda _: time.monotonic() < deadline, [*resting, *sorted(quiet)]):
+            with suppress(CenoteError):  # Such as a held list whose message was not delivered.
+                report_troubles(deployment.store(name), context.log.warning)
+                requests += _for_vectors(deployment, name) if name in resting else []
+        reasons = [f"Nothing has changed in {len(quiet):,} of them."] if quiet else []
+        return requests or dg.SkipReason(
+            " ".join(["No organization needs a run.", *reasons, *found.skipped])
+        )
 
     return nightly
+
+
+def _for_vectors(deployment: Deployment, name: str) -> list[dg.RunRequest]:
+    """An organization that was rolled back gets no run, but its texts still need their vectors."""
+    store = deployment.store(name)
+    live = store.live()
+    if VECTORS not in deployment.followers or not live or live.paused != "rollback":
+        return []
+    keys = [deployment.names.key(follower) for follower in deployment.followers]
+    request = dg.RunRequest(
+        name, None, {TRIGGER: "schedule"}, asset_selection=keys, partition_key=name
+    )
+    return [request] if needs_run(store, live) else []

@@ -37,6 +37,14 @@ class Ending(msgspec.Struct, frozen=True):
         return asdict(self) | {"message": " ".join(self.message) or None}
 
 
+class Progress(msgspec.Struct, frozen=True):
+    """How far a follower of the live version has come."""
+
+    stamp: str = ""
+    """Stands for the version and the vectors that it has."""
+    fault: Message = ()
+
+
 class Attempt(msgspec.Struct, frozen=True):
     last: Ending | None = None
     running: str = ""
@@ -47,9 +55,9 @@ class Attempt(msgspec.Struct, frozen=True):
     """When a run or a quiet night last ended well."""
     inputs: str = ""
     """A digest of the settings and releases that it then ran with, and of the version it left."""
-    mirrored: str = ""
-    """A digest of the SQL mirror's address and of the version that it was last given."""
-    mirror_fault: Message = ()
+    chunk_vectors: Progress | None = None
+    sql_mirror: Progress | None = None
+    qdrant_mirror: Progress | None = None
     reported: list[str] = []
     """Digests of the troubles that the webhook has been told."""
 

@@ -7,6 +7,7 @@ import msgspec
 
 from cenote_pipeline.errors import ConfigurationError, DamageError
 from cenote_pipeline.lake.checksums import seal_holds, sealed_json
+from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.lake.pending import PendingChanges
 from cenote_pipeline.lake.queries import live_version
@@ -42,6 +43,16 @@ def acknowledged(store: OrganizationStore) -> dict[str, int]:
         consumers = _decode(store, store.storage.read(_FILE)).consumers
         return {name: consumer.acknowledged for name, consumer in sorted(consumers.items())}
     return {}
+
+
+def waiting_since(store: OrganizationStore, live: Manifest) -> dict[str, int]:
+    """For each consumer that lacks a change, the first version that made one."""
+    waiting = {}
+    for name, version in acknowledged(store).items():
+        changes = store.scan_parts(live.parts["changes"][version:], "changes")
+        if first := changes.select("version").min().collect().item():
+            waiting[name] = first
+    return waiting
 
 
 def offer(store: OrganizationStore, name: str) -> PendingChanges:

@@ -11,8 +11,9 @@ from cenote_pipeline.lake.retention import finish_erasing
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.interface import RUNS, Storage
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import SERVED, serve
 
-_BULK = ("parts", "texts", "candidates")
+_BULK = ("parts", "texts", "candidates", "vectors")
 
 
 def adopt_identity(source: Location, target: Location) -> None:
@@ -36,12 +37,14 @@ def copy_organization(
             )
         if live and live.erasing is not None:  # What a killed purge left must not be copied.
             source.publish(live)
+            serve(source, live)
             live = finish_erasing(source, live)
         _copy_files(source.storage, target.storage, is_resumed=held is not None)
         with suppress(FileNotFoundError):
             consumers = source.storage.read("consumers.json")
             target.storage.amend("consumers.json", lambda own: own or consumers)
         target.publish(live)
+        serve(target, live)
     return live
 
 
@@ -54,7 +57,7 @@ def _copy_files(source: Storage, target: Storage, is_resumed: bool) -> None:
     if not is_resumed:
         for folder in _BULK:  # An interrupted copy may have left text that was purged since.
             target.collect(set(target.names(folder)) - set(source.names(folder)))
-        for name in (RUNS, "hashes.parquet", "listing.txt"):
+        for name in (RUNS, SERVED, "hashes.parquet", "listing.txt"):
             with suppress(FileNotFoundError):
                 target.write(name, source.read(name))
     # A file without a checksum is another program's, such as a conflicted copy.

@@ -36,7 +36,9 @@ def mend(store: OrganizationStore, damaged: list[str], notice: Notice) -> None:
     if "consumers.json" in damaged:
         consumers.start_over(store)
     store.storage.collect(
-        name for name in damaged if name == RUNS or name.startswith(("texts/", "candidates/", "/"))
+        name
+        for name in damaged
+        if name == RUNS or name.startswith(("texts/", "candidates/", "vectors/", "/"))
     )
     if live is None:
         return

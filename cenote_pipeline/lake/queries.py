@@ -4,19 +4,25 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.access_lists import catalogues_since, follow
-from cenote_pipeline.lake.buckets import bucket_of, scan_bucket
+from cenote_pipeline.lake.buckets import bucket_of
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.store import OrganizationStore
 
 Result = TypeVar("Result")
 _ATTEMPTS = 10
+OF_A_DOCUMENT = (
+    *("document_id", "document_version_id", "source_path"),
+    *("acl", "language", "department", "category"),
+)
+"""The columns that `Filters` test."""
 
 
 def retrying(read: Callable[[], Result]) -> Result:
@@ -34,66 +40,82 @@ def live_version(store: OrganizationStore) -> Manifest | None:
     return retrying(store.live)
 
 
-def scan_chunks(
-    store: OrganizationStore,
-    *,
-    document_id: str | None = None,
-    source_path: str | None = None,
-    document_version_id: str | None = None,
-    version: int | None = None,
-    groups: list[str] | None = None,
-    **labels: str | None,
-) -> pl.LazyFrame:
-    """The chunks that pass every filter that is given. Collect them inside `retrying`."""
-    live = store.live()
-    manifest = live if version is None else store.manifest(version)
-    if source_path is not None:
-        source_path = unicodedata.normalize("NFC", source_path)
-        document_id = document_id or make_id(store.organization, source_path)
-    if document_version_id is not None:
-        versions = store.versions() if version is None else [version]
-        manifest, owner = _last_with(store, versions, document_version_id)
-        document_id = owner if document_id is None else document_id
-    wanted = {
-        "document_id": document_id,
-        "source_path": source_path,
-        "document_version_id": document_version_id,
-        **labels,
-    }
-    rows = scan_document(store, manifest, "chunks", document_id).filter(
-        True, *(pl.col(name) == value for name, value in wanted.items() if value is not None)
-    )
-    if groups is None:
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """Which chunks are asked for. None asks for any."""
+
+    document_id: str | None = None
+    source_path: str | None = None
+    document_version_id: str | None = None
+    version: int | None = None
+    language: str | None = None
+    department: str | None = None
+    category: str | None = None
+    groups: list[str] | None = None
+
+    def version_in(self, store: OrganizationStore, live: Manifest | None) -> Manifest | None:
+        """`live` itself if it is that one."""
+        manifest = live if self.version is None else store.manifest(self.version)
+        if self.document_version_id is not None:
+            versions = store.versions() if self.version is None else [self.version]
+            manifest = _last_with(store, versions, self.document_version_id)
+        return live if manifest and live and manifest.version == live.version else manifest
+
+    def wanted(self) -> pl.Expr:
+        """It needs only columns that all chunks of a document share."""
+        values = {name: getattr(self, name) for name in OF_A_DOCUMENT if name != "acl"}
+        if self.source_path is not None:
+            values["source_path"] = unicodedata.normalize("NFC", self.source_path)
+        tests = [pl.col(name) == value for name, value in values.items() if value is not None]
+        return pl.all_horizontal(True, *tests, self.groups is None or _may_read(self.groups))
+
+    def scan(
+        self,
+        store: OrganizationStore,
+        manifest: Manifest | None,
+        live: Manifest | None,
+        among: list[str] | None = None,
+    ) -> pl.LazyFrame:
+        """That version's chunks which pass; with `among`, of those documents only."""
+        own = self.document_id
+        if own is None and self.source_path is not None:
+            own = make_id(store.organization, unicodedata.normalize("NFC", self.source_path))
+        among = [own] if among is None and own is not None else among
+        rows = scan_documents(store, manifest, "chunks", among).filter(self.wanted())
+        if self.groups is not None and manifest and live and manifest is not live:
+            closed = _closed(store, manifest, live, among, _may_read(self.groups))
+            rows = rows.join(closed, on="document_id", how="anti")
         return rows
-    may_read = _may_read(groups)
-    if manifest and live and manifest.version != live.version:
-        closed = _closed(store, manifest, live, document_id, may_read)
-        rows = rows.join(closed, on="document_id", how="anti")
-    return rows.filter(may_read)
 
 
-def scan_document(
-    store: OrganizationStore, manifest: Manifest | None, table: str, document_id: str | None
+def scan_chunks(store: OrganizationStore, **given: Any) -> pl.LazyFrame:
+    """The chunks that pass these `Filters`. Collect them inside `retrying`."""
+    filters, live = Filters(**given), store.live()
+    return filters.scan(store, filters.version_in(store, live), live)
+
+
+def scan_documents(
+    store: OrganizationStore, manifest: Manifest | None, table: str, ids: list[str] | None
 ) -> pl.LazyFrame:
-    """Only the part that holds the document; every part where none is named."""
-    if manifest is None or document_id is None:
+    """Only the parts that hold these documents are read. None stands for all."""
+    if manifest is None or ids is None:
         return store.scan(manifest, table)
-    if not re.match("[0-9a-f]{4}", document_id):
-        return store.scan(None, table)
-    count = len(manifest.parts[table])
-    bucket = pl.DataFrame({"document_id": [document_id]}).select(bucket_of(count)).item()
-    return scan_bucket(store, manifest, table, bucket, count)
+    parts, known = manifest.parts[table], [key for key in ids if re.match("[0-9a-f]{4}", key)]
+    buckets = pl.DataFrame({"document_id": known}, {"document_id": pl.String})
+    own = buckets.select(bucket_of(len(parts)).unique().sort()).to_series()
+    rows = store.scan_parts([parts[bucket] for bucket in own], table)
+    return rows.filter(pl.col("document_id").is_in(buckets.to_series().implode()))
 
 
 def _closed(
     store: OrganizationStore,
     old: Manifest,
     live: Manifest,
-    document_id: str | None,
+    ids: list[str] | None,
     may_read: pl.Expr,
 ) -> pl.LazyFrame:
     """An old version must not open a text that has been closed since, in place or by a move."""
-    today, then = (scan_document(store, m, "catalogue", document_id) for m in (live, old))
+    today, then = (scan_documents(store, m, "catalogue", ids) for m in (live, old))
     key = ["document_id", "text_file_hash"]
     labels = today.join(then, on=key, how="semi").select("document_id", "acl")
     gone = then.drop_nulls("text_key").join(today, on=key, how="anti").select("document_id")
@@ -112,11 +134,10 @@ def _may_read(groups: list[str]) -> pl.Expr:
 
 def _last_with(
     store: OrganizationStore, versions: list[int], document_version_id: str
-) -> tuple[Manifest | None, str | None]:
-    """The newest of these versions that has the document version, and the document's id."""
+) -> Manifest | None:
+    """The newest of these versions that has the document version."""
     for manifest in map(store.manifest, reversed(versions)):
-        entries = store.scan(manifest, "catalogue")
-        found = entries.filter(document_version_id=document_version_id).select("document_id")
-        for (document_id,) in found.collect().rows():
-            return manifest, document_id
-    return None, None
+        entries = store.scan(manifest, "catalogue").select("document_version_id")
+        if entries.filter(document_version_id=document_version_id).collect().height:
+            return manifest
+    return None

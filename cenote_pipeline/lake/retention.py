@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.attempts import forget_names
+from cenote_pipeline.lake.index_folder import erase_index
 from cenote_pipeline.lake.manifest import BUCKETED, Manifest
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import drop_unneeded_vectors
 from cenote_pipeline.lake.verification import part_names
 
 LOGS_KEPT = 60
@@ -49,6 +51,8 @@ def finish_erasing(store: OrganizationStore, live: Manifest) -> Manifest:
         elif live.erasing:
             store.commit(_without(store, old, live.erasing, rewritten))
     _drop_unneeded(store)
+    if live.erasing or live.made_by == "purge":
+        erase_index(store.lake, store.organization)
     if live.purged:
         store.storage.collect(["hashes.parquet", *store.storage.names("logs", ".jsonl")])
     store.commit(live := replace(live, erasing=None))
@@ -127,3 +131,5 @@ def _drop_unneeded(store: OrganizationStore) -> None:
     candidates = RowsByText(store, "candidates", live.recipe)
     store.storage.collect(set(store.storage.names("candidates")) - set(candidates.names()))
     candidates.keep_only(among(today.select(CUT_KEY), "text_key"))
+    drop_unneeded_vectors(store, live)
+    erase_index(store.lake, store.organization, unless_from=store.versions())

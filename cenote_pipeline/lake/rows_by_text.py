@@ -1,4 +1,4 @@
-"""Cleaned texts and their candidate chunks, kept by `text_key` in immutable Parquet files."""
+"""Cleaned texts, their candidate chunks and vectors, kept by a key in immutable Parquet files."""
 
 import re
 import time
@@ -22,7 +22,7 @@ SMALL_PACKS = 20
 """Each night adds a small pack. Past this many, gc merges them."""
 PACK_SECONDS = 2
 """The most finished work that a kill can cost."""
-_PACK = re.compile(r"(?:texts|candidates/[0-9a-f]+)/[0-9]{20}-[0-9a-f]{16}\.parquet")
+_PACK = re.compile(r"(?:texts|(?:candidates|vectors)/[0-9a-f]+)/[0-9]{20}-[0-9a-f]{16}\.parquet")
 
 
 def pack_names(storage: Storage, folder: str) -> list[str]:
@@ -33,8 +33,10 @@ def pack_names(storage: Storage, folder: str) -> list[str]:
 class RowsByText:
     """A folder of packs. Work arrives in the order of the parts, so most of a part is in few."""
 
-    def __init__(self, store: OrganizationStore, table: str, recipe: str = "") -> None:
-        self._store, self._storage, self._table = store, store.storage, table
+    def __init__(
+        self, store: OrganizationStore, table: str, recipe: str = "", key: str = "text_key"
+    ) -> None:
+        self._store, self._storage, self._table, self._key = store, store.storage, table, key
         self._folder = f"{table}/{recipe}".rstrip("/")
         self._waiting: list[pl.DataFrame] = []
         self._index: list[pl.DataFrame] | None = None
@@ -50,19 +52,19 @@ class RowsByText:
 
     @property
     def index(self) -> pl.DataFrame:
-        """The newest `pack` for each `text_key`."""
+        """The newest `pack` for each key."""
         if self._index is None:
-            rows = self.scan().select("text_key", pl.col("pack").cast(pl.Categorical)).drop_nulls()
-            self._index = [rows.unique("text_key", keep="last").collect(engine="streaming")]
+            rows = self.scan().select(self._key, pl.col("pack").cast(pl.Categorical)).drop_nulls()
+            self._index = [rows.unique(self._key, keep="last").collect(engine="streaming")]
         if len(self._index) > 1:
-            self._index = [pl.concat(self._index).unique("text_key", keep="last")]
+            self._index = [pl.concat(self._index).unique(self._key, keep="last")]
         return self._index[0]
 
     def get(self, keys: pl.Series) -> pl.DataFrame:
-        wanted = self.index.filter(pl.col("text_key").is_in(keys.implode()))
+        wanted = self.index.filter(pl.col(self._key).is_in(keys.implode()))
         packs = [
             self._storage.scan([str(pack)], self._table).filter(
-                pl.col("text_key").is_in(group["text_key"].implode())
+                pl.col(self._key).is_in(group[self._key].implode())
             )
             for (pack,), group in wanted.group_by("pack")
         ]
@@ -117,30 +119,34 @@ class RowsByText:
         """Add all the rows of these keys, as Parquet."""
         name = self._store.write_once(f"{self._folder}/{time.time_ns():020}", data)
         if self._index is not None:
-            distinct = keys.drop_nulls().unique().to_frame("text_key")
+            distinct = keys.drop_nulls().unique().to_frame(self._key)
             self._index.append(distinct.with_columns(pack=pl.lit(name, pl.Categorical)))
 
-    def keep_only(self, wanted: pl.Expr) -> None:
+    def keep_only(self, wanted: pl.Expr, merges: bool = True) -> None:
         """Erase all other rows, and merge small packs."""
-        columns = {"text_key", *wanted.meta.root_names()}
+        columns = {self._key, *wanted.meta.root_names()}
         packs = self.scan().select(*columns, "pack").with_columns(wanted=wanted.fill_null(False))
         whole = dict(packs.group_by("pack").agg(pl.col("wanted").all()).collect().rows())
         small = [name for name in self.names() if self._storage.size(name) < PACK_BYTES / 50]
-        merged = small if len(small) > SMALL_PACKS else []
-        redone = [name for name in self.names() if not whole[name] or name in merged]
+        merged = small if merges and len(small) > SMALL_PACKS else []
+        self.rewrite([name for name in self.names() if not whole[name] or name in merged], [wanted])
+
+    def rewrite(self, names: list[str], shares: list[pl.Expr], *columns: pl.Expr) -> None:
+        """Replace these packs by new ones for each share of their rows. Other rows are erased."""
         index = self.index
-        with self.writing():
-            for name in redone:
-                rows = self._storage.scan([name], self._table).filter(wanted).collect()
-                if self._table == "candidates":
-                    # A merge that was interrupted leaves a text's candidates in two packs.
-                    rows = rows.join(index.filter(pack=name), on="text_key", how="semi")
-                self.add(rows)
-        self._storage.collect(redone)
+        for share in shares:
+            with self.writing():
+                for name in names:
+                    rows = self._storage.scan([name], self._table).filter(share).collect()
+                    if self._table != "texts":
+                        # A rewrite that was interrupted leaves a key's rows in two packs.
+                        rows = rows.join(index.filter(pack=name), on=self._key, how="semi")
+                    self.add(rows.with_columns(columns))
+        self._storage.collect(names)
         self._index = None
 
     def _flush(self) -> None:
         waiting, self._waiting, self._written_at = self._waiting, [], time.monotonic()
         if waiting:
             rows = pl.concat(waiting)
-            self.add_pack(to_parquet(rows, read_whole=True), rows["text_key"])
+            self.add_pack(to_parquet(rows, read_whole=True), rows[self._key])

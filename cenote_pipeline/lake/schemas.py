@@ -237,6 +237,13 @@ PRIVATE: dict[str, Columns] = {
         # In a row of its own, which can be erased while the container's text is kept.
         "members": (pl.Binary(), "A table of contents, as MessagePack."),
     },
+    # Public too, where a model is set: the table has those files whose texts are live.
+    "vectors": {
+        **_ORGANIZATION,
+        "model": (_TEXT, "The embedding_model that made it."),
+        "content_hash": (_TEXT, "That of the chunks with this text."),
+        "vector": (pl.List(pl.Float32), "The text's embedding, scaled to length 1."),
+    },
     "candidates": {
         "text_key": _READING["text_key"],
         **_PLACE,

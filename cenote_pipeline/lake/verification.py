@@ -31,7 +31,8 @@ def find_damage(store: OrganizationStore) -> list[str]:
     store.storage.forget_downloads()
     manifests = readable_manifests(store)
     parts = sorted({name for manifest in manifests for name in part_names(manifest)})
-    packs = pack_names(store.storage, "texts") + pack_names(store.storage, "candidates")
+    vectors = pack_names(store.storage, "vectors")
+    packs = pack_names(store.storage, "texts") + pack_names(store.storage, "candidates") + vectors
     found = damaged_among(store, parts + packs)
     has_lost_pack = any(name.startswith("texts/") for name in found)
     whole = [manifest for manifest in manifests if not part_names(manifest) & set(found)]
@@ -44,7 +45,8 @@ def find_damage(store: OrganizationStore) -> list[str]:
     except DamageError:
         found.append(RUNS)
     # Without a manifest, nothing says what the public tables' copies of parts should be.
-    copies = store.storage.damaged_copies(set(map(checksum_in, parts))) if manifests else []
+    checksums = set(map(checksum_in, parts + vectors))
+    copies = store.storage.damaged_copies(checksums) if manifests else []
     return [*_damaged_manifests(store), *found, *copies]
 
 

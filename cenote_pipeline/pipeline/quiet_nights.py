@@ -7,11 +7,12 @@ from multiprocessing.pool import ThreadPool
 
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.attempts import amend_attempt, last_attempt
+from cenote_pipeline.lake.consumers import waiting_since
 from cenote_pipeline.lake.retention import drop_versions
-from cenote_pipeline.lake.sql import configured_url
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.changed_files import has_same_files
-from cenote_pipeline.pipeline.recording import inputs_of, mirror_state
+from cenote_pipeline.pipeline.followers import VECTORS, behind, catch_up, needs_run
+from cenote_pipeline.pipeline.recording import inputs_of
 from cenote_pipeline.pipeline.run import Request, open_run, set_up
 from cenote_pipeline.project.discovery import Project
 
@@ -41,9 +42,12 @@ def _pass_night(project: Project, name: str, deadline: float) -> bool:
     """If nothing has changed, drop the old versions and note a good night."""
     store = OrganizationStore(project.lake, name)
     attempt, live = last_attempt(store), store.live()
-    if not live or not attempt.inputs or attempt.running or attempt.mirror_fault:
+    if not live:
         return False
-    if configured_url() and attempt.mirrored != mirror_state(live.version):
+    is_due = needs_run(store, live) or waiting_since(store, live)
+    if behind(store, live, attempt):  # A run may be refused or skipped, and a deletion cannot wait.
+        catch_up(store, skipped=[VECTORS])
+    if is_due or live.paused or not attempt.inputs or attempt.running:
         return False
     if not has_same_files(set_up(project, store), store, live):
         return False
@@ -55,4 +59,5 @@ def _pass_night(project: Project, name: str, deadline: float) -> bool:
             return False
         drop_versions(run.store, run.settings.keep_versions)
         amend_attempt(run.store, succeeded_at=datetime.now(UTC), newly_failed=[])
-    return True
+    # Only comparing shows that a store has been emptied or restored.
+    return not catch_up(store, skipped=[VECTORS]).errors

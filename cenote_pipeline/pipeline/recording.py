@@ -12,7 +12,6 @@ from cenote_pipeline import __version__
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.attempts import amend_attempt, ending_of, note_failure
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.sql import configured_url
 from cenote_pipeline.lake.statistics import describe_version, read_runs, record_run
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.pipeline.sequence import Outcome
@@ -67,8 +66,7 @@ def _record(run: Run, figures: dict[str, float], error: Exception | None) -> Non
         return
     failed = _newly_failed(run, live) if is_new and row["documents_failed"] else []
     news = {"last": ending, "newly_failed": failed, "inputs": inputs_of(run, live)}
-    no_mirror = {} if configured_url() else {"mirror_fault": ()}
-    amend_attempt(store, running="", succeeded_at=datetime.now(UTC), **news, **no_mirror)
+    amend_attempt(store, running="", succeeded_at=datetime.now(UTC), **news)
 
 
 def _newly_failed(run: Run, live: Manifest | None) -> list[str]:
@@ -90,9 +88,3 @@ def inputs_of(run: Run, live: Manifest | None) -> str:
         releases.append(keys.reading("", None, True))
     version = live and (live.version, live.created_at.timestamp())
     return f"{digest_of((releases, run.settings, keys.chunking, version)):x}"
-
-
-def mirror_state(version: int | None) -> str:
-    """Which database has that version, if there is one. It follows from no password."""
-    url = configured_url()
-    return f"{digest_of((url.partition('?')[0].rpartition('@')[2], version)):x}" if url else ""

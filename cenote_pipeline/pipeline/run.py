@@ -14,12 +14,13 @@ import msgspec
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.retention import drop_drafts, finish_erasing
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import serve
 from cenote_pipeline.pipeline import bypasses
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
 from cenote_pipeline.pipeline.damage import mending
 from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
 from cenote_pipeline.project.discovery import Project
-from cenote_pipeline.project.locations import anchor_tokenizer
+from cenote_pipeline.project.locations import anchor_models
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.settings import Settings
 
@@ -103,7 +104,7 @@ def new_run(
     overrides = live.overrides if live else {}
     if request.overrides is not None:
         kept = {name: value for name, value in overrides.items() if name in request.kept}
-        overrides = kept | anchor_tokenizer(request.overrides, Path.cwd())
+        overrides = kept | anchor_models(request.overrides, Path.cwd())
     settings = organization.settings_with(overrides)
     baseline = Baseline(store, live)
     return Run(baseline, organization, overrides, settings, request, observer, exit_stack)
@@ -155,4 +156,5 @@ def repair(store: OrganizationStore) -> Manifest | None:
     """Finish all that follows a commit, and give the live version. Needs the lock."""
     live = store.live()
     store.publish(live)
+    serve(store, live)
     return finish_erasing(store, live) if live else None

@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.labels import LABEL_KEYS, parse_labels
-from cenote_pipeline.project.locations import anchor_tokenizer, parse_options, resolve_location
+from cenote_pipeline.project.locations import anchor_models, parse_options, resolve_location
 from cenote_pipeline.project.model import Organization, Plugins, RecordFields, Rule, Source
 from cenote_pipeline.project.strict_yaml import Node
 from cenote_pipeline.settings import SETTINGS, parse_setting
@@ -59,7 +59,7 @@ def with_code(plugins: Plugins) -> Plugins:
 def _organization(name: str, node: Node, home: Path) -> Organization:
     parsers: dict[str, Any] = {
         "sources": lambda n: _sources(n, home),
-        "settings": lambda n: anchor_tokenizer(_settings(n), home),
+        "settings": lambda n: anchor_models(_settings(n), home),
         "url": _template,
         "include": _patterns,
         "exclude": _patterns,

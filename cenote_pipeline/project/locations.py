@@ -31,14 +31,17 @@ def resolve_location(location: str, home: Path) -> str:
     return location.rstrip("/")
 
 
-def anchor_tokenizer(settings: dict[str, Any], home: Path) -> dict[str, Any]:
-    """The settings with a tokenizer's file as an absolute path, for runs from other folders."""
-    name = settings.get("tokenizer")
-    if not name or name in ("cl100k_base", "o200k_base"):
-        return settings
-    path = os.path.abspath(home / os.path.expanduser(name))
-    is_file = name.endswith(".json") or os.path.exists(path)
-    return settings | {"tokenizer": path} if is_file else settings
+def anchor_models(settings: dict[str, Any], home: Path) -> dict[str, Any]:
+    """The settings with a tokenizer's or a model's files as absolute paths, for runs elsewhere."""
+    anchored = dict(settings)
+    for key in ("tokenizer", "embedding_model"):
+        name = settings.get(key)
+        if name and name not in ("cl100k_base", "o200k_base"):
+            path = os.path.abspath(home / os.path.expanduser(name))
+            is_there = os.path.exists(path if key == "tokenizer" else f"{path}/tokenizer.json")
+            if is_there or name.endswith(".json"):
+                anchored[key] = path
+    return anchored
 
 
 def parse_options(node: Node) -> dict[str, Any]:

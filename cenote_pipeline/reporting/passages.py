@@ -13,7 +13,7 @@ from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Block, Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.queries import scan_chunks, scan_document
+from cenote_pipeline.lake.queries import scan_chunks, scan_documents
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
 
@@ -57,7 +57,7 @@ def passage_around(
         # The same words for a chunk that is closed to these groups, so that they learn nothing.
         raise ConfigurationError(f"{store.organization} has no live chunk {chunk_id} to read.")
     document_id, path, url, start, end = found.row(0)
-    entry = scan_document(store, live, "catalogue", document_id).filter(document_id=document_id)
+    entry = scan_documents(store, live, "catalogue", [document_id])
     keys = entry.select(pl.col("text_key")).collect().to_series()
     document = decode_document(RowsByText(store, "texts").get(keys)["document"][0])
     start, end = widened(document, start, end, tokens, counter(live.settings["tokenizer"]))

@@ -16,7 +16,7 @@ import polars as pl
 
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.readers.text.decoding import decode
-from cenote_pipeline.reporting.terms import words_of
+from cenote_pipeline.search.terms import words_of
 
 _PHRASE_WORDS = 3
 _PASSAGE_KEYS = ("passage", "quotes")

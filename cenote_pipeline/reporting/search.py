@@ -1,18 +1,17 @@
-"""A keyword search of one organization's live chunks. No index is kept, so none can be stale."""
+"""Search hits as people and assistants are shown them."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.lake.queries import retrying, scan_chunks
+from cenote_pipeline.lake.queries import Filters, retrying
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.project.labels import clean_groups
 from cenote_pipeline.reporting.passages import PASSAGE_TOKENS, passage_around
-from cenote_pipeline.reporting.ranking import rank_by_keywords
+from cenote_pipeline.search.hits import search
+from cenote_pipeline.search.terms import question_terms, terms_of
 
 _SHOWN = (
     *("id", "source_path", "chunk_number", "page_start", "page_end", "heading_path"),
@@ -23,42 +22,28 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 def search_chunks(
     store: OrganizationStore,
-    query: str,
+    question: str,
     limit: int,
-    groups: Sequence[str] | None = None,
+    groups: list[str] | None = None,
     with_passage: bool = False,
 ) -> list[dict[str, Any]]:
     """The best chunks among those that a member of `groups` may read; with None, among all."""
-    readers = None if groups is None else clean_groups(groups)
-    hits = retrying(lambda: _search(scan_chunks(store, groups=readers), query, limit))
+    found = search(store, question, limit, Filters(groups=groups))
+    hits = found.select(pl.col("score").round(3), *_SHOWN).to_dicts()
     for hit in hits if with_passage else ():
-        around = partial(passage_around, store, hit["id"], PASSAGE_TOKENS, readers)
+        around = partial(passage_around, store, hit["id"], PASSAGE_TOKENS, groups)
         hit["passage"] = asdict(retrying(around))
-    return [hit | {"best_sentence": _best_sentence(hit, query)} for hit in hits]
+    return [hit | {"best_sentence": _best_sentence(hit, question)} for hit in hits]
 
 
-def _search(chunks: pl.LazyFrame, query: str, limit: int) -> list[dict[str, Any]]:
-    ids = pl.Series(dtype=pl.String)
-
-    def batches() -> Iterator[pl.DataFrame]:
-        for batch in chunks.select("id", "content", "language").collect_batches():
-            ids.append(batch["id"])
-            yield batch
-
-    (hits,) = rank_by_keywords(batches(), [query], limit)
-    scores = {ids[row]: round(score, 3) for row, score in hits}
-    found = chunks.filter(pl.col("id").is_in(list(scores))).select(_SHOWN).collect()
-    rows = {row["id"]: row for row in found.iter_rows(named=True)}
-    return [{"score": score, **rows[key]} for key, score in scores.items()]
-
-
-def _best_sentence(hit: dict[str, Any], query: str) -> str:
-    """The sentence that matches best, or else the first. Headings are shown apart."""
-    path = hit["heading_path"]
+def _best_sentence(hit: dict[str, Any], question: str) -> str:
+    """The first with the most of the question's words, rare ones counting more."""
+    path, language = hit["heading_path"], hit["language"] or ""
     lines = [s for s in _SENTENCE_END.split(hit["content"]) if s.strip()]
     sentences = [s for s in lines if s != " > ".join(path) and s not in path] or lines
-    frame = pl.DataFrame({"content": sentences}).with_columns(
-        language=pl.lit(hit["language"], pl.String)
-    )
-    (best,) = rank_by_keywords([frame], [query], 1)
-    return sentences[best[0][0] if best else 0].strip()
+    asked = {term for (term,) in question_terms(question, [language])}
+    terms = terms_of(pl.Series(sentences), pl.repeat(language, len(sentences), eager=True))
+    shared = [asked.intersection(own.split()) for own in terms]
+    weights = {term: 1 / sum(term in own for own in shared) for term in set().union(*shared)}
+    scores = [sum(map(weights.__getitem__, own)) for own in shared]
+    return str(sentences[scores.index(max(scores))]).strip()

@@ -8,7 +8,7 @@ from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.queries import scan_document
+from cenote_pipeline.lake.queries import scan_documents
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY, HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
@@ -48,7 +48,7 @@ def gather_texts(
 def text_of(store: OrganizationStore, path: str, characters: int) -> Text | None:
     """The pieces of one live document that start within that many characters."""
     live, key = store.live(), make_id(store.organization, path)
-    entry = scan_document(store, live, "catalogue", key).filter(HAS_TEXT, document_id=key)
+    entry = scan_documents(store, live, "catalogue", [key]).filter(HAS_TEXT)
     entries = entry.with_columns(until=min(characters, 2**62)).collect()
     return _texts(store, live, entries).get(key) if live else None
 

@@ -15,6 +15,7 @@ from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.store import OrganizationStore, organizations_in
 from cenote_pipeline.pipeline.access.remarks import describe_held, held_lists, way_out
 from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.reporting.lag import REFUSED, lagging, refused_documents
 
 GRAVE, NEW_FAILURES, KNOWN = 3, 4, 0
 """The exit codes of `status --check`."""
@@ -41,11 +42,14 @@ class Trouble:
 
 
 def troubles_of(store: OrganizationStore, max_age: timedelta | None = None) -> list[Trouble]:
-    """The gravest first. With `max_age`, having no good run within it is a trouble too."""
+    """The gravest first. `max_age` makes it a check: having no good run within it is a trouble
+    too, and so is whatever is behind at this moment."""
     live, attempt = store.live(), last_attempt(store)
+    troubles = troubles_of_runs(store, live, attempt, is_strict=max_age is not None)
     if live and live.purged:
-        return [Trouble(GRAVE, attempt.mirror_fault)] if attempt.mirror_fault else []
-    troubles = troubles_of_runs(store, live, attempt)
+        return troubles
+    if refused := refused_documents(store, live):
+        troubles.append(Trouble(NEW_FAILURES, (f"{REFUSED}: {_some(refused, ', ')}",)))
     troubles += [
         Trouble(GRAVE, said) for said in (_held(store, live), _silence(attempt, max_age)) if said
     ]
@@ -59,11 +63,14 @@ def troubles_of(store: OrganizationStore, max_age: timedelta | None = None) -> l
 
 
 def troubles_of_runs(
-    store: OrganizationStore, live: Manifest | None, attempt: Attempt
+    store: OrganizationStore, live: Manifest | None, attempt: Attempt, is_strict: bool = True
 ) -> list[Trouble]:
     """Those that are about no document."""
-    grave = _failure(store, attempt), attempt.mirror_fault
-    troubles = [Trouble(GRAVE, said) for said in grave if said]
+    troubles = [Trouble(GRAVE, said) for said in lagging(store, live, attempt, is_strict)]
+    if live and live.purged:
+        return troubles
+    if failure := _failure(store, attempt):
+        troubles.insert(0, Trouble(GRAVE, failure))
     if live and live.paused:
         troubles.append(
             Trouble(KNOWN, ("The schedule and the sensor skip it.", PAUSES[live.paused]))

@@ -13,16 +13,19 @@ import polars as pl
 
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Document
+from cenote_pipeline.embedding.model import identify
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.model_files import source_of, window_of
 from cenote_pipeline.pipeline.context_labels import with_context_labels
 from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.reporting.questions import Question, locate, spell
-from cenote_pipeline.reporting.ranking import Ranker, rank_by_keywords
 from cenote_pipeline.reporting.recall import Retrieved, compare_recalls, recall_within
+from cenote_pipeline.search.ranking import name_of
+from cenote_pipeline.search.trial import TrialSearch
 from cenote_pipeline.settings import SETTINGS, Settings
 from cenote_pipeline.workers.tasks import cut_with_plugins
 
@@ -41,7 +44,8 @@ class Trial:
     overlaps: Sequence[int | str]
     budgets: Sequence[int]
     sample_mb: float = 20
-    ranker: Ranker = rank_by_keywords
+    model: str | None = None
+    """A sentence-transformers model, in the place of the lake's own."""
 
 
 def tune_settings(
@@ -53,7 +57,15 @@ def tune_settings(
     """Each setting's recall, the live one first, and the one to move to, if any."""
     if (live := store.live()) is None:
         raise ConfigurationError(f"{store.organization} has no version yet. Run it first.")
-    grid = _grid(Settings(**{k: v for k, v in live.settings.items() if k in SETTINGS}), trial)
+    base = Settings(
+        **{name: live.settings.get(name, about["default"]) for name, about in SETTINGS.items()}
+    )
+    if trial.model:
+        base = replace(
+            base, embedding_model=trial.model, embedding_url="", tokenizer=source_of(trial.model)
+        )
+    is_local = base.embedding_model and not base.embedding_url
+    grid = _grid(base, trial, window_of(base.embedding_model) if is_local else None)
     entries = store.scan(live, "catalogue").filter(HAS_TEXT).collect()
     texts = ((key, _as_quoted(document)) for key, document in _documents(store, entries))
     questions, left_out = locate(questions, entries, texts)
@@ -64,15 +76,17 @@ def tune_settings(
         )
     sample = _sample(entries, questions, trial.sample_mb)
     documents = dict(_documents(store, sample))
-    rows, recalls = [], []
+    model = identify(base.embedding_model, base.embedding_url) if base.embedding_model else None
+    search, rows, recalls = TrialSearch(store, model), [], []
     for done, settings in enumerate(grid):
         progress("Comparing", done, len(grid))
-        row, recall = _measure(_chunks(documents, sample, settings), questions, trial)
+        row, recall = _measure(_chunks(documents, sample, settings), questions, trial, search)
         rows.append({name: getattr(settings, name) for name in TUNED} | row)
         recalls.append(recall)
     results = [row | more for row, more in zip(rows, compare_recalls(recalls), strict=True)]
     return {
         "organization": store.organization,
+        "model": base.embedding_model or None,
         "questions": len(questions),
         "questions_left_out": left_out,
         "documents": sample.height,
@@ -82,11 +96,16 @@ def tune_settings(
     }
 
 
-def _grid(live: Settings, trial: Trial) -> list[Settings]:
-    """The live settings, each other pair of size and overlap, then one further change at a time."""
+def _grid(live: Settings, trial: Trial, window: int | None) -> list[Settings]:
+    """The live settings, each other pair of size and overlap, then one further change at a time.
+
+    A size that the model cannot read becomes the most that it can.
+    """
+    sizes = [min(size, window or size) for size in trial.sizes]
+    live = replace(live, chunk_size=min(live.chunk_size, window or live.chunk_size))
     follows_size = live.merge_below == live.chunk_size // 5
     grid = {(live.chunk_size, live.overlap_tokens): live}
-    for size, overlap in product(trial.sizes, trial.overlaps):
+    for size, overlap in product(sizes, trial.overlaps):
         if isinstance(overlap, int) and overlap >= size:
             raise ConfigurationError(f"The overlap {overlap} must be less than the size {size}.")
         merge_below = size // 5 if follows_size else live.merge_below
@@ -128,34 +147,29 @@ def _chunks(
     documents: dict[str, Document], sample: pl.DataFrame, settings: Settings
 ) -> pl.DataFrame:
     """The distinct chunks, each with the `sources` that have it."""
-    cuts = with_context_labels(sample, settings.document_context).select(
-        "text_key", "context_labels"
-    )
-    rows = [
-        (
-            chunk.content,
-            _values(document, chunk.start, chunk.end),
-            chunk.size,
-            document.language,
-            key,
-        )
-        for key, labels in cuts.unique(maintain_order=True).rows()
-        for document in [documents[key]]
-        for chunk in cut_with_plugins(document, settings, Plugins(), json.loads(labels or "{}"))
-        if not chunk.rejected
-    ]
-    schema = dict.fromkeys(("content", "values", "tokens", "language", "sources"), pl.String)
-    frame = pl.DataFrame(rows, {**schema, "tokens": pl.Int64}, orient="row")
-    groups = frame.group_by("content", maintain_order=True)
-    return groups.agg(pl.first("values", "tokens", "language"), "sources")
+    entries = with_context_labels(sample, settings.document_context)
+    rows = []
+    for entry in entries.unique(["text_key", "context_labels"], maintain_order=True).to_dicts():
+        document = documents[key := entry["text_key"]]
+        name = name_of(document, entry["source_path"], entry["title"], entry["metadata"])
+        own, labels = (entry["document_id"], name, document.language, key), entry["context_labels"]
+        rows += [
+            (chunk.content, _values(document, chunk.start, chunk.end), chunk.size, *own)
+            for chunk in cut_with_plugins(document, settings, Plugins(), json.loads(labels or "{}"))
+            if not chunk.rejected
+        ]
+    columns = ("content", "values", "tokens", "document_id", "name", "language", "sources")
+    schema = {**dict.fromkeys(columns, pl.String), "tokens": pl.Int64}
+    groups = pl.DataFrame(rows, schema, orient="row").group_by("content", maintain_order=True)
+    return groups.agg(pl.first(*columns[1:-1]), "sources")
 
 
 def _measure(
-    chunks: pl.DataFrame, questions: list[Question], trial: Trial
+    chunks: pl.DataFrame, questions: list[Question], trial: Trial, search: TrialSearch
 ) -> tuple[dict[str, Any], list[float]]:
     """The setting's own figures, and each question's recall, averaged over the budgets."""
     depth = max(trial.budgets) // _SMALL_CHUNK + 1
-    rankings = trial.ranker([chunks], [question.text for question in questions], depth)
+    rankings = search.rank(chunks, [question.text for question in questions], depth)
     words = zip(*(spell(chunks[name].to_list()) for name in ("content", "values")), strict=True)
     retrieved = list(map(Retrieved, words, chunks["tokens"], chunks["sources"].to_list()))
     recalls = [

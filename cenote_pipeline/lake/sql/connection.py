@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from cenote_pipeline.errors import (
     CenoteError,
     ConfigurationError,
-    DatabaseOutageError,
     Remedy,
+    ServiceOutageError,
     missing_extra,
 )
 
@@ -23,7 +23,7 @@ _POSTGRES_DEFAULTS = {"connect_timeout": "20", "client_encoding": "utf8"}
 
 
 @contextmanager
-def open_database(text: str, organization: str) -> Iterator[sa.Engine]:
+def connect(text: str, organization: str) -> Iterator[sa.Engine]:
     """An engine whose errors come out as `CenoteError`."""
     url = _parse(text)
     engine = _create_engine(url)
@@ -33,9 +33,9 @@ def open_database(text: str, organization: str) -> Iterator[sa.Engine]:
         place = sa.URL.create(url.drivername, None, None, url.host, url.port, url.database)
         # The drivers' class for a refused or lost connection, a deadlock or a locked file.
         may_pass = isinstance(error, sa.exc.OperationalError)
-        raise (DatabaseOutageError if may_pass else CenoteError)(
+        raise (ServiceOutageError if may_pass else CenoteError)(
             f"The SQL sync of {organization} to {place} failed: {_cause(error, url)}. The lake is "
-            "up to date, and the database is as it was.",
+            "up to date.",
             Remedy.SYNC,
         ) from None
     finally:

@@ -12,12 +12,16 @@ _LOCKS = {
 }
 
 
-def create_tables(connection: sa.Connection) -> None:
+def take_turn(connection: sa.Connection) -> None:
     """Several lakes may share a database, so it is the database that makes them take turns."""
-    if not _missing_columns(connection):
-        return
     if lock := _LOCKS.get(connection.dialect.name):
         connection.exec_driver_sql(lock)
+
+
+def create_tables(connection: sa.Connection) -> None:
+    if not _missing_columns(connection):
+        return
+    take_turn(connection)
     METADATA.create_all(connection)
     for column in _missing_columns(connection):
         definition = sa.schema.CreateColumn(column).compile(connection)

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
 
+from cenote_pipeline.lake.mirrors import row_hashes
 from cenote_pipeline.lake.sql.schema import HEADING_CHARACTERS
 
 _BATCH = 500
@@ -31,7 +31,7 @@ def write_difference(
         found = connection.execute(sa.select(table.c.id, table.c.row_hash).where(key.in_(some)))
         held.update((row[0], row[1]) for row in found)
     rows = rows.select(column.name for column in table.c if column.name != "row_hash")
-    wanted = _row_hashes(rows)
+    wanted = row_hashes(rows)
     changed = [row_id for row_id, digest in wanted.items() if held.get(row_id) != digest]
     if changed:
         update = table.update().where(table.c.id == sa.bindparam("held_id"))
@@ -52,14 +52,6 @@ def delete_rows(connection: sa.Connection, key: sa.Column[str], values: list[str
 
 def _batches(values: list[str]) -> Iterator[list[str]]:
     return (values[start : start + _BATCH] for start in range(0, len(values), _BATCH))
-
-
-def _row_hashes(rows: pl.LazyFrame) -> dict[str, str]:
-    """`content_hash` stands for the text. Polars' own hash would change with its version."""
-    encoded = rows.select("id", row=pl.struct(pl.exclude("content")).struct.json_encode()).collect()
-    return {
-        row_id: blake2b(row.encode(), digest_size=16).hexdigest() for row_id, row in encoded.rows()
-    }
 
 
 def _values(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,20 +1,13 @@
-"""Bringing a database in line with the live version.
-
-The difference is taken against the rows that the database has, and not against a remembered
-version, so it is right after the lake was rebuilt or the database emptied or restored.
-"""
+"""Bringing a database in line with the live version."""
 
 from collections import Counter
-from functools import partial
 
 import sqlalchemy as sa
 
-from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.buckets import scan_bucket
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.queries import retrying
-from cenote_pipeline.lake.sql import URL_VARIABLE, Synced
-from cenote_pipeline.lake.sql.connection import open_database
+from cenote_pipeline.lake.mirrors import SQL, Synced, another_lakes
+from cenote_pipeline.lake.sql.connection import connect as connect
 from cenote_pipeline.lake.sql.creation import create_tables
 from cenote_pipeline.lake.sql.difference import delete_rows, write_difference
 from cenote_pipeline.lake.sql.schema import (
@@ -23,42 +16,54 @@ from cenote_pipeline.lake.sql.schema import (
     DOCUMENTS,
     ORGANIZATIONS,
 )
+from cenote_pipeline.lake.sql.vectors import (
+    add_missing_vectors,
+    create_vector_table,
+    drop_surplus_vectors,
+)
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import Served, read_served, wanted_model
 
 
-def sync(store: OrganizationStore, url: str, take_over: bool = False) -> Synced:
-    """Write the organization's difference in one transaction. Runs need not wait for it."""
-    # One at a time, or else an older version could land last.
-    with open_database(url, store.organization) as engine, open_lake(store.lake).lock("sql"):
-        with engine.begin() as connection:
-            create_tables(connection)
-        return retrying(partial(_mirror, engine, store, take_over))
-
-
-def _mirror(engine: sa.Engine, store: OrganizationStore, take_over: bool) -> Synced:
-    live, name = store.live(), store.organization
-    if live is None:
+def write(engine: sa.Engine, store: OrganizationStore, take_over: bool) -> Synced:
+    """The chunks have a transaction of their own, so that no deletion waits for the vectors."""
+    if (live := store.live()) is None:
         return Synced(None)
     with engine.begin() as connection:
-        if connection.dialect.name == "postgresql":
-            # With no statistics yet, it would read a whole table for each batch of documents.
-            connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
-            # A scan that cannot be avoided then looks so costly that each would be compiled.
-            connection.execute(sa.text("SET LOCAL jit = off"))
-        was_anothers = _claim_organization(connection, store, live.version)
-        if was_anothers and not take_over:
-            raise CenoteError(
-                f"The database has {name} from another lake, and is left as it is. This lake is up "
-                f"to date. If it is a trial, unset {URL_VARIABLE}. To replace those rows with this "
-                "lake's, run `cenote-pipeline sync` on it."
-            )
-        if live.purged:
-            totals = Counter(chunks_deleted=_delete_organization(connection, name))
-        else:
-            totals = Counter(chunks_deleted=_delete_vanished(connection, store, live))
-            for bucket in range(len(live.parts["chunks"])):
-                totals.update(_write_bucket(connection, store, live, bucket))
+        create_tables(connection)
+        takes_vectors = connection.dialect.name == "postgresql"
+    served = read_served(store) if wanted_model(live) else Served()
+    with engine.begin() as connection:
+        synced = _write_chunks(connection, store, live, take_over)
+        # Another model's go with the transaction that brings the new ones, but for deleted texts.
+        if takes_vectors:
+            drop_surplus_vectors(connection, store, served)
+    if takes_vectors and served.packs:
+        with engine.begin() as connection:
+            create_vector_table(connection)
+        with engine.begin() as connection:
+            add_missing_vectors(connection, store, served)
+    return synced
+
+
+def _write_chunks(
+    connection: sa.Connection, store: OrganizationStore, live: Manifest, take_over: bool
+) -> Synced:
+    if connection.dialect.name == "postgresql":
+        # With no statistics yet, it would read a whole table for each batch of documents.
+        connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
+        # A scan that cannot be avoided then looks so costly that each would be compiled.
+        connection.execute(sa.text("SET LOCAL jit = off"))
+    was_anothers = _claim_organization(connection, store, live.version)
+    if was_anothers and not take_over:
+        raise another_lakes(SQL, store.organization)
+    if live.purged:
+        totals = Counter(chunks_deleted=_delete_organization(connection, store.organization))
+    else:
+        totals = Counter(chunks_deleted=_delete_vanished(connection, store, live))
+        for bucket in range(len(live.parts["chunks"])):
+            totals.update(_write_bucket(connection, store, live, bucket))
     return Synced(live.version, **totals, taken_over=was_anothers)
 
 

@@ -22,6 +22,7 @@ _CHUNK_SETTINGS = (
     *("chunk_size", "chunk_overlap", "min_chunk_size", "merge_below"),
     *("tokenizer", "dedup_scope", "document_context", "table_rows"),
 )
+_MODEL_SETTINGS = ("embedding_model", "embedding_url")
 _NOT_REPEATED = {"workers": None, "dask_scheduler": None}
 """The last run's cluster may be gone, and a revision has no flag to name another."""
 
@@ -37,12 +38,16 @@ def open_revision(project: Project, name: str, observer: Observer | None = None)
 
 
 def as_in(run: Run, version: Manifest) -> Run:
-    """The run with that version's flags, and the settings that its chunks were cut with."""
-    settings = replace(
-        run.settings,
-        **{key: version.settings.get(key, SETTINGS[key]["default"]) for key in _CHUNK_SETTINGS},
-    )
-    return replace(run, settings=settings, overrides=version.overrides)
+    """The run with that version's flags and the settings that its chunks were cut with.
+
+    The model stays the live version's: only a run changes it.
+    """
+    live = run.baseline.manifest or version
+    sources = dict.fromkeys(_CHUNK_SETTINGS, version) | dict.fromkeys(_MODEL_SETTINGS, live)
+    settings = {key: of.settings.get(key, SETTINGS[key]["default"]) for key, of in sources.items()}
+    flags = {key: value for key, value in version.overrides.items() if key not in _MODEL_SETTINGS}
+    flags |= {key: value for key, value in live.overrides.items() if key in _MODEL_SETTINGS}
+    return replace(run, settings=replace(run.settings, **settings), overrides=flags)
 
 
 def revised(run: Run, kept: pl.DataFrame, *new: pl.DataFrame) -> pl.DataFrame:

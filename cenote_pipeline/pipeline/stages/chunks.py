@@ -9,6 +9,9 @@ from cenote_pipeline.lake.mending import drop_damaged_versions
 from cenote_pipeline.pipeline.run import Run, repair
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 
+_AMENDED = ("tokenizer", "embedding_model", "embedding_url")
+"""A new model makes no version, and nor does a tokenizer's file that has moved."""
+
 
 def publish(
     run: Run, verdict: Verdict, paused: Pause | None = None, erasing: list[str] | None = None
@@ -23,8 +26,7 @@ def publish(
     manifest = replace(
         verdict.draft,
         parts=verdict.draft.parts | {"memory": _memory_parts(run, verdict.memory)},
-        # A tokenizer's file may have moved, which makes no version, and a purge will need it.
-        settings=verdict.draft.settings | {"tokenizer": run.settings.tokenizer},
+        settings=verdict.draft.settings | {name: getattr(run.settings, name) for name in _AMENDED},
         warnings=verdict.remarks,
         overrides=run.overrides,
         folder=run.organization.folder,

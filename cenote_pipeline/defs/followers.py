@@ -1,0 +1,121 @@
+"""The assets after `chunks`: its vectors, and the stores that are kept equal to it.
+
+They are one step, since a store is synced both before and after the vectors are made.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import dagster as dg
+
+from cenote_pipeline.defs.deployment import Deployment
+from cenote_pipeline.defs.failures import Events, Step
+from cenote_pipeline.defs.metadata import data_version
+from cenote_pipeline.defs.specs import column_schema
+from cenote_pipeline.defs.statistics import dashboard_event
+from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.lake.mirrors import STORES
+from cenote_pipeline.lake.schemas import PRIVATE
+from cenote_pipeline.pipeline.followers import VECTORS, catch_up, configured_stores
+from cenote_pipeline.pipeline.run import Observer
+from cenote_pipeline.project.discovery import Project
+from cenote_pipeline.reporting.webhook import report_troubles
+
+_LOG_SECONDS = 20
+_KINDS = {VECTORS: "parquet", "sql_mirror": "sql", "qdrant_mirror": "qdrant"}
+
+
+def followers_of(project: Project) -> tuple[str, ...]:
+    """Those that the environment, `cenote.yaml` or an earlier run has set."""
+    has_model = bool(os.environ.get("CENOTE_EMBEDDING_MODEL"))
+    has_model |= isinstance(project.lake, Path) and (project.lake / "vectors").exists()
+    with suppress(ConfigurationError, OSError):  # The runs say what is wrong.
+        entries = project.entries().values()
+        has_model = has_model or any(entry.settings.get("embedding_model") for entry in entries)
+    return (*[VECTORS] * has_model, *configured_stores())
+
+
+def build_followers(deployment: Deployment) -> dg.AssetsDefinition:
+    """No store's URL is run config, which Dagster would keep and show."""
+
+    @dg.multi_asset(
+        name=deployment.names.of("followers"),
+        specs=[_spec(deployment, name) for name in deployment.followers],
+        can_subset=True,
+        pool=deployment.pool,
+        op_tags=deployment.op_tags,
+    )
+    def followers(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
+        yield from _Followers(deployment, context).events()
+
+    return followers
+
+
+def _spec(deployment: Deployment, name: str) -> dg.AssetSpec:
+    names, is_store = deployment.names, name in STORES
+    after = [VECTORS] if is_store and VECTORS in deployment.followers else []
+    return dg.AssetSpec(
+        names.key(name),
+        deps=[names.key(other) for other in ("chunks", *after)],
+        description=f"The live version, in the store that {STORES[name].variable} names."
+        if is_store
+        else "A vector for each live text. Each is embedded once for each model.",
+        metadata={} if is_store else {"dagster/column_schema": column_schema(PRIVATE["vectors"])},
+        group_name=names.of("pipeline"),
+        kinds={_KINDS[name]},
+        partitions_def=names.partitions,
+        skippable=True,
+    )
+
+
+def follow(step: Step, selected: set[str]) -> Events:
+    """One without an asset, as when only the Launchpad sets a model, counts as selected."""
+    deployment, store = step.deployment, step.deployment.store(step.name)
+    for name in selected.intersection(STORES).difference(configured_stores()):
+        raise ConfigurationError(f"{STORES[name].variable} is not set where this run executes.")
+    observer = _Logging(deployment.observer, step.context.log.info)
+    done = catch_up(store, observer, set(deployment.followers) - selected)
+    for name in (name for name in deployment.followers if name in done.results):
+        yield dg.MaterializeResult(
+            asset_key=deployment.names.key(name),
+            metadata=asdict(done.results[name]),
+            data_version=data_version(store.live()),
+        )
+    step.stage = next(iter(done.errors), step.stage)
+    done.raise_first()
+
+
+class _Followers(Step):
+    stage = VECTORS
+
+    def work(self) -> Events:
+        yield from follow(self, {key.path[-1] for key in self.context.selected_asset_keys})
+        yield self._report()
+
+    def aftermath(self, error: Exception) -> Events:
+        yield self._report()
+
+    def _report(self) -> dg.AssetMaterialization:
+        report_troubles(self.deployment.store(self.name), self.warn)
+        return dashboard_event(self.deployment, self.name)
+
+
+class _Logging(Observer):
+    """Embedding may take hours, so its progress goes to Dagster's log too."""
+
+    def __init__(self, other: Observer, log: Callable[[str], object]) -> None:
+        self._other, self._log, self._logged_at = other, log, time.monotonic()
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        self._other.progress(stage, done, total)
+        if not done or time.monotonic() - self._logged_at > _LOG_SECONDS:
+            self._log(f"{stage}: {done:,} of {total:,} texts.")
+            self._logged_at = time.monotonic()
+
+    def notice(self, message: str) -> None:
+        self._log(message)
+        self._other.notice(message)

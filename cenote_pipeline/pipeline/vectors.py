@@ -1,0 +1,137 @@
+"""Giving each live text a vector. The lock is held only to write, so that no run waits for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+
+import polars as pl
+
+from cenote_pipeline.embedding import open_embedder
+from cenote_pipeline.embedding.model import Matrix, Model, identify
+from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.queries import retrying
+from cenote_pipeline.lake.storage import open_lake
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import (
+    Served,
+    add_vectors,
+    drop_damaged,
+    packs_of,
+    read_served,
+    serve,
+    texts_without_vector,
+    wanted_model,
+)
+from cenote_pipeline.pipeline.run import Observer
+
+BATCH_TEXTS, BATCH_TOKENS = 256, 100_000
+"""OpenAI takes 2,048 and 300,000. The rest is room for another tokenizer, and for a small quota."""
+
+
+@dataclass(frozen=True)
+class Embedded:
+    model: str
+    texts_embedded: int = 0
+    tokens_embedded: int = 0
+    texts_refused: int = 0
+
+
+def embedding_lock(organization: str) -> str:
+    return f"vectors-{sha256(organization.encode()).hexdigest()[:16]}"
+
+
+def embed(store: OrganizationStore, observer: Observer) -> Embedded | None:
+    """None without a model. A new model is served only once it has been given every text."""
+    if not wanted_model(store.live()):
+        return None
+    # One at a time, or else both would pay for the same texts.
+    with open_lake(store.lake).lock(embedding_lock(store.organization)):
+        if not (wanted := wanted_model(live := store.live())):
+            return None
+        assert live
+        model, before = identify(*wanted), read_served(store)
+        if before.model == model and before.version == live.version and not before.missing:
+            return Embedded(model.name)
+        with store.lock(observer.notice):
+            drop_damaged(store)
+            waiting = texts_without_vector(store, live, model)
+        may_serve = before.model is None or before.model.key == model.key
+        refused: list[str] = []
+        try:
+            refused = _embed_waiting(store, live, model, waiting, observer)
+            may_serve = True
+        except CenoteError as error:
+            error.args += ("The chunks are published, and no vector that was made is lost.",)
+            raise
+        finally:
+            with store.lock(observer.notice):
+                serve(store, store.live(), Served(model, refused=refused) if may_serve else None)
+    done = waiting.remove(pl.col("content_hash").is_in(refused))
+    return Embedded(model.name, done.height, int(done["token_count"].sum()), len(refused))
+
+
+def _embed_waiting(
+    store: OrganizationStore, live: Manifest, model: Model, waiting: pl.DataFrame, seen: Observer
+) -> list[str]:
+    """Each batch is kept as soon as it is paid for. Gives the hashes that the model refused."""
+    if waiting.is_empty():
+        return []
+    tokens = int(waiting["token_count"].sum())
+    seen.notice(f"{store.organization}: embedding {waiting.height:,} texts, {tokens:,} tokens.")
+    seen.progress("Embedding", done := 0, waiting.height)
+    embedder, length = open_embedder(model), retrying(lambda: _length_so_far(store, model))
+    refused: set[str] = set()
+    for batch in _batches(store, live, waiting["content_hash"]):
+        refused.update(batch["content_hash"])
+        for numbers, vectors in embedder.passages(batch["content"].to_list()):
+            if (length := length or vectors.shape[1]) != vectors.shape[1]:
+                raise CenoteError(
+                    f"{model.name} gave vectors of length {vectors.shape[1]}, and its earlier ones "
+                    f"have {length}. If it is another model now, give it another name."
+                )
+            _keep(store, live, model, hashes := batch["content_hash"].gather(numbers), vectors)
+            refused.difference_update(hashes)
+        seen.progress("Embedding", done := done + batch.height, waiting.height)
+    return sorted(refused)
+
+
+def _batches(store: OrganizationStore, live: Manifest, hashes: pl.Series) -> Iterator[pl.DataFrame]:
+    """In the order of the parts, so that a part's vectors lie in few packs."""
+    for part in live.parts["chunks"]:
+        try:
+            rows = store.scan_parts([part], "chunks").select(
+                "content_hash", "content", "token_count"
+            )
+            rows = rows.filter(pl.col("content_hash").is_in(hashes.implode()))
+            texts = rows.unique("content_hash", maintain_order=True).collect()
+        except FileNotFoundError:  # A purge or `gc` took it. What is still live counts as missing.
+            continue
+        hashes = hashes.filter(~hashes.is_in(texts["content_hash"].implode()))
+        while texts.height:
+            fitting = int((texts["token_count"].head(BATCH_TEXTS).cum_sum() <= BATCH_TOKENS).sum())
+            batch, texts = texts.head(fitting or 1), texts.slice(fitting or 1)
+            if (batch := batch.filter(_still_live(store, live, batch["content_hash"]))).height:
+                yield batch
+
+
+def _keep(
+    store: OrganizationStore, live: Manifest, model: Model, hashes: pl.Series, vectors: Matrix
+) -> None:
+    with store.lock():
+        if (is_live := _still_live(store, live, hashes)).any():
+            add_vectors(store, model, hashes.filter(is_live), vectors[is_live.to_numpy()])
+
+
+def _still_live(store: OrganizationStore, then: Manifest, hashes: pl.Series) -> pl.Series:
+    """A text that is purged meanwhile must not be sent to an endpoint, nor leave a vector."""
+    if store.versions()[-1] == then.version:
+        return hashes.is_not_null()
+    now = retrying(lambda: store.scan(store.live(), "chunks").select("content_hash").collect())
+    return hashes.is_in(now.to_series().implode())
+
+
+def _length_so_far(store: OrganizationStore, model: Model) -> int | None:
+    rows = store.scan_files(packs_of(store, model).names()[-1:], "vectors").head(1)
+    length: int | None = rows.select(pl.col("vector").list.len().max()).collect().item()
+    return length

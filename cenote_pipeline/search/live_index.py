@@ -1,0 +1,119 @@
+"""The corpus of the live version. Its index is a cache, made equal to the lake by comparing."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+
+from cenote_pipeline import __version__
+from cenote_pipeline.document.encoding import decode_document
+from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
+from cenote_pipeline.lake.index_folder import locked_index
+from cenote_pipeline.lake.manifest import Manifest
+from cenote_pipeline.lake.queries import OF_A_DOCUMENT
+from cenote_pipeline.lake.rows_by_text import RowsByText
+from cenote_pipeline.lake.storage.files import write_file
+from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.resources import encoded_texts
+from cenote_pipeline.search.keywords import DOCUMENT, LABELS, KeywordIndex
+from cenote_pipeline.search.ranking import Corpus, name_of
+
+_NAMED_BY = ("source_path", "title", "metadata")
+_CONTENTS = "contents.parquet"
+"""A digest of each document in the index. It is absent while the index changes."""
+_NOTHING = pl.DataFrame(schema={"document": pl.Int64, "digest": pl.UInt64})
+_BATCH_CHUNKS = 5000
+
+
+def live_corpus(store: OrganizationStore) -> tuple[Manifest | None, Corpus]:
+    """Where nothing can be written, the index is made in memory."""
+    try:
+        with locked_index(store.lake, store.organization) as folder:
+            # Only now, so that no index is made of a version that a purge has just erased.
+            live = store.live()
+            return live, _updated(store, live, _own_folder(store, folder))
+    except FileNotFoundError:
+        raise
+    except OSError:
+        return (live := store.live()), corpus_in_memory(store, live, store.scan(live, "chunks"))
+
+
+def corpus_in_memory(
+    store: OrganizationStore, manifest: Manifest | None, rows: pl.LazyFrame
+) -> Corpus:
+    chunks, index = _outline(rows), KeywordIndex()
+    index.update([], _batches(store, manifest, chunks["document_id"].unique()))
+    return Corpus(chunks, index)
+
+
+def _own_folder(store: OrganizationStore, folder: Path) -> Path:
+    """A purge or `gc` on another machine could not erase it, so that is made up for here."""
+    kept = store.versions()
+    purged_at = max((v for v in kept if store.manifest(v).made_by == "purge"), default=0)
+    for old in folder.glob("[0-9]*/"):
+        if old.name in (str(version) for version in kept if version >= purged_at):
+            return old
+        shutil.rmtree(old)
+    return folder / str(max(kept, default=0))
+
+
+def _updated(store: OrganizationStore, live: Manifest | None, folder: Path) -> Corpus:
+    chunks = _outline(store.scan(live, "chunks"))
+    wanted = _digests(chunks, store.scan(live, "catalogue"))
+    index, held = _opened(folder)
+    gone, new = held.join(wanted, held.columns, "anti"), wanted.join(held, held.columns, "anti")
+    if gone.height or new.height:
+        (folder / _CONTENTS).unlink(missing_ok=True)
+        index.update(gone["document"], _batches(store, live, new["document_id"]))
+        write_file(folder / _CONTENTS, sealed_parquet(wanted.select(held.columns)))
+    return Corpus(chunks, index)
+
+
+def _opened(folder: Path) -> tuple[KeywordIndex, pl.DataFrame]:
+    """One that a kill or damage has spoilt starts anew."""
+    with suppress(FileNotFoundError, ValueError):
+        if seal_holds(data := (folder / _CONTENTS).read_bytes()):
+            return KeywordIndex(folder), pl.read_parquet(data)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
+    return KeywordIndex(folder), _NOTHING
+
+
+def _outline(chunks: pl.LazyFrame) -> pl.DataFrame:
+    return chunks.select("id", "content_hash", *OF_A_DOCUMENT).collect()
+
+
+def _digests(chunks: pl.DataFrame, catalogue: pl.LazyFrame) -> pl.DataFrame:
+    """Of all that a document's place in the index follows from. An id stands for its text."""
+    releases = pl.lit(f"{__version__} {pl.__version__} {version('pystemmer')}")
+    texts = chunks.group_by("document_id").agg(texts=pl.col("id").hash().bitwise_xor())
+    rows = catalogue.select("document_id", "text_key", *_NAMED_BY, *LABELS).collect()
+    digest = pl.struct(pl.all(), releases=releases).hash()
+    return rows.join(texts, "document_id").select("document_id", document=DOCUMENT, digest=digest)
+
+
+def _batches(
+    store: OrganizationStore, manifest: Manifest | None, documents: pl.Series
+) -> Iterator[pl.DataFrame]:
+    is_wanted = pl.col("document_id").is_in(documents.implode())
+    names = _names(store, store.scan(manifest, "catalogue").filter(is_wanted).collect())
+    for part in manifest.parts["chunks"] if manifest else ():
+        rows = store.scan_parts([part], "chunks").filter(is_wanted)
+        chunks = rows.select("id", "document_id", "content", *LABELS).collect()
+        chunks = chunks.join(names, "document_id", maintain_order="left")
+        first_row = pl.int_range(pl.len()).min().over("document_id")
+        yield from chunks.with_columns(batch=first_row // _BATCH_CHUNKS).partition_by("batch")
+
+
+def _names(store: OrganizationStore, entries: pl.DataFrame) -> pl.DataFrame:
+    owners = entries.select("text_key", "document_id", *_NAMED_BY).rows_by_key("text_key")
+    names = [
+        (document_id, name_of(document, *labels))
+        for key, encoded in encoded_texts(RowsByText(store, "texts"), entries)
+        for document in [decode_document(encoded)]
+        for document_id, *labels in owners[key]
+    ]
+    return pl.DataFrame(names, dict.fromkeys(("document_id", "name"), pl.String), orient="row")
