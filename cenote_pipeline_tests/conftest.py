@@ -10,6 +10,7 @@ from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.workers.pool import open_pool
 from cenote_pipeline.workers.process import Unlimited
+from cenote_pipeline_tests.endpoint import KEY, running_endpoint
 from cenote_pipeline_tests.seaweed import seaweed
 from cenote_pipeline_tests.sites import BucketSite, Site
 
@@ -72,6 +73,14 @@ def bucket_site(tmp_path, s3_server, monkeypatch):
 def site(request, tmp_path):
     is_on_s3 = getattr(request, "param", None) == "s3"
     return request.getfixturevalue("bucket_site") if is_on_s3 else Site(tmp_path)
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    monkeypatch.setenv("CENOTE_EMBEDDING_KEY", KEY)
+    monkeypatch.setattr("cenote_pipeline.embedding.endpoint.BACKOFF_SECONDS", 0)
+    with running_endpoint() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

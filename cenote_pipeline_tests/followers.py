@@ -1,12 +1,18 @@
 """What follows a lake, a vector index and a SQL database, and how to compare them with it."""
 
+import json
+import math
+from contextlib import closing
 from datetime import UTC
 
 import polars as pl
+import pytest
 import sqlalchemy as sa
+from qdrant_client import QdrantClient
 
 from cenote_pipeline import Lake
 from cenote_pipeline.lake.rows import to_json
+from cenote_pipeline_tests.endpoint import vector_of
 
 
 class Index:
@@ -79,6 +85,37 @@ class Database:
             for row in live.to_dicts():
                 shared = row.keys() & held[row["id"]].keys()
                 assert {k: held[row["id"]][k] for k in shared} == {k: row[k] for k in shared}
+
+
+def check_vectors(database, site, model):
+    """PostgreSQL has just that model's vector for each live text."""
+    query = "SELECT content_hash, model, vector::text FROM knowledge_vectors"
+    held = {key: (name, json.loads(vector)) for key, name, vector in database.execute(query)}
+    assert held == {
+        key: (model, _approximately(text, model))
+        for key, text in site.chunks().select("content_hash", "content").rows()
+    }
+
+
+def points_in(folder, collection="cenote_acme"):
+    with closing(QdrantClient(path=str(folder))) as client:
+        if not client.collection_exists(collection):
+            return []
+        return client.scroll(collection, limit=10_000, with_vectors=True)[0]
+
+
+def check_points(folder, site, model):
+    columns = ("source_path", "content", "acl", "url", "page_start", "heading_path")
+    held = {p.id: (*map(p.payload.get, columns), p.vector) for p in points_in(folder)}
+    assert held == {
+        row["id"]: (*map(row.get, columns), _approximately(row["content"], model))
+        for row in site.chunks().to_dicts()
+    }
+
+
+def _approximately(text, model):
+    vector = vector_of(text, model)
+    return pytest.approx([number / math.hypot(*vector) for number in vector], abs=1e-5)
 
 
 def _as_in_lake(column, value):

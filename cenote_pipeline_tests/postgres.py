@@ -21,10 +21,10 @@ _USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0
 @contextmanager
 def running_postgres(extension=None):
     """The URL of a new server's empty database. Skips without PostgreSQL or that extension."""
-    programs = next((folder for folder in _installations() if _is_usable(folder, extension)), None)
-    if programs is None:
-        pytest.skip(f"PostgreSQL{f' with {extension}' if extension else ''} is not installed.")
     with tempfile.TemporaryDirectory() as home:
+        usable = (folder for folder in _installations(home) if _is_usable(folder, extension))
+        if (programs := next(usable, None)) is None:
+            pytest.skip(f"PostgreSQL{f' with {extension}' if extension else ''} is not installed.")
         (port,), data = free_ports(1), f"{home}/data"
         Path(home, "password").write_text(PASSWORD)
         for path in (home, f"{home}/password") if _USER else ():
@@ -59,13 +59,16 @@ def running_pgbouncer(url):
             yield url.replace(f":{upstream}/", f":{port}/")
 
 
-def _installations():
+def _installations(home):
     folders = [*os.get_exec_path(), ROOT / ".tools" / "bin"]
     folders += [
         *Path("/usr/lib/postgresql").glob("*/bin"),
         *Path("/opt/homebrew/opt").glob("*/bin"),
     ]
-    return [file.resolve().parent for f in folders if (file := Path(f, "initdb")).exists()]
+    yield from (file.resolve().parent for f in folders if (file := Path(f, "initdb")).exists())
+    if _USER and (ROOT / ".tools" / "bin" / "initdb").exists():  # It may lie in root's home.
+        os.chmod(home, 0o755)
+        yield shutil.copytree(ROOT / ".tools", Path(home, "tools"), symlinks=True) / "bin"
 
 
 def _is_usable(programs, extension):

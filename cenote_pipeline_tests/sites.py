@@ -17,6 +17,7 @@ from deltalake import DeltaTable
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.statistics import read_runs
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.pipeline.followers import catch_up
 from cenote_pipeline.pipeline.recording import recorded
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.run import Request, open_run
@@ -102,6 +103,11 @@ class Site:
             for _ in recorded(run, run_stages(run)):
                 pass
         return read_runs(self.store).row(-1, named=True)
+
+    def follow(self, **settings):
+        """A run, and then its vectors and stores."""
+        self.run(allow_deletes=True, **settings)
+        return catch_up(self.store)
 
     def revise(self, operation, *arguments):
         """A rollback or a purge, as the commands make one."""

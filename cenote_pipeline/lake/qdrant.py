@@ -98,7 +98,7 @@ def write(client: QdrantClient, store: OrganizationStore, take_over: bool) -> Sy
     if was_anothers and not take_over:
         raise another_lakes(QDRANT, store.organization)
     wanted = _wanted(store, live, served, marks)
-    is_other_model = (held["model_key"] != marks["model_key"]).any()
+    is_other_model = set(held["model_key"].unique()) != {marks["model_key"]}
     surplus = held["id"].to_list() if is_other_model else sorted({*held["id"]} - wanted.keys())
     if len(surplus) == held.height:  # The next vectors may have another length.
         if client.collection_exists(name):

@@ -92,8 +92,9 @@ def behind(
     if wanted := wanted_model(live):
         served = read_served(store)
         is_other = not served.model or (served.model.name, served.model.url) != wanted
-        if is_other or served.missing > len(served.refused):
-            found[VECTORS] = attempt.chunk_vectors or Progress()
+        progress = attempt.chunk_vectors or Progress()
+        if is_other or progress.fault or served.missing > len(served.refused):
+            found[VECTORS] = progress
     return found
 
 
@@ -106,7 +107,7 @@ def needs_run(store: OrganizationStore, live: Manifest) -> bool:
     if not (wanted := wanted_model(live)):
         return False
     served = read_served(store)
-    return bool(served.missing) or served.model != identify(*wanted)
+    return VECTORS in lagging or bool(served.refused) or served.model != identify(*wanted)
 
 
 def is_catching_up(store: OrganizationStore) -> bool:

@@ -38,7 +38,8 @@ class _Held:
     """What a process keeps of an organization between questions."""
 
     turn: Lock = field(default_factory=Lock)
-    version: Manifest | None = None
+    parts: list[str] = field(default_factory=list)
+    """The files that the corpus was made from."""
     corpus: Corpus | None = None
     vectors: _Vectors | None = None
     places: tuple[Corpus, _Vectors, Any] | None = None
@@ -65,9 +66,12 @@ def _search(store: OrganizationStore, question: str, limit: int, filters: Filter
         return store.scan(None, "chunks").with_columns(score=0.0).collect()
     if version is live:
         with held.turn:
-            if not held.corpus or not held.version or held.version.created_at != live.created_at:
-                held.version, held.corpus = live_corpus(store)
-            live, corpus = held.version, held.corpus
+            if held.corpus and held.parts == version.parts["catalogue"] + version.parts["chunks"]:
+                corpus = held.corpus
+            else:
+                live, corpus = live_corpus(store)
+                assert live
+                held.parts, held.corpus = live.parts["catalogue"] + live.parts["chunks"], corpus
         version, allowed = live, corpus.documents.filter(filters.wanted())
     else:
         corpus = corpus_in_memory(store, version, filters.scan(store, version, live))

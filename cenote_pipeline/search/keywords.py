@@ -14,7 +14,7 @@ import polars as pl
 import tantivy
 from tantivy import Occur, Query
 
-from cenote_pipeline.search.terms import question_terms, terms_of
+from cenote_pipeline.search.terms import Word, question_terms, terms_of
 
 CHUNK, DOCUMENT = (pl.col(name).hash().reinterpret(signed=True) for name in ("id", "document_id"))
 """What stands for each in the index."""
@@ -90,16 +90,20 @@ class KeywordIndex:
         """
         words = question_terms(question, allowed["language"].unique().fill_null(""))
         field = "document" if allowed.height <= _FEW_DOCUMENTS else "audience"
-        among = _one_of(field, allowed[field].unique().to_list())
+        is_all = allowed.height == self._searchers[1].num_docs
+        among = [] if is_all else [_one_of(field, allowed[field].unique().to_list())]
         chunks, documents = (_Weights(searcher, among, words) for searcher in self._searchers)
         most = max(1, min(_RARE_DOCUMENTS, _RARE_SHARE * allowed.height))
-        rare = [term for word in words if documents.counts[word] <= most for term in word]
-        is_named, scores = _one_of("name", rare), []
+        rare = chunks.terms("name", [t for w in words if documents.counts[w] <= most for t in w])
+        scores = []
         for word in words:
-            in_name = _all(_one_of("name", word), is_named)
-            ceiling = Query.const_score_query(in_name, _BM25_CEILING * chunks.rarity(word))
-            scores.append(Query.disjunction_max_query([chunks.bm25(word), ceiling], _TIE_BREAKER))
-        best = chunks.best(_all(_any(scores), among), depth, "chunk", "document")
+            score = chunks.bm25(word)
+            if rare and (in_name := chunks.terms("name", word)):
+                is_named = _all(_any(in_name), _any(rare))
+                ceiling = Query.const_score_query(is_named, _BM25_CEILING * chunks.rarity(word))
+                score = Query.disjunction_max_query([score, ceiling], _TIE_BREAKER)
+            scores.append(score)
+        best = chunks.best(_all(_any(scores), *among), depth, "chunk", "document")
         owners = list({document for _, _, document in best})
         whole = _all(_any(list(map(documents.bm25, words))), _one_of("document", owners))
         bonus = {key: score for score, key in documents.best(whole, depth, "document")}
@@ -112,17 +116,20 @@ class _Weights:
     Tantivy's own counts include deleted rows and closed ones, of which a score must tell nothing.
     """
 
-    def __init__(
-        self, searcher: tantivy.Searcher, among: Query, words: list[tuple[str, ...]]
-    ) -> None:
+    def __init__(self, searcher: tantivy.Searcher, among: list[Query], words: list[Word]) -> None:
         self._searcher, self._rows = searcher, searcher.doc_freq("any", True)
-        self._visible = self._count(among)
-        self.counts = {word: self._count(_all(_one_of("words", word), among)) for word in words}
+        self._visible = self._count(*among) if among else searcher.num_docs
+        self.counts = {word: self._count(_any(self.terms("words", word)), *among) for word in words}
 
-    def rarity(self, word: tuple[str, ...]) -> float:
+    def terms(self, field: str, terms: Iterable[str]) -> list[Query]:
+        """A query for each that is in the index."""
+        present = (term for term in terms if self._searcher.doc_freq(field, term))
+        return [Query.term_query(_SCHEMA, field, term, "freq") for term in present]
+
+    def rarity(self, word: Word) -> float:
         return _rarity(self.counts[word], self._visible)
 
-    def bm25(self, word: tuple[str, ...]) -> Query:
+    def bm25(self, word: Word) -> Query:
         return _any(
             [
                 Query.boost_query(
@@ -141,7 +148,8 @@ class _Weights:
         values = (self._searcher.fast_field_values(field, addresses) for field in fields)
         return list(zip((score for score, _ in hits), *values, strict=True))
 
-    def _count(self, query: Query) -> int:
+    def _count(self, *queries: Query) -> int:
+        query = Query.const_score_query(_all(*queries), 0)
         return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
 
@@ -160,6 +168,8 @@ def _one_of(field: str, values: Sequence[object]) -> Query:
 
 
 def _any(queries: list[Query]) -> Query:
+    if len(queries) == 1:
+        return queries[0]
     return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 

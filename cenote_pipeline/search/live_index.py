@@ -10,7 +10,7 @@ import polars as pl
 
 from cenote_pipeline import __version__
 from cenote_pipeline.document.encoding import decode_document
-from cenote_pipeline.lake.checksums import seal_holds, sealed_parquet
+from cenote_pipeline.lake.checksums import checksum_of, name_for, seal_holds, sealed_parquet
 from cenote_pipeline.lake.index_folder import locked_index
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import OF_A_DOCUMENT
@@ -22,8 +22,6 @@ from cenote_pipeline.search.keywords import DOCUMENT, LABELS, KeywordIndex
 from cenote_pipeline.search.ranking import Corpus, name_of
 
 _NAMED_BY = ("source_path", "title", "metadata")
-_CONTENTS = "contents.parquet"
-"""A digest of each document in the index. It is absent while the index changes."""
 _NOTHING = pl.DataFrame(schema={"document": pl.Int64, "digest": pl.UInt64})
 _BATCH_CHUNKS = 5000
 
@@ -66,20 +64,27 @@ def _updated(store: OrganizationStore, live: Manifest | None, folder: Path) -> C
     index, held = _opened(folder)
     gone, new = held.join(wanted, held.columns, "anti"), wanted.join(held, held.columns, "anti")
     if gone.height or new.height:
-        (folder / _CONTENTS).unlink(missing_ok=True)
+        for old in folder.glob("*.parquet"):
+            old.unlink()
         index.update(gone["document"], _batches(store, live, new["document_id"]))
-        write_file(folder / _CONTENTS, sealed_parquet(wanted.select(held.columns)))
+        write_file(_contents(folder), sealed_parquet(wanted.select(held.columns)))
     return Corpus(chunks, index)
 
 
 def _opened(folder: Path) -> tuple[KeywordIndex, pl.DataFrame]:
     """One that a kill or damage has spoilt starts anew."""
     with suppress(FileNotFoundError, ValueError):
-        if seal_holds(data := (folder / _CONTENTS).read_bytes()):
+        if seal_holds(data := _contents(folder).read_bytes()):
             return KeywordIndex(folder), pl.read_parquet(data)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
     return KeywordIndex(folder), _NOTHING
+
+
+def _contents(folder: Path) -> Path:
+    """The file with a digest of each document in the index. Its name is the index's checksum."""
+    checksums = [(file.name, checksum_of(file)) for file in sorted(folder.glob("*/[!.]*"))]
+    return folder / name_for("contents", repr(checksums).encode())
 
 
 def _outline(chunks: pl.LazyFrame) -> pl.DataFrame:

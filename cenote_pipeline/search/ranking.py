@@ -21,7 +21,7 @@ _KEYWORD_KEYS = ("keywords", "tags", "aliases")
 
 def name_of(document: Document, path: str, title: str | None, metadata: str | None) -> str:
     """The words by which a question may name a document."""
-    labels = json.loads(metadata or "{}").items()
+    labels = (document.metadata | json.loads(metadata or "{}")).items()
     given = (value for key, value in labels if key.lower() in _KEYWORD_KEYS and value)
     return " ".join(
         [about(document, lambda _: 0), title or "", splitext(path)[0], *map(str, given)]

@@ -11,6 +11,9 @@ from functools import cache
 import polars as pl
 import Stemmer  # type: ignore[import-not-found]
 
+Word = tuple[str, ...]
+"""A word of a question, as its term in each language."""
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+"
 """In a script that has no spaces, or joins its particles as Korean does, each character is one."""
@@ -40,9 +43,9 @@ def terms_of(texts: pl.Series, languages: pl.Series) -> pl.Series:
     return rows.join(pl.concat(found), "row", "left", maintain_order="left")["terms"].fill_null("")
 
 
-def question_terms(question: str, languages: Iterable[str]) -> list[tuple[str, ...]]:
-    """For each word of the question that tells something, its term in each of the languages."""
-    words = set(_words(pl.Series([question]))["word"])
+def question_terms(question: str, languages: Iterable[str]) -> list[Word]:
+    """The words of the question that tell something."""
+    words = set(_words(pl.Series([question.encode(errors="replace").decode()]))["word"])
     telling = sorted(words - _STOP_WORDS or words)
     return sorted(set(zip(*(_terms(telling, language) for language in languages), strict=True)))
 

@@ -77,7 +77,7 @@ def test_the_mirror_is_tried_again_while_its_database_is_away(site, instance, mo
         url = f"postgresql://me@127.0.0.1:{closed.getsockname()[1]}/chunks"
         monkeypatch.setenv("CENOTE_SQL_URL", url)
         result = materialize(site, instance)
-    assert result.retry_attempts_for_node("sql_mirror") == 2
+    assert result.retry_attempts_for_node("cenote_followers") == 2
     assert "Stopped at sql_mirror" in error_of(result) and site.store.versions() == [1]
 
 

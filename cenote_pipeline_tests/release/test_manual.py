@@ -25,6 +25,7 @@ SELF_CONTAINED = [
     "library",
     "operations",
     "retrieval",
+    "search",
     "settings",
     "tables",
 ]

@@ -9,7 +9,13 @@ from click.testing import CliRunner
 
 from cenote_pipeline.cli import command
 from cenote_pipeline.errors import ConfigurationError, RefusedError, Remedy, in_dagster, message_of
-from cenote_pipeline.lake.attempts import amend_attempt, ending_of, forget_names, note_failure
+from cenote_pipeline.lake.attempts import (
+    Progress,
+    amend_attempt,
+    ending_of,
+    forget_names,
+    note_failure,
+)
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.reporting.status import describe_status
@@ -79,7 +85,7 @@ def test_a_run_that_left_no_row_gives_3_but_one_that_is_going_on_does_not(site):
     assert check(site) == (3, "acme: The last run failed. cenote.yaml, line 1: no.\n")
     assert describe_status(site.project, "acme")["last_run"]["message"] == str(error)
     site.run()
-    amend_attempt(site.store, mirror_fault=("The SQL mirror is behind.",))
+    amend_attempt(site.store, sql_mirror=Progress(fault=("It is down.",)))
     assert check(site) == (3, "acme: The SQL mirror is behind.\n")
 
 

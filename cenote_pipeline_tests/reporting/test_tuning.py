@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
+from cenote_pipeline.embedding import open_embedder
+from cenote_pipeline.embedding.model import identify
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.reporting.questions import read_questions
-from cenote_pipeline.reporting.ranking import embedding_ranker
 from cenote_pipeline.reporting.tuning import Trial, tune_settings
 from cenote_pipeline_tests.sites import Site, prose
 
@@ -91,19 +92,19 @@ def test_questions_about_other_documents_are_refused(asked):
 def test_a_model_without_the_extra_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(ConfigurationError, match="embeddings extra"):
-        embedding_ranker("any")
+        open_embedder(identify("any"))
 
 
-@pytest.mark.embedding
+@pytest.mark.xdist_group("model")
 def test_a_model_finds_an_answer_that_shares_no_word_with_its_question(site):
     site.write("pets.txt", "Dogs and cats may travel on the upper deck.")
     site.write("money.txt", "Invoices fall due after thirty days.")
     site.run()
     questions = questions_in(site.home, [{"question": "bringing my puppy", "document": "pets.txt"}])
 
-    def recall(**ranker):
-        trial = Trial([400], [0], [5], **ranker)
+    def recall(**model):
+        trial = Trial([400], [0], [5], **model)
         return tune_settings(site.store, questions, trial)["results"][0]["recall"]
 
     assert recall() == 0
-    assert recall(ranker=embedding_ranker("sentence-transformers/all-MiniLM-L6-v2")) == 1
+    assert recall(model="sentence-transformers/all-MiniLM-L6-v2") == 1

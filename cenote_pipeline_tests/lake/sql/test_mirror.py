@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 from cenote_pipeline import CenoteError, ConfigurationError, Document, Lake
 from cenote_pipeline.cli import command
-from cenote_pipeline.lake.sql import Synced, mirror
-from cenote_pipeline.lake.sql.mirror import sync
+from cenote_pipeline.lake.mirrors import SQL, Synced
+from cenote_pipeline.lake.sql import mirror
 from cenote_pipeline.lake.sql.schema import METADATA
 from cenote_pipeline.pipeline.revisions.purge import purge_document, purge_organization
 from cenote_pipeline_tests.followers import Database
@@ -21,6 +21,7 @@ from cenote_pipeline_tests.postgres import PASSWORD, running_pgbouncer, running_
 from cenote_pipeline_tests.sites import Site, prose
 
 pytestmark = pytest.mark.usefixtures("small_parts")
+sync = SQL.sync
 
 LONG_HEADINGS = """
 from cenote_pipeline import Chunk
