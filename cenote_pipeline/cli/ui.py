@@ -2,17 +2,21 @@
 
 import os
 import pickle
+import runpy
 import secrets
+import signal
 import socket
 import subprocess
 import sys
+import warnings
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from cenote_pipeline.cli.options import folder_argument, project_options
 from cenote_pipeline.cli.terminal import say
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import CenoteError, ConfigurationError
 
 if TYPE_CHECKING:
     from cenote_pipeline.project.discovery import Project
@@ -42,7 +46,7 @@ def ui(project: "Project", host: str, port: int) -> None:
             say(f"Warning: {reason}")
     token = secrets.token_urlsafe(32)
     report_url = _serve_report(project, token, port)
-    environment = os.environ | {
+    environment = {
         "DAGSTER_HOME": str(dagster_home(project.lake)),
         "CENOTE_LAKE": str(project.lake),
         "CENOTE_SOURCES": str(project.sources),
@@ -53,20 +57,40 @@ def ui(project: "Project", host: str, port: int) -> None:
         "_CENOTE_REPORT_URL": report_url,
     }
     if paths := os.environ.get("PYTHONPATH"):
-        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
+        # Dagster drops the first entry, which it takes for the working folder.
+        entries = [os.devnull, *map(os.path.abspath, paths.split(os.pathsep))]
+        environment["PYTHONPATH"] = os.pathsep.join(entries)
     say(f"Starting Dagster at http://{host}:{port}, and the report at {report_url}/?token={token}")
     # The working folder may be full of strangers' files, so no module is imported from it.
     environment["PYTHONSAFEPATH"] = "1"
     location = ["-m", "cenote_pipeline.definitions", "-d", environment["DAGSTER_HOME"]]
     server = ["--host", host, "--port", str(port)]
-    arguments = ["-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", *location, *server]
     # Dagster lets a .env in the folder where it starts beat the environment, and so our flags.
     os.chdir(open_lake(project.lake).private_folder())
-    os.execve(sys.executable, [sys.executable, *arguments], environment)
+    os.environ.update(environment)
+    _run_dagster_dev([*location, *server])
+
+
+def _run_dagster_dev(arguments: list[str]) -> None:
+    """In this process, since its exit code is 0 whether it was told to stop or a part has died."""
+
+    def stop(number: int, _: object) -> None:
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    warnings.filterwarnings("ignore", "Function `dev_command`")
+    sys.argv = ["dagster", "dev", *arguments]
+    with suppress(SystemExit):
+        runpy.run_module("dagster", run_name="__main__")
+    if not signals:
+        raise CenoteError("Dagster's web server or daemon has stopped. The log above says why.")
 
 
 def _serve_report(project: "Project", token: str, beside: int) -> str:
-    """The address of the report's server, which lives as long as this process, even past `exec`.
+    """The address of the report's server, which lives as long as this process.
 
     It takes the next port where it can, so that links in Dagster's records keep working. The
     token goes through a pipe, since other users can read a process's arguments.
@@ -83,13 +107,12 @@ def _serve_report(project: "Project", token: str, beside: int) -> str:
             command, stdin=reading, pass_fds=[listener.fileno()], start_new_session=True
         )
         os.close(reading)
-        os.set_inheritable(writing, True)
         os.write(writing, pickle.dumps((project, token)))
         return f"http://{LOOPBACK}:{listener.getsockname()[1]}"
 
 
 def _check_port(host: str, port: int) -> None:
-    """`dagster dev` would exit with 0 where it cannot listen."""
+    """`dagster dev` would take many seconds to fail, and then give a traceback."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Iterable
-from functools import cache
 
 import dagster as dg
 
+from cenote_pipeline.defs.deadlines import answers_by
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.metadata import (
     last_materialization,
@@ -13,9 +13,10 @@ from cenote_pipeline.defs.metadata import (
     version_event,
     version_tag,
 )
-from cenote_pipeline.defs.statistics import all_troubles, dashboard_event
+from cenote_pipeline.defs.statistics import Troubles, dashboard_event
 from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.lake.store import organizations_in
+from cenote_pipeline.reporting.troubles import every_organization, troubles_by_organization
 
 
 class Announcer:
@@ -24,34 +25,55 @@ class Announcer:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
         self._compared: dict[str, object] = {}
+        self._turns: dict[str, float] = {}
+        """When each was last looked at, so that a tick goes on where the last one ended."""
+        self._troubles: Troubles = {}
+        """What every dashboard lists. Gathering it may take several ticks."""
+        self._is_gathered = False
 
     def announce(
-        self, instance: dg.DagsterInstance, names: Iterable[str], deadline: float = float("inf")
+        self, instance: dg.DagsterInstance, names: Iterable[str], deadline: float | None = None
     ) -> None:
         """Report `chunks` and the dashboard where Dagster's last ones are out of date."""
-        deployment, troubles = self._deployment, cache(lambda: all_troubles(self._deployment))
-        in_lake = set(organizations_in(deployment.project.lake))
-        for name in filter(in_lake.__contains__, names):
-            if time.monotonic() > deadline:
+        in_lake = set(organizations_in(self._deployment.project.lake))
+        for name in sorted(in_lake.intersection(names), key=lambda name: self._turns.get(name, 0)):
+            if deadline and time.monotonic() > deadline:
+                break
+            self._turns[name] = time.monotonic()
+            self._announce(instance, name, deadline)
+        if self._is_gathered:
+            self._troubles, self._is_gathered = {}, False
+
+    def _announce(self, instance: dg.DagsterInstance, name: str, deadline: float | None) -> None:
+        deployment, store = self._deployment, self._deployment.store(name)
+        seen = version_tag(store.live()), last_attempt(store).last
+        if self._compared.get(name) == seen:
+            return
+        chunks, dashboard = (self._last(instance, a, name) for a in ("chunks", "chunk_statistics"))
+        # The lake is read after Dagster's records, so that it is never the older of the two.
+        if store.storage.is_leased():
+            return
+        live = store.live()
+        if live and not _has_tags(chunks, version_tag(live)):
+            instance.report_runless_asset_event(version_event(deployment, name, live))
+            if live.purged:  # Only this once: whoever adds it again means to bring it back.
+                instance.delete_dynamic_partition(deployment.names.of("organizations"), name)
+        is_current = _has_tags(dashboard, version_tag(live)) and self._links(dashboard, name)
+        if (live or dashboard) and not is_current:
+            if not self._gather_troubles(deadline):
                 return
-            store = deployment.store(name)
-            seen = version_tag(store.live()), last_attempt(store).last
-            if self._compared.get(name) == seen:
-                continue
-            chunks, dashboard = (
-                self._last(instance, a, name) for a in ("chunks", "chunk_statistics")
-            )
-            # The lake is read after Dagster's records, so that it is never the older of the two.
-            if store.storage.is_leased():
-                continue
-            live = store.live()
-            if live and not _has_tags(chunks, version_tag(live)):
-                instance.report_runless_asset_event(version_event(deployment, name, live))
-            is_current = _has_tags(dashboard, version_tag(live)) and self._links(dashboard, name)
-            if (live or dashboard) and not is_current:
-                event = dashboard_event(deployment, name, troubles=troubles())
-                instance.report_runless_asset_event(event)
-            self._compared[name] = seen
+            event = dashboard_event(deployment, name, troubles=self._troubles)
+            instance.report_runless_asset_event(event)
+        self._compared[name] = seen
+
+    def _gather_troubles(self, deadline: float | None) -> bool:
+        if not self._is_gathered:
+            project = self._deployment.project
+            left = [name for name in every_organization(project) if name not in self._troubles]
+            found = answers_by(deadline, lambda n: troubles_by_organization(project, [n])[n], left)
+            self._troubles |= found
+            self._is_gathered = len(found) == len(left)
+        return self._is_gathered
 
     def _last(
         self, instance: dg.DagsterInstance, asset: str, name: str

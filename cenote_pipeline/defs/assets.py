@@ -6,6 +6,7 @@ from itertools import islice
 
 import dagster as dg
 
+from cenote_pipeline.defs.all_checks import check_all
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.failures import Events, Step, checks_not_run, report_failure
 from cenote_pipeline.defs.launchpad import is_unattended, launchpad_fields, request_of
@@ -26,6 +27,11 @@ from cenote_pipeline.pipeline.sequence import STAGES, Outcome, run_stages
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
 from cenote_pipeline.reporting.webhook import report_troubles
 
+_TRIAL = (
+    "This run is a trial: it publishes nothing and keeps no setting. "
+    "For that, materialize chunks or all assets with the same values."
+)
+
 
 def build_pipeline(deployment: Deployment) -> dg.AssetsDefinition:
     @dg.multi_asset(
@@ -38,7 +44,10 @@ def build_pipeline(deployment: Deployment) -> dg.AssetsDefinition:
         op_tags=deployment.op_tags,
     )
     def pipeline(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
-        yield from _Pipeline(deployment, context).events()
+        if context.has_partition_key or context.selected_asset_keys:
+            yield from _Pipeline(deployment, context).events()
+        else:
+            yield from check_all(deployment, context)
 
     return pipeline
 
@@ -54,7 +63,7 @@ class _Pipeline(Step):
 
     def work(self) -> Events:
         refuse_unknown(self.deployment.project, self.name)
-        return self._retire() if self._config["retire"] else self._run()
+        return self._run() if self._config["retire"] in ("", None) else self._retire()
 
     def aftermath(self, error: Exception) -> Events:
         """Only the checks hear of a run that was not to publish."""
@@ -75,8 +84,10 @@ class _Pipeline(Step):
                 if dagster_run.tags.get(TRIGGER) == "schedule":
                     drop_versions(run.store, run.settings.keep_versions)
                 report_troubles(run.store, self.warn)
-            else:
-                yield from self._report_on(islice(run_stages(run), self._stages_needed()), run)
+            elif (needed := self._stages_needed()) or request.overrides:
+                self.warn(_TRIAL)
+                self.context.instance.add_run_tags(dagster_run.run_id, {"trial": "not published"})
+                yield from self._report_on(islice(run_stages(run), needed), run, trial=_TRIAL)
             self.stage = "chunk_statistics"
             if "chunk_statistics" in self._selected:
                 yield dg.MaterializeResult(
@@ -92,11 +103,11 @@ class _Pipeline(Step):
         needed = self._selected | ({"validated_chunks"} if self._checks_left else set())
         return max((n for n, stage in enumerate(STAGES.values(), 1) if stage in needed), default=0)
 
-    def _report_on(self, outcomes: Iterator[Outcome], run: Run) -> Events:
+    def _report_on(self, outcomes: Iterator[Outcome], run: Run, **notes: str) -> Events:
         following = [*STAGES.values(), "chunks"][1:]
         for outcome, after in zip(outcomes, following, strict=False):
             if (stage := STAGES[type(outcome)]) in self._selected:
-                yield stage_result(self.deployment, run, outcome)
+                yield stage_result(self.deployment, run, outcome, notes)
             if isinstance(outcome, Verdict):
                 key = self.deployment.names.key(stage)
                 yield from check_results(key, self.name, outcome, self._checks_left)
@@ -107,9 +118,9 @@ class _Pipeline(Step):
     def _retire(self) -> Events:
         """As `purge --all`. The name must be typed, so that no backfill retires a second one."""
         deployment, self.stage = self.deployment, "chunks"
-        if self._config["retire"] != self.name or "chunks" not in self._selected:
+        if str(self._config["retire"]) != self.name or "chunks" not in self._selected:
             raise ConfigurationError(
-                f"Nothing was retired. To erase {self.name}, give that name as retire, "
+                f'Nothing was retired. To erase {self.name}, set retire: "{self.name}", '
                 "and materialize all assets."
             )
         if self.name not in organizations_in(deployment.project.lake):
@@ -123,3 +134,5 @@ class _Pipeline(Step):
             asset_key=event.asset_key, metadata=event.metadata, data_version=data_version(live)
         )
         yield dashboard_event(deployment, self.name)
+        partitions = deployment.names.of("organizations")
+        self.context.instance.delete_dynamic_partition(partitions, self.name)

@@ -10,6 +10,7 @@ import dagster as dg
 
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.home import working_folder
+from cenote_pipeline.defs.launchpad import organization_of
 from cenote_pipeline.defs.metadata import last_materialization
 from cenote_pipeline.defs.names import OUTAGE
 from cenote_pipeline.defs.statistics import dashboard_event
@@ -23,7 +24,7 @@ from cenote_pipeline.errors import (
 )
 from cenote_pipeline.lake.attempts import ending_of, note_failure
 from cenote_pipeline.lake.store import organizations_in
-from cenote_pipeline.reporting.troubles import GRAVE, Trouble, every_organization
+from cenote_pipeline.reporting.troubles import GRAVE, Trouble, every_organization, is_misnamed
 from cenote_pipeline.reporting.webhook import report_troubles, send
 
 RETRY_SECONDS = (10, 30, 60)
@@ -40,7 +41,9 @@ class Step(ABC):
     """The one that is at work, or that is next."""
 
     def __init__(self, deployment: Deployment, context: dg.AssetExecutionContext) -> None:
-        self.deployment, self.context, self.name = deployment, context, context.partition_key
+        self.deployment, self.context, self.name = deployment, context, organization_of(context.run)
+        if not self.name:
+            raise dg.Failure("Choose one organization as the run's partition.", allow_retries=False)
 
     @abstractmethod
     def work(self) -> Events: ...
@@ -67,12 +70,20 @@ class Step(ABC):
             raise dg.Failure(text, {"stage": self.stage}, allow_retries=False) from None
         except BaseException as error:
             self.deployment.observer.failed(error)
+            self._report_stop()
             raise
 
     def warn(self, message: str) -> None:
         """Both in Dagster's log and on the command's terminal."""
         self.context.log.warning(message)
         self.deployment.observer.notice(f"Warning: {message}")
+
+    def _report_stop(self) -> None:
+        """Dagster may have closed the step already, so that it can yield nothing."""
+        with suppress(CenoteError, OSError), working_folder():
+            for event in self.aftermath(CenoteError(f"It was stopped at {self.stage}.")):
+                if isinstance(event, dg.AssetMaterialization):
+                    self.context.instance.report_runless_asset_event(event)
 
     def _ask_for_retry(self, error: Exception, is_gone: bool) -> None:
         instance, run_id = self.context.instance, self.context.run.run_id
@@ -99,8 +110,9 @@ def report_failure(step: Step, started_at: datetime, error: Exception) -> Events
             unrecorded = ()
     if unrecorded:
         send(name, [Trouble(GRAVE, ("The last run failed.", *unrecorded))], step.warn)
-    with suppress(CenoteError, OSError):
-        yield dashboard_event(deployment, name, unrecorded)
+    if not is_misnamed(name):
+        with suppress(CenoteError, OSError):
+            yield dashboard_event(deployment, name, unrecorded)
 
 
 def _is_gone(deployment: Deployment, name: str) -> bool:

@@ -7,6 +7,7 @@ import dagster as dg
 
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.home import is_lakes_own
+from cenote_pipeline.defs.launchpad import organization_of
 from cenote_pipeline.defs.names import COMMAND, Names
 from cenote_pipeline.defs.specs import ASSETS
 from cenote_pipeline.defs.statistics import dashboard_event
@@ -24,7 +25,7 @@ def end_killed_runs(deployment: Deployment, instance: dg.DagsterInstance) -> Non
         return
     for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
         run = record.dagster_run
-        name = run.tags.get("dagster/partition", "")
+        name = organization_of(run)
         if is_misnamed(name) or not _has_only_our_assets(deployment.names, run):
             continue
         store = deployment.store(name)
@@ -41,7 +42,9 @@ def _has_only_our_assets(names: Names, run: dg.DagsterRun) -> bool:
     if run.job_name in (names.of("job"), Names().of("job")):
         return True
     ours = {names.key(asset) for asset in (*ASSETS, "sql_mirror")}
-    return bool(run.asset_selection) and ours.issuperset(run.asset_selection or ())
+    checked = (check.asset_key for check in run.asset_check_selection or ())
+    selected = {*(run.asset_selection or ()), *checked}
+    return bool(selected) and selected <= ours
 
 
 def _is_silent(

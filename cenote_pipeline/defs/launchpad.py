@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from cenote_pipeline.defs.names import TRIGGER
+from cenote_pipeline.defs.names import ORGANIZATION, TRIGGER
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.settings import SETTINGS
 
@@ -31,7 +31,7 @@ def launchpad_fields() -> dict[str, dg.Field]:
     }
     fields |= {name: dg.Field(bool, False, description=text) for name, text in _SWITCHES.items()}
     retiring = "The organization's name, to erase all its chunks and texts. It cannot be undone."
-    return fields | {"retire": dg.Field(str, "", description=retiring)}
+    return fields | {"retire": dg.Field(dg.Any, "", description=retiring)}  # 2024 is a name too.
 
 
 def request_of(config: Mapping[str, Any], run_id: str) -> Request:
@@ -43,6 +43,11 @@ def request_of(config: Mapping[str, Any], run_id: str) -> Request:
         run_id=run_id,
         **{name: config[name] for name in _SWITCHES},
     )
+
+
+def organization_of(run: dg.DagsterRun) -> str:
+    """Empty for a run that names none."""
+    return run.tags.get("dagster/partition") or run.tags.get(ORGANIZATION, "")
 
 
 def is_unattended(run: dg.DagsterRun) -> bool:

@@ -24,10 +24,12 @@ ROWS = "dagster/partition_row_count"
 _FAULTS_SHOWN = 50
 
 
-def stage_result(deployment: Deployment, run: Run, outcome: Outcome) -> dg.MaterializeResult[None]:
+def stage_result(
+    deployment: Deployment, run: Run, outcome: Outcome, notes: Metadata
+) -> dg.MaterializeResult[None]:
     return dg.MaterializeResult(
         asset_key=deployment.names.key(STAGES[type(outcome)]),
-        metadata=report_entry(deployment, run.store.organization) | _figures(run, outcome),
+        metadata=notes | report_entry(deployment, run.store.organization) | _figures(run, outcome),
         data_version=_stage_version(run, outcome),
     )
 

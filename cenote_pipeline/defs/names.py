@@ -9,6 +9,8 @@ TRIGGER = "cenote/trigger"
 """The tag of a run that the schedule or the sensor started."""
 COMMAND = "cenote/command"
 """The tag of a run that `cenote-pipeline run` started. Its value is the lake's id."""
+ORGANIZATION = "cenote/organization"
+"""The tag that says which organization a run without a partition is at."""
 OUTAGE = "cenote/outage"
 """The tag of a run that found a source or the lake out of reach."""
 

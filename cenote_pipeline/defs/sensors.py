@@ -10,7 +10,7 @@ import msgspec
 
 from cenote_pipeline.defs.announcing import Announcer
 from cenote_pipeline.defs.deployment import Deployment
-from cenote_pipeline.defs.names import OUTAGE, TRIGGER, Names
+from cenote_pipeline.defs.names import ORGANIZATION, OUTAGE, TRIGGER, Names
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.pipeline.changed_files import Watch, look
@@ -37,13 +37,15 @@ def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
         # JSON by the standard library, which can carry a name that is not UTF-8.
         before = msgspec.convert(json.loads(context.cursor or "{}"), dict[str, Watch])
         watches = {name: before.get(name, Watch()) for name in [*before, *active] if name in active}
-        # Such a run can only fail, and say why. With `chunks` alone, it fails no check.
+        # Such a run can only fail, and say why. It has no partition and no check to turn red.
         requests = [
             dg.RunRequest(
-                partition_key=name, asset_selection=[names.key("chunks")], asset_check_keys=[]
+                tags={ORGANIZATION: name},
+                asset_selection=[names.key("chunks")],
+                asset_check_keys=[],
             )
             for name in found.misnamed
-            if not _last_runs(context, names, name)
+            if not _last_runs(context, names, {ORGANIZATION: name})
         ]
         for name in list(watches):
             if time.monotonic() > deadline:
@@ -68,7 +70,7 @@ def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
 
 def _is_retry_due(context: dg.SensorEvaluationContext, names: Names, organization: str) -> bool:
     """Whether the last run met an outage long enough ago. Any other failure would only repeat."""
-    records = _last_runs(context, names, organization)
+    records = _last_runs(context, names, {"dagster/partition": organization})
     outages = list(
         takewhile(lambda r: r.dagster_run.is_failure and OUTAGE in r.dagster_run.tags, records)
     )
@@ -78,7 +80,7 @@ def _is_retry_due(context: dg.SensorEvaluationContext, names: Names, organizatio
 
 
 def _last_runs(
-    context: dg.SensorEvaluationContext, names: Names, organization: str
+    context: dg.SensorEvaluationContext, names: Names, tags: dict[str, str]
 ) -> Sequence[dg.RunRecord]:
-    own = dg.RunsFilter(job_name=names.of("job"), tags={"dagster/partition": organization})
+    own = dg.RunsFilter(job_name=names.of("job"), tags=tags)
     return context.instance.get_run_records(own, limit=len(OUTAGE_MINUTES))

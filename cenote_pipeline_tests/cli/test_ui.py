@@ -9,8 +9,8 @@ from cenote_pipeline_tests.sites import ROOT
 
 def test_dagster_dev_loads_the_workspace(site):
     environment = site.environment | {"DAGSTER_HOME": str(dagster_home(site.lake))}
-    with serving([sys.executable, "-m", "dagster", "dev"], cwd=ROOT, env=environment) as address:
-        answer = urlopen(f"{address}/graphql?query={{assetNodes{{assetKey{{path}}}}}}").read()
+    with serving([sys.executable, "-m", "dagster", "dev"], cwd=ROOT, env=environment) as dev:
+        answer = urlopen(f"{dev.address}/graphql?query={{assetNodes{{assetKey{{path}}}}}}").read()
     assert b"chunk_statistics" in answer
 
 

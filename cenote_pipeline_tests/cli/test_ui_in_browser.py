@@ -16,8 +16,9 @@ from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.browser import open_page
+from cenote_pipeline_tests.chat import chat_server
 from cenote_pipeline_tests.cli.dagster_ui import PATIENCE_SECONDS, DagsterUI, serving
-from cenote_pipeline_tests.defs.runs import materialize, tick
+from cenote_pipeline_tests.defs.runs import latest, materialize, tick
 from cenote_pipeline_tests.servers import running, wait_until
 from cenote_pipeline_tests.sites import COMMAND, Site, prose
 
@@ -26,7 +27,7 @@ pytestmark = [
     # A run in this process finds Playwright's event loop running, and cannot close its own.
     pytest.mark.filterwarnings("ignore:coroutine .*shutdown_asyncgens"),
 ]
-ORGANIZATIONS = ("plain", "sized", "paused", "sidecar", "emptied", "cut", "gone", "killed", "late")
+ORGANIZATIONS = ("plain", "sized", "paused", "sidecar", "emptied", "cut", "2024", "killed", "late")
 HANGING_STEP = "import time\n__version__ = 1\ndef step(document):\n    time.sleep(3600)"
 
 
@@ -44,7 +45,13 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def ui(home):
+def chat():
+    with chat_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def ui(home, chat):
     """With a `DAGSTER_HOME` of the user's own, in which a run was killed."""
     site, own = Site(home, "killed"), home / "own-home"
     environment = site.environment | {"DAGSTER_HOME": str(own)}
@@ -53,18 +60,18 @@ def ui(home):
     with running([COMMAND, "run", "--organization", "killed"], home, **environment):
         wait_until(lambda: last_attempt(site.store).running, PATIENCE_SECONDS)
     (home / "cenote.yaml").unlink()
-    environment["CENOTE_SQL_URL"] = "sqlite:///mirror.db"
+    environment |= {"CENOTE_SQL_URL": "sqlite:///mirror.db", "CENOTE_WEBHOOK_URL": chat.url}
     with (
         (home / "terminal.txt").open("w") as terminal,
-        serving([COMMAND, "ui"], cwd=home, env=environment, stderr=terminal) as address,
+        serving([COMMAND, "ui"], cwd=home, env=environment, stderr=terminal) as process,
         dg.DagsterInstance.from_config(str(own)) as instance,
         open_page() as page,
     ):
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         expect.set_options(timeout=PATIENCE_SECONDS * 1000)
         page.goto(printed_address(home))
-        ui = DagsterUI(address, instance, page)
-        wait_until(lambda: ui.runs_of("Sales #2"), PATIENCE_SECONDS)
+        ui = DagsterUI(process, instance, page)
+        wait_until(lambda: any("Sales #2" in m for m in chat.messages), PATIENCE_SECONDS)
         # The sensor has ticked. It is turned off, or it would run whatever a test changes.
         switches = ui.open("/automation").locator("label:has(input[type=checkbox]:checked)")
         expect(switches).to_have_count(2)
@@ -134,27 +141,66 @@ def test_chunks_alone_brings_a_failed_file_to_the_dashboard_and_to_every_overvie
     expect(ui.open("/assets/chunk_statistics").get_by_text("cut.pdf (corrupt)")).to_be_attached()
 
 
-def test_a_typo_leaves_nothing_and_an_organization_is_retired_as_its_error_says(ui, home):
-    run = materialize(site := Site(home, "gone"), ui.instance, ["chunks"], partition="typo")
+def test_execute_all_checks_each_organization_that_it_can_and_publishes_nothing(ui, home):
+    (site := Site(home, "cut")).write("torn.pdf", "%PDF-1.4 torn")
+    Site(home, "sidecar").write("_meta.yaml", "acl: [")
+    versions, run = site.store.versions(), ui.execute_all_checks()
+    assert site.store.versions() == versions
+    page = ui.open(f"/runs/{run.run_id}?logs=type%3ASTEP_FAILURE")
+    expect(page.get_by_text("sidecar was not checked. _meta.yaml").first).to_be_visible()
+    page = ui.open("/assets/validated_chunks?view=checks&checkDetail=no_failed_files")
+    expect(page.get_by_text("torn.pdf")).to_be_visible()
+    expect(page.get_by_text("Failed", exact=True)).to_have_count(2)  # In the list, and opened.
+
+
+def test_a_size_for_an_asset_before_chunks_is_said_to_be_a_trial(ui, home):
+    materialize(site := Site(home, "plain"), ui.instance)
+    run = ui.launch("plain", "candidate_chunks", chunk_size=90)
+    assert run.is_success and site.store.live().version == 1
+    for path in (f"/runs/{run.run_id}", "/assets/candidate_chunks"):
+        expect(ui.open(path).get_by_text("This run is a trial").first).to_be_visible()
+
+
+def test_a_typo_leaves_nothing_and_an_organization_is_retired_and_brought_back(ui, home):
+    run = materialize(site := Site(home, "2024"), ui.instance, ["chunks"], partition="typo")
     expect(ui.error_of(run)).to_contain_text("There is no organization typo")
     ui.instance.delete_dynamic_partition("cenote_organizations", "typo")
     shutil.rmtree(site.source)
     run = materialize(site, ui.instance)
-    expect(ui.error_of(run)).to_contain_text("retire: gone in the Launchpad")
-    assert ui.launch("gone", retire="gone").is_success and site.store.live().purged
+    expect(ui.error_of(run)).to_contain_text("retire: 2024 in the Launchpad")
+    assert ui.launch("2024", retire=2024).is_success and site.store.live().purged
+    site.write("a.md", prose("back"))
     tick(site, ui.instance)
-    assert not {"gone", "typo"} & set(ui.instance.get_dynamic_partitions("cenote_organizations"))
-    assert not list(site.lake.rglob("*typo*"))
+    assert not {"2024", "typo"} & set(ui.partitions) and not list(site.lake.rglob("*typo*"))
+    ui.add_partition("2024")
+    tick(site, ui.instance)
+    assert "2024" in ui.partitions
+    assert ui.materialize("2024")[0].is_success and site.chunks().height == 3
 
 
-def test_a_drives_own_folder_is_ignored_and_a_misnamed_one_is_reported(ui):
-    (run,) = wait_until(
-        lambda: [r for r in ui.runs_of("Sales #2") if r.is_finished], PATIENCE_SECONDS
-    )
+def test_a_misnamed_folder_is_reported_and_stays_out_of_a_backfill_of_all(ui, chat):
+    *_, run = ui.runs_of(None)
     expect(ui.error_of(run)).to_contain_text("Rename its folder")
-    page = ui.open("/assets/chunks?view=partitions")
-    expect(page.get_by_text("Sales #2").first).to_be_visible()
-    expect(page.get_by_text("lost+found")).to_have_count(0)
+    expect(ui.open("/assets/chunk_statistics").get_by_text("'Sales #2' cannot")).to_be_attached()
+    assert set(ui.partitions) == set(ORGANIZATIONS)
+    for name in set(ORGANIZATIONS) - {"plain", "late"}:  # Each would take a run.
+        ui.instance.delete_dynamic_partition("cenote_organizations", name)
+    assert [run.is_success for run in ui.materialize()] == [True, True]
+    page = ui.open("/assets/validated_chunks?view=checks")
+    expect(page.get_by_text("Passed", exact=True)).to_have_count(9)  # One is shown twice.
+    ui.instance.add_dynamic_partitions("cenote_organizations", ORGANIZATIONS)
+    assert not latest(ui.instance, "chunk_statistics", "Sales #2")
+    assert sum("Sales #2" in message for message in chat.messages) == 1
+
+
+def test_a_run_that_is_terminated_is_sent_to_the_webhook(ui, home, chat):
+    (site := Site(home, "plain")).configure(plugins={"steps": ["hanging:step"]})
+    ui.start("plain")
+    ui.terminate(wait_until(lambda: last_attempt(site.store).running, PATIENCE_SECONDS))
+    wait_until(lambda: ui.runs_of("plain")[0].is_finished, PATIENCE_SECONDS)
+    (home / "cenote.yaml").unlink()
+    assert "plain" in chat.messages[-1] and "was stopped" in chat.messages[-1]
+    expect(ui.dashboard("plain")).to_contain_text("was stopped")
 
 
 def test_a_cenote_yaml_that_is_written_after_the_start_is_obeyed(ui, home):
@@ -176,3 +222,12 @@ def test_a_killed_run_is_marked_as_failed_in_the_users_own_home(ui):
     page = ui.open(f"/runs/{ui.runs_of('killed')[-1].run_id}")
     expect(page.get_by_text("Failure", exact=True).first).to_be_visible()
     expect(ui.dashboard("killed")).to_contain_text("The last run was killed")
+
+
+def test_the_command_fails_when_the_daemon_dies(ui, home):
+    """The last test, since it ends the UI."""
+    children = psutil.Process(ui.process.pid).children()
+    (daemon,) = (child for child in children if "dagster._daemon" in child.cmdline())
+    daemon.kill()
+    assert ui.process.wait(PATIENCE_SECONDS) == 1
+    assert "web server or daemon has stopped" in (home / "terminal.txt").read_text()

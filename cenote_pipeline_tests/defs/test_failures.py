@@ -8,7 +8,14 @@ from cenote_pipeline.defs import failures
 from cenote_pipeline.errors import OutageError, RefusedError
 from cenote_pipeline.lake.store import organizations_in
 from cenote_pipeline.pipeline import sequence
-from cenote_pipeline_tests.defs.runs import error_of, failed_checks, latest, materialize, night
+from cenote_pipeline_tests.defs.runs import (
+    definitions_of,
+    error_of,
+    failed_checks,
+    latest,
+    materialize,
+    night,
+)
 from cenote_pipeline_tests.sites import Site, prose
 
 
@@ -112,14 +119,19 @@ def test_a_mistake_in_cenote_yaml_fails_the_nights_runs_and_not_its_tick(site, i
     assert "cenote.yaml" in latest(instance, "chunk_statistics").metadata["dashboard"].value
 
 
-def test_a_folder_that_cannot_be_an_organization_has_a_partition_until_it_is_renamed(
+def test_a_folder_that_cannot_be_an_organization_has_no_partition_until_it_is_renamed(
     site, instance
 ):
     misnamed = Site(site.home, "Sales #2")
-    assert night(site, instance) == ["acme"]
-    assert instance.has_dynamic_partition("cenote_organizations", "Sales #2")
     assert "Rename its folder" in error_of(materialize(misnamed, instance))
     assert organizations_in(site.lake) == []
+    assert not latest(instance, "chunk_statistics", "Sales #2")
+    assert night(site, instance) == instance.get_dynamic_partitions("cenote_organizations")
     misnamed.source.rename(misnamed.source.with_name("Sales 2"))
     assert night(site, instance) == ["Sales 2", "acme"]
-    assert not instance.has_dynamic_partition("cenote_organizations", "Sales #2")
+
+
+def test_a_run_without_a_partition_says_what_to_do(site, instance):
+    job = definitions_of(site).resolve_job_def("cenote_job")
+    result = job.execute_in_process(instance=instance, raise_on_error=False)
+    assert "Choose one organization" in error_of(result)

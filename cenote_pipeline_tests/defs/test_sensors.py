@@ -124,7 +124,7 @@ def test_one_organization_that_hangs_or_is_misnamed_does_not_stop_the_others(
     site, daemon, monkeypatch
 ):
     Site(site.home, "globex").write("a.md", prose("a"))
-    (site.home / "raw" / "and so on...").mkdir()
+    (site.home / "raw" / "new\nline").mkdir()
     site.write("dead-mount/a.md", "text")
     is_back, hanging, entries = threading.Event(), [], LocalDrive.entries
 
@@ -139,7 +139,7 @@ def test_one_organization_that_hangs_or_is_misnamed_does_not_stop_the_others(
     monkeypatch.setattr(changed_files, "GRACE_SECONDS", 0.5)
     try:
         assert [names for names in daemon.ticks(4) if names] == [["globex"]]
-        assert "acme: A source is too slow" in daemon.reason and "'and so on...'" in daemon.reason
+        assert "acme: A source is too slow" in daemon.reason and "new\\nline" in daemon.reason
         assert len(hanging) == 1
     finally:
         is_back.set()
