@@ -1,14 +1,13 @@
 """The webhook, against a server of our own, as Dagster's runs call it."""
 
-import json
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
-
 import dagster as dg
 import pytest
 
 from cenote_pipeline.errors import OutageError
 from cenote_pipeline.lake.storage.local import LocalLake
+from cenote_pipeline.reporting.troubles import GRAVE, Trouble
+from cenote_pipeline.reporting.webhook import send
+from cenote_pipeline_tests.chat import chat_server
 from cenote_pipeline_tests.defs.runs import materialize, tick
 from cenote_pipeline_tests.servers import HOST, free_ports
 from cenote_pipeline_tests.sites import prose
@@ -16,22 +15,9 @@ from cenote_pipeline_tests.sites import prose
 
 @pytest.fixture
 def chat(monkeypatch):
-    """`messages` has what it was sent, and `status` is what it answers."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            assert self.headers["Content-Type"] == "application/json"
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.messages.append(json.loads(body)["text"])
-            self.send_response(server.status)
-            self.end_headers()
-
-    with HTTPServer((HOST, 0), Handler) as server:
-        server.messages, server.status = [], 200
-        monkeypatch.setenv("CENOTE_WEBHOOK_URL", f"http://{HOST}:{server.server_port}/SECRET")
-        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    with chat_server() as server:
+        monkeypatch.setenv("CENOTE_WEBHOOK_URL", server.url)
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -111,3 +97,40 @@ def test_a_set_up_that_stops_the_command_is_sent(site, chat):
     assert site.cli("run").returncode == 2
     (message,) = chat.messages
     assert "No run could start" in message and "cenote.yaml" in message
+
+
+@pytest.mark.parametrize(
+    ("status", "target", "arrives"),
+    [
+        *((status, "/new", True) for status in (301, 307, 308)),
+        *((status, "/log-in", False) for status in (302, 303)),
+        (307, "/SECRET", False),
+    ],
+)
+def test_a_redirected_message_arrives_whole_or_counts_as_lost(chat, status, target, arrives):
+    chat.redirects, warnings = {"/SECRET": (status, target)}, []
+    assert send("acme", [Trouble(GRAVE, ("It broke.",))], warnings.append) == arrives
+    assert ["It broke." in message for message in chat.messages] == [True] * arrives
+    assert [f"status {status}" in warning for warning in warnings] == [True] * (not arrives)
+
+
+def sent_to(path, chat, monkeypatch, *texts):
+    monkeypatch.setenv("CENOTE_WEBHOOK_URL", chat.url.replace("/SECRET", path))
+    assert send("a" * 300, [Trouble(GRAVE, (text,)) for text in texts], pytest.fail)
+    return chat.bodies[-1]
+
+
+def test_discord_gets_every_trouble_within_its_limit(chat, monkeypatch):
+    body = sent_to("/api/webhooks/1/x?wait=true", chat, monkeypatch, *["\0" * 900] * 5, "Last.")
+    assert len(body["content"]) <= 2000 and body["content"].endswith("`Last.`")
+    assert body["allowed_mentions"] == {"parse": []}
+    assert list(sent_to("/api/webhooks/1/x/slack", chat, monkeypatch, "Last.")) == ["text"]
+
+
+@pytest.mark.parametrize("start", ["", "/powerautomate/automations/direct"])
+def test_teams_gets_a_card_of_plain_text(chat, monkeypatch, start):
+    path = f"{start}/workflows/1f/triggers/manual/paths/invoke?sig=x"
+    (attachment,) = sent_to(path, chat, monkeypatch, "Failed: _a_.pdf")["attachments"]
+    assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+    last = attachment["content"]["body"][-1]
+    assert last["inlines"] == [{"type": "TextRun", "text": "Failed: _a_.pdf"}]
