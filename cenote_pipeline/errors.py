@@ -20,7 +20,6 @@ class Remedy(StrEnum):
     GIVE_UP_TEXTS = "To go on without the texts, run with --rebuild --allow-deletes."
     RETIRE = "If it is gone for good, erase its chunks and texts with purge --all."
     SYNC = "Mend that, and run `cenote-pipeline sync`."
-    FORGET_STORE = "If that store is no longer used, run `cenote-pipeline sync --forget`."
     NAME_CONFIG = "Name that file, wherever it is now, with --config."
     NAME_LAKE = "Name another lake with --out."
 

@@ -9,6 +9,7 @@ import dagster as dg
 from cenote_pipeline.defs.all_checks import check_all
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.failures import Events, Step, checks_not_run, report_failure
+from cenote_pipeline.defs.followers import follow
 from cenote_pipeline.defs.launchpad import is_unattended, launchpad_fields, request_of
 from cenote_pipeline.defs.metadata import check_results, data_version, stage_result, version_event
 from cenote_pipeline.defs.names import TRIGGER
@@ -97,6 +98,8 @@ class _Pipeline(Step):
                 )
             elif "chunks" in self._selected:
                 yield dashboard_event(deployment, self.name)
+        if "chunks" in self._selected and not deployment.followers:
+            yield from follow(self, set())  # A model that was set after the definitions loaded.
 
     def _stages_needed(self) -> int:
         """No stage can run without those before it."""

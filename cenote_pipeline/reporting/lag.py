@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from cenote_pipeline.errors import Message, Remedy
+from cenote_pipeline.errors import Message
 from cenote_pipeline.lake.attempts import Attempt
 from cenote_pipeline.lake.consumers import waiting_since
 from cenote_pipeline.lake.manifest import Manifest
@@ -14,6 +14,7 @@ from cenote_pipeline.lake.vectors import read_served, wanted_model
 from cenote_pipeline.pipeline.followers import behind, configured_stores
 
 REFUSED = "No vector for a text that the model refuses, or cannot read to its end"
+_FORGET = "If that store is no longer used, run `cenote-pipeline sync --forget`."
 GRACE = timedelta(hours=1)
 """All is behind when a version is new. Pages and the webhook leave it this long to follow."""
 
@@ -37,10 +38,10 @@ def lagging(
         if name not in STORES:
             said: Message = ("The vectors are behind.", *progress.fault)
         else:
-            unset = () if progress.fault or name in configured_stores() else (Remedy.FORGET_STORE,)
+            unset = () if progress.fault or name in configured_stores() else (_FORGET,)
             said = (f"{STORES[name].title} is behind.", *progress.fault, *unset)
         is_long_ago = datetime.now(UTC) - live.created_at > GRACE and not attempt.running
-        if progress.fault or is_strict or is_long_ago or Remedy.FORGET_STORE in said:
+        if progress.fault or is_strict or is_long_ago or _FORGET in said:
             messages.append(said)
     for name, version in waiting_since(store, live).items():
         if is_late(version):

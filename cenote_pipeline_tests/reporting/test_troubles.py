@@ -86,7 +86,7 @@ def test_a_run_that_left_no_row_gives_3_but_one_that_is_going_on_does_not(site):
     assert describe_status(site.project, "acme")["last_run"]["message"] == str(error)
     site.run()
     amend_attempt(site.store, sql_mirror=Progress(fault=("It is down.",)))
-    assert check(site) == (3, "acme: The SQL mirror is behind.\n")
+    assert check(site) == (3, "acme: The SQL mirror is behind. It is down.\n")
 
 
 @pytest.mark.parametrize("left", ["", '{"run_id": "x", "is_over": true, "error": "Old."}'])

@@ -55,13 +55,13 @@ def test_live_settings_that_beat_all_others_are_kept(asked):
     assert tune_settings(site.store, questions, Trial([12], [0], [300]))["verdict"] == "keep"
 
 
-def test_a_line_is_recommended_where_questions_name_their_document(site):
+def test_no_line_is_needed_where_questions_name_their_document(site):
     for number in range(24):
         site.write(f"vessel{number}.md", f"The crane lifts timber at berth {number + 100} today.")
     site.run()
     rows = [{"question": f"crane of vessel{n}", "document": f"vessel{n}.md"} for n in range(24)]
     found = tune_settings(site.store, questions_in(site.home, rows), Trial([400], ["15%"], [30]))
-    assert found["recommended"]["document_context"] == "{name}"
+    assert (found["results"][0]["recall"], found["recommended"]) == (1, None)
 
 
 def test_a_table_row_is_found_as_the_page_has_it_and_one_to_a_chunk_is_recommended(site):
