@@ -1,6 +1,7 @@
 """`Lake`: the library's way into a lake."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from typing import Any
 
 import polars as pl
@@ -13,7 +14,7 @@ from cenote_pipeline.lake.queries import Filters, retrying
 from cenote_pipeline.lake.schemas import SCHEMAS, frame_of
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.pipeline.followers import VECTORS, catch_up
+from cenote_pipeline.pipeline.followers import VECTORS, catch_up, is_embedding
 from cenote_pipeline.pipeline.revisions.kept_texts import open_revision
 from cenote_pipeline.pipeline.revisions.purge import PurgeResult, purge_document_version
 from cenote_pipeline.pipeline.revisions.storing import by_path, store_documents
@@ -96,6 +97,10 @@ class Lake:
                 "groups is None. Give the reader's groups, or [] for a reader who is in none."
             )
         names = _columns(columns)
+        for name in sorted(filters.keys() - (known := {field.name for field in fields(Filters)})):
+            raise ConfigurationError(
+                f"There is no filter {name}. Use any of: {', '.join(sorted(known))}."
+            )
         found = search(self._store(organization), question, limit, _filters(groups, **filters))
         return found.select(*names, "score")
 
@@ -142,7 +147,8 @@ class Lake:
         labels = {key: clean_label(value) or None for key, value in given.items() if value}
         with open_revision(self._project, store.organization) as run:
             stored = store_documents(run, wanted, labels | {"acl": clean_groups(acl)})
-        catch_up(store).raise_first()
+        # A run that is embedding goes on to these texts.
+        catch_up(store, skipped=[VECTORS] if is_embedding(store) else []).raise_first()
         return stored
 
     def delete(self, organization: str, document_version_id: str) -> PurgeResult:

@@ -14,6 +14,7 @@ from cenote_pipeline.model_files import source_of, window_of
 PLACEHOLDER = re.compile(r"\{(about|title|name|folder|department|category|metadata\.[^{}]+)\}")
 """What `document_context` may have in it."""
 _OPEN_NOTEBOOK = ("chunk_size", "chunk_overlap", "min_chunk_size")
+MODEL_SETTINGS = ("embedding_model", "embedding_url")
 _OPENAI_WINDOW = 8191
 _CALL, _DEFAULT = "Settings()", "the default"
 

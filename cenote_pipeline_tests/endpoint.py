@@ -53,7 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", str(len(encoded := json.dumps(answer).encode())))
         if status == 429:
-            self.send_header("Retry-After", "7")
+            self.send_header("Retry-After", "6.5")
         self.send_header("Location", own.url)
         self.end_headers()
         self.wfile.write(encoded)

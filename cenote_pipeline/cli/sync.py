@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 @click.argument("url", required=False)
 @project_options
 @json_option
-@click.option("--forget", is_flag=True, help="Stop watching the stores whose variables are unset.")
+@click.option(
+    "--forget", is_flag=True, help="Only stop watching the stores whose variables are unset."
+)
 def sync(project: "Project", url: str | None, as_json: bool, forget: bool) -> int:
     """Mirror the live version into the database at URL, writing only the difference.
 
@@ -27,18 +29,22 @@ def sync(project: "Project", url: str | None, as_json: bool, forget: bool) -> in
     password out of the shell's history. An organization that a store has from another lake is
     replaced.
     """
-    from cenote_pipeline.lake.attempts import amend_attempt
+    from cenote_pipeline.lake.attempts import amend_attempt, last_attempt
     from cenote_pipeline.lake.mirrors import STORES, Synced
     from cenote_pipeline.pipeline.followers import configured_stores, take_over
 
     urls = {"sql_mirror": url} if url else configured_stores()
-    if not urls and not forget:
+    if forget:
+        for store in lake_stores(project):
+            for kind in (k for k in STORES.keys() - urls if getattr(last_attempt(store), k)):
+                amend_attempt(store, **{kind: None})
+                say(f"{store.organization}: {STORES[kind].title} is no longer watched.")
+        return 0
+    if not urls:
         variables = " or ".join(kind.variable for kind in STORES.values())
         raise ConfigurationError(f"Name a database: give its URL, or set {variables}.")
     results, code = [], 0
     for store in lake_stores(project):
-        if forget:
-            amend_attempt(store, **dict.fromkeys(STORES.keys() - configured_stores().keys()))
         for kind in urls:
             name, synced, problem = store.organization, Synced(None), None
             try:

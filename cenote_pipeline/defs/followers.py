@@ -5,7 +5,6 @@ They are one step, since a store is synced both before and after the vectors are
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -15,17 +14,19 @@ import dagster as dg
 from cenote_pipeline.defs.deployment import Deployment
 from cenote_pipeline.defs.failures import Events, Step
 from cenote_pipeline.defs.metadata import data_version
+from cenote_pipeline.defs.names import UNFINISHED
 from cenote_pipeline.defs.specs import column_schema
 from cenote_pipeline.defs.statistics import dashboard_event
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.mirrors import STORES
 from cenote_pipeline.lake.schemas import PRIVATE
+from cenote_pipeline.lake.vectors import wanted_model
 from cenote_pipeline.pipeline.followers import VECTORS, catch_up, configured_stores
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.webhook import report_troubles
 
-_LOG_SECONDS = 20
+LOOK_SECONDS, _TURN_SECONDS = 20, 300
 _KINDS = {VECTORS: "parquet", "sql_mirror": "sql", "qdrant_mirror": "qdrant"}
 
 
@@ -77,8 +78,15 @@ def follow(step: Step, selected: set[str]) -> Events:
     deployment, store = step.deployment, step.deployment.store(step.name)
     for name in selected.intersection(STORES).difference(configured_stores()):
         raise ConfigurationError(f"{STORES[name].variable} is not set where this run executes.")
-    observer = _Logging(deployment.observer, step.context.log.info)
-    done = catch_up(store, observer, set(deployment.followers) - selected)
+    skipped = set(deployment.followers) - selected
+    try:
+        done = catch_up(store, _Watching(step), skipped)
+    except _GivingWay:
+        step.context.log.info("Another run is waiting, so a later one embeds the other texts.")
+        step.context.instance.add_run_tags(step.context.run.run_id, {UNFINISHED: "true"})
+        done = catch_up(store, skipped={*skipped, VECTORS})
+    if "qdrant_mirror" in done.results and not wanted_model(store.live()):
+        step.warn(f"Qdrant gets nothing of {step.name}, since it has no embedding_model.")
     for name in (name for name in deployment.followers if name in done.results):
         yield dg.MaterializeResult(
             asset_key=deployment.names.key(name),
@@ -104,18 +112,39 @@ class _Followers(Step):
         return dashboard_event(self.deployment, self.name)
 
 
-class _Logging(Observer):
-    """Embedding may take hours, so its progress goes to Dagster's log too."""
+class _GivingWay(BaseException):
+    """It ends the embedding as an interrupt would, and is no fault."""
 
-    def __init__(self, other: Observer, log: Callable[[str], object]) -> None:
-        self._other, self._log, self._logged_at = other, log, time.monotonic()
+
+class _Watching(Observer):
+    """Embedding may take hours. So its progress goes to Dagster's log, and it gives way to a queued
+    run, which may bring a revocation."""
+
+    def __init__(self, step: Step) -> None:
+        self._step, self._started_at = step, time.monotonic()
+        self._looked_at = self._started_at
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        self._other.progress(stage, done, total)
-        if not done or time.monotonic() - self._logged_at > _LOG_SECONDS:
-            self._log(f"{stage}: {done:,} of {total:,} texts.")
-            self._logged_at = time.monotonic()
+        self._step.deployment.observer.progress(stage, done, total)
+        if 0 < done < total and time.monotonic() - self._looked_at >= LOOK_SECONDS:
+            self._step.context.log.info(f"{stage}: {done:,} of {total:,} texts.")
+            self._looked_at = time.monotonic()
+            if self._holds_up_a_run():
+                raise _GivingWay
 
     def notice(self, message: str) -> None:
-        self._log(message)
-        self._other.notice(message)
+        self._step.context.log.info(message)
+        self._step.deployment.observer.notice(message)
+
+    def _holds_up_a_run(self) -> bool:
+        """This organization's goes on with the work. After others, the sensor of `ui` does."""
+        step = self._step
+        has_had_a_turn = (
+            step.deployment.report_url and self._looked_at - self._started_at > _TURN_SECONDS
+        )
+        queued = dg.RunsFilter(
+            job_name=step.deployment.names.of("job"),
+            statuses=[dg.DagsterRunStatus.QUEUED],
+            tags=None if has_had_a_turn else {"dagster/partition": step.name},
+        )
+        return step.deployment.retries and step.context.instance.get_runs_count(queued) > 0

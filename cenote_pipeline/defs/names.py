@@ -13,6 +13,8 @@ ORGANIZATION = "cenote/organization"
 """The tag that says which organization a run without a partition is at."""
 OUTAGE = "cenote/outage"
 """The tag of a run that found a source or the lake out of reach."""
+UNFINISHED = "cenote/unfinished"
+"""The tag of a run that stopped embedding to let a queued one start."""
 
 
 @dataclass(frozen=True)

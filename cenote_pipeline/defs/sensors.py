@@ -10,7 +10,7 @@ import msgspec
 
 from cenote_pipeline.defs.announcing import Announcer
 from cenote_pipeline.defs.deployment import Deployment
-from cenote_pipeline.defs.names import ORGANIZATION, OUTAGE, TRIGGER, Names
+from cenote_pipeline.defs.names import ORGANIZATION, OUTAGE, TRIGGER, UNFINISHED, Names
 from cenote_pipeline.defs.partitions import survey
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.pipeline.changed_files import Watch, look
@@ -58,6 +58,7 @@ def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
                 continue
             if is_due or (watches[name].is_unanswered and _is_retry_due(context, names, name)):
                 requests.append(dg.RunRequest(partition_key=name, tags={TRIGGER: "sensor"}))
+        requests += _to_finish(context, deployment)
         reason = " ".join(skipped) or "No organization's files have changed and settled."
         return dg.SensorResult(
             requests,
@@ -66,6 +67,24 @@ def build_sensor(deployment: Deployment) -> dg.SensorDefinition:
         )
 
     return folders
+
+
+def _to_finish(context: dg.SensorEvaluationContext, deployment: Deployment) -> list[dg.RunRequest]:
+    """One run for each that stopped embedding. Its key lets Dagster start it only once."""
+    names = deployment.names
+    stopped = dg.RunsFilter(
+        job_name=names.of("job"), statuses=[dg.DagsterRunStatus.SUCCESS], tags={UNFINISHED: "true"}
+    )
+    keys = [names.key(name) for name in deployment.followers] or None
+    return [
+        dg.RunRequest(
+            run.run_id, None, {TRIGGER: "sensor"}, asset_selection=keys, partition_key=name
+        )
+        for run in context.instance.get_runs(stopped, limit=10)
+        if context.instance.has_dynamic_partition(
+            names.of("organizations"), name := run.tags["dagster/partition"]
+        )
+    ]
 
 
 def _is_retry_due(context: dg.SensorEvaluationContext, names: Names, organization: str) -> bool:

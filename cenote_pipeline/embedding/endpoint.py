@@ -5,6 +5,8 @@ No message from here has the server's own words, which may repeat the key or a t
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from math import ceil
 
 import msgspec
 import numpy as np
@@ -39,12 +41,20 @@ class _RefusedError(CenoteError):
     """The request was too large, or one of its texts was, or else any request would be refused."""
 
 
+class _Retry(Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """Some services give fractions of a second, which HTTP does not allow."""
+        with suppress(ValueError, OverflowError):
+            retry_after = str(max(0, ceil(float(retry_after))))
+        return super().parse_retry_after(retry_after)
+
+
 class Endpoint:
     def __init__(self, model: Model) -> None:
         self._model, self._key = model, os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConfigurationError(f"{KEY_VARIABLE} has a character that no key can have.")
-        retry = Retry(
+        retry = _Retry(
             RETRIES,
             allowed_methods=["POST"],
             status_forcelist=_MAY_PASS,
@@ -53,7 +63,7 @@ class Endpoint:
             retry_after_max=LONGEST_WAIT_SECONDS,
         )
         # Someone waits for a question's vector, and can do with keywords alone.
-        self._patient, self._hasty, self._works = requests.Session(), requests.Session(), False
+        self._patient, self._hasty = requests.Session(), requests.Session()
         self._patient.mount(model.url, HTTPAdapter(max_retries=retry))
 
     def passages(self, texts: list[str]) -> Iterator[tuple[list[int], Matrix]]:
@@ -66,7 +76,7 @@ class Endpoint:
             except _RefusedError:
                 if half := len(numbers) // 2:
                     waiting += [numbers[half:], numbers[:half]]
-                elif not self._works:  # Perhaps no text is at fault, but the model's name.
+                else:  # Perhaps no text is at fault, but the model's name or the account.
                     self._post(self._patient, ["test"], _BATCH_SECONDS)
             else:
                 yield numbers, vectors
@@ -91,9 +101,7 @@ class Endpoint:
             advice = _ADVICE.get(status, "Check embedding_url and embedding_model.")
             message = f"{url} answered with status {status}. {advice}"
             raise _RefusedError(message) if status in _REFUSALS else kind(message)
-        vectors = self._vectors(answer.content, len(texts))
-        self._works = True
-        return vectors
+        return self._vectors(answer.content, len(texts))
 
     def _vectors(self, body: bytes, count: int) -> Matrix:
         url = self._model.url

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64
 
 from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.model_files import source_of
 
 Matrix = NDArray[np.float32]
 _BLOCK_BYTES = 1 << 20
@@ -20,7 +21,7 @@ class Model(Struct, frozen=True):
     name: str
     url: str
     key: str
-    """Equal for models whose vectors can be compared. An endpoint may move, and a folder too."""
+    """Equal for models whose vectors can be compared."""
 
 
 class Embedder(Protocol):
@@ -39,7 +40,9 @@ def identify(name: str, url: str = "") -> Model:
         used = (f for f in files if f.suffix != ".md" and "/." not in str(f).removeprefix(name))
         contents = [_digest(file, file.stat().st_mtime_ns) for file in used]
         return Model(name, url, xxh3_64(repr(contents).encode()).hexdigest())
-    return Model(name, url, xxh3_64(repr((name, bool(url))).encode()).hexdigest())
+    return Model(
+        name, url, xxh3_64(repr((name if url else source_of(name), url)).encode()).hexdigest()
+    )
 
 
 def unit_length(vectors: Matrix, model: Model) -> Matrix:

@@ -36,8 +36,8 @@ def copy_organization(
                 f"{source.lake}. Copy to a place that does not have it."
             )
         if live and live.erasing is not None:  # What a killed purge left must not be copied.
-            source.publish(live)
             serve(source, live)
+            source.publish(live)
             live = finish_erasing(source, live)
         _copy_files(source.storage, target.storage, is_resumed=held is not None)
         with suppress(FileNotFoundError):

@@ -4,6 +4,7 @@ An index keeps a deleted text's words until tantivy happens to merge. So it is e
 purge, and by `gc` with the version that it was first made from.
 """
 
+import os
 import shutil
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -15,8 +16,10 @@ from cenote_pipeline.lake.storage.files import exclusive
 
 
 @contextmanager
-def locked_index(lake: Location, organization: str) -> Iterator[Path]:
+def locked_index(lake: Location, organization: str, is_erasing: bool = False) -> Iterator[Path]:
     """The folder for its indexes, each of which is named by the number of its first version."""
+    if open_lake(lake).private_folder().stat().st_uid != os.geteuid() and not is_erasing:
+        raise PermissionError("The lake's owner could not erase another user's index.")
     (folder := _folder(lake, organization)).mkdir(mode=0o700, parents=True, exist_ok=True)
     with exclusive(folder / "lock"):
         yield folder
@@ -24,7 +27,7 @@ def locked_index(lake: Location, organization: str) -> Iterator[Path]:
 
 def erase_index(lake: Location, organization: str, unless_from: Container[int] = ()) -> None:
     if _folder(lake, organization).exists():
-        with locked_index(lake, organization) as folder:
+        with locked_index(lake, organization, is_erasing=True) as folder:
             for index in folder.glob("[0-9]*/"):
                 if not index.name.isdigit() or int(index.name) not in unless_from:
                     shutil.rmtree(index)

@@ -45,8 +45,8 @@ class Kind:
         """Runs need not wait for it. One goes at a time, or an older version could land last."""
         module = import_module(f"cenote_pipeline.lake.{self.module}")
         with (
-            module.connect(url, store.organization) as client,
             open_lake(store.lake).lock(self.lock),
+            module.connect(url, store.organization) as client,
         ):
             synced: Synced = retrying(partial(module.write, client, store, take_over))
         return synced

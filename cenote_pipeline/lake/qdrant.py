@@ -22,7 +22,7 @@ from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.mirrors import QDRANT, Synced, another_lakes, row_hashes
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.vectors import Served, packs_of, read_served
+from cenote_pipeline.lake.vectors import Served, packs_of, read_served, wanted_model
 
 try:
     from qdrant_client import QdrantClient, models
@@ -48,10 +48,10 @@ def collection_of(organization: str) -> str:
 
 @contextmanager
 def connect(url: str, organization: str) -> Iterator[QdrantClient]:
-    """A URL is a server's, and anything else a folder for the client's local mode."""
-    if "://" in url and not re.fullmatch(r"https?://[^@?]+|file:///.*", url):
+    """A folder in the place of the URL is for the client's local mode."""
+    if not re.fullmatch(r"https?://[^@?]+|(file://|~)?/.*", url):
         raise ConfigurationError(
-            f"{QDRANT.variable} must be such as https://host:6333, or a folder. "
+            f"{QDRANT.variable} must be such as https://host:6333, or a folder's whole path. "
             f"The key goes into {KEY_VARIABLE}."
         )
     try:
@@ -100,13 +100,16 @@ def write(client: QdrantClient, store: OrganizationStore, take_over: bool) -> Sy
     wanted = _wanted(store, live, served, marks)
     is_other_model = set(held["model_key"].unique()) != {marks["model_key"]}
     surplus = held["id"].to_list() if is_other_model else sorted({*held["id"]} - wanted.keys())
-    if len(surplus) == held.height:  # The next vectors may have another length.
-        if client.collection_exists(name):
-            client.delete_collection(name)
-        held = held.clear()
-    else:
-        for start in range(0, len(surplus), _IDS_AT_ONCE):
-            client.delete(name, surplus[start : start + _IDS_AT_ONCE])
+    if live.purged and client.collection_exists(name):
+        client.delete_collection(name)
+    for start in () if live.purged else range(0, len(surplus), _IDS_AT_ONCE):
+        client.delete(name, surplus[start : start + _IDS_AT_ONCE])
+    if not live.purged and not wanted_model(live) and client.collection_exists(name):
+        raise CenoteError(
+            f"Qdrant's collection {name} is empty, since the last run had no embedding_model. "
+            "Run with the model again, or delete the collection."
+        )
+    held = held.clear() if is_other_model else held
     digests = dict(held.select("id", "row_hash").rows())
     updated = [key for key in wanted if digests.get(key, wanted[key]) != wanted[key]]
     added = [key for key in wanted if key not in digests]
@@ -179,9 +182,13 @@ def _requests(
 
 
 def _create(client: QdrantClient, name: str, length: int) -> None:
-    if not client.collection_exists(name):
-        client.create_collection(
-            name, models.VectorParams(size=length, distance=models.Distance.COSINE)
-        )
-        for field in () if client.init_options.get("path") else _INDEXED:
-            client.create_payload_index(name, field, models.PayloadSchemaType.KEYWORD)
+    """A collection that has the right length stays, with whatever its owner has tuned."""
+    if client.collection_exists(name):
+        if getattr(client.get_collection(name).config.params.vectors, "size", None) == length:
+            return
+        client.delete_collection(name)
+    client.create_collection(
+        name, models.VectorParams(size=length, distance=models.Distance.COSINE)
+    )
+    for field in () if client.init_options.get("path") else _INDEXED:
+        client.create_payload_index(name, field, models.PayloadSchemaType.KEYWORD)

@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from cenote_pipeline.embedding.model import Matrix, Model
+from cenote_pipeline.embedding.model import Matrix, Model, identify
 from cenote_pipeline.errors import DamageError
 from cenote_pipeline.lake.checksums import sealed_json
 from cenote_pipeline.lake.manifest import Manifest
@@ -44,6 +44,16 @@ def read_served(store: OrganizationStore) -> Served:
     """If the record is lost, the next embedding writes it again, at no cost."""
     data = store.storage.read_sealed(SERVED)
     return msgspec.json.decode(data, type=Served) if data else Served()
+
+
+def model_in(store: OrganizationStore, name: str, url: str) -> Model:
+    """An endpoint that has moved keeps its key, once it has shown that it has the same model."""
+    served = read_served(store).model
+    return (
+        served
+        if url and served and (served.name, served.url) == (name, url)
+        else identify(name, url)
+    )
 
 
 def packs_of(store: OrganizationStore, model: Model) -> RowsByText:

@@ -8,14 +8,13 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from functools import partial
 
-from cenote_pipeline.embedding.model import identify
 from cenote_pipeline.errors import message_of
 from cenote_pipeline.lake.attempts import Attempt, Progress, amend_attempt, last_attempt
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.mirrors import STORES, Synced
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.vectors import Served, read_served, wanted_model
+from cenote_pipeline.lake.vectors import Served, model_in, read_served, wanted_model
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.pipeline.vectors import Embedded, embed, embedding_lock
 
@@ -58,7 +57,9 @@ def catch_up(
             result = earlier.followed_by(result)
         if result:
             done.results[name] = result
-            amend_attempt(store, **{name: Progress(stamp)})
+            # The stamp of an older version must not replace what a quicker sync has recorded.
+            if name == VECTORS or stamp == _stamp(store, store.live()):
+                amend_attempt(store, **{name: Progress(stamp)})
 
     def sync_stores() -> None:
         for name, url in configured_stores().items():
@@ -86,33 +87,38 @@ def behind(
     store: OrganizationStore, live: Manifest | None, attempt: Attempt
 ) -> dict[str, Progress]:
     """A store that has been synced counts also where its variable is not set."""
-    known = {name: record for name in STORES if (record := getattr(attempt, name))}
+    known = dict.fromkeys(configured_stores(), Progress())
+    known |= {name: record for name in STORES if (record := getattr(attempt, name))}
     stamp = _stamp(store, live) if known else ""
     found = {name: record for name, record in known.items() if record.stamp != stamp}
     if wanted := wanted_model(live):
         served = read_served(store)
         is_other = not served.model or (served.model.name, served.model.url) != wanted
         progress = attempt.chunk_vectors or Progress()
-        if is_other or progress.fault or served.missing > len(served.refused):
+        lacks_some = is_other or served.missing > len(served.refused)
+        if progress.fault or (lacks_some and not is_embedding(store)):
             found[VECTORS] = progress
     return found
 
 
 def needs_run(store: OrganizationStore, live: Manifest) -> bool:
-    """Whether the vectors are incomplete, or a store that is set here is behind or new."""
-    attempt = last_attempt(store)
-    lagging = behind(store, live, attempt)
-    if any(name in lagging or not getattr(attempt, name) for name in configured_stores()):
+    """Whether the vectors are incomplete, or a store that is set here is behind."""
+    lagging = behind(store, live, last_attempt(store))
+    if lagging.keys() & configured_stores().keys():
         return True
     if not (wanted := wanted_model(live)):
         return False
     served = read_served(store)
-    return VECTORS in lagging or bool(served.refused) or served.model != identify(*wanted)
+    return VECTORS in lagging or bool(served.refused) or served.model != model_in(store, *wanted)
+
+
+def is_embedding(store: OrganizationStore) -> bool:
+    return open_lake(store.lake).is_locked(embedding_lock(store.organization))
 
 
 def is_catching_up(store: OrganizationStore) -> bool:
-    locks = (*(kind.lock for kind in STORES.values()), embedding_lock(store.organization))
-    return any(map(open_lake(store.lake).is_locked, locks))
+    locks = (kind.lock for kind in STORES.values())
+    return is_embedding(store) or any(map(open_lake(store.lake).is_locked, locks))
 
 
 def _stamp(store: OrganizationStore, live: Manifest | None) -> str:

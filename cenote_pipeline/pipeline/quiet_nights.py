@@ -11,7 +11,7 @@ from cenote_pipeline.lake.consumers import waiting_since
 from cenote_pipeline.lake.retention import drop_versions
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.changed_files import has_same_files
-from cenote_pipeline.pipeline.followers import VECTORS, behind, catch_up, needs_run
+from cenote_pipeline.pipeline.followers import VECTORS, catch_up, needs_run
 from cenote_pipeline.pipeline.recording import inputs_of
 from cenote_pipeline.pipeline.run import Request, open_run, set_up
 from cenote_pipeline.project.discovery import Project
@@ -45,9 +45,9 @@ def _pass_night(project: Project, name: str, deadline: float) -> bool:
     if not live:
         return False
     is_due = needs_run(store, live) or waiting_since(store, live)
-    if behind(store, live, attempt):  # A run may be refused or skipped, and a deletion cannot wait.
-        catch_up(store, skipped=[VECTORS])
-    if is_due or live.paused or not attempt.inputs or attempt.running:
+    # Only comparing shows that a store was restored. And a run may be refused or skipped.
+    errors = catch_up(store, skipped=[VECTORS]).errors
+    if is_due or errors or live.paused or not attempt.inputs or attempt.running:
         return False
     if not has_same_files(set_up(project, store), store, live):
         return False
@@ -55,9 +55,8 @@ def _pass_night(project: Project, name: str, deadline: float) -> bool:
         return False
     with open_run(project, name, Request()) as run:
         inputs = inputs_of(run, run.baseline.manifest)
-        if inputs != attempt.inputs or last_attempt(run.store) != attempt:
+        if inputs != attempt.inputs or last_attempt(run.store).last != attempt.last:
             return False
         drop_versions(run.store, run.settings.keep_versions)
         amend_attempt(run.store, succeeded_at=datetime.now(UTC), newly_failed=[])
-    # Only comparing shows that a store has been emptied or restored.
-    return not catch_up(store, skipped=[VECTORS]).errors
+    return True

@@ -22,7 +22,7 @@ from cenote_pipeline.pipeline.resources import Baseline, Caches, Workers
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.locations import anchor_models
 from cenote_pipeline.project.model import Organization
-from cenote_pipeline.settings import Settings
+from cenote_pipeline.settings import MODEL_SETTINGS, Settings
 
 
 class Observer:
@@ -105,7 +105,9 @@ def new_run(
     if request.overrides is not None:
         kept = {name: value for name, value in overrides.items() if name in request.kept}
         overrides = kept | anchor_models(request.overrides, Path.cwd())
-    settings = organization.settings_with(overrides)
+    # A revision takes these from the live version, and must work while the model is gone.
+    unused = dict.fromkeys(MODEL_SETTINGS, "") if live and not request.reads_sources else {}
+    settings = organization.settings_with(overrides | unused)
     baseline = Baseline(store, live)
     return Run(baseline, organization, overrides, settings, request, observer, exit_stack)
 
@@ -155,6 +157,6 @@ def as_last_run(project: Project, store: OrganizationStore) -> Project:
 def repair(store: OrganizationStore) -> Manifest | None:
     """Finish all that follows a commit, and give the live version. Needs the lock."""
     live = store.live()
+    serve(store, live)  # First, since publishing erases the copies that a purge has replaced.
     store.publish(live)
-    serve(store, live)
     return finish_erasing(store, live) if live else None

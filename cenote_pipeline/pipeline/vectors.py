@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 
 import polars as pl
 
 from cenote_pipeline.embedding import open_embedder
-from cenote_pipeline.embedding.model import Matrix, Model, identify
+from cenote_pipeline.embedding.model import Matrix, Model
 from cenote_pipeline.errors import CenoteError
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
@@ -17,6 +18,7 @@ from cenote_pipeline.lake.vectors import (
     Served,
     add_vectors,
     drop_damaged,
+    model_in,
     packs_of,
     read_served,
     serve,
@@ -27,6 +29,7 @@ from cenote_pipeline.pipeline.run import Observer
 
 BATCH_TEXTS, BATCH_TOKENS = 256, 100_000
 """OpenAI takes 2,048 and 300,000. The rest is room for another tokenizer, and for a small quota."""
+_SAME_MODEL_COSINE = 0.99
 
 
 @dataclass(frozen=True)
@@ -42,33 +45,65 @@ def embedding_lock(organization: str) -> str:
 
 
 def embed(store: OrganizationStore, observer: Observer) -> Embedded | None:
-    """None without a model. A new model is served only once it has been given every text."""
-    if not wanted_model(store.live()):
+    """None without a model. One goes at a time, or else both would pay for the same texts."""
+    lake, lock, done = open_lake(store.lake), embedding_lock(store.organization), []
+    if lake.is_locked(lock):
+        observer.notice(f"Another run is embedding {store.organization}; waiting for it to end.")
+    with lake.lock(lock):
+        version = 0
+        while (live := store.live()) and live.version > version and (wanted := wanted_model(live)):
+            version = live.version  # Another may be published meanwhile.
+            try:
+                done.append(_embed_version(store, live, model_in(store, *wanted), observer))
+            except CenoteError as error:
+                error.args += ("The chunks are published, and no vector that was made is lost.",)
+                raise
+    if not done:
         return None
-    # One at a time, or else both would pay for the same texts.
-    with open_lake(store.lake).lock(embedding_lock(store.organization)):
-        if not (wanted := wanted_model(live := store.live())):
-            return None
-        assert live
-        model, before = identify(*wanted), read_served(store)
-        if before.model == model and before.version == live.version and not before.missing:
-            return Embedded(model.name)
+    texts, tokens = sum(d.texts_embedded for d in done), sum(d.tokens_embedded for d in done)
+    return Embedded(done[-1].model, texts, tokens, done[-1].texts_refused)
+
+
+def _embed_version(
+    store: OrganizationStore, live: Manifest, model: Model, observer: Observer
+) -> Embedded:
+    """A new model is served only once it has been given every text, or the old has none."""
+    before = read_served(store)
+    if before.model == model and before.version == live.version and not before.missing:
+        return Embedded(model.name)
+    if before.model and retrying(partial(_has_only_moved, store, model)):
+        model = Model(model.name, model.url, before.model.key)
+    with store.lock(observer.notice):
+        drop_damaged(store)
+        live = store.live() or live
+        waiting = texts_without_vector(store, live, model)
+    may_serve = not before.model or not before.packs or before.model.key == model.key
+    refused: list[str] = []
+    try:
+        refused = _embed_waiting(store, live, model, waiting, observer)
+        may_serve = True
+    finally:
         with store.lock(observer.notice):
-            drop_damaged(store)
-            waiting = texts_without_vector(store, live, model)
-        may_serve = before.model is None or before.model.key == model.key
-        refused: list[str] = []
-        try:
-            refused = _embed_waiting(store, live, model, waiting, observer)
-            may_serve = True
-        except CenoteError as error:
-            error.args += ("The chunks are published, and no vector that was made is lost.",)
-            raise
-        finally:
-            with store.lock(observer.notice):
-                serve(store, store.live(), Served(model, refused=refused) if may_serve else None)
+            serve(store, store.live(), Served(model, refused=refused) if may_serve else None)
     done = waiting.remove(pl.col("content_hash").is_in(refused))
     return Embedded(model.name, done.height, int(done["token_count"].sum()), len(refused))
+
+
+def _has_only_moved(store: OrganizationStore, model: Model) -> bool:
+    """Many endpoints call their model `default`, so a new address must repeat one vector."""
+    served = read_served(store)
+    old = served.model
+    if not (old and old.url and model.url and old.name == model.name and old.url != model.url):
+        return False
+    known = store.scan_files(served.packs[:1], "vectors").head(1)
+    texts = known.join(store.scan(store.live(), "chunks"), "content_hash").select(
+        "content", "vector"
+    )
+    return any(
+        len(new) == len(vector) and float(new @ vector) > _SAME_MODEL_COSINE
+        for text, vector in texts.head(1).collect().rows()
+        for _, (new,) in open_embedder(model).passages([text])
+    )
 
 
 def _embed_waiting(

@@ -40,7 +40,8 @@ def lagging(
         else:
             unset = () if progress.fault or name in configured_stores() else (_FORGET,)
             said = (f"{STORES[name].title} is behind.", *progress.fault, *unset)
-        is_long_ago = datetime.now(UTC) - live.created_at > GRACE and not attempt.running
+        since = max(live.created_at, attempt.last.started_at if attempt.last else live.created_at)
+        is_long_ago = datetime.now(UTC) - since > GRACE and not attempt.running
         if progress.fault or is_strict or is_long_ago or _FORGET in said:
             messages.append(said)
     for name, version in waiting_since(store, live).items():

@@ -11,14 +11,13 @@ from typing import Any
 import polars as pl
 from msgspec.structs import replace
 
-from cenote_pipeline.embedding.model import identify
 from cenote_pipeline.lake.access_lists import groups_in_words
 from cenote_pipeline.lake.families import with_containers
 from cenote_pipeline.lake.retention import drop_drafts, drop_versions
 from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.vectors import texts_without_vector
+from cenote_pipeline.lake.vectors import model_in, texts_without_vector
 from cenote_pipeline.pipeline.checks import CHECKS
 from cenote_pipeline.pipeline.run import Observer, Request, Run, new_run, set_up
 from cenote_pipeline.pipeline.sequence import STAGES, run_stages
@@ -46,7 +45,7 @@ def plan_run(
         live = run.baseline.manifest
         changes = run.baseline.changes_to(verdict.draft)
         if name_of_model := run.settings.embedding_model:
-            model = identify(name_of_model, run.settings.embedding_url)
+            model = model_in(run.store, name_of_model, run.settings.embedding_url)
             tokens = texts_without_vector(run.store, verdict.draft, model)["token_count"]
             changes = replace(
                 changes, needs_embedding=len(tokens), tokens_to_embed=int(tokens.sum())

@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from cenote_pipeline.embedding.model import identify
 from cenote_pipeline.errors import ConfigurationError, RefusedError
 from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.lake.consumers import acknowledged
@@ -13,7 +12,7 @@ from cenote_pipeline.lake.families import with_members
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.schemas import STATUS
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.lake.vectors import texts_without_vector, wanted_model
+from cenote_pipeline.lake.vectors import model_in, texts_without_vector, wanted_model
 from cenote_pipeline.pipeline.access.remarks import held_lists, waiting_revocations
 from cenote_pipeline.pipeline.changed_files import compare_files
 from cenote_pipeline.pipeline.expansion.readings import cached_readings
@@ -84,7 +83,7 @@ def _published(
     slowest = min(consumers.values(), default=live.version if live else 0)
     unseen = store.scan(live, "changes").filter(pl.col("version") > slowest)
     if live and (model := wanted_model(live)):
-        texts = texts_without_vector(store, live, identify(*model)).lazy()
+        texts = texts_without_vector(store, live, model_in(store, *model)).lazy()
         lacking = store.scan(live, "chunks").join(texts, "content_hash", "semi")
         unseen = pl.concat(rows.select("document_id") for rows in (unseen, lacking))
     waiting = unseen.select("document_id").unique().collect().to_series()

@@ -13,11 +13,11 @@ import polars as pl
 
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Document
-from cenote_pipeline.embedding.model import identify
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
+from cenote_pipeline.lake.vectors import model_in
 from cenote_pipeline.model_files import source_of, window_of
 from cenote_pipeline.pipeline.context_labels import with_context_labels
 from cenote_pipeline.pipeline.resources import encoded_texts
@@ -60,7 +60,9 @@ def tune_settings(
     base = Settings(
         **{name: live.settings.get(name, about["default"]) for name, about in SETTINGS.items()}
     )
-    if trial.model:
+    if base.embedding_url and not trial.model:  # It would cost money, so it must be asked for.
+        base = replace(base, embedding_model="", embedding_url="")
+    if trial.model and trial.model != base.embedding_model:
         base = replace(
             base, embedding_model=trial.model, embedding_url="", tokenizer=source_of(trial.model)
         )
@@ -76,7 +78,9 @@ def tune_settings(
         )
     sample = _sample(entries, questions, trial.sample_mb)
     documents = dict(_documents(store, sample))
-    model = identify(base.embedding_model, base.embedding_url) if base.embedding_model else None
+    model = (
+        model_in(store, base.embedding_model, base.embedding_url) if base.embedding_model else None
+    )
     search, rows, recalls = TrialSearch(store, model), [], []
     for done, settings in enumerate(grid):
         progress("Comparing", done, len(grid))

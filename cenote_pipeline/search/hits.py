@@ -100,6 +100,8 @@ def _similarity(
         held.vectors = held.places = None
         return None
     try:
+        if served.model.url not in ("", live and live.settings["embedding_url"]):
+            raise CenoteError("The vectors are another endpoint's, for which the key is not meant.")
         asked = _embedder(served.model).question(question)
         with held.turn:
             if not held.vectors or held.vectors.served != served:
@@ -110,7 +112,9 @@ def _similarity(
             _, vectors, places = held.places
         if len(asked) != vectors.matrix.shape[1]:
             raise CenoteError(f"{served.model.name} no longer gives vectors of the same length.")
-    except CenoteError as error:
+    except (CenoteError, FileNotFoundError) as error:
+        if isinstance(error, FileNotFoundError) and read_served(store) != served:
+            raise  # A run has replaced the packs, so the search starts again.
         warnings.warn(f"Searching by keywords alone. {error}", stacklevel=2)
         return None
     similarity: Matrix = np.append(vectors.matrix @ asked, np.float32("nan"))[places]

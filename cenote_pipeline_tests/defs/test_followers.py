@@ -2,10 +2,17 @@
 
 from datetime import timedelta
 
+import dagster as dg
 import pytest
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteJobOrigin,
+    RemoteRepositoryOrigin,
+)
 
 from cenote_pipeline import Lake
-from cenote_pipeline.defs import failures
+from cenote_pipeline.defs import failures, followers
+from cenote_pipeline.pipeline import vectors
 from cenote_pipeline.pipeline.revisions.purge import purge_organization
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.reporting import lag, webhook
@@ -89,7 +96,7 @@ def test_a_failed_night_is_a_trouble_everywhere_and_is_tried_again(
 def test_selecting_a_store_alone_pays_for_no_vector(site, instance, endpoint, database):
     site.configure(settings=endpoint.settings())
     site.run()
-    assert "SQL" not in checked(site) and "The vectors are behind" in checked(site)
+    assert "SQL mirror is behind" in checked(site) and "The vectors are behind" in checked(site)
     job = definitions_of(site).resolve_job_def("cenote_job")
     keys = [key for key in job.asset_layer.executable_asset_keys if key.path == ["sql_mirror"]]
     assert job.execute_in_process(
@@ -108,10 +115,40 @@ def test_a_quiet_night_mends_a_restored_database(site, instance, database):
 
 def test_the_schedule_finishes_the_purge_of_an_organization_that_it_skips(site, instance, database):
     materialize(site, instance)
+    backup = (file := site.home / "mirror.db").read_bytes()
     site.revise(purge_organization)
     assert "The SQL mirror is behind" in checked(site)
-    assert night(site, instance) == []
-    assert database.execute("SELECT id FROM knowledge_chunks") == [] and not checked(site)
+    for _ in range(2):
+        assert night(site, instance) == []
+        assert database.execute("SELECT id FROM knowledge_chunks") == [] and not checked(site)
+        file.write_bytes(backup)
+
+
+def test_embedding_gives_way_to_a_queued_run_and_the_sensor_asks_for_the_rest(
+    site, instance, endpoint, monkeypatch
+):
+    monkeypatch.setattr(followers, "LOOK_SECONDS", 0)
+    monkeypatch.setattr(vectors, "BATCH_TEXTS", 4)
+    site.configure(settings=endpoint.settings())
+    origin = RemoteJobOrigin(
+        RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("here"), "repo"), "cenote_job"
+    )
+    queued = dg.DagsterRunStatus.QUEUED
+    instance.add_run(
+        dg.DagsterRun(
+            "cenote_job",
+            tags={"dagster/partition": "acme"},
+            status=queued,
+            remote_job_origin=origin,
+        )
+    )
+    result = materialize(site, instance)
+    assert result.success and "chunk_vectors" not in made(result)
+    assert site.table("vectors").height == 4 and "The vectors are behind" in checked(site)
+    definitions = definitions_of(site)
+    context = dg.build_sensor_context(instance, definitions=definitions)
+    requests = definitions.resolve_sensor_def("cenote_folders").evaluate_tick(context).run_requests
+    assert [(r.run_key, r.partition_key) for r in requests] == [(result.run_id, "acme")]
 
 
 def test_texts_that_were_rolled_back_to_get_their_vectors(site, instance, endpoint):

@@ -10,6 +10,7 @@ import psycopg
 import pytest
 from click.testing import CliRunner
 from qdrant_client import QdrantClient
+from qdrant_client.models import VectorParams
 
 from cenote_pipeline import ConfigurationError
 from cenote_pipeline.cli import command
@@ -203,9 +204,22 @@ def test_a_servers_refusal_repeats_neither_the_key_nor_its_words(site, endpoint,
     monkeypatch.setenv("CENOTE_QDRANT_URL", endpoint.url.removesuffix("/v1"))
     error = site.follow().errors["qdrant_mirror"]
     assert "failed: status 501." in str(error)
-    with pytest.raises(ConfigurationError) as raised:
-        QDRANT.sync(site.store, "https://me:hush@host")
-    assert "hush" not in str(raised.value)
+    for url in ("https://me:hush@host", "hush:6333", "hush"):
+        with pytest.raises(ConfigurationError) as raised:
+            QDRANT.sync(site.store, url)
+        assert "hush" not in str(raised.value)
+
+
+def test_a_users_collection_is_kept_and_a_run_that_empties_it_fails(site, endpoint, folder):
+    with closing(QdrantClient(path=folder)) as client:
+        client.create_collection(
+            "cenote_acme", VectorParams(size=69, distance="Cosine", on_disk=True)
+        )
+    site.follow(**endpoint.settings()).raise_first()
+    assert "no embedding_model" in str(site.follow().errors["qdrant_mirror"])
+    with closing(QdrantClient(path=folder)) as client:
+        assert client.get_collection("cenote_acme").config.params.vectors.on_disk
+        assert client.count("cenote_acme").count == 0
 
 
 def test_two_names_never_share_a_collection():

@@ -3,6 +3,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from cenote_pipeline import Document, Lake
 from cenote_pipeline.lake import vectors as stored
@@ -17,7 +18,7 @@ from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.pipeline.run import Request
 from cenote_pipeline.reporting.planning import plan_run
 from cenote_pipeline.reporting.troubles import troubles_of
-from cenote_pipeline_tests.endpoint import KEY
+from cenote_pipeline_tests.endpoint import KEY, running_endpoint
 from cenote_pipeline_tests.servers import running, wait_until
 from cenote_pipeline_tests.sites import COMMAND, prose
 
@@ -70,9 +71,12 @@ def test_purge_and_gc_erase_the_vectors_of_every_model(site, endpoint):
 
     site.follow(**endpoint.settings("other-model"))
     site.follow(**endpoint.settings())
+    erased = site.chunks("a.md")["content_hash"][0]
     site.revise(purge_document, "a.md")
     check(site)
-    assert kept() == 12
+    assert kept() == 12 and not [
+        file for file in site.files_holding(erased) if "vectors/" in str(file)
+    ]
     (site.source / "b.md").unlink()
     site.follow(**endpoint.settings())
     assert kept() == 12
@@ -197,3 +201,34 @@ def test_a_stored_document_gets_its_vector_and_a_copy_of_the_lake_all(site, endp
     copy_organization(source, OrganizationStore(site.lake, "acme"), print)
     check(site)
     assert not troubles(site)
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_a_new_address_keeps_the_vectors_only_if_it_has_the_same_model(site, endpoint, is_same):
+    site.follow(**endpoint.settings())
+    with running_endpoint() as other:
+        if not is_same:
+            other.alter = lambda data: [d | {"embedding": d["embedding"][::-1]} for d in data]
+        site.run(**other.settings())
+        with pytest.warns(UserWarning, match="key is not meant"):
+            Lake(site.lake).search("acme", "crane", groups=[])
+        for _ in range(2):
+            site.follow(**other.settings()).raise_first()
+        assert (len(endpoint.embedded), len(other.embedded)) == (9, 1 if is_same else 10)
+    check(site)
+
+
+def test_an_endpoint_that_starts_to_refuse_everything_blames_no_text(site, endpoint, monkeypatch):
+    monkeypatch.setattr(vectors, "BATCH_TEXTS", 2)
+    site.follow(**endpoint.settings())
+    endpoint.statuses, endpoint.lasting_status = [200], 400
+    assert site.follow(**endpoint.settings("other-model")).errors
+    check(site)
+
+
+def test_a_purge_needs_no_model(site, endpoint, monkeypatch):
+    site.follow(**endpoint.settings())
+    monkeypatch.setenv("CENOTE_EMBEDDING_MODEL", "/no/such/model")
+    site.store.commit(replace(site.store.live(), overrides={}))
+    site.revise(purge_document, "a.md")
+    check(site)

@@ -104,7 +104,12 @@ def test_it_gives_the_columns_of_chunks_and_a_score_and_needs_the_groups(store):
     assert lake.search("nobody", "storm", groups=[]).schema == rows.schema
     with pytest.raises(TypeError):
         lake.search("acme", "storm")
-    for wrong in ({"groups": None}, {"limit": 0}, {"question": "storm " * 2000}):
+    for wrong in (
+        {"groups": None},
+        {"limit": 0},
+        {"departement": "x"},
+        {"question": "storm " * 2000},
+    ):
         with pytest.raises(ConfigurationError):
             lake.search("acme", **{"question": "storm", "groups": []} | wrong)
 
@@ -253,6 +258,13 @@ def test_where_nothing_can_be_written_it_searches_in_memory(site):
     site.run()
     (site.lake / "_state" / "search").write_text("No folder can be made here.")
     assert found(site, "part", limit=1) == ["a.md"]
+
+
+def test_another_user_leaves_no_index_that_the_owner_could_not_erase(site, monkeypatch):
+    site.write("a.md", prose("a"))
+    site.run()
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    assert found(site, "part") and not (site.lake / "_state" / "search").exists()
 
 
 def test_threads_share_one_index(site, indexed):

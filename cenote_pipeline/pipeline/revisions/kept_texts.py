@@ -16,13 +16,12 @@ from cenote_pipeline.pipeline.stages.chunks import publish
 from cenote_pipeline.pipeline.stages.typed_documents import carry_over
 from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.project.discovery import Project
-from cenote_pipeline.settings import SETTINGS
+from cenote_pipeline.settings import MODEL_SETTINGS, SETTINGS
 
 _CHUNK_SETTINGS = (
     *("chunk_size", "chunk_overlap", "min_chunk_size", "merge_below"),
     *("tokenizer", "dedup_scope", "document_context", "table_rows"),
 )
-_MODEL_SETTINGS = ("embedding_model", "embedding_url")
 _NOT_REPEATED = {"workers": None, "dask_scheduler": None}
 """The last run's cluster may be gone, and a revision has no flag to name another."""
 
@@ -32,7 +31,8 @@ def open_revision(project: Project, name: str, observer: Observer | None = None)
     """A run with the live version's settings and `cenote.yaml`, wherever it is started."""
     project = as_last_run(project, OrganizationStore(project.lake, name))
     with open_run(project, name, Request(allow_deletes=True, reads_sources=False), observer) as run:
-        settings = run.organization.settings_with(run.overrides | _NOT_REPEATED)
+        model = {name: getattr(run.settings, name) for name in MODEL_SETTINGS}
+        settings = run.organization.settings_with(run.overrides | model | _NOT_REPEATED)
         run = replace(run, settings=settings)
         yield as_in(run, live) if (live := run.baseline.manifest) else run
 
@@ -43,10 +43,10 @@ def as_in(run: Run, version: Manifest) -> Run:
     The model stays the live version's: only a run changes it.
     """
     live = run.baseline.manifest or version
-    sources = dict.fromkeys(_CHUNK_SETTINGS, version) | dict.fromkeys(_MODEL_SETTINGS, live)
+    sources = dict.fromkeys(_CHUNK_SETTINGS, version) | dict.fromkeys(MODEL_SETTINGS, live)
     settings = {key: of.settings.get(key, SETTINGS[key]["default"]) for key, of in sources.items()}
-    flags = {key: value for key, value in version.overrides.items() if key not in _MODEL_SETTINGS}
-    flags |= {key: value for key, value in live.overrides.items() if key in _MODEL_SETTINGS}
+    flags = {key: value for key, value in version.overrides.items() if key not in MODEL_SETTINGS}
+    flags |= {key: value for key, value in live.overrides.items() if key in MODEL_SETTINGS}
     return replace(run, settings=replace(run.settings, **settings), overrides=flags)
 
 

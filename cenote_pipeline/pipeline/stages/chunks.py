@@ -8,8 +8,9 @@ from cenote_pipeline.lake.memory import Memory
 from cenote_pipeline.lake.mending import drop_damaged_versions
 from cenote_pipeline.pipeline.run import Run, repair
 from cenote_pipeline.pipeline.stages.validated_chunks import Verdict
+from cenote_pipeline.settings import MODEL_SETTINGS
 
-_AMENDED = ("tokenizer", "embedding_model", "embedding_url")
+_AMENDED = ("tokenizer", *MODEL_SETTINGS)
 """A new model makes no version, and nor does a tokenizer's file that has moved."""
 
 
