@@ -146,7 +146,9 @@ def test_embedding_gives_way_to_a_queued_run_and_the_sensor_asks_for_the_rest(
     assert result.success and "chunk_vectors" not in made(result)
     assert site.table("vectors").height == 4 and "The vectors are behind" in checked(site)
     definitions = definitions_of(site)
-    context = dg.build_sensor_context(instance, definitions=definitions)
+    context = dg.build_sensor_context(
+        instance, definitions=definitions, instance_ref=instance.get_ref()
+    )
     requests = definitions.resolve_sensor_def("cenote_folders").evaluate_tick(context).run_requests
     assert [(r.run_key, r.partition_key) for r in requests] == [(result.run_id, "acme")]
 
