@@ -19,17 +19,31 @@ if TYPE_CHECKING:
 _OF_THE_LAKE = ("widened_access", "dedup_scope", "keep_versions", "workers", "dask_scheduler")
 _SETTINGS = "{chunk_size} tokens of {tokenizer}, overlap {overlap_tokens}"
 _MEMBERS_SHOWN = 50
-_OF_A_CHUNK = ("chunk_number", "page_start", "page_end", "content", "token_count", "cut", "reason")
+_OF_A_CHUNK = (
+    *("chunk_number", "page_start", "page_end", "content", "token_count"),
+    *("cut", "reason", "doubt"),
+)
 
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @project_options
 @click.option("--full", is_flag=True, help="Print each chunk whole, and not only its ends.")
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="OUT",
+    help="Write a page for a browser instead, with a PDF's or a scan's chunks drawn on its pages.",
+)
 @json_option
 @setting_options(*(name for name in SETTINGS if name not in _OF_THE_LAKE))
 def explain(
-    project: "Project", file: Path, overrides: dict[str, Any], full: bool, as_json: bool
+    project: "Project",
+    file: Path,
+    overrides: dict[str, Any],
+    full: bool,
+    html: Path | None,
+    as_json: bool,
 ) -> int:
     """Show how FILE is read and cut, and what is dropped. It needs no lake.
 
@@ -46,16 +60,17 @@ def explain(
         if project.only not in known:
             raise ConfigurationError(f"No folder, cenote.yaml or lake has {project.only}.")
     entry = project.entry(project.only or "default")
-    found = explain_file(file, entry.settings_with(overrides), entry)
+    found = explain_file(file, entry.settings_with(overrides), entry, html)
     if as_json:
         if "chunks" in found:
             found["chunks"] = [{key: c[key] for key in _OF_A_CHUNK} for c in found["chunks"]]
         show_json(found)
     elif found["status"] != "ready":
         show(f"{file}: {found['status']} ({found['error_code']}). {found['error_message']}")
-    else:
+    elif not html:
         if "chunks" in found:
             _show_reading(found)
+            _show_doubts(found["doubts"])
             _show_chunks(found, full)
             _show_removed(found["removed"], full)
         else:
@@ -63,6 +78,8 @@ def explain(
             show(f"  {'Type':9} {found['content_type']}")
         if found["members"] or "chunks" not in found:
             _show_members(file, found["members"], full)
+    if html and not as_json:
+        show(f"Wrote {html} ({html.stat().st_size / 1e6:.1f} MB). Open it in a browser.")
     return 4 if found["status"] == "failed" else 0
 
 
@@ -92,6 +109,16 @@ def _show_reading(found: dict[str, Any]) -> None:
         show(f"{'  ' * heading['level']}{excerpt(heading['text'], 90)}{page}")
 
 
+def _show_doubts(doubts: list[dict[str, Any]]) -> None:
+    from cenote_pipeline.reporting.doubts import DOUBTS
+
+    if doubts:
+        show(f"\n{count(len(doubts), 'doubt')}")
+    for one in doubts:
+        page = f"page {one['page']}, " if one["page"] else ""
+        show(f"  {DOUBTS[one['doubt']]}: {page}chunk #{one['chunk_number']}")
+
+
 def _show_chunks(found: dict[str, Any], full: bool) -> None:
     rejected = sum(bool(chunk["reason"]) for chunk in found["chunks"])
     kept = count(len(found["chunks"]) - rejected, "chunk")
@@ -102,6 +129,7 @@ def _show_chunks(found: dict[str, Any], full: bool) -> None:
             pages(chunk),
             chunk["overlap"] and f"repeats {count(len(chunk['overlap']), 'character')}",
             f"ends {CUTS.get(chunk['cut'], chunk['cut'])}",
+            chunk["doubt"] and f"IN DOUBT ({chunk['doubt']})",
             chunk["reason"] and f"REJECTED as {chunk['reason']}",
         )
         show(f"\n  #{chunk['chunk_number']}  {', '.join(filter(None, notes))}")

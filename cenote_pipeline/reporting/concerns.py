@@ -4,12 +4,22 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from cenote_pipeline.errors import Remedy
 from cenote_pipeline.lake.schemas import QUALITY
 from cenote_pipeline.settings import SETTINGS
 
 _CHUNKS = pl.col("chunks")
 _THIN_PAGE = 50
 """Characters. Pages with fewer on average are likely to be pictures."""
+_REMEDIES = {
+    "plugin": "Mend the plug-in.",
+    "blank": "If it should have text, save it anew.",
+    "lock_file": "Nothing is lost, since the document is read under its own name.",
+    "hidden": "To have it read, put a copy that is not hidden into an ordinary folder.",
+    "unsupported": "If it holds a document, save that in a format that is read, such as PDF.",
+    "link": "To have it read, put a copy in the link's place.",
+    "secret": "To have the rest read, save a copy without the keys and passwords.",
+}
 
 
 class _Fault(NamedTuple):
@@ -68,14 +78,20 @@ def with_concerns(documents: pl.LazyFrame) -> pl.LazyFrame:
 
 def most_in_need(documents: pl.LazyFrame, limit: int = 10) -> list[dict[str, Any]]:
     """Each one's `source_path` and `why`, and for a failed one the `cause`, with its remedy."""
+    worst = with_concerns(documents).head(limit).filter(pl.col("why") != "").collect()
+    return with_causes(worst).select("source_path", "why", "cause").to_dicts()
+
+
+def with_causes(documents: pl.DataFrame) -> pl.DataFrame:
+    """The documents with the `cause`, and its remedy, of each that has failed or is skipped."""
     cause = pl.col("error_message").str.strip_prefix(pl.col("source_path") + ": ")
-    worst = with_concerns(documents).head(limit).filter(pl.col("why") != "")
-    rows = worst.select("source_path", "why", "error_code", cause=cause).collect().to_dicts()
-    for row in rows:
-        code = row.pop("error_code")
-        if row["cause"] and ". " not in row["cause"]:
-            row["cause"] += f" {remedy_for(code, row['cause'])}"
-    return rows
+    rows = documents.select("error_code", cause).iter_rows()
+    causes = [cause and with_remedy(code, cause) for code, cause in rows]
+    return documents.with_columns(cause=pl.Series(causes, dtype=pl.String))
+
+
+def with_remedy(code: str, cause: str) -> str:
+    return cause if ". " in cause else f"{cause} {remedy_for(code, cause)}"
 
 
 def remedy_for(code: str, cause: str) -> str:
@@ -84,4 +100,6 @@ def remedy_for(code: str, cause: str) -> str:
         return remedy
     if code in SETTINGS:
         return f"Raise {code}, or exclude the file."
-    return "Mend the plug-in." if code == "plugin" else "Save it anew, or exclude it."
+    if code == "held":
+        return Remedy.DELETE_PURGED if "was purged" in cause else Remedy.ALLOW_WIDENING
+    return _REMEDIES.get(code, "Save it anew, or exclude it.")

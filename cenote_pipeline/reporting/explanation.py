@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec.structs import asdict
@@ -15,17 +14,17 @@ from msgspec.structs import asdict
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import SKIPPED_CODES, ConfigurationError, ReadError
-from cenote_pipeline.lake.schemas import frame_of
 from cenote_pipeline.pipeline.cache_keys import CacheKeys
-from cenote_pipeline.pipeline.expansion.last_members import LastMembers
-from cenote_pipeline.pipeline.expansion.readings import Readings
-from cenote_pipeline.pipeline.expansion.walk import Expansion
 from cenote_pipeline.pipeline.resources import Workers
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.model import Organization, Source
+from cenote_pipeline.reporting.doubts import find_doubts
+from cenote_pipeline.reporting.file_page import write_file_page
+from cenote_pipeline.reporting.one_file import leads_to, listing_of, walk_to
+from cenote_pipeline.reporting.pictures import PICTURED, Original
 from cenote_pipeline.reporting.pieces import lay_out
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.sources.items import INSIDE, Item, Scope
+from cenote_pipeline.sources.items import INSIDE
 from cenote_pipeline.sources.listing import Listing
 from cenote_pipeline.sources.walk import portable
 from cenote_pipeline.workers.tasks import CandidateRow, chunk_document
@@ -36,84 +35,90 @@ _FOUND = (
 )
 
 
-def explain_file(file: Path, settings: Settings, organization: Organization) -> dict[str, Any]:
+def explain_file(
+    file: Path, settings: Settings, organization: Organization, html: Path | None = None
+) -> dict[str, Any]:
     """The file's `status`, with its cause or else with its type, headings, chunks and removals.
 
     `file` may lead on into a container, as `box.zip!/notes.md` does. A container has `members`.
+    `html` is a file to write all this to, with the pages of a PDF or a scan.
     """
     plugins = organization.plugins
     CacheKeys(settings, plugins)  # A bad tokenizer or plug-in is not the file's fault.
-    outcome = {"file": str(file), "status": "ready", "error_code": None, "error_message": None}
+    outermost, original, pieces = _outermost(str(file)), None, list[dict[str, Any]]()
+    if html and html.exists() and html.samefile(outermost):
+        raise ConfigurationError(f"--html would overwrite {outermost}. Name another file.")
+    found: dict[str, Any] = {"file": str(file), "status": "ready"}
+    found |= {"error_code": None, "error_message": None}
     # In a worker, since the file in question is often the one that hangs or crashes.
     with ExitStack() as stack:
         here = replace(settings, workers=1, dask_scheduler="")
         workers = Workers(here, plugins, Observer().progress, stack)
         try:
-            text, members = _look_into(str(file), organization, workers)
-            found = {"content_type": text["content_type"], "members": members}
+            text, members, data = _look_into(str(file), outermost, organization, workers)
+            read = {"content_type": text["content_type"], "members": members}
             if "document" in text:
                 labels = json.dumps({"name": file.name, "folder": file.parent.name})
                 cut = partial(chunk_document, settings, plugins)
                 rows, _ = workers.call_here(cut, (text["document"], labels))
-                found |= _explained(text, rows, settings)
+                explained, pieces = _explained(text, rows, settings)
+                read |= explained
+                if text["content_type"] in PICTURED:
+                    original = Original(data, text["content_type"], text["pages"] or 1, settings)
+            found |= read
         except ReadError as error:
             status = "skipped" if error.code in SKIPPED_CODES else "failed"
-            found = {"status": status, "error_code": error.code, "error_message": error.cause}
-    return outcome | found
+            found |= {"status": status, "error_code": error.code, "error_message": error.cause}
+    if html:
+        write_file_page(html, found, pieces, original)
+    return found
 
 
-def _look_into(
-    path: str, organization: Organization, workers: Workers
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The document's row of `texts`, as far as it has one, and a few words on each member."""
+def _outermost(path: str) -> str:
     beginnings = accumulate(path.split(INSIDE), lambda outer, name: outer + INSIDE + name)
     if not (file := next(filter(os.path.isfile, beginnings), None)):
         raise ConfigurationError(f"{path} is no file.")
+    return str(file)
+
+
+def _look_into(
+    path: str, file: str, organization: Organization, workers: Workers
+) -> tuple[dict[str, Any], list[dict[str, Any]], bytes]:
+    """The document's row of `texts` as far as it has one, a word on each member, and its bytes."""
     listing = _listing_of(Path(file).resolve(), organization)
     wanted = listing.items[0].source_path + portable(path.removeprefix(file))
-
-    def is_on_the_way(item: Item) -> bool:
-        return (wanted + INSIDE).startswith(item.source_path + INSIDE)
-
-    readings = Readings(frame_of([], "texts"), frame_of([], "texts").lazy())
-    scratch = Path(workers.exit_stack.enter_context(TemporaryDirectory()))
-    last = LastMembers(frame_of([], "catalogue"))
-    expansion = Expansion(listing, readings, workers, scratch, last, is_wanted=is_on_the_way)
-    for _ in expansion.feeder.run(expansion.walk(listing.items)):
-        pass
-    deepest = max(filter(is_on_the_way, items := expansion.found()), key=lambda item: item.depth)
+    way = walk_to(wanted, listing, workers)
+    deepest = max(filter(partial(leads_to, wanted), way.items), key=lambda item: item.depth)
     if deepest.error:
         raise ReadError(*deepest.error)
     if deepest.source_path != wanted:
         member = path.removeprefix(file + INSIDE)
         raise ConfigurationError(f"{file} has no member {member}. Explain it to see them.")
-    row = next(r for r in readings.unsaved if (r.get("file_hash"), r.get("hint")) == deepest.key)
-    return row, [
+    row = next(r for r in way.rows if (r.get("file_hash"), r.get("hint")) == deepest.key)
+    members = [
         {"name": item.source_path.removeprefix(wanted + INSIDE), "bytes": item.size}
         | dict(zip(("error_code", "error_message"), item.error or (None, None), strict=True))
-        for item in items
+        for item in way.items
         if item.container == wanted
     ]
+    return row, members, way.contents.get(deepest.file_hash, b"")
 
 
 def _listing_of(file: Path, organization: Organization) -> Listing:
     """Patterns and `records` see the file's path in its source, or else its name."""
     holders = (source for source in organization.sources if file.is_relative_to(source.location))
     source = next(holders, Source(str(file.parent)))
-    others = (own for own in organization.sources if source.name and not own.is_remote)
-    # Whoever names a file wants to see it, whatever would keep it out of the lake.
-    organization = replace(organization, include=(), require_acl=False, sources=(source, *others))
-    listing, location = Listing(organization, 0), file.relative_to(source.location).as_posix()
-    rules, size = listing.rules(source.name), file.stat().st_size
-    listing.items.append(rules.file(portable(location), Scope(), size=size, location=location))
-    return listing
+    organization = organization if source.name else replace(organization, sources=(source,))
+    path = portable(file.relative_to(source.location).as_posix())
+    return listing_of(file, organization, source.name, path)
 
 
 def _explained(
     text: dict[str, Any], rows: list[tuple[Any, ...]], settings: Settings
-) -> dict[str, Any]:
-    document = decode_document(text["document"])
-    pieces = lay_out(document.content, map(_named, rows))
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """What there is to say of a text, and its pieces."""
+    document, candidates = decode_document(text["document"]), list(map(_named, rows))
+    pieces = lay_out(document.content, candidates)
     chunks = [piece for piece in pieces if piece["chunk_number"] is not None]
     _mark_repeats(chunks)
     return {
@@ -123,12 +128,13 @@ def _explained(
         "overlap_tokens": settings.overlap_tokens,
         "tokenizer": settings.tokenizer,
         "headings": _headings(document),
+        "doubts": find_doubts(document, candidates),
         "chunks": chunks,
         "removed": [
             {"text": removal.text, "reason": removal.reason, "page": removal.page}
             for removal in document.removed
         ],
-    }
+    }, pieces
 
 
 def _named(values: tuple[Any, ...]) -> dict[str, Any]:

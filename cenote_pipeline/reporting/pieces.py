@@ -20,7 +20,7 @@ CUTS = {
 }
 """Where a chunk ends, by its `cut`."""
 
-_KEPT = ("chunk_number", "token_count", "page_start", "page_end", "cut", "reason")
+_KEPT = ("chunk_number", "token_count", "page_start", "page_end", "cut", "reason", "doubt")
 
 
 def lay_out(

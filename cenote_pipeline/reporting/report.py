@@ -23,8 +23,11 @@ from cenote_pipeline.lake.attempts import last_attempt
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.store import OrganizationStore
-from cenote_pipeline.reporting.concerns import with_concerns
+from cenote_pipeline.reporting.concerns import with_causes, with_concerns
+from cenote_pipeline.reporting.doubts import DOUBTS
+from cenote_pipeline.reporting.exclusions import patterns_of
 from cenote_pipeline.reporting.figures import SHARES, gather_figures
+from cenote_pipeline.reporting.pictures import PICTURED
 from cenote_pipeline.reporting.pieces import CUTS
 from cenote_pipeline.reporting.texts import Text, gather_texts
 from cenote_pipeline.reporting.troubles import Trouble, is_misnamed, troubles_of
@@ -33,12 +36,12 @@ DOCUMENTS_LISTED = 50_000
 RUNS_SHOWN = 60
 _SCRIPTS = (
     "vendor/chart.umd.min.js",
-    *("elements.js", "address.js", "data.js", "charts.js"),
-    *("overview.js", "documents.js", "viewer.js", "report.js"),
+    *("elements.js", "address.js", "data.js", "charts.js", "notices.js", "overview.js"),
+    *("documents.js", "missing.js", "pieces.js", "pages.js", "viewer.js", "report.js"),
 )
-_LISTED = (
+LISTED = (
     *("source_path", "title", "status", "content_type", "language", "pages", "chunks", "tokens"),
-    *("duplicates", "rejected", "duration_ms", "why", "error_message", "acl"),
+    *("duplicates", "rejected", "duration_ms", "why", "cause", "acl", "url", "characters"),
 )
 
 
@@ -64,8 +67,8 @@ def write_report(
             number = len(summaries)
             summaries.append(summary)
             unmatched -= {text for text in first if any(text in r[0] for r in summary["documents"])}
-            blocks.append(_data(f"organization-{number}", summary))
-            blocks += [_data(f"text-{number}-{row}", text) for row, text in texts.items()]
+            blocks.append(data_block(f"organization-{number}", summary))
+            blocks += [data_block(f"text-{number}-{row}", text) for row, text in texts.items()]
     if not summaries:
         return []
     for text in sorted(unmatched):
@@ -73,9 +76,11 @@ def write_report(
             f"No document has {text!r} in its path, so --text-first adds none.", stacklevel=2
         )
     command = ["cenote-pipeline", "report", "--out", stores[0].lake, "--file", file.absolute()]
+    command += ["--organization", stores[0].organization] if len(stores) == 1 else []
+    command += ["--text-mb", f"{text_mb:g}", *(p for text in first for p in ("--text-first", text))]
     states = [{key: s[key] for key in ("organization", "troubles")} for s in summaries]
     head = {"organizations": states, "command": [_printable(str(part)) for part in command]}
-    _write_private(file, page(head, blocks))
+    write_private(file, page(head, blocks))
     return summaries
 
 
@@ -90,6 +95,11 @@ def stamp_of(store: OrganizationStore) -> str:
     """It changes whenever `describe` would."""
     seen = store.live(), last_attempt(store), troubles_of(store)
     return sha256(ascii(seen).encode()).hexdigest()
+
+
+def edition_of(live: Manifest | None) -> str:
+    """It tells versions apart, even those of a lake that was deleted and made again."""
+    return f"{live.version} {live.created_at.isoformat()}" if live else "none"
 
 
 def describe_states(troubles: dict[str, list[Trouble]], is_served: bool) -> list[dict[str, Any]]:
@@ -116,11 +126,12 @@ def page(head: dict[str, Any], blocks: Sequence[str] = ()) -> str:
     def read(name: str) -> str:
         return (files(__package__) / "page" / name).read_text(encoding="utf-8")
 
-    wording = {"cuts": CUTS, "shares": SHARES, "columns": _LISTED, "made_at": datetime.now(UTC)}
+    wording: dict[str, Any] = {"cuts": CUTS, "doubts": DOUBTS, "shares": SHARES, "columns": LISTED}
+    wording |= {"pictured": PICTURED, "made_at": datetime.now(UTC)}
     script = ";\n".join(map(read, _SCRIPTS))
     return Template(read("report.html")).substitute(
         style=read("report.css"),
-        data="\n".join([_data("report", head | wording), *blocks]),
+        data="\n".join([data_block("report", head | wording), *blocks]),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         connect="'self'" if head.get("served") else "'none'",
@@ -154,9 +165,10 @@ def _summary(
 ) -> dict[str, Any]:
     (state,) = describe_states({store.organization: troubles_of(store)}, is_served)
     settings = live and {k: live.settings[k] for k in ("chunk_size", "chunk_overlap", "tokenizer")}
-    rows = listed.select(_LISTED).rows()
+    rows = with_causes(listed).select(LISTED).rows()
     more = {"last_run": last_attempt(store).last, "settings": settings, "documents": rows}
-    return gather_figures(store, live, RUNS_SHOWN) | state | more
+    edition = {"edition": edition_of(live), "patterns": patterns_of(store)}
+    return gather_figures(store, live, RUNS_SHOWN) | state | more | edition
 
 
 def _printable(text: str) -> str:
@@ -164,13 +176,13 @@ def _printable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _data(name: str, value: object) -> str:
+def data_block(name: str, value: object) -> str:
     """JSON that the page parses when it needs it. It has no `<`, so no text can end it."""
     text = msgspec.json.encode(value).decode().replace("<", "\\u003c")
     return f'<script type="application/json" id="{name}">{text}</script>'
 
 
-def _write_private(file: Path, text: str) -> None:
+def write_private(file: Path, text: str) -> None:
     """A temporary file is its owner's alone from the start, whatever the one it replaces was."""
     if file.exists() and not file.is_file():
         raise ConfigurationError(f"{file} is not a file. Name one, such as report.html.")

@@ -1,4 +1,4 @@
-"""The report as `ui` serves it: always of the live version, with each text on demand.
+"""The report as `ui` serves it: always of the live version, with texts and pages on demand.
 
 It ignores access lists, so it listens on loopback only, and gives data only for its token. The
 page keeps that for its own origin, where a cookie would go to every user's server on this machine.
@@ -20,12 +20,23 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from cenote_pipeline.errors import CenoteError
+from cenote_pipeline.errors import CenoteError, message_of
+from cenote_pipeline.lake.attempts import last_attempt
+from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import retrying
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.discovery import Project
-from cenote_pipeline.reporting.report import describe, describe_states, page, stamp_of
-from cenote_pipeline.reporting.texts import text_of
+from cenote_pipeline.reporting.exclusions import excluded_today
+from cenote_pipeline.reporting.originals import Originals
+from cenote_pipeline.reporting.report import (
+    DOCUMENTS_LISTED,
+    describe,
+    describe_states,
+    edition_of,
+    page,
+    stamp_of,
+)
+from cenote_pipeline.reporting.texts import Text, text_of
 from cenote_pipeline.reporting.troubles import every_organization, troubles_by_organization
 
 _OWN_HOST = re.compile(r"(?i)(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
@@ -44,14 +55,20 @@ _HEADERS = {
 }
 
 
+class _OutdatedError(CenoteError):
+    """The page shows another version than the live one, and must not mix the two."""
+
+
 class _Handler(BaseHTTPRequestHandler):
-    def __init__(self, project: Project, token: str, *arguments: Any) -> None:
-        self._project, self._token = project, token
+    def __init__(self, project: Project, token: str, originals: Originals, *arguments: Any) -> None:
+        self._project, self._token, self._originals = project, token, originals
         super().__init__(*arguments)
 
     def do_GET(self) -> None:
         try:
             status, body, kind = self._answer()
+        except _OutdatedError as error:
+            status, body, kind = HTTPStatus.CONFLICT, str(error), _TEXT
         except CenoteError as error:
             status, body, kind = HTTPStatus.SERVICE_UNAVAILABLE, str(error), _TEXT
         except (KeyError, ValueError):
@@ -60,6 +77,9 @@ class _Handler(BaseHTTPRequestHandler):
                 "There is no such organization or page.",
                 _TEXT,
             )
+        except Exception as error:
+            cause = f"The report's server failed: {' '.join(message_of(error))}"
+            status, body, kind = HTTPStatus.INTERNAL_SERVER_ERROR, cause, _TEXT
         data = body if isinstance(body, bytes) else body.encode(errors="replace")
         own = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(data))}
         with suppress(ConnectionError):  # The reader has gone on.
@@ -93,18 +113,43 @@ class _Handler(BaseHTTPRequestHandler):
         if (name := query["organization"]) not in names:
             raise KeyError(name)
         store = OrganizationStore(self._project.lake, name)
-        if route == "/text":
-            return retrying(partial(text_of, store, query["path"], int(query["characters"])))
-        if route != "/organization":
-            raise KeyError(route)
-        if (stamp := retrying(partial(stamp_of, store))) == query.get("known"):
-            return None
-        return retrying(partial(describe, store)) | {"stamp": stamp}
+        match route:
+            case "/organization":
+                if (stamp := retrying(partial(stamp_of, store))) == query.get("known"):
+                    return None
+                return retrying(partial(describe, store)) | {"stamp": stamp}
+            case "/news":
+                live, last = retrying(store.live), last_attempt(store).last
+                return {"edition": edition_of(live), "last_run": last}
+            case "/text":
+                return retrying(partial(_text, store, query))
+            case "/pages":
+                pages = self._originals.open(store, query["path"])
+                _shown_version(store, query)  # Last, since a run may have ended meanwhile.
+                return pages
+            case "/page":
+                path, file_hash, number = query["path"], query["file_hash"], int(query["number"])
+                return self._originals.picture(store, path, file_hash, number)
+            case "/excluded":
+                return excluded_today(self._project, store, DOCUMENTS_LISTED)
+        raise KeyError(route)
+
+
+def _text(store: OrganizationStore, query: dict[str, str]) -> Text | None:
+    return text_of(store, _shown_version(store, query), query["path"], int(query["characters"]))
+
+
+def _shown_version(store: OrganizationStore, query: dict[str, str]) -> Manifest | None:
+    """The live version, if it is the `edition` that the page shows."""
+    live = retrying(store.live)
+    if query.get("edition", edition_of(live)) != edition_of(live):
+        raise _OutdatedError("There is a new version, so no more of this one can be shown.")
+    return live
 
 
 def start_server(project: Project, token: str, listener: socket.socket) -> ThreadingHTTPServer:
     """Answer on a socket that is listening already, in threads that end with the process."""
-    handler = partial(_Handler, project, token)
+    handler = partial(_Handler, project, token, Originals(project))
     server = ThreadingHTTPServer(listener.getsockname(), handler, bind_and_activate=False)
     server.socket.close()
     server.socket = listener

@@ -13,6 +13,7 @@ from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.schemas import CUT_KEY, HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.resources import encoded_texts
+from cenote_pipeline.reporting.doubts import find_doubts
 from cenote_pipeline.reporting.pieces import lay_out
 
 MOST_CHARACTERS = 300_000_000
@@ -21,7 +22,7 @@ _LARGEST_SHARE = 5
 """Where not all texts fit, one gets at most a fifth of the budget, so that others get some."""
 
 Text = dict[str, Any]
-"""The `pieces`, and the number `left_out` after them."""
+"""The `pieces`, the number `left_out` after them, and the `doubts` of the whole document."""
 
 
 def gather_texts(
@@ -45,9 +46,11 @@ def gather_texts(
     return _texts(store, live, pl.concat([named, others]))
 
 
-def text_of(store: OrganizationStore, path: str, characters: int) -> Text | None:
+def text_of(
+    store: OrganizationStore, live: Manifest | None, path: str, characters: int
+) -> Text | None:
     """The pieces of one live document that start within that many characters."""
-    live, key = store.live(), make_id(store.organization, path)
+    key = make_id(store.organization, path)
     entry = scan_document(store, live, "catalogue", key).filter(HAS_TEXT, document_id=key)
     entries = entry.with_columns(until=min(characters, 2**62)).collect()
     return _texts(store, live, entries).get(key) if live else None
@@ -61,23 +64,23 @@ def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> d
     ends = entries.group_by(text_key="key").agg(pl.col("until").max())
     shown = candidates.join(ends, on="text_key", maintain_order="left")
     rows = shown.filter(pl.col("char_start") <= pl.col("until")).rows_by_key("text_key", named=True)
-    totals = dict(candidates["text_key"].value_counts().rows())
-    pieces = {
-        key: _pieces(decode_document(encoded), rows[key])
-        for text, encoded in encoded_texts(RowsByText(store, "texts"), entries)
-        for (key,) in keys[text]
-    }
-    twins = _twins(store, live, entries["document_id"])
-    return {
-        document: {
-            "pieces": [
-                _judged(piece, twins.get((document, piece["chunk_number"]))) for piece in own
-            ],
-            "left_out": totals.get(key, 0) - len(own),
-        }
-        for document, key in entries.select("document_id", "key").iter_rows()
-        if (own := pieces.get(key))
-    }
+    places = candidates.select("text_key", "chunk_number", "char_end", "page_start", "doubt")
+    every_place = places.rows_by_key("text_key", named=True)
+    laid_out = {}
+    for text, encoded in encoded_texts(RowsByText(store, "texts"), entries):
+        document = decode_document(encoded)
+        for (key,) in keys[text]:
+            laid_out[key] = _pieces(document, rows[key]), find_doubts(document, every_place[key])
+    twins, texts = _twins(store, live, entries["document_id"]), {}
+    for document_id, key in entries.select("document_id", "key").iter_rows():
+        pieces, doubts = laid_out.get(key, ([], []))
+        if pieces:
+            texts[document_id] = {
+                "pieces": [_judged(p, twins.get((document_id, p["chunk_number"]))) for p in pieces],
+                "left_out": len(every_place[key]) - len(pieces),
+                "doubts": doubts,
+            }
+    return texts
 
 
 def _pieces(document: Document, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:

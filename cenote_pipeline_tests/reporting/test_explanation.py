@@ -1,6 +1,7 @@
 import pytest
 
 from cenote_pipeline import Settings, token_count
+from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.reporting.explanation import explain_file
 from cenote_pipeline.reporting.pieces import lay_out
@@ -47,6 +48,14 @@ def test_a_file_that_is_not_read_gets_its_cause(site, name, content, outcome):
     found = explain(site.write(name, content))
     assert (found["status"], found["error_code"]) == outcome
     assert found["error_message"]
+
+
+def test_the_page_for_a_browser_is_private_and_never_replaces_the_file(site):
+    file, out = site.write("a.html", "<p>Tides turn twice a day.</p>"), site.home / "out.html"
+    explain_file(file, Settings(), Organization("acme"), out)
+    assert out.stat().st_mode & 0o777 == 0o600
+    with pytest.raises(ConfigurationError, match="would overwrite"):
+        explain_file(file, Settings(), Organization("acme"), file)
 
 
 def test_an_organizations_plug_ins_apply(site):

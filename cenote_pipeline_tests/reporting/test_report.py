@@ -1,6 +1,8 @@
 """The report, driven in Chromium."""
 
+import re
 import shlex
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -208,6 +210,76 @@ def test_the_command_that_it_advises_gives_the_whole_text(show, site):
     assert "'nowhere'" in done.stderr and "HOME" not in done.stderr
     page.reload()
     expect(page.locator(".piece")).to_have_count(chunks)
+
+
+def test_the_command_that_it_advises_keeps_the_other_organizations_and_texts(show, site):
+    other = site.sibling("other")
+    for one, name in ((site, "a.md"), (other, "b.md")):
+        one.write(name, prose(name))
+        one.run()
+    open_document(page := show(site.store, other.store, text_mb=0, first=["b.md"]), "a.md")
+    assert site.cli(*shlex.split(page.locator(".command").inner_text())[1:]).returncode == 0
+    page.reload()
+    expect(page.locator(".piece").first).to_contain_text("Part 1 of a.md")
+    page.get_by_label("Organization").select_option("other")
+    page.get_by_role("link", name="b.md").click()
+    expect(page.locator(".piece").first).to_contain_text("Part 1 of b.md")
+
+
+def test_a_file_without_chunks_has_its_cause_and_a_remedy(show, site, tmp_path):
+    for name in ("a.md", "copy.md", ".hidden.md", "drafts/takeover.md"):
+        site.write(name, prose(1))
+    with zipfile.ZipFile(site.source / "box.zip", "w") as box:
+        box.writestr("notes.md", prose(2))
+        box.writestr("empty.txt", "")
+    site.configure(exclude=["drafts/"])
+    site.run()
+    open_list(page := show(site.store))
+    expect(page.locator("tbody .cause")).to_have_text(
+        [
+            re.compile("Hidden files .* put a copy that is not hidden"),
+            re.compile("holds no text. If it should have text"),
+            re.compile("all duplicates .* prefer .* dedup_scope"),
+        ]
+    )
+    page.get_by_label("Search documents").fill("takeover")
+    expect(page.locator(".cause").first).to_contain_text("drafts/. Remove the line")
+    assert "takeover" not in (tmp_path / "report.html").read_text()
+
+    page.get_by_label("Search documents").fill("box")
+    page.get_by_role("link", name="box.zip", exact=True).click()
+    expect(page.locator("h1.path")).to_have_text("box.zip")
+    expect(page.locator("tbody tr")).to_contain_text(["empty.txtskipped0The file", "notes.mdready"])
+    page.get_by_role("link", name="notes.md").click()
+    expect(page.locator(".piece").first).to_contain_text("Part 1 of 2")
+
+
+def test_all_documents_leads_back_to_the_place_in_the_list(show):
+    open_list(page := show())
+    (link := page.get_by_role("link", name="notes/30.md")).scroll_into_view_if_needed()
+    assert (left := page.evaluate("scrollY")) > 0
+    link.click()
+    page.get_by_role("link", name="All documents").click()
+    expect(page.locator("tr.wanted a")).to_have_text("notes/30.md")
+    assert page.evaluate("scrollY") == left
+
+    page.goto(
+        page.url.partition("#")[0] + "#organization=acme&document=notes/45.md&sort=source_path"
+    )
+    page.get_by_role("link", name="All documents").click()
+    expect(page.get_by_role("link", name="notes/45.md")).to_be_in_viewport()
+
+
+def test_only_a_web_address_of_the_source_is_a_link(show, site):
+    for name, url in (("a", "https://example.com/a"), ("b", "javascript:alert(1)")):
+        site.write(f"{name}/{name}.md", prose(name))
+        site.write(f"{name}/_meta.yaml", f"url: '{url}'")
+    site.run()
+    open_document(page := show(site.store), "a.md")
+    expect(page.locator(".title a")).to_have_attribute("href", "https://example.com/a")
+    open_document(page, "b.md")
+    expect(page.locator(".title")).to_contain_text("Source: javascript:alert(1)")
+    assert page.locator(".title a").count() == 0
 
 
 def test_the_list_and_the_theme_survive_a_reload_and_back(show):

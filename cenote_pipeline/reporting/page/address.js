@@ -14,7 +14,7 @@ function listView() {
   return Object.fromEntries(Object.entries(LIST_DEFAULTS).map(([key, usual]) => [key, view[key] ?? usual]));
 }
 
-const documentLink = (o, path, view = {}) => el("a.path", { href: address(o, { document: path, ...view }) }, path);
+const documentLink = (o, path, view = {}, label = path) => el("a.path", { href: address(o, { document: path, ...view }) }, label);
 
 // A browser may deny storage to a file. The page then only forgets its theme and its places.
 function recall(storage, key) {

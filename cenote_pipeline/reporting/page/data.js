@@ -15,7 +15,7 @@ async function fromServer(path, query = {}) {
   const answer = await fetch(`${path}?${new URLSearchParams({ ...query, token })}`).catch(() => {
     throw new Error("The report's server does not answer. Start it with cenote-pipeline ui.");
   });
-  if (!answer.ok) throw new Error(await answer.text());
+  if (!answer.ok) throw Object.assign(new Error(await answer.text()), { isOutdated: answer.status === 409 });
   return answer.json();
 }
 
@@ -50,18 +50,47 @@ function documentRow(values, rank, textId) {
 
 const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
-// {pieces, left_out}, or null. The server sends a long text in growing parts, until it `isEnough`.
+function searchFor(search) {
+  const terms = fold(search).split(/\s+/);
+  return (folded) => terms.every((term) => folded.includes(term));
+}
+
+// The server refuses this once another version is live.
+const documentQuery = (o, row) => ({ organization: o.organization, edition: o.edition, path: row.source_path });
+
+// {pieces, left_out, doubts}, or null. The server sends a long text in growing parts, until it `isEnough`.
 async function loadText(o, row, isEnough) {
   if (!REPORT.served) return inPage(row.textId);
   for (let characters = 1_000_000; ; characters *= 4) {
-    const text = await fromServer("text", { organization: o.organization, path: row.source_path, characters });
+    const text = await fromServer("text", { ...documentQuery(o, row), characters });
     if (!text?.left_out || isEnough(text.pieces)) return text;
   }
 }
 
-// The command that writes this report again, with the whole text of this path.
-function commandFor(o, path) {
+const PATIENCE_MS = 4000; // A slow source holds back the text no longer than this.
+let opened = null;
+
+// {sizes, picture(number)}, or null where there are none. A jump inside a document does not ask its source again.
+async function loadPages(o, row) {
+  const checked = (found) => (found?.error ? Promise.reject(new Error(found.error)) : found);
+  if (!REPORT.pictured.includes(row.content_type) || !(REPORT.served || REPORT.file)) return null;
+  if (REPORT.file) return { ...(await checked(inPage("pages"))), picture: async (page) => checked(inPage(`page-${page}`)) };
+  if (opened?.row !== row) opened = { row, answer: fromServer("pages", documentQuery(o, row)) };
+  const { answer } = opened;
+  answer.catch(() => (opened = null));
+  const picture = async (number) => fromServer("page", { ...documentQuery(o, row), number, file_hash: (await answer).file_hash });
+  const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, { sizes: [] }));
+  return { ...(await Promise.race([answer, late])), picture };
+}
+
+// Paths with their causes. The source is asked once for each time that the list is opened.
+function loadExcluded(o) {
+  return (place.excluded ??= fromServer("excluded", { organization: o.organization }));
+}
+
+// The command that writes this report again as it is, and with the whole text of this path.
+function commandFor(path) {
   const quoted = (text) => (/^[\w./:=@+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
-  const parts = [...REPORT.command, "--organization", o.organization, "--text-first", path];
+  const parts = [...REPORT.command, "--text-first", path];
   return el("code.command", {}, parts.map(quoted).join(" "));
 }

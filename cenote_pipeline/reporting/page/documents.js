@@ -9,13 +9,14 @@ const FILTERS = new Map([
   ["failed", ["Failed", (row) => row.status === "failed"]],
   ["skipped", ["Skipped", (row) => row.status === "skipped"]],
   ["duplicates", ["With duplicates", (row) => row.duplicates]],
+  ["excluded", ["Excluded", () => false]],
 ]);
 if (!REPORT.served) FILTERS.set("text", ["With text in this report", (row) => byId(row.textId)]);
 
 function matching(o, { search, show, sort, order }) {
-  const terms = fold(search).split(/\s+/);
+  const hasAll = searchFor(search);
   const [, isShown] = FILTERS.get(show) ?? FILTERS.get("all");
-  const found = o.rows.filter((row) => isShown(row) && terms.every((term) => row.found.includes(term)));
+  const found = o.rows.filter((row) => isShown(row) && hasAll(row.found));
   const isText = ["source_path", "status", "content_type"].includes(sort);
   const value = (row) => (sort === "source_path" ? row.found : (row[sort] ?? (isText ? "" : -1)));
   return found.sort((a, b) => order * ((value(a) > value(b)) - (value(a) < value(b))));
@@ -26,6 +27,7 @@ function documentColumns(o, view) {
     documentLink(o, row.source_path, view),
     row.title && el("div.muted.cut-off", {}, row.title),
     row.why && el("div.why.on-phone", {}, row.why),
+    causeOf(row) && el("div.cause", {}, causeOf(row)),
   ];
   const minor = [
     { name: "Type", key: "content_type", cell: (row) => row.content_type },
@@ -44,7 +46,7 @@ function documentColumns(o, view) {
 }
 
 function documentList(o) {
-  const results = el("div");
+  const results = el("div.results");
   const change = (values) => {
     const focused = document.activeElement.id;
     const view = { view: "documents", ...listView(), page: 1, ...values };
@@ -70,13 +72,15 @@ function documentList(o) {
   return [
     el("div.title", {}, el("h1", {}, "Documents"), el("div.controls", {}, search, filter)),
     leftOut(o),
-    el("section.card", {}, results),
+    results,
   ];
 }
 
 function listPage(o, view, change) {
   const found = matching(o, view);
-  if (!found.length) return [empty("No document matches.")];
+  place.listView = JSON.stringify(view);
+  if (view.show === "excluded") return [exclusions(o, view.search)];
+  if (!found.length) return [el("section.card", {}, empty("No document matches.")), ...(view.search ? [exclusions(o, view.search)] : [])];
   const sortable = (column) => {
     const isActive = column.key === view.sort;
     const order = isActive ? -view.order : column.numeric ? -1 : 1;
@@ -91,10 +95,11 @@ function listPage(o, view, change) {
   const turn = (label, to) =>
     el("button.turn", { id: `${label}-page`, disabled: to < 1 || to > pages, onclick: () => change({ page: to }) }, label);
   const range = `${number(first + 1)}–${number(first + rows.length)} of ${count(found.length, "document")}`;
-  return [
-    table(documentColumns(o, view).map(sortable), rows),
-    el("div.pager", {}, el("span.muted", {}, range), pages > 1 && [turn("Previous", page - 1), turn("Next", page + 1)]),
-  ];
+  const list = table(documentColumns(o, view).map(sortable), rows);
+  list.querySelectorAll("tbody tr")[rows.findIndex((row) => row.source_path === asked().from)]?.classList.add("wanted");
+  const missing = el("a", { href: address(o, { view: "documents", search: view.search, show: "excluded" }) }, "Is a file missing?");
+  const turns = pages > 1 && [turn("Previous", page - 1), turn("Next", page + 1)];
+  return [el("section.card", {}, list, el("div.pager", {}, el("span.muted", {}, range, " · ", missing), turns))];
 }
 
 function leftOut(o) {
