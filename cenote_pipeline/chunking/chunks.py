@@ -6,7 +6,10 @@ from copy import deepcopy
 from difflib import SequenceMatcher
 from typing import Any
 
+from msgspec.structs import asdict
+
 from cenote_pipeline.chunking.doubt import doubts_of
+from cenote_pipeline.chunking.references import references_of
 from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.document.model import Candidate, Chunk, Document, hash_content
 from cenote_pipeline.settings import Settings
@@ -18,7 +21,8 @@ _FAR = 1_000_000
 
 def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk]:
     """The candidates that are not rejected, each with a copy of the metadata and its place."""
-    doubts = doubts_of(document, candidates)
+    doubts, references = doubts_of(document, candidates), references_of(document, candidates)
+    described = zip(candidates, doubts, references, strict=True)
     return [
         Chunk(
             id=Chunk.make_id(document.id, position),
@@ -27,8 +31,10 @@ def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk
             position=position,
             metadata=deepcopy(document.metadata) | _place(document, candidate, doubt),
             content_hash=hash_content(candidate.content),
+            boxes=list(map(asdict, boxes)),
+            links=links,
         )
-        for position, (candidate, doubt) in enumerate(zip(candidates, doubts, strict=True))
+        for position, (candidate, doubt, (boxes, links)) in enumerate(described)
         if not candidate.rejected
     ]
 

@@ -11,7 +11,7 @@ def lost_spans(text: str, candidates: Sequence[Candidate]) -> list[tuple[int, in
     An offset is only a claim: a span counts where its text is in the candidate's content.
     """
     lost, reached = [], 0
-    held = sorted((c.start, c.end) for c in candidates if _has_its_span(c, text))
+    held = sorted((c.start, c.end) for c in candidates if has_its_span(c, text))
     for start, end in [*held, (len(text), len(text))]:
         if body := (gap := text[reached:start]).strip():
             first = reached + len(gap) - len(gap.lstrip())
@@ -20,7 +20,7 @@ def lost_spans(text: str, candidates: Sequence[Candidate]) -> list[tuple[int, in
     return lost
 
 
-def _has_its_span(candidate: Candidate, text: str) -> bool:
+def has_its_span(candidate: Candidate, text: str) -> bool:
     if candidate.start < 0:
         return False
     body, content = text[candidate.start : candidate.end], candidate.content

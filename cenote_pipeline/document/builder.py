@@ -7,7 +7,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from cenote_pipeline.document.cleaning import clean_line, clean_text
-from cenote_pipeline.document.model import Block, BlockKind, Document, Page, Reason, Removal, Role
+from cenote_pipeline.document.model import (
+    Block,
+    BlockKind,
+    Document,
+    Page,
+    PageBox,
+    Reason,
+    Removal,
+    Role,
+)
 from cenote_pipeline.document.tables import CellRows, wording
 from cenote_pipeline.document.tables.labelling import LabelledTable, labelled_tables
 
@@ -16,6 +25,9 @@ _DEEPEST_INDENT = 12
 _MOST_CAPTIONS = 3
 _BACKTICKS = re.compile("`{3,}")
 _WORD = re.compile(r"[\w+#-]{1,30}")
+
+RowSpans = dict[int, tuple[int, int]]
+"""Where each row of a grid was written, by its number. A header that became labels has no span."""
 
 
 class DocumentBuilder:
@@ -74,13 +86,14 @@ class DocumentBuilder:
         continues: bool = False,
         in_doubt: bool = False,
         pages: Sequence[int] = (),
-    ) -> None:
+    ) -> RowSpans:
         """A grid, with whatever titles, headers and further tables it holds.
 
         `header_rows` is None where the file is silent. It `continues` the last one after a page
         break. If the columns are `in_doubt`, nothing is labelled. `pages` has each row's page.
         """
         before = self._last_table if continues and self._last_kind == "table_row" else None
+        spans: RowSpans = {}
         for table in labelled_tables(
             rows,
             header_rows,
@@ -89,7 +102,16 @@ class DocumentBuilder:
             before=before,
             clean=self._clean,
         ):
+            first = len(self._blocks)
             self.labelled_table(table, pages=pages)
+            lines = (line for line in (*table.captions, *table.rows, *table.notes) if line.text)
+            start = None  # A line of the columns' names goes with the row after it.
+            for line, block in zip(lines, self._blocks[first:], strict=False):
+                start = block.start if start is None else start
+                if line.number >= 0:
+                    spans[line.number] = spans.get(line.number, (start,))[0], block.end
+                    start = None
+        return spans
 
     def labelled_table(
         self, table: LabelledTable, title_level: int = 0, pages: Sequence[int] = ()
@@ -107,10 +129,10 @@ class DocumentBuilder:
             self._last_kind = "paragraph"  # So a blank line parts the two tables.
         for line in table.rows:
             if pages:
-                self.turn_to(pages[line.number])
+                self.turn_to(pages[max(0, line.number)])
             self._add("table_row", line.text, line.level, "", line.cells, line.role)
         for note in table.notes:
-            self.paragraph(note)
+            self.paragraph(note.text)
         self._last_table = table
 
     def extend(self, text: str, joint: str = " ") -> None:
@@ -140,11 +162,22 @@ class DocumentBuilder:
         else:
             self.page(number)
 
-    def remove(self, text: str, reason: Reason = "boilerplate") -> None:
+    def remove(
+        self, text: str, reason: Reason = "boilerplate", boxes: tuple[PageBox, ...] = ()
+    ) -> None:
         """Record text that is left out here, such as a running header."""
         if text := self._clean(text).strip():
             page = self._pages[-1].number if self._pages else None
-            self._removed.append(Removal(text, reason, self._length, page))
+            self._removed.append(Removal(text, reason, self._length, page, boxes))
+
+    def mark(self) -> int:
+        """This moment, for `since`."""
+        return len(self._parts)
+
+    def since(self, mark: int) -> tuple[int, str]:
+        """Where the text begins that was written after a `mark`, and that text."""
+        text = "".join(self._parts[mark + 1 :])
+        return self._length - len(text), text
 
     def build(self, content_type: str, **properties: Any) -> Document:
         """The document; `properties` are its title, author, created, modified and metadata."""

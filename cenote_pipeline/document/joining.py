@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from cenote_pipeline.document.model import Block, Document, Page, Removal
+from cenote_pipeline.document.model import Block, Document, Link, Page, Removal
+from cenote_pipeline.document.spans import moved_by
 
 
 def joined(head: Document, parts: Iterable[Document], lowered: int = 0) -> Document:
@@ -14,6 +15,7 @@ def joined(head: Document, parts: Iterable[Document], lowered: int = 0) -> Docum
     blocks: list[Block] = []
     pages: list[Page] = []
     removed: list[Removal] = []
+    links: list[Link] = []
     length = 0
     for part in (head, *parts):
         joint = "\n\n" if length and part.content else ""
@@ -24,6 +26,7 @@ def joined(head: Document, parts: Iterable[Document], lowered: int = 0) -> Docum
             blocks.append(structs.replace(block, start=start, end=end, level=level))
         pages += (structs.replace(page, start=page.start + shift) for page in part.pages)
         removed += (structs.replace(cut, offset=cut.offset + shift) for cut in part.removed)
+        links += moved_by(shift.__add__, part.links)
         texts += joint, part.content
         length = shift + len(part.content)
     return replace(
@@ -32,4 +35,5 @@ def joined(head: Document, parts: Iterable[Document], lowered: int = 0) -> Docum
         blocks=tuple(blocks),
         pages=tuple(pages),
         removed=tuple(removed),
+        links=tuple(links),
     )

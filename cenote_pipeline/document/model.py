@@ -12,6 +12,8 @@ from msgspec import Struct
 BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "code"]
 Role = Literal["", "title", "lead_in", "unit", "names", "section", "in_doubt"]
 Reason = Literal["empty", "too_short", "too_large", "duplicate", "unreadable", "boilerplate"]
+PAGE_STEPS = 1000
+"""Into so many a page's width and height are divided. One is less than a point on usual paper."""
 
 
 class ContentType(StrEnum):
@@ -60,13 +62,52 @@ class Page(Struct, frozen=True, array_like=True, gc=False):
     in_doubt: bool = False
 
 
+class PageBox(Struct, frozen=True, gc=False):
+    """A rectangle on a page, in fractions of the page as it is shown, from its top left."""
+
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class Spot(Struct, frozen=True, array_like=True, gc=False):
+    """Where the line or the table row at `start:end` is printed, in `PAGE_STEPS`.
+
+    A line `begins_at` its left, top, right or bottom side, counted from 0. `page` is 0 where a step
+    has changed the text.
+    """
+
+    start: int
+    end: int
+    page: int
+    left: int = 0
+    top: int = 0
+    right: int = 0
+    bottom: int = 0
+    begins_at: int | None = None
+
+
+class Link(Struct, frozen=True, array_like=True, gc=False):
+    """The words at `start:end` of `Document.content` lead to `url`."""
+
+    start: int
+    end: int
+    url: str
+
+
 class Removal(Struct, frozen=True, array_like=True, gc=False):
-    """Text that cleaning took out, and the offset in `Document.content` where it stood."""
+    """Text that cleaning took out, and the offset in `Document.content` where it stood.
+
+    `boxes` are its place on the page, where the reader knows that.
+    """
 
     text: str
     reason: Reason
     offset: int
     page: int | None = None
+    boxes: tuple[PageBox, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +116,10 @@ class Document:
 
     `type_reason` says in words why it has its `content_type`, and `type_confidence` how surely.
     `ocr_confidence` is private: that of an Office file's pictures. A scan has one for each page.
-    So is `encoding_in_doubt`, which says that its code page was guessed from few letters, and
-    `may_hold_hidden`, where the reader cannot tell whether a shape or a shading hides some text.
+    So is `encoding_in_doubt`, which says that its code page was guessed from few letters,
+    `may_hold_hidden`, where the reader cannot tell whether a shape or a shading hides some text,
+    and `spots`, from which the chunks get their boxes. Each of `header_spots` is a table's header,
+    with the span of the rows that it labels. Spots and `links` are in the text's order.
     """
 
     id: str
@@ -98,6 +141,9 @@ class Document:
     ocr_confidence: float | None = None
     encoding_in_doubt: bool = False
     may_hold_hidden: bool = False
+    spots: tuple[Spot, ...] = ()
+    header_spots: tuple[Spot, ...] = ()
+    links: tuple[Link, ...] = ()
 
     def page_at(self, offset: int) -> Page | None:
         """The page that holds the character at `offset`; None for a format without pages."""
@@ -108,7 +154,10 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """One text to embed. `content_hash` is the hex SHA-256 of the UTF-8 of `content`."""
+    """One text to embed. `content_hash` is the hex SHA-256 of the UTF-8 of `content`.
+
+    `boxes` and `links` are as in the table of chunks.
+    """
 
     id: str
     document_id: str
@@ -116,6 +165,8 @@ class Chunk:
     position: int
     metadata: dict[str, Any]
     content_hash: str
+    boxes: list[dict[str, Any]] = field(default_factory=list)
+    links: list[dict[str, str]] = field(default_factory=list)
 
     @staticmethod
     def make_id(document_id: str, position: int) -> str:

@@ -43,6 +43,16 @@ _PLACE: Columns = {
     "char_start": (_INT, "Where the text starts in the cleaned document."),
     "char_end": (_INT, "Where it ends, as in a Python slice."),
 }
+_SIDES = dict.fromkeys(("left", "top", "right", "bottom"), _FLOAT)
+_BOXES: Columns = {
+    "boxes": (
+        pl.List(pl.Struct({"page": _INT} | _SIDES)),
+        "Where the text is printed, in fractions of the page from its top left.",
+    )
+}
+_LINKS: Columns = {
+    "links": (pl.List(pl.Struct({"text": _TEXT, "url": _TEXT})), "The links in the text.")
+}
 _CONTENT: Columns = {
     "content": (_TEXT, "Exactly the text to embed."),
     "content_hash": (_TEXT, "Hex SHA-256 of content. Key vectors by it."),
@@ -123,6 +133,8 @@ TABLES: dict[str, Columns] = {
         "author": _PROPERTIES["author"],
         "modified": _PROPERTIES["modified"],
         "doubt": (_TEXT, "What the reader was in doubt of: table, page, encoding or hidden."),
+        **_BOXES,
+        **_LINKS,
     },
     "documents": {
         **_DOCUMENT,
@@ -140,6 +152,7 @@ TABLES: dict[str, Columns] = {
         "acl": _LABELS["acl"],
         "reason": (_TEXT, "empty, too_short, too_large, duplicate, unreadable or boilerplate."),
         "duplicate_of": (_TEXT, "The id of the chunk that stayed."),
+        **_BOXES,
     },
     "changes": {
         **_ORGANIZATION,
@@ -246,6 +259,8 @@ PRIVATE: dict[str, Columns] = {
         "cut": (_TEXT, "The kind of boundary at which the chunk ends."),
         "ocr_confidence": (_FLOAT, "The lowest of its pages."),
         "doubt": TABLES["chunks"]["doubt"],
+        **_BOXES,
+        **_LINKS,
         "reason": (_TEXT, "Why it is rejected, duplicates aside."),
         "chunk_ms": (_FLOAT, "Time that its document took to chunk."),
     },

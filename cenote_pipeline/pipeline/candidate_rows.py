@@ -12,6 +12,7 @@ from cenote_pipeline.workers.tasks import CandidateRow, chunk_document
 
 _FIELDS = CandidateRow.__struct_fields__
 _REASON = _FIELDS.index("reason")
+_AS_JSON = ("heading_path", "boxes", "links")
 
 
 class CutText(NamedTuple):
@@ -34,10 +35,10 @@ class PackedText(NamedTuple):
 def candidate_frame(texts: list[CutText]) -> pl.DataFrame:
     schema = SCHEMAS["candidates"]
     names = [*_FIELDS, "text_key", "chunk_ms"]
-    columns = {name: schema[name] for name in names} | {"heading_path": pl.String}
+    columns = {name: schema[name] for name in names} | dict.fromkeys(_AS_JSON, pl.String)
     rows = [(*row, text.key, text.milliseconds) for text in texts for row in text.rows]
-    paths = pl.col("heading_path").str.json_decode(schema["heading_path"])
-    return from_tuples(rows, columns).with_columns(paths)[schema.names()]
+    lists = (pl.col(name).str.json_decode(schema[name]) for name in _AS_JSON)
+    return from_tuples(rows, columns).with_columns(lists)[schema.names()]
 
 
 def chunk_into_pack(

@@ -2,15 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
+from msgspec.structs import asdict
 
 from cenote_pipeline.chunking import boundaries
 from cenote_pipeline.chunking.tokens import counter
+from cenote_pipeline.document.boxes import Boxes
 from cenote_pipeline.document.encoding import decode_document
+from cenote_pipeline.document.links import links_in
 from cenote_pipeline.document.model import Block, Document
 from cenote_pipeline.errors import ConfigurationError
 from cenote_pipeline.lake.queries import scan_chunks, scan_document
@@ -24,13 +27,18 @@ _LONG_TOKEN = 16
 
 @dataclass(frozen=True)
 class Passage:
-    """A slice of a document's cleaned text. `url` cites the chunk that it was asked for by."""
+    """A slice of a document's cleaned text. `url` cites the chunk that it was asked for by.
+
+    `boxes` and `links` are those of the whole passage, as in the table of chunks.
+    """
 
     text: str
     source_path: str
     page_start: int | None
     page_end: int | None
     url: str | None
+    boxes: list[dict[str, Any]] = field(default_factory=list, hash=False)
+    links: list[dict[str, str]] = field(default_factory=list, hash=False)
 
 
 class _Unit(NamedTuple):
@@ -63,7 +71,8 @@ def passage_around(
     start, end = widened(document, start, end, tokens, counter(live.settings["tokenizer"]))
     first, last = document.page_at(start), document.page_at(max(start, end - 1))
     pages = (first.number, last.number) if first and last else (None, None)
-    return Passage(document.content[start:end], path, pages[0], pages[1], url)
+    boxes, links = list(map(asdict, Boxes(document).of(start, end))), links_in(document, start, end)
+    return Passage(document.content[start:end], path, pages[0], pages[1], url, boxes, links)
 
 
 def widened(

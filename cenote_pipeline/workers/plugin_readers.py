@@ -99,7 +99,7 @@ def _parse(given: Document, settings: Settings) -> Document:
             replace(READERS[markup].read(given.content[start:end], settings), pages=(page,))
             for page, (start, end) in zip(_from_zero(given.pages), pairwise(starts), strict=True)
         )
-        document = joined(replace(document, content="", blocks=(), removed=()), pages)
+        document = joined(replace(document, content="", blocks=(), removed=(), links=()), pages)
     return with_stated(document, given)
 
 

@@ -2,14 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 
 from msgspec import structs
 
-from cenote_pipeline.document.model import Block, Document
+from cenote_pipeline.document.model import Block, Document, Spot
+from cenote_pipeline.document.spans import Span
 
 _LEVELS = [re.compile(cut) for cut in (r"(?<=\n\n)(?!\n)", r"(?<=\n)(?!\n)", r"(?<=\s)|(?=\n)")]
 """Paragraphs are compared first, then the lines of those that differ, then their words."""
@@ -18,10 +19,21 @@ _MOST_PIECES = 5000
 
 
 def realign(old: Document, new: Document) -> Document:
-    """`new`, with the blocks, pages and removals that it took over from `old` at their places."""
-    if new.content == old.content or new.blocks != old.blocks:
+    """`new`, with what it took over from `old` at its place. Changed text loses boxes and links."""
+    if new.content == old.content:
+        return new
+    is_laid_out_anew = new.blocks != old.blocks
+    if is_laid_out_anew and not (new.spots or new.links):
         return new
     moves = _Moves(old.content, new.content)
+    spots = (
+        spot if is_same else Spot(spot.start, spot.end, 0) for spot, is_same in moves.of(new.spots)
+    )
+    links = (link for link, is_same in moves.of(new.links) if is_same)
+    headers = (spot for spot, _ in moves.of(new.header_spots))
+    new = replace(new, spots=tuple(spots), header_spots=tuple(headers), links=tuple(links))
+    if is_laid_out_anew:
+        return new
     return replace(
         new,
         blocks=tuple(_moved_blocks(old.content, new, moves)),
@@ -34,6 +46,7 @@ class _Moves:
     """Where the old text's offsets are in the new one."""
 
     def __init__(self, old: str, new: str) -> None:
+        self._texts = old, new
         lengths = list(_pair(old, new, 0))
         self._old = [0, *accumulate(length for length, _ in lengths)]
         self._new = [0, *accumulate(length for _, length in lengths)]
@@ -49,6 +62,15 @@ class _Moves:
         piece = bisect_right(self._old, offset - 1)
         is_at_cut = piece < len(self._old) and self._old[piece] == offset
         return self._new[piece] if is_at_cut else self.start(offset)
+
+    def of(self, spans: Iterable[Span]) -> Iterator[tuple[Span, bool]]:
+        """Each span at its new place, and whether it has the same text there."""
+        old, new = self._texts
+        for span in spans:
+            start = self.start(span.start)
+            end = max(start, self.end(span.end))
+            is_same = new[start:end] == old[span.start : span.end]
+            yield structs.replace(span, start=start, end=end), is_same
 
 
 def _pair(old: str, new: str, level: int) -> Iterator[tuple[int, int]]:

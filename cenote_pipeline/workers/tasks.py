@@ -15,6 +15,7 @@ from cenote_pipeline.chunking import candidates_of, cut
 from cenote_pipeline.chunking.anchors import anchors_of
 from cenote_pipeline.chunking.context import Given
 from cenote_pipeline.chunking.doubt import doubts_of
+from cenote_pipeline.chunking.references import references_of
 from cenote_pipeline.chunking.rejections import mark_rejections
 from cenote_pipeline.chunking.tokens import fast_counter
 from cenote_pipeline.document.encoding import decode_document, encode_document
@@ -49,6 +50,9 @@ class CandidateRow(msgspec.Struct, gc=False):
     cut: str | None = None
     anchor: str | None = None
     doubt: str | None = None
+    boxes: str = "[]"
+    links: str = "[]"
+    """Both as JSON too."""
 
 
 def read_file(
@@ -141,6 +145,9 @@ def chunk_document(
         row.anchor = anchor
     for row, doubt in zip(rows, doubts_of(document, candidates), strict=True):
         row.doubt = doubt
+    if document.spots or document.links:
+        for row, (boxes, links) in zip(rows, references_of(document, candidates), strict=True):
+            row.boxes, row.links = _as_json(boxes), _as_json(links)
     if document.removed:
         sizes = fast_counter(settings.tokenizer)([removal.text for removal in document.removed])
         rows += map(_removal_row, document.removed, sizes)
@@ -157,7 +164,7 @@ def _candidate_row(document: Document, number: int, candidate: Candidate) -> Can
         candidate.rejected,
         *_pages(document, candidate),
         number,
-        msgspec.json.encode(candidate.headings).decode(),
+        _as_json(candidate.headings),
         candidate.level,
         candidate.cut,
     )
@@ -174,7 +181,13 @@ def _pages(document: Document, candidate: Candidate) -> tuple[int | None, int | 
 
 def _removal_row(removal: Removal, size: int) -> CandidateRow:
     text, at, page = removal.text, removal.offset, removal.page
-    return CandidateRow(text, hash_content(text), size, at, at, removal.reason, page, page)
+    row = CandidateRow(text, hash_content(text), size, at, at, removal.reason, page, page)
+    row.boxes = _as_json(removal.boxes)
+    return row
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:

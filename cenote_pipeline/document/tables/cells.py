@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ class Cell(Struct, frozen=True, gc=False):
 
     `is_bold` stands for any way in which a header is set apart, such as shading. `indent` is in
     any unit, and counts for a row's first cell. Without a `column`, it takes the next free one.
+    `pieces` are for a reader of pages, to remember what it made the cell of.
     """
 
     text: str
@@ -32,6 +34,7 @@ class Cell(Struct, frozen=True, gc=False):
     is_bold: bool = False
     indent: float = 0
     column: int | None = None
+    pieces: Sequence[Any] = ()
 
 
 CellRows = Iterable[Sequence[Cell] | Sequence[str]]

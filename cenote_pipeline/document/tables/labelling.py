@@ -33,8 +33,8 @@ class LabelledTable:
     goes_on: bool = False
 
     @property
-    def notes(self) -> list[str]:
-        return [JOINT.join(row.texts) for row in self.part.notes]
+    def notes(self) -> list[TableLine]:
+        return [TableLine(JOINT.join(row.texts), number=row.number) for row in self.part.notes]
 
     @property
     def titles(self) -> list[str]:
@@ -132,7 +132,8 @@ def _captions(rows: Sequence[Row], *, has_rows: bool) -> list[TableLine]:
         is_wide = row.cells[0].is_wide
         first, *beside = row.texts if is_wide else [JOINT.join(row.texts)]
         role = wording.caption_role(first, is_marked=is_wide) if has_rows else ""
-        lines += [TableLine(first, role=role), *map(TableLine, beside)]
+        lines.append(TableLine(first, role=role, number=row.number))
+        lines += (TableLine(text, number=row.number) for text in beside)
     for line in [line for line in lines if line.role in ("title", "lead_in")][1:-1]:
         line.role = ""
     return lines

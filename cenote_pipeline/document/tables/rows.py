@@ -21,13 +21,16 @@ _MOST_EMPTY_PLACES = 50
 
 
 class TableLine(Struct, gc=False):
-    """A row's text, with what `Block` keeps of it, and its `number` among the grid's rows."""
+    """A row's text, with what `Block` keeps of it, and its `number` among the grid's rows.
+
+    That is -1 for a line that is made of the header.
+    """
 
     text: str
     cells: tuple[int, ...] = ()
     role: Role = ""
     level: int = 0
-    number: int = 0
+    number: int = -1
 
 
 def line_of(labelled: Iterable[tuple[str, str]], role: Role = "") -> TableLine:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from cenote_pipeline.document.model import Block, Document, Removal
+from cenote_pipeline.document.spans import moved_by
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.credentials.keys import Secret, keys_in
 from cenote_pipeline.readers.credentials.passwords import is_store, is_written_out, passwords_in
@@ -99,4 +100,7 @@ def _cut(document: Document, secrets: list[Secret]) -> Document:
         blocks=tuple(blocks),
         pages=tuple(structs.replace(page, start=moved(page.start)) for page in document.pages),
         removed=tuple(sorted(removed, key=lambda removal: removal.offset)),
+        spots=moved_by(moved, document.spots),
+        header_spots=moved_by(moved, document.header_spots),
+        links=tuple(link for link in moved_by(moved, document.links) if link.start < link.end),
     )

@@ -46,5 +46,5 @@ def compose(
     writer = Writer(unwrapper, [passage for page in passages for passage in page])
     for page, on_page in zip(pages, passages, strict=True):
         writer.write(page, on_page)
-    document = accounted_for(writer.builder.build(content_type, **properties), pages)
-    return with_shown_title(document, title.text)
+    document = writer.build(content_type, properties)
+    return with_shown_title(accounted_for(document, pages), title.text)

@@ -18,7 +18,7 @@ def accounted_for(document: Document, layouts: Sequence[PageLayout]) -> Document
     texts = [document.content[start:end] for start, end in pairwise(starts)]
     pages, lost = list(document.pages), []
     for index, layout in enumerate(layouts):
-        removed = [text for text, _ in layout.removed]
+        removed = [left_out.text for left_out in layout.removed]
         words = layout.drawn.split()
         if not (changed := set(words).difference(texts[index].split())):
             continue

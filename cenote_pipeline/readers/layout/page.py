@@ -1,13 +1,15 @@
 """What stands where on a page. Lengths are in points, from the top left corner."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from statistics import median
+from typing import NamedTuple
 
-from cenote_pipeline.document.model import Reason
+from cenote_pipeline.document.model import PageBox, Reason
 from cenote_pipeline.document.tables import Cell
+from cenote_pipeline.readers.layout.view import View
 
 BOLD = 2
 """The `weight` of bold type. That of light type is -1, of regular 0 and of medium 1."""
@@ -45,7 +47,8 @@ class Line(Box):
     `tabbed` says that it has a gap too wide for a space. `opens` says that a paragraph is known
     to start here. `plain` says that it is no heading, however it looks. `level` is set where the
     file's outline names the line as a heading. It is `in_doubt` where the layout was given up.
-    `rank` is its place in the order in which the file draws the pieces.
+    `rank` is its place in the order in which the file draws the pieces. `view` is set when its
+    page has been read.
     """
 
     text: str
@@ -62,6 +65,7 @@ class Line(Box):
     column: Box | None = None
     in_doubt: bool = False
     rank: int = 0
+    view: View | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -78,6 +82,7 @@ class Table(Box):
     header_rows: int | None = None
     in_doubt: bool = False
     continues: bool = False
+    view: View | None = None
 
     @property
     def text(self) -> str:
@@ -85,6 +90,14 @@ class Table(Box):
 
 
 Part = Line | Table
+
+
+class LeftOut(NamedTuple):
+    """Text that is taken off a page, and where it stood if that is known."""
+
+    text: str
+    reason: Reason = "boilerplate"
+    boxes: tuple[PageBox, ...] = ()
 
 
 @dataclass(slots=True)
@@ -100,7 +113,7 @@ class PageLayout:
     height: float
     parts: list[Part] = field(default_factory=list)
     asides: list[Part] = field(default_factory=list)
-    removed: list[tuple[str, Reason]] = field(default_factory=list)
+    removed: list[LeftOut] = field(default_factory=list)
     ocr_confidence: float | None = None
     has_pictures: bool = False
     drawn: str = ""
@@ -119,8 +132,29 @@ class PageLayout:
         """Take the parts off the page, and record them as one piece of boilerplate."""
         if gone := set(parts):
             text = "\n".join(part.text for part in self.parts if part in gone)
-            self.removed.append((text, "boilerplate"))
+            boxes = boxes_of(part for part in self.parts if part in gone)
+            self.removed.append(LeftOut(text, boxes=boxes))
             self.parts = [part for part in self.parts if part not in gone]
+
+
+def seen_in(view: View, parts: Sequence[Part]) -> None:
+    """Give the parts their view, and the text in their cells too."""
+    for part in parts:
+        part.view = view
+        for row in part.rows if isinstance(part, Table) else ():
+            seen_in(view, [piece for cell in row for piece in cell.pieces])
+
+
+def by_view(parts: Iterable[Part]) -> Iterator[tuple[View, list[Part]]]:
+    """The parts that share a page and an angle."""
+    groups: dict[View | None, list[Part]] = {}
+    for part in parts:
+        groups.setdefault(part.view, []).append(part)
+    return ((view, own) for view, own in groups.items() if view)
+
+
+def boxes_of(parts: Iterable[Part]) -> tuple[PageBox, ...]:
+    return tuple(view.box(*around(own)) for view, own in by_view(parts))
 
 
 def around(boxes: Iterable[Box]) -> tuple[float, float, float, float]:

@@ -47,7 +47,7 @@ def mark_slide_titles(pages: Sequence[PageLayout], slides: Sequence[list[Passage
                 other.level = 0
         if title:
             slide.remove(title)
-        elif not slide or any(before in text.split("\n") for text, _ in page.removed):
+        elif not slide or any(before in gone.text.split("\n") for gone in page.removed):
             continue  # It repeats the title before it, which was taken for a running header.
         title = title or Paragraph([Line(0, 0, 0, 0, f"Slide {page.number}", usual)])
         title.level, before = 1, title.text

@@ -1,11 +1,13 @@
 """Paragraphs and tables go into the document, joined again where a page or column cut them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from msgspec.structs import replace
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.model import Document, Spot
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.readers.layout.page import Line, PageLayout, Table
 from cenote_pipeline.readers.layout.paragraphs import (
@@ -16,6 +18,7 @@ from cenote_pipeline.readers.layout.paragraphs import (
     split_marker,
 )
 from cenote_pipeline.readers.layout.scripts import SENTENCE_END
+from cenote_pipeline.readers.layout.spots import header_spots, line_spots, row_spots
 from cenote_pipeline.readers.layout.wrapping import Unwrapper
 
 
@@ -23,7 +26,9 @@ class Writer:
     """Writes pages one after the other, and remembers what the last one left unfinished."""
 
     def __init__(self, unwrapper: Unwrapper, passages: Sequence[Passage]) -> None:
-        self.builder = DocumentBuilder()
+        self._builder = DocumentBuilder()
+        self._spots: list[Spot] = []
+        self._header_spots: list[Spot] = []
         self._unwrapper = unwrapper
         self._sequels = {
             a: b for a, b in pairwise(passages) if isinstance(b, Paragraph) and _is_cut(a, b)
@@ -33,35 +38,41 @@ class Writer:
 
     def write(self, page: PageLayout, passages: Sequence[Passage]) -> None:
         in_doubt = any(line.in_doubt for line in page.lines)
-        self.builder.page(page.number, page.ocr_confidence, in_doubt=in_doubt)
-        for text, reason in page.removed:
-            self.builder.remove(text, reason)
+        self._builder.page(page.number, page.ocr_confidence, in_doubt=in_doubt)
+        for left_out in page.removed:
+            self._builder.remove(*left_out)
         for passage in passages:
             if isinstance(passage, Table):
                 self._write_table(passage)
             else:
+                mark = self._builder.mark()
                 self._write_paragraph(passage)
+                self._spots += line_spots(passage.lines, *self._builder.since(mark))
+
+    def build(self, content_type: str, properties: Mapping[str, Any]) -> Document:
+        spots, headers = tuple(self._spots), tuple(self._header_spots)
+        return self._builder.build(content_type, spots=spots, header_spots=headers, **properties)
 
     def _write_paragraph(self, paragraph: Paragraph) -> None:
         joint, self._joint = self._joint, None
         if paragraph.kind == "code" and not paragraph.level:
-            self.builder.code(_code(paragraph.lines))
+            self._builder.code(_code(paragraph.lines))
             return
         text = self._unwrapper.join(paragraph.lines)
         if sequel := self._sequels.get(paragraph):
             text, self._joint = self._unwrapper.mend(text, sequel.lines[0].text)
         if joint is not None:
-            self.builder.extend(text, joint)
+            self._builder.extend(text, joint)
         elif paragraph.level:
             self._indents = []
             marker, title = split_marker(text)
-            self.builder.heading(title if marker == "-" else text, paragraph.level)
+            self._builder.heading(title if marker == "-" else text, paragraph.level)
         elif paragraph.kind == "item":
             marker, text = split_marker(text)
-            self.builder.list_item(text, marker or "-", self._depth(paragraph.lines[0]))
+            self._builder.list_item(text, marker or "-", self._depth(paragraph.lines[0]))
         else:
             self._indents = [x for x in self._indents if x < _indent(paragraph.lines[0]) - 3]
-            self.builder.paragraph(text)
+            self._builder.paragraph(text)
 
     def _depth(self, line: Line) -> int:
         indent = _indent(line)
@@ -70,13 +81,15 @@ class Writer:
 
     def _write_table(self, table: Table) -> None:
         rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
-        self.builder.table(
+        spans = self._builder.table(
             rows,
             table.header_rows,
             is_printed=True,
             continues=table.continues,
             in_doubt=table.in_doubt,
         )
+        self._spots += row_spots(table, spans)
+        self._header_spots += header_spots(table, spans)
 
     def _unwrap(self, cell: Cell) -> Cell:
         text, *lines = cell.text.split("\n")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from cenote_pipeline.readers.layout import compose
+from cenote_pipeline.readers.layout.view import View
 from cenote_pipeline.readers.ocr.image import grey_picture
 from cenote_pipeline.readers.ocr.pictures import looks_like_writing
 from cenote_pipeline.readers.ocr.recognition import recognize
@@ -47,7 +48,8 @@ def read_picture(
 
     if not looks_like_writing(shown(_GLANCE_DPI, Image.Resampling.BOX)):
         return None
-    scan = recognize(shown(_READING_DPI, Image.Resampling.LANCZOS), _READING_DPI, 1, settings)
+    picture = shown(_READING_DPI, Image.Resampling.LANCZOS)
+    scan = recognize(picture, _READING_DPI, View(1), settings)
     confidence = scan.ocr_confidence or 0
     if confidence < _SURE or sum(len(part.text.split()) for part in scan.parts) < _LEAST_WORDS:
         return [], confidence

@@ -15,13 +15,17 @@ _BULLETS = frozenset("¢«»°*®©+e。・")
 
 
 class Reading(NamedTuple):
-    """A line, its pieces between wide gaps, and how sure Tesseract is of it from 0 to 1."""
+    """A line, its pieces between wide gaps, and how sure Tesseract is of it from 0 to 1.
+
+    `slope` is that of the page's lines, which their boxes no longer have.
+    """
 
     line: Line
     pieces: list[Line]
     confidence: float
     is_sideways: bool
     words: list[Line]
+    slope: float
 
 
 def parse_hocr(hocr: bytes, dpi: float) -> list[Reading]:
@@ -78,7 +82,7 @@ def _reading(
     line.opens, line.tabbed = opens, any(b.left - a.right > 2 * size for a, b in pairwise(words))
     # A word scores as its worst letter, so a long address must not outweigh its line.
     weights = [min(len(text), 4) for text in texts.values()]
-    return Reading(line, pieces, fmean(scores, weights), is_sideways, words)
+    return Reading(line, pieces, fmean(scores, weights), is_sideways, words, slope)
 
 
 def _is_rule(word: str, confidence: float) -> bool:

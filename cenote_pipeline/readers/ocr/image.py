@@ -15,6 +15,7 @@ from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.layout import compose
 from cenote_pipeline.readers.layout.page import PageLayout
+from cenote_pipeline.readers.layout.view import View
 from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.ocr.pictures import check_pixels
 from cenote_pipeline.readers.ocr.recognition import recognize
@@ -51,7 +52,7 @@ class _ImageFile:
             self._image.seek(number - 1)
             check_pixels(*self._image.size, self._settings)
             grey, dpi = _as_scan(self._image)
-        return recognize(grey, dpi, number, self._settings)
+        return recognize(grey, dpi, View(number), self._settings)
 
     def document(self, pages: list[PageLayout]) -> Document:
         return compose(pages, "image", self._properties)

@@ -70,8 +70,11 @@ def scaled(image: Image.Image, dpi: float, factor: float) -> tuple[Image.Image, 
     return image.resize(size, Image.Resampling.LANCZOS), dpi * factor
 
 
-def straightened(image: Image.Image) -> Image.Image:
-    """Tesseract follows slanting text, but takes the slanting rules of a table for letters."""
+def straightened(image: Image.Image) -> tuple[Image.Image, float]:
+    """The picture, and the degrees against the clock by which it was turned.
+
+    Tesseract follows slanting text, but takes the slanting rules of a table for letters.
+    """
     small, paper = image.reduce(max(1, max(image.size) // _THUMBNAIL)), _paper(image)
 
     def sharpness(degrees: float) -> int:
@@ -82,8 +85,8 @@ def straightened(image: Image.Image) -> Image.Image:
     rough = max(range(-_MOST_SLANT, _MOST_SLANT + 1), key=sharpness)
     angle = max((rough + step / 5 for step in range(-4, 5)), key=sharpness)
     if abs(angle) < _LEAST_SLANT or sharpness(angle) <= _CLEARLY_SHARPER * sharpness(0):
-        return image
-    return image.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
+        return image, 0
+    return image.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=paper), angle
 
 
 def encoded(image: Image.Image) -> bytes:

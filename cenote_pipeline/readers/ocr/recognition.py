@@ -3,12 +3,14 @@
 import re
 import subprocess
 from collections.abc import Iterator
+from math import cos, radians, sin
 from statistics import median
 from xml.etree.ElementTree import ParseError
 
 from PIL import Image
 
-from cenote_pipeline.readers.layout.page import PageLayout
+from cenote_pipeline.readers.layout.page import LeftOut, PageLayout, around, seen_in
+from cenote_pipeline.readers.layout.view import Point, View
 from cenote_pipeline.readers.ocr.hocr import Reading, parse_hocr
 from cenote_pipeline.readers.ocr.pictures import encoded, ink, scaled, straightened
 from cenote_pipeline.readers.ocr.scanned_tables import read_tables, with_tables
@@ -27,14 +29,18 @@ _ACROSS = "--psm", "6"  # one block of text, without columns
 _NOTHING_LEGIBLE = "[a picture with no legible text]"
 
 
-def recognize(image: Image.Image, dpi: float, number: int, settings: Settings) -> PageLayout:
-    """The text in a greyscale picture of page `number`. What is illegible is recorded."""
-    page = PageLayout(number, image.width * 72 / dpi, image.height * 72 / dpi)
+def recognize(image: Image.Image, dpi: float, place: View, settings: Settings) -> PageLayout:
+    """The text in a greyscale picture. What is illegible is recorded.
+
+    `place` says where the picture is on its page, if its sides are 1 long.
+    """
+    size = image.width * 72 / dpi, image.height * 72 / dpi
+    page = PageLayout(place.page, *size)
     if not ink(image, _FAINT):
         return page
     require_tesseract(settings)
     image, dpi = scaled(image, dpi, 1)
-    image, readings = _read_upright(image, dpi, settings.ocr_languages)
+    image, turn, readings = _read_upright(image, dpi, settings.ocr_languages)
     page.width, page.height = image.width * 72 / dpi, image.height * 72 / dpi
     if readings and median(r.line.size for r in readings) * dpi / 72 < _SMALLEST_TYPE:
         image, dpi = scaled(image, dpi, 2)
@@ -44,10 +50,26 @@ def recognize(image: Image.Image, dpi: float, number: int, settings: Settings) -
     )
     page.ocr_confidence = round(_confidence(readings), 3)
     page.parts = with_tables([r for r in readings if not _is_noise(r, page.ocr_confidence)], tables)
-    noise = [r.line.text for r in readings if _is_noise(r, page.ocr_confidence)]
+    view = _turned_back(page, size, turn, readings[0].slope if readings else 0, place)
+    seen_in(view, page.parts)
+    noise = [r.line for r in readings if _is_noise(r, page.ocr_confidence)]
     if noise or (not readings and ink(image, _DARK) > _LEAST_INK):
-        page.removed.append(("\n".join(noise) or _NOTHING_LEGIBLE, "unreadable"))
+        text = "\n".join(line.text for line in noise) or _NOTHING_LEGIBLE
+        boxes = tuple(view.box(*around([line])) for line in noise) or (place.box(0, 0, 1, 1),)
+        page.removed.append(LeftOut(text, "unreadable", boxes))
     return page
+
+
+def _turned_back(page: PageLayout, size: Point, turn: float, slope: float, place: View) -> View:
+    """The picture had this `size` before it was turned about its middle."""
+    cosine, sine = cos(radians(turn)), sin(radians(turn))
+
+    def shown(x: float, y: float) -> Point:
+        x, y = x - slope * y - page.width / 2, y + slope * x - page.height / 2
+        x, y = x * cosine - y * sine, x * sine + y * cosine
+        return place.point(0.5 + x / size[0], 0.5 + y / size[1])
+
+    return View.of(page.number, shown)
 
 
 def _is_noise(reading: Reading, page_confidence: float) -> bool:
@@ -64,14 +86,18 @@ def _is_noise(reading: Reading, page_confidence: float) -> bool:
 
 def _read_upright(
     image: Image.Image, dpi: float, languages: str
-) -> tuple[Image.Image, list[Reading]]:
-    """Most pages are upright, so the others pay for a second reading and these for none."""
-    straight = straightened(image)
-    best = straight, _read(straight, dpi, languages)
+) -> tuple[Image.Image, float, list[Reading]]:
+    """The upright picture, the degrees against the clock by which it was turned, and its lines.
+
+    Most pages are upright, so the others pay for a second reading and these for none.
+    """
+    straight, slant = straightened(image)
+    best = straight, slant, _read(straight, dpi, languages)
     turns = _likely_turns(image, dpi)
-    while best[1] and not _is_good(best[1]) and (turn := next(turns, None)):
-        turned = straightened(image.rotate(-turn, expand=True))
-        best = max(best, (turned, _read(turned, dpi, languages)), key=lambda pair: _worth(pair[1]))
+    while best[2] and not _is_good(best[2]) and (turn := next(turns, None)):
+        turned, slant = straightened(image.rotate(-turn, expand=True))
+        other = turned, slant - turn, _read(turned, dpi, languages)
+        best = max(best, other, key=lambda reading: _worth(reading[2]))
     return best
 
 

@@ -12,7 +12,7 @@ from cenote_pipeline.readers.layout.slides import is_slide
 from cenote_pipeline.readers.pdf.frames import Frame
 from cenote_pipeline.readers.pdf.memory import Memory
 from cenote_pipeline.readers.pdf.objects import Contents, Shape, left_out, segment_kinds
-from cenote_pipeline.readers.pdf.pasted import READING_DPI, read_beside_text
+from cenote_pipeline.readers.pdf.pasted import READING_DPI, read_beside_text, unread, upright_view
 from cenote_pipeline.readers.pdf.rendering import rendered, within
 from cenote_pipeline.settings import Settings
 
@@ -49,20 +49,20 @@ class OutlinedText:
         if (count := sum(map(len, lines.values()))) < _FEWEST_ON_A_PAGE:
             return []
         self._memory.learn((round(b.left), round(b.top), *strokes) for b, strokes in lines.items())
+        area, view = within(Box(*around(lines)), frame, _MARGIN), upright_view(source, page)
         is_much = count >= _MUCH * sum(len(piece.text) for piece in typed)
         if not (is_much or is_slide(page, usual_size(typed))):
             # These are formulas and the labels of charts, of which OCR makes wrong words.
-            page.removed.append(("[text drawn as outlines that was not read]", "unreadable"))
+            page.removed.append(unread("text drawn as outlines that was not read", area, view))
             return []
-        area = within(Box(*around(lines)), frame, _MARGIN)
         between = [image.address for image in contents.images if _is_inside(image, area, frame)]
         with left_out(contents.texts + between):
             picture = rendered(source, area, READING_DPI)
-        scan = read_beside_text(picture, area, page, self._settings, "text drawn as outlines")
+        scan = read_beside_text(picture, area, view, page, self._settings, "text drawn as outlines")
         if scan is None:
             return []
         if not scan.parts or (confidence := scan.ocr_confidence or 0) < _SURE:
-            page.removed.append(("[text drawn as outlines that is not legible]", "unreadable"))
+            page.removed.append(unread("text drawn as outlines that is not legible", area, view))
             return []
         page.removed += scan.removed
         page.ocr_confidence = round(fmean([1, confidence]), 3)

@@ -8,10 +8,20 @@ from PIL import Image
 from pypdfium2 import raw
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
+from cenote_pipeline.readers.layout.page import (
+    Box,
+    LeftOut,
+    Line,
+    PageLayout,
+    Part,
+    around,
+    seen_in,
+    usual_size,
+)
+from cenote_pipeline.readers.layout.view import Point, View
 from cenote_pipeline.readers.ocr.pictures import check_pixels, looks_like_writing
 from cenote_pipeline.readers.ocr.recognition import recognize
-from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.frames import Frame, Views
 from cenote_pipeline.readers.pdf.objects import Contents, left_out
 from cenote_pipeline.readers.pdf.rendering import rendered, within
 from cenote_pipeline.settings import Settings
@@ -31,21 +41,37 @@ def read_pasted(source: pdfium.PdfPage, page: PageLayout, settings: Settings) ->
     with left_out(Contents(source).texts if boxes else []):
         for box in boxes:
             if looks_like_writing(rendered(source, box, GLANCE_DPI)):
-                _read_picture(rendered(source, box, READING_DPI), box, page, settings)
+                _read_picture(source, box, page, settings)
+
+
+def upright_view(source: pdfium.PdfPage, page: PageLayout) -> View:
+    """That of the boxes which `rendered` takes."""
+    return Views(page.number, source.get_bbox(), source.get_rotation()).at(0)
+
+
+def unread(what: str, box: Box, view: View, cause: str = "") -> LeftOut:
+    return LeftOut(f"[{what}] {cause}".strip(), "unreadable", (view.box(*around([box])),))
 
 
 def read_beside_text(
-    picture: Image.Image, box: Box, page: PageLayout, settings: Settings, what: str
+    picture: Image.Image, box: Box, view: View, page: PageLayout, settings: Settings, what: str
 ) -> PageLayout | None:
     """OCR of a part of the page, moved to its place. Without Tesseract, the page records that."""
     page.ocr_confidence = page.ocr_confidence or 1.0
+
+    def shown(x: float, y: float) -> Point:
+        return view.point(box.left + x * box.width, box.top + y * (box.bottom - box.top))
+
     try:
-        scan = recognize(picture, 72 * picture.width / box.width, page.number, settings)
+        dpi = 72 * picture.width / box.width
+        scan = recognize(picture, dpi, View.of(page.number, shown), settings)
     except ReadError as error:
         if error.code != "ocr_unavailable":
             raise
-        page.removed.append((f"[{what} that was not read] {error.cause}", "unreadable"))
+        page.removed.append(unread(f"{what} that was not read", box, view, error.cause))
         return None
+    if own := next((part.view for part in scan.parts), None):
+        seen_in(own._replace(origin=own.point(-box.left, -box.top)), scan.parts)
     columns = {line.column for line in scan.lines if line.column}
     for moved in {*scan.parts, *scan.pieces, *columns}:
         moved.left, moved.right = moved.left + box.left, moved.right + box.left
@@ -53,8 +79,9 @@ def read_beside_text(
     return scan
 
 
-def _read_picture(picture: Image.Image, box: Box, page: PageLayout, settings: Settings) -> None:
-    if scan := read_beside_text(picture, box, page, settings, "a picture"):
+def _read_picture(source: pdfium.PdfPage, box: Box, page: PageLayout, settings: Settings) -> None:
+    picture, view = rendered(source, box, READING_DPI), upright_view(source, page)
+    if scan := read_beside_text(picture, box, view, page, settings, "a picture"):
         words = sum(len(part.text.split()) for part in scan.parts)
         if words >= _LEAST_WORDS and (confidence := scan.ocr_confidence or 0) >= _SURE:
             page.ocr_confidence = round(fmean([page.ocr_confidence or 1, confidence]), 3)

@@ -11,9 +11,10 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from cenote_pipeline.errors import ReadError
-from cenote_pipeline.readers.layout.page import Box, PageLayout, around, usual_size
+from cenote_pipeline.readers.layout.page import Box, LeftOut, PageLayout, around, usual_size
 from cenote_pipeline.readers.layout.scripts import bare
 from cenote_pipeline.readers.layout.slides import is_slide
+from cenote_pipeline.readers.layout.view import View
 from cenote_pipeline.readers.ocr.pictures import MOST_PIXELS, check_pixels, looks_like_paper
 from cenote_pipeline.readers.ocr.recognition import recognize
 from cenote_pipeline.readers.pdf.frames import Frame
@@ -70,7 +71,8 @@ class Scans:
                 self._unread += _is_garbled(page) or _shows_paper(source, page)
                 if self._unread > _FEW_PAGES * len(self._pdf):
                     raise
-                page.removed.append((f"[a page that was not read] {error.cause}", "unreadable"))
+                record = f"[a page that was not read] {error.cause}"
+                page.removed.append(LeftOut(record, "unreadable"))
                 page.ocr_confidence = 1.0 if page.parts and not _is_garbled(page) else 0.0
                 return page
 
@@ -176,4 +178,4 @@ def _recognize(source: pdfium.PdfPage, number: int, settings: Settings) -> PageL
     scale = min(own if own * 72 > _LEAST_DPI - 1 else _MOST_DPI, _MOST_DPI / 72)
     scale = min(scale, sqrt(MOST_PIXELS / (width * height)))
     picture = source.render(scale=scale, grayscale=True).to_pil().convert("L")
-    return recognize(picture, scale * 72, number, settings)
+    return recognize(picture, scale * 72, View(number), settings)

@@ -13,11 +13,20 @@ from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.layout.arrangement import arrange, sure_tables
 from cenote_pipeline.readers.layout.evidence import Evidence
 from cenote_pipeline.readers.layout.line_numbers import line_numbers
-from cenote_pipeline.readers.layout.page import Box, Line, PageLayout, Part, usual_size
+from cenote_pipeline.readers.layout.page import (
+    Box,
+    LeftOut,
+    Line,
+    PageLayout,
+    Part,
+    around,
+    seen_in,
+    usual_size,
+)
 from cenote_pipeline.readers.layout.scripts import RIGHT_TO_LEFT
 from cenote_pipeline.readers.pdf.drawings import plain_lines, rules_and_shade_edges
 from cenote_pipeline.readers.pdf.forms import filled_in
-from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.frames import Frame, Views
 from cenote_pipeline.readers.pdf.letter_spacing import with_letters_joined
 from cenote_pipeline.readers.pdf.memory import Memory
 from cenote_pipeline.readers.pdf.objects import Contents
@@ -48,6 +57,7 @@ class Loose:
     """
 
     page: PageLayout
+    views: Views
     angle: int
     rules: list[Box]
     shade_edges: list[Box]
@@ -119,7 +129,8 @@ def _typed(
     page = PageLayout(number, frame.width, frame.height)
     page.has_pictures = any(may_hold_text(frame.box(x.sides), page) for x in contents.images)
     rules = [r for r in rules if not any(s.holds(r) for s in strokes)] if strokes else rules
-    loose = Loose(page, angle, rules, edges)
+    views = Views(number, source.get_bbox(), source.get_rotation())
+    loose = Loose(page, views, angle, rules, edges)
     loose.turned = {other: list(pieces) for other, pieces in turned.items()}
     loose.run_of = in_pieces(with_letters_joined(upright, letters.text)).get(angle, {})
     loose.pieces, page.asides = _without_stamps(list(loose.run_of))
@@ -129,11 +140,14 @@ def _typed(
             loose.turned_rules[other] = rules_and_shade_edges(contents.shapes, own)
             loose.stand_ins |= stand_ins(pieces, own, frame, loose.pieces)
     if hidden or letters.off_the_page:
-        loose.hidden = [piece for pieces in in_pieces(hidden).values() for piece in pieces]
+        by_angle = in_pieces(hidden)
+        loose.hidden = [piece for pieces in by_angle.values() for piece in pieces]
+        boxes = tuple(views.at(own).box(*around(pieces)) for own, pieces in by_angle.items())
         unseen = [*(piece.text for piece in loose.hidden), *letters.off_the_page]
-        page.removed.append((record_of(" ".join(unseen)), "boilerplate"))
+        page.removed.append(LeftOut(record_of(" ".join(unseen)), boxes=boxes))
     if numbers := dict.fromkeys(line_numbers(loose.pieces, rules)):
-        page.removed.append((" ".join(piece.text for piece in numbers), "boilerplate"))
+        box = views.at(angle).box(*around(numbers))
+        page.removed.append(LeftOut(" ".join(piece.text for piece in numbers), boxes=(box,)))
         loose.pieces = [piece for piece in loose.pieces if piece not in numbers]
     return loose
 
@@ -167,9 +181,12 @@ def _arranged(loose: Loose) -> PageLayout:
         names = {own: names[own] for own in names if any(own in table.pieces for table in tables)}
     if loose.pieces:
         page.parts = arrange([*loose.pieces, *names], *rules, page.height)
+    seen_in(loose.views.at(loose.angle), [*page.parts, *page.asides])
     for angle, pieces in sorted(loose.turned.items(), key=lambda item: -len(_text(item[1]))):
         if pieces := [piece for piece in pieces if piece not in names.values()]:
-            page.asides += arrange(pieces, *loose.turned_rules.get(angle, ([], [])), page.height)
+            parts = arrange(pieces, *loose.turned_rules.get(angle, ([], [])), page.height)
+            seen_in(loose.views.at(angle), parts)
+            page.asides += parts
     return page
 
 

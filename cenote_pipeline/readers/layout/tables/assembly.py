@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.document.tables.wording import is_only_unit
-from cenote_pipeline.readers.layout.page import Box, Table, around
+from cenote_pipeline.readers.layout.page import Box, Line, Table, around
 from cenote_pipeline.readers.layout.tables.body import Cells
 from cenote_pipeline.readers.layout.tables.entries import Entry
 from cenote_pipeline.readers.layout.tables.names import Name
@@ -15,7 +15,7 @@ def assemble(names: list[list[Name]], rows: list[Cells], columns: Sequence[Box])
     """`names` has a stack for each column, or none at all."""
     entries = [entry for row in rows for cell in row.values() for entry in cell]
     entries += [entry for stack in names for name in stack for entry in name.entries]
-    pieces = frozenset(piece for entry in entries for piece in entry.pieces)
+    pieces = frozenset(_pieces(entries))
     header = [*_units(rows, len(columns)), *_header(names)] if names else []
     body = [[_cell(row, place, columns) for place in sorted(row)] for row in rows if row]
     # Two figures in one cell show that a border was missed.
@@ -45,7 +45,7 @@ def _units(rows: list[Cells], width: int) -> list[list[Cell]]:
                 unit = cell.pop()
                 if not cell:
                     del row[place]
-                return [[Cell(unit.text, columns=width, column=0)]]
+                return [[Cell(unit.text, columns=width, column=0, pieces=unit.pieces)]]
     return []
 
 
@@ -57,7 +57,8 @@ def _header(names: list[list[Name]]) -> list[list[Cell]]:
         heights[name] = max(under, default=-1) + 1
     rows: list[list[Cell]] = [[] for _ in range(max(heights.values()) + 1)]
     for name in sorted(heights, key=lambda name: name.span.start):
-        cell = Cell(_text(name.entries), 1, len(name.span), True, column=name.span.start)
+        text, pieces = _text(name.entries), _pieces(name.entries)
+        cell = Cell(text, 1, len(name.span), True, column=name.span.start, pieces=pieces)
         rows[-1 - heights[name]].append(cell)
     return rows
 
@@ -71,7 +72,11 @@ def _cell(row: Cells, place: int, columns: Sequence[Box]) -> Cell:
     is_bold = all(entry.bold for entry in row[place])
     if len(row) == 1:  # The name of a section may be set apart by italics.
         is_bold |= all(piece.italic for entry in row[place] for piece in entry.pieces)
-    return Cell(_text(row[place]), 1, width, is_bold, indent, place)
+    return Cell(_text(row[place]), 1, width, is_bold, indent, place, _pieces(row[place]))
+
+
+def _pieces(entries: list[Entry]) -> list[Line]:
+    return [piece for entry in entries for piece in entry.pieces]
 
 
 def _text(entries: list[Entry]) -> str:

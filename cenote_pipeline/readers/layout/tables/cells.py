@@ -191,7 +191,7 @@ def _cells(rows: list[Row], index: int, is_marked: bool) -> Iterator[Cell]:
             height = len(list(takewhile(lambda below: below[column] is cell, rows[index:])))  # noqa: B023
             width = sum(other is cell for other in row)
             is_bold = is_marked or all(piece.bold for piece in cell)
-            yield Cell(cell_text(cell), height, width, is_bold, column=column)
+            yield Cell(cell_text(cell), height, width, is_bold, column=column, pieces=cell)
 
 
 def has_marked_head(rows: list[Row]) -> bool:

@@ -65,7 +65,8 @@ def _fits(line: Line, table: Table, size: float) -> bool:
 
 
 def _cell_of(line: Line, table: Table) -> Cell:
-    return Cell(line.text, is_bold=line.bold, column=touched(line, table.columns)[0])
+    column = touched(line, table.columns)[0]
+    return Cell(line.text, is_bold=line.bold, column=column, pieces=[line])
 
 
 def _move_into_columns(sequel: Table, table: Table) -> bool:
@@ -110,6 +111,8 @@ def _goes_on(above: list[Cell], below: list[Cell]) -> bool:
 def _joined(above: list[Cell], below: list[Cell]) -> list[Cell]:
     cells = {cell.column or 0: cell for cell in below}
     for cell in above:
-        rest = cells.get(cell.column or 0)
-        cells[cell.column or 0] = replace(cell, text=f"{cell.text}\n{rest.text}") if rest else cell
+        if rest := cells.get(cell.column or 0):
+            pieces = [*cell.pieces, *rest.pieces]
+            cell = replace(cell, text=f"{cell.text}\n{rest.text}", pieces=pieces)
+        cells[cell.column or 0] = cell
     return [cells[column] for column in sorted(cells)]
