@@ -21,7 +21,7 @@ _SETTINGS = "{chunk_size} tokens of {tokenizer}, overlap {overlap_tokens}"
 _MEMBERS_SHOWN = 50
 _OF_A_CHUNK = (
     *("chunk_number", "page_start", "page_end", "content", "token_count"),
-    *("cut", "reason", "doubt"),
+    *("cut", "reason", "doubt", "boxes", "links"),
 )
 
 
@@ -138,6 +138,8 @@ def _show_chunks(found: dict[str, Any], full: bool) -> None:
         else:
             for part in filter(str.strip, (chunk["prefix"], chunk["overlap"] + chunk["body"])):
                 show(f"    | {excerpt(part, 92)}")
+        for link in chunk["links"] if full else ():
+            show(f"    link: {link['text']} -> {link['url']}")
 
 
 def _show_members(file: Path, members: list[dict[str, Any]], full: bool) -> None:

@@ -22,7 +22,7 @@ from cenote_pipeline.reporting.doubts import find_doubts
 from cenote_pipeline.reporting.file_page import write_file_page
 from cenote_pipeline.reporting.one_file import leads_to, listing_of, walk_to
 from cenote_pipeline.reporting.pictures import PICTURED, Original
-from cenote_pipeline.reporting.pieces import lay_out
+from cenote_pipeline.reporting.pieces import pieces_of
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.sources.items import INSIDE
 from cenote_pipeline.sources.listing import Listing
@@ -118,7 +118,7 @@ def _explained(
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """What there is to say of a text, and its pieces."""
     document, candidates = decode_document(text["document"]), list(map(_named, rows))
-    pieces = lay_out(document.content, candidates)
+    pieces = pieces_of(document, candidates)
     chunks = [piece for piece in pieces if piece["chunk_number"] is not None]
     _mark_repeats(chunks)
     return {
@@ -138,8 +138,8 @@ def _explained(
 
 
 def _named(values: tuple[Any, ...]) -> dict[str, Any]:
-    row = CandidateRow(*values)
-    return asdict(row) | {"heading_path": json.loads(row.heading_path)}
+    row = asdict(CandidateRow(*values))
+    return row | {key: json.loads(row[key]) for key in ("boxes", "links")}
 
 
 def _mark_repeats(chunks: list[dict[str, Any]]) -> None:

@@ -1,7 +1,10 @@
 """A document as `explain` and the report show it: chunks and removals in reading order."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cenote_pipeline.document.model import Document
 
 CUTS = {
     "section": "with its section",
@@ -20,7 +23,17 @@ CUTS = {
 }
 """Where a chunk ends, by its `cut`."""
 
-_KEPT = ("chunk_number", "token_count", "page_start", "page_end", "cut", "reason", "doubt")
+_KEPT = (
+    *("chunk_number", "token_count", "page_start", "page_end", "cut", "reason"),
+    *("doubt", "boxes", "links"),
+)
+
+
+def pieces_of(
+    document: "Document", candidates: Iterable[Mapping[str, Any]]
+) -> list[dict[str, Any]]:
+    headings = {block.start: block.end for block in document.blocks if block.kind == "heading"}
+    return lay_out(document.content, candidates, headings)
 
 
 def lay_out(

@@ -5,7 +5,6 @@ from typing import Any
 import polars as pl
 
 from cenote_pipeline.document.encoding import decode_document
-from cenote_pipeline.document.model import Document
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import scan_document
@@ -14,7 +13,7 @@ from cenote_pipeline.lake.schemas import CUT_KEY, HAS_TEXT
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.reporting.doubts import find_doubts
-from cenote_pipeline.reporting.pieces import lay_out
+from cenote_pipeline.reporting.pieces import pieces_of
 
 MOST_CHARACTERS = 300_000_000
 """A browser opens no file with much more."""
@@ -43,7 +42,7 @@ def gather_texts(
     longest = characters if all_fit else characters // _LARGEST_SHARE
     others = others.with_columns(until=size.clip(1, max(1, longest)))
     others = others.filter(pl.col("until").cum_sum() <= characters)
-    return _texts(store, live, pl.concat([named, others]))
+    return _texts(store, live, pl.concat([named, others]), has_pages=False)
 
 
 def text_of(
@@ -53,16 +52,19 @@ def text_of(
     key = make_id(store.organization, path)
     entry = scan_document(store, live, "catalogue", key).filter(HAS_TEXT, document_id=key)
     entries = entry.with_columns(until=min(characters, 2**62)).collect()
-    return _texts(store, live, entries).get(key) if live else None
+    return _texts(store, live, entries, has_pages=True).get(key) if live else None
 
 
-def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> dict[str, Text]:
+def _texts(
+    store: OrganizationStore, live: Manifest, entries: pl.DataFrame, has_pages: bool
+) -> dict[str, Text]:
     """Each catalogue entry's text, with the pieces that start by its `until`."""
     entries = entries.with_columns(key=CUT_KEY)
     keys = entries.select("text_key", "key").unique().rows_by_key("text_key")
     candidates = RowsByText(store, "candidates", live.recipe).get(entries["key"])
     ends = entries.group_by(text_key="key").agg(pl.col("until").max())
     shown = candidates.join(ends, on="text_key", maintain_order="left")
+    shown = shown if has_pages else shown.drop("boxes")
     rows = shown.filter(pl.col("char_start") <= pl.col("until")).rows_by_key("text_key", named=True)
     places = candidates.select("text_key", "chunk_number", "char_end", "page_start", "doubt")
     every_place = places.rows_by_key("text_key", named=True)
@@ -70,7 +72,7 @@ def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> d
     for text, encoded in encoded_texts(RowsByText(store, "texts"), entries):
         document = decode_document(encoded)
         for (key,) in keys[text]:
-            laid_out[key] = _pieces(document, rows[key]), find_doubts(document, every_place[key])
+            laid_out[key] = pieces_of(document, rows[key]), find_doubts(document, every_place[key])
     twins, texts = _twins(store, live, entries["document_id"]), {}
     for document_id, key in entries.select("document_id", "key").iter_rows():
         pieces, doubts = laid_out.get(key, ([], []))
@@ -81,11 +83,6 @@ def _texts(store: OrganizationStore, live: Manifest, entries: pl.DataFrame) -> d
                 "doubts": doubts,
             }
     return texts
-
-
-def _pieces(document: Document, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    headings = {block.start: block.end for block in document.blocks if block.kind == "heading"}
-    return lay_out(document.content, candidates, headings)
 
 
 def _twins(store: OrganizationStore, live: Manifest, documents: pl.Series) -> dict[Any, Any]:
@@ -100,4 +97,4 @@ def _twins(store: OrganizationStore, live: Manifest, documents: pl.Series) -> di
 
 def _judged(piece: dict[str, Any], twin: tuple[str, int] | None) -> dict[str, Any]:
     verdict = {"reason": "duplicate", "duplicate_of": twin} if twin else {}
-    return {key: value for key, value in (piece | verdict).items() if value not in (None, "")}
+    return {key: value for key, value in (piece | verdict).items() if value not in (None, "", [])}

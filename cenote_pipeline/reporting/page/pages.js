@@ -3,6 +3,16 @@
 const SETTLE_MS = 120; // A page that is only scrolled past is not asked for.
 const USUAL_SIZE = [210, 297];
 
+const areaOf = ({ left, top, right, bottom }) => (right - left) * (bottom - top);
+
+// A small box lies above a large one, so that it stays within reach.
+function positioned(box, spot) {
+  const shares = { left: spot.left, top: spot.top, width: spot.right - spot.left, height: spot.bottom - spot.top };
+  for (const [side, share] of Object.entries(shares)) box.style[side] = `${100 * share}%`;
+  box.style.zIndex = Math.round(1000 * (1 - areaOf(spot)));
+  return box;
+}
+
 function pagedSheet(o, row, { sizes, picture }) {
   const node = el("div.pages");
   const near = new Set();
@@ -52,20 +62,20 @@ function pagedSheet(o, row, { sizes, picture }) {
       text.mark();
       toShow?.scrollIntoView({ block: "nearest" });
     };
-    const boxes = (one.boxes ?? []).map(({ page, left, top, right, bottom }, n) => {
-      const label = n === 0 || one.boxes[n - 1].page !== page;
+    // The largest on each page bears the number, since the box of a table's header is shared.
+    const spots = (one.boxes ?? []).toSorted((a, b) => a.page - b.page || areaOf(b) - areaOf(a));
+    const boxes = spots.map((spot, n) => {
       const box = el(`button.box.${tone}`, { ariaLabel: nameOf(one), title: nameOf(one), onclick: () => choose(text) });
-      box.append(label && one.chunk_number != null ? el("span", {}, one.chunk_number) : "");
-      const shares = { left, top, width: right - left, height: bottom - top };
-      for (const [side, share] of Object.entries(shares)) box.style[side] = `${100 * share}%`;
-      box.style.zIndex = Math.round(1000 * (1 - shares.width * shares.height)); // A small box stays within reach.
-      return sheetOf(page).querySelector(".frame").appendChild(box);
+      if (one.chunk_number != null && spot.page !== spots[n - 1]?.page) box.append(el("span", {}, one.chunk_number));
+      return sheetOf(spot.page).querySelector(".frame").appendChild(positioned(box, spot));
     });
+    const own = boxes.find((_, n) => spots[n].page >= one.page_start); // The header may be on an earlier page.
+    if (!boxes.length) text.firstChild.append(el("span", {}, "No box"));
     text.classList.add(tone);
     text.tabIndex = 0;
     text.mark = () => (text.classList.add("wanted"), boxes.forEach((box) => box.classList.add("chosen")));
-    text.addEventListener("click", () => getSelection().isCollapsed && choose(boxes[0]));
-    text.addEventListener("keydown", (event) => event.key === "Enter" && choose(boxes[0]));
+    text.addEventListener("click", () => getSelection().isCollapsed && choose(own));
+    text.addEventListener("keydown", (event) => event.key === "Enter" && choose(own));
     return sheetOf(one.page_start ?? (node.children.length || 1)).lastChild.appendChild(text);
   }
 
