@@ -11,7 +11,7 @@ from cenote_pipeline.pipeline.expansion.last_members import LastMembers
 from cenote_pipeline.pipeline.expansion.readings import Key, Readings
 from cenote_pipeline.pipeline.expansion.walk import Expansion
 from cenote_pipeline.pipeline.resources import Workers
-from cenote_pipeline.project.model import Organization
+from cenote_pipeline.project.model import Organization, Source
 from cenote_pipeline.sources.items import INSIDE, Item, Scope
 from cenote_pipeline.sources.listing import Listing
 
@@ -42,7 +42,7 @@ def listing_of(file: Path, organization: Organization, source: str, path: str) -
 
     Whoever names a file wants to see it, whatever would keep it out of the lake.
     """
-    sources = tuple(replace(own, location=str(file.parent)) for own in organization.sources)
+    sources = tuple(Source(str(file.parent), own.name) for own in organization.sources)
     listing = Listing(replace(organization, include=(), require_acl=False, sources=sources), 0)
     facts: dict[str, Any] = {"size": file.stat().st_size, "location": file.name}
     listing.items.append(listing.rules(source).file(path, Scope(), **facts))
