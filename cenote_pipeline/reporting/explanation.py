@@ -21,8 +21,8 @@ from cenote_pipeline.project.model import Organization, Source
 from cenote_pipeline.reporting.doubts import find_doubts
 from cenote_pipeline.reporting.file_page import write_file_page
 from cenote_pipeline.reporting.one_file import leads_to, listing_of, walk_to
-from cenote_pipeline.reporting.pictures import PICTURED, Original
-from cenote_pipeline.reporting.pieces import pieces_of
+from cenote_pipeline.reporting.pictures import Original
+from cenote_pipeline.reporting.pieces import PICTURED, pieces_of
 from cenote_pipeline.settings import Settings
 from cenote_pipeline.sources.items import INSIDE
 from cenote_pipeline.sources.listing import Listing

@@ -17,7 +17,8 @@ from cenote_pipeline.pipeline.run import Observer, last_set_up
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.project.model import Organization
 from cenote_pipeline.reporting.one_file import listing_of, walk_to
-from cenote_pipeline.reporting.pictures import PICTURED, Original, page_sizes, picture_of
+from cenote_pipeline.reporting.pictures import Original, page_sizes, picture_of
+from cenote_pipeline.reporting.pieces import PICTURED
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.listing import list_files
 from cenote_pipeline.workers.pool import LocalPool

@@ -9,8 +9,6 @@ from cenote_pipeline.readers.ocr.image import grey_picture
 from cenote_pipeline.readers.pdf.file import open_pdf
 from cenote_pipeline.settings import Settings
 
-PICTURED = ("pdf", "image")
-"""The content types whose pages can be shown."""
 _LONGEST_SIDE = 1600  # pixels
 _QUALITY, _EFFORT = 60, 2  # of WebP's 100 and 6
 

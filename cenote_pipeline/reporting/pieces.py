@@ -22,6 +22,8 @@ CUTS = {
     "custom": "where the plug-in chunker chose",
 }
 """Where a chunk ends, by its `cut`."""
+PICTURED = ("pdf", "image")
+"""The content types whose pieces can be shown on pictures of their pages."""
 
 _KEPT = (
     *("chunk_number", "token_count", "page_start", "page_end", "cut", "reason"),

@@ -27,8 +27,7 @@ from cenote_pipeline.reporting.concerns import with_causes, with_concerns
 from cenote_pipeline.reporting.doubts import DOUBTS
 from cenote_pipeline.reporting.exclusions import patterns_of
 from cenote_pipeline.reporting.figures import SHARES, gather_figures
-from cenote_pipeline.reporting.pictures import PICTURED
-from cenote_pipeline.reporting.pieces import CUTS
+from cenote_pipeline.reporting.pieces import CUTS, PICTURED
 from cenote_pipeline.reporting.texts import Text, gather_texts
 from cenote_pipeline.reporting.troubles import Trouble, is_misnamed, troubles_of
 
