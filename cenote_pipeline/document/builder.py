@@ -1,12 +1,14 @@
 """What every reader writes into: text goes in block by block, and a `Document` comes out."""
 
 import re
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from cenote_pipeline.document.cleaning import clean_line, clean_text
+from cenote_pipeline.document.links import Run, located, tidied
 from cenote_pipeline.document.model import (
     Block,
     BlockKind,
@@ -26,6 +28,8 @@ _MOST_CAPTIONS = 3
 _BACKTICKS = re.compile("`{3,}")
 _WORD = re.compile(r"[\w+#-]{1,30}")
 
+WrittenTable = tuple[LabelledTable, int]
+"""With the number of its first block."""
 RowSpans = dict[int, tuple[int, int]]
 """Where each row of a grid was written, by its number. A header that became labels has no span."""
 
@@ -34,19 +38,20 @@ class DocumentBuilder:
     """Cleans each block's text, joins the blocks into one string and keeps their offsets.
 
     Blank text is ignored, so callers need not check for it. `is_clean` saves time where all the
-    text has been through `clean_text` already.
+    text has been through `clean_text` already. `length` is that of the text so far.
     """
 
     def __init__(self, *, is_clean: bool = False) -> None:
         self._clean: Callable[[str], str] = str if is_clean else clean_text
         self._parts: list[str] = []
-        self._length = 0
+        self.length = 0
         self._blocks: list[Block] = []
         self._last_kind: BlockKind | None = None
         self._last_table: LabelledTable | None = None
         self._pages: list[Page] = []
         self._empty_pages = 0
         self._removed: list[Removal] = []
+        self._runs: list[tuple[int, int, Sequence[Run]]] = []
 
     def heading(self, text: str, level: int, anchor: str = "") -> None:
         self._add("heading", text := " ".join(self._clean(text).split()), level)
@@ -86,37 +91,28 @@ class DocumentBuilder:
         continues: bool = False,
         in_doubt: bool = False,
         pages: Sequence[int] = (),
-    ) -> RowSpans:
+    ) -> list[WrittenTable]:
         """A grid, with whatever titles, headers and further tables it holds.
 
         `header_rows` is None where the file is silent. It `continues` the last one after a page
         break. If the columns are `in_doubt`, nothing is labelled. `pages` has each row's page.
         """
         before = self._last_table if continues and self._last_kind == "table_row" else None
-        spans: RowSpans = {}
-        for table in labelled_tables(
+        tables = labelled_tables(
             rows,
             header_rows,
             is_printed=is_printed,
             in_doubt=in_doubt,
             before=before,
             clean=self._clean,
-        ):
-            first = len(self._blocks)
-            self.labelled_table(table, pages=pages)
-            lines = (line for line in (*table.captions, *table.rows, *table.notes) if line.text)
-            start = None  # A line of the columns' names goes with the row after it.
-            for line, block in zip(lines, self._blocks[first:], strict=False):
-                start = block.start if start is None else start
-                if line.number >= 0:
-                    spans[line.number] = spans.get(line.number, (start,))[0], block.end
-                    start = None
-        return spans
+        )
+        return [self.labelled_table(table, pages=pages) for table in tables]
 
     def labelled_table(
         self, table: LabelledTable, title_level: int = 0, pages: Sequence[int] = ()
-    ) -> None:
+    ) -> WrittenTable:
         """With a `title_level`, the table's title is a heading."""
+        first = len(self._blocks)
         if table.rows and not table.goes_on and not title_level:
             self._mark_captions(has_title=bool(table.titles))
         for line in table.captions:
@@ -134,22 +130,23 @@ class DocumentBuilder:
         for note in table.notes:
             self.paragraph(note.text)
         self._last_table = table
+        return table, first
 
     def extend(self, text: str, joint: str = " ") -> None:
         """Go on with the last block, as a paragraph does after a page break."""
         if not self._blocks:
             self.paragraph(text)
         elif text := self._clean(text).strip():
-            self._start_pages(self._length + len(joint))
+            self._start_pages(self.length + len(joint))
             self._parts += joint, text
-            self._length += len(joint) + len(text)
-            self._blocks[-1] = replace(self._blocks[-1], end=self._length)
+            self.length += len(joint) + len(text)
+            self._blocks[-1] = replace(self._blocks[-1], end=self.length)
 
     def page(
         self, number: int, ocr_confidence: float | None = None, *, in_doubt: bool = False
     ) -> None:
         """What follows is on this page. Confidence runs from 0 to 1."""
-        self._pages.append(Page(number, self._length, ocr_confidence, in_doubt))
+        self._pages.append(Page(number, self.length, ocr_confidence, in_doubt))
         self._empty_pages += 1
 
     def turn_to(self, number: int, rest: int = 0) -> None:
@@ -158,7 +155,7 @@ class DocumentBuilder:
             return
         if rest and self._blocks and not self._empty_pages:
             earliest = max(self._blocks[-1].start, self._pages[-1].start if self._pages else 0)
-            self._pages.append(Page(number, max(earliest, self._length - rest)))
+            self._pages.append(Page(number, max(earliest, self.length - rest)))
         else:
             self.page(number)
 
@@ -168,25 +165,49 @@ class DocumentBuilder:
         """Record text that is left out here, such as a running header."""
         if text := self._clean(text).strip():
             page = self._pages[-1].number if self._pages else None
-            self._removed.append(Removal(text, reason, self._length, page, boxes))
+            self._removed.append(Removal(text, reason, self.length, page, boxes))
 
-    def mark(self) -> int:
-        """This moment, for `since`."""
-        return len(self._parts)
+    def since(self, length: int) -> tuple[int, str]:
+        """The start and the text of what one call has written since the text had this `length`."""
+        text = self._parts[-1] if self.length > length else ""
+        return self.length - len(text), text
 
-    def since(self, mark: int) -> tuple[int, str]:
-        """Where the text begins that was written after a `mark`, and that text."""
-        text = "".join(self._parts[mark + 1 :])
-        return self._length - len(text), text
+    def link(self, runs: Sequence[Run], start: int, end: int | None = None) -> None:
+        """These runs are what was written since the text's `length` was `start`."""
+        if runs:
+            self._runs.append((start, end or self.length, runs))
+
+    def link_rows(self, written: Iterable[WrittenTable], rows: Mapping[int, Sequence[Run]]) -> None:
+        """As `link`, for a grid's rows by their numbers. A header is looked for in the next row."""
+        spans = self.row_spans(written) if rows else {}
+        numbers = sorted(spans)
+        for number, runs in rows.items():
+            if (index := bisect_left(numbers, number)) < len(numbers):
+                self.link(runs, *spans[numbers[index]])
+
+    def row_spans(self, written: Iterable[WrittenTable]) -> RowSpans:
+        spans: RowSpans = {}
+        for table, first in written:
+            lines = [line for line in (*table.captions, *table.rows, *table.notes) if line.text]
+            start = None  # A line of the columns' names goes with the row after it.
+            for line, block in zip(lines, self._blocks[first : first + len(lines)], strict=False):
+                start = block.start if start is None else start
+                if line.number >= 0:
+                    spans[line.number] = spans.get(line.number, (start,))[0], block.end
+                    start = None
+        return spans
 
     def build(self, content_type: str, **properties: Any) -> Document:
         """The document; `properties` are its title, author, created, modified and metadata."""
         for name in ("title", "author"):
             if (stated := properties.get(name)) is not None:
                 properties[name] = clean_line(stated) or None
+        content = "".join(self._parts)
+        links = (link for written in self._runs for link in located(content, *written))
         return Document(
             id="",
-            content="".join(self._parts),
+            content=content,
+            links=tidied(content, links) if self._runs else (),
             blocks=tuple(self._blocks),
             pages=tuple(self._pages),
             removed=tuple(self._removed),
@@ -207,8 +228,8 @@ class DocumentBuilder:
             return
         last, self._last_kind = self._last_kind, kind
         joint = "\n" if kind == last and kind in _RUNS else "\n\n" if last else ""
-        start = self._length + len(joint)
-        self._length = end = start + len(text)
+        start = self.length + len(joint)
+        self.length = end = start + len(text)
         self._parts += joint, text
         self._blocks.append(Block(kind, start, end, level, language, cells, role))
         if self._empty_pages:

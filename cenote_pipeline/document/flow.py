@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.links import Run, if_linked
 from cenote_pipeline.document.model import Reason
 from cenote_pipeline.document.tables import Cell, forms
 from cenote_pipeline.document.tables.labelling import labelled_tables
@@ -43,6 +44,8 @@ class Text:
     language: str = ""
     may_be_item: bool = False
     """It has a heading's level, but looks like any item of a list."""
+    runs: Sequence[Run] = ()
+    """Its pieces, if it has a link."""
 
     @property
     def marked(self) -> str:
@@ -54,6 +57,7 @@ class Aside:
     """A footnote's text, which follows the paragraph or the table that has its mark."""
 
     text: str
+    runs: Sequence[Run] = ()
 
 
 @dataclass
@@ -102,7 +106,9 @@ def write(builder: DocumentBuilder, items: Iterable[Item]) -> None:
 
 def _write_code(builder: DocumentBuilder, lines: list[Text], language: str) -> None:
     builder.turn_to(lines[0].page)
+    start = builder.length
     builder.code(code := "\n".join(line.text for line in lines), language)
+    builder.link(runs_of(lines), start)
     rest = len(code) + len("\n```")
     for line in lines:
         builder.turn_to(line.page, rest)
@@ -124,6 +130,25 @@ def flatten(items: Iterable[Item]) -> str:
             lines = [line.text for table in tables for line in (*table.captions, *table.rows)]
             parts.append("; ".join(line.replace(" | ", ", ") for line in lines))
     return " ".join(filter(None, parts))
+
+
+def runs_of(items: Iterable[Item]) -> Sequence[Run]:
+    """Those of what `flatten` gives; none if it has no link."""
+    runs: list[Run] = []
+    for item in items:
+        if isinstance(item, Text):
+            runs += item.runs or [(item.text, "")]
+        elif isinstance(item, Table):
+            runs += (run for row in item.rows for run in _runs_of_row(row))
+    return if_linked(runs)
+
+
+def _runs_of_row(row: list[Box]) -> Sequence[Run]:
+    return runs_of(item for box in row for item in box.items)
+
+
+def as_note(mark: str, items: list[Item]) -> Aside:
+    return Aside(f"{mark} {flatten(items).strip()}", runs_of(items))
 
 
 def unframed(table: Table) -> list[Item]:
@@ -220,13 +245,16 @@ def _content(box: Box) -> forms.Content:
 
 
 def _write_item(builder: DocumentBuilder, item: Item) -> None:
+    start = builder.length
     match item:
         case Omitted():
             builder.remove(item.text, item.reason)
         case Aside():
             builder.paragraph(item.text)
         case Table():
-            builder.table(_cells(item), item.header_rows or None, pages=_pages(item))
+            written = builder.table(_cells(item), item.header_rows or None, pages=_pages(item))
+            rows = enumerate(map(_runs_of_row, item.rows))
+            builder.link_rows(written, {number: runs for number, runs in rows if runs})
             write(builder, _set_aside(item))
         case Text() if item.heading and item.text.strip() and len(item.text) <= _LONGEST_HEADING:
             builder.heading(item.text if item.marker == "-" else item.marked, item.heading)
@@ -234,6 +262,8 @@ def _write_item(builder: DocumentBuilder, item: Item) -> None:
             builder.list_item(item.text, item.marker, item.depth)
         case Text():
             builder.paragraph(item.marked)
+    if isinstance(item, Text | Aside):
+        builder.link(item.runs, start)
 
 
 def _set_aside(table: Table) -> Iterator[Item]:

@@ -12,11 +12,13 @@ from operator import attrgetter
 from os.path import join
 from types import ModuleType
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
 from cenote_pipeline.document.cleaning import clean_line
-from cenote_pipeline.document.model import Chunk, Document, Page
+from cenote_pipeline.document.links import tidied
+from cenote_pipeline.document.model import Chunk, Document, Link, Page
 from cenote_pipeline.errors import ConfigurationError, ReadError, unexpected
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.workers.realign import realign
@@ -27,6 +29,7 @@ STATED = {
     "metadata": dict,
 }
 """What a plug-in may say of a document beside its content."""
+_DELIMITERS = re.compile(r"[:/?#&=,;+]")
 
 
 def versioned(path: str, plugins: Plugins) -> str:
@@ -63,9 +66,34 @@ def run_step(path: str, plugins: Plugins, document: Document) -> Document:
         for key, value in changed.metadata.items()
     }
     removed = (msgspec.structs.replace(r, text=through(r.text)) for r in changed.removed)
-    return replace(
-        changed, **unseen, metadata=metadata, removed=tuple(r for r in removed if r.text)
-    )
+    urls = {link.url for link in changed.links} & {link.url for link in document.links}
+    altered = _altered_by(through, sorted(urls))
+    links = tidied(changed.content, (link for link in changed.links if link.url not in altered))
+    kept = tuple(removal for removal in removed if removal.text)
+    return replace(changed, **unseen, metadata=metadata, removed=kept, links=links)
+
+
+def _altered_by(step: Callable[[str], str], urls: list[str]) -> set[str]:
+    """The addresses that the step would not leave whole in a text.
+
+    A step may be slow, so it gets them all as one text, and singly only those that it has touched.
+    """
+    forms = {form: None for url in urls for form in _spellings(url)}
+    whole = set(step("\n\n".join(forms)).split("\n")) if forms else set()
+    return {
+        url
+        for url in urls
+        if not all(form in whole or form in step(form) for form in _spellings(url))
+    }
+
+
+def _spellings(url: str) -> list[str]:
+    """The address, and what it holds as that would stand in a text: decoded, and word by word.
+
+    A mail program that wraps a link in its own encodes it twice.
+    """
+    decoded = unquote(unquote(url))
+    return [url, decoded, " ".join(_DELIMITERS.sub(" ", decoded).split())]
 
 
 def run_chunker(path: str, plugins: Plugins, document: Document) -> list[Chunk]:
@@ -139,6 +167,8 @@ def checked_document(path: str, document: Any) -> Document:
     starts = [page.start if isinstance(page, Page) else -1 for page in document.pages]
     if starts != sorted(starts) or min(starts, default=0) < 0:
         raise ReadError("plugin", f"The plug-in {path} must give pages as Page objects, in order.")
+    if not isinstance(document.links, tuple | list) or not all(map(_is_link, document.links)):
+        raise ReadError("plugin", f"The plug-in {path} must give links as a tuple of Link.")
     try:
         metadata = msgspec.json.decode(msgspec.json.encode(_map(storable, document.metadata)))
     except (TypeError, ValueError, RecursionError):
@@ -149,7 +179,14 @@ def checked_document(path: str, document: Any) -> Document:
         title=clean_line(document.title or "") or None,
         author=clean_line(document.author or "") or None,
         metadata=metadata,
+        links=tuple(document.links),
     )
+
+
+def _is_link(link: object) -> bool:
+    if not isinstance(link, Link) or not isinstance(link.url, str):
+        return False
+    return isinstance(link.start, int) and isinstance(link.end, int) and 0 <= link.start < link.end
 
 
 def call_plugin(path: str, function: Callable[[], Any]) -> Any:

@@ -1,5 +1,6 @@
 """Credentials never reach the lake: a file of them is skipped, and a key in a text is cut out."""
 
+import re
 from bisect import bisect_right
 from dataclasses import replace
 from itertools import accumulate
@@ -7,13 +8,14 @@ from typing import Any
 
 from msgspec import structs
 
-from cenote_pipeline.document.model import Block, Document, Removal
+from cenote_pipeline.document.model import Block, Document, Link, Removal
 from cenote_pipeline.document.spans import moved_by
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.credentials.keys import Secret, keys_in
 from cenote_pipeline.readers.credentials.passwords import is_store, is_written_out, passwords_in
 
 MARK = "[secret]"
+_PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*+:)[^\s/?#]+@")
 
 
 def without_credentials(document: Document, *, is_named_so: bool = False) -> Document:
@@ -31,6 +33,8 @@ def without_credentials(document: Document, *, is_named_so: bool = False) -> Doc
         for name in ("title", "author", "metadata", "removed")
         if (value := getattr(document, name)) and (clean := masked(value)) != value
     }
+    if document.links and (links := _masked_links(document.links)) != document.links:
+        stated["links"] = links
     document = replace(document, **stated) if stated else document
     return _cut(document, secrets) if secrets else document
 
@@ -49,6 +53,17 @@ def masked(value: Any) -> Any:
         case tuple():
             return tuple(map(masked, value))
     return value
+
+
+def _masked_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
+    """Few addresses have a secret, and that is quickest to see in all of them at once."""
+    urls = "\n".join([link.url for link in links])
+    if not keys_in(urls) and not _PASSWORD_IN_URL.search(urls):
+        return links
+    return tuple(
+        structs.replace(link, url=masked(_PASSWORD_IN_URL.sub(rf"\1{MARK}@", link.url)))
+        for link in links
+    )
 
 
 def _apart(secrets: list[Secret]) -> list[Secret]:

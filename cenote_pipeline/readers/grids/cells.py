@@ -6,9 +6,16 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from cenote_pipeline.document.figures import kind_of
+from cenote_pipeline.document.links import Run
 
 Rows = dict[int, dict[int, str]]
 """The cells that are not blank, by row and column, both in rising order. No row is empty."""
+
+
+class LinkedText(str):
+    """A cell's text with its links, which so move with the cell, and go if it is hidden."""
+
+    runs: Sequence[Run] = ()
 
 
 @dataclass
@@ -22,6 +29,10 @@ class Grid:
     def add_row(self, number: int, cells: Iterable[str]) -> None:
         if row := {column: text for column, cell in enumerate(cells) if (text := cell.strip())}:
             self.rows[number] = row
+
+    def link(self, row: int, column: int, runs: Sequence[Run]) -> None:
+        self.rows[row][column] = text = LinkedText(self.rows[row][column])
+        text.runs = runs
 
 
 def without_covered_rows(grid: Grid) -> Grid:

@@ -2,14 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice
 
 from cenote_pipeline.document.builder import DocumentBuilder
 from cenote_pipeline.document.cleaning import clean_line
 from cenote_pipeline.document.figures import kind_of
+from cenote_pipeline.document.links import Run, if_linked
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.document.tables.labelling import LabelledTable, labelled_tables
-from cenote_pipeline.readers.grids.cells import Grid, Rows, bands, columns_of, without_covered_rows
+from cenote_pipeline.readers.grids.cells import (
+    Grid,
+    LinkedText,
+    Rows,
+    bands,
+    columns_of,
+    without_covered_rows,
+)
 
 _LONGEST_LIST_VALUE = 60
 """Characters. One column of longer values is prose."""
@@ -30,18 +38,26 @@ _DENSE_SHARE = 4
 """A row with at least one cell in so many columns is quickest to pass as a list of texts."""
 
 
-def write_grid(builder: DocumentBuilder, grid: Grid, title_level: int) -> None:
+def write_grid(
+    builder: DocumentBuilder, grid: Grid, title_level: int, *, has_links: bool = False
+) -> None:
     """Write the sheet from top to bottom. A table's title becomes a heading of `title_level`."""
     grid = without_covered_rows(grid)
     header_rows = 1 if _is_lone_list(grid.rows) else 0 if _opens_with_a_value(grid) else None
-    tables = [
-        table
-        for stack in _stacks(grid)
-        for table in labelled_tables(_cells(grid, stack), header_rows, is_sheet=True)
-    ]
-    level = title_level if _titles_are_headings(tables) else 0
-    for table in tables:
-        builder.labelled_table(table, level if table.names else 0)
+    stacks = _stacks(grid)
+    found = [list(labelled_tables(_cells(grid, own), header_rows, is_sheet=True)) for own in stacks]
+    level = title_level if _titles_are_headings(list(chain(*found))) else 0
+    for stack, tables in zip(stacks, found, strict=True):
+        written = [builder.labelled_table(table, level if table.names else 0) for table in tables]
+        if has_links:
+            rows = enumerate(if_linked(_runs(row)) for row in _cells(grid, stack))
+            builder.link_rows(written, {number: runs for number, runs in rows if runs})
+
+
+def _runs(row: list[Cell] | list[str]) -> Iterator[Run]:
+    for cell in row:
+        text = cell if isinstance(cell, str) else cell.text
+        yield from text.runs if isinstance(text, LinkedText) else [(text, "")]
 
 
 def _titles_are_headings(tables: list[LabelledTable]) -> bool:

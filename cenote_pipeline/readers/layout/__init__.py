@@ -8,6 +8,7 @@ from cenote_pipeline.readers.layout.accounting import accounted_for
 from cenote_pipeline.readers.layout.contents import remove_contents, remove_index
 from cenote_pipeline.readers.layout.cover import find_title, set_apart
 from cenote_pipeline.readers.layout.headings import mark_headings
+from cenote_pipeline.readers.layout.links import with_links
 from cenote_pipeline.readers.layout.margins import remove_running_text, settle_asides
 from cenote_pipeline.readers.layout.outline import Bookmark, mark_outline
 from cenote_pipeline.readers.layout.page import PageLayout, usual_size
@@ -46,5 +47,5 @@ def compose(
     writer = Writer(unwrapper, [passage for page in passages for passage in page])
     for page, on_page in zip(pages, passages, strict=True):
         writer.write(page, on_page)
-    document = writer.build(content_type, properties)
+    document = with_links(writer.build(content_type, properties), pages)
     return with_shown_title(accounted_for(document, pages), title.text)

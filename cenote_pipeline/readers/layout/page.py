@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cenote_pipeline.document.model import PageBox, Reason
 from cenote_pipeline.document.tables import Cell
-from cenote_pipeline.readers.layout.view import View
+from cenote_pipeline.readers.layout.view import Point, View
 
 BOLD = 2
 """The `weight` of bold type. That of light type is -1, of regular 0 and of medium 1."""
@@ -100,6 +100,14 @@ class LeftOut(NamedTuple):
     boxes: tuple[PageBox, ...] = ()
 
 
+class PageLink(NamedTuple):
+    """Words of one line that lead to an address. `middle` is in fractions of the shown page."""
+
+    text: str
+    url: str
+    middle: Point
+
+
 @dataclass(slots=True)
 class PageLayout:
     """A page's lines and tables in reading order, and the text that was taken off it.
@@ -117,6 +125,7 @@ class PageLayout:
     ocr_confidence: float | None = None
     has_pictures: bool = False
     drawn: str = ""
+    links: list[PageLink] = field(default_factory=list)
 
     @property
     def lines(self) -> list[Line]:

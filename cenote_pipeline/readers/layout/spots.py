@@ -20,14 +20,10 @@ def line_spots(lines: Sequence[Line], start: int, text: str) -> Iterator[Spot]:
         following = len(text)
         if index < len(lines):
             following = _next_start(text, first, line.text, lines[index].text)
-        if line.view and (length := len(text[first:following].rstrip())):
-            yield Spot(
-                start + first,
-                start + first + length,
-                line.view.page,
-                *line.view.sides(line.left, line.top, line.right, line.bottom),
-                line.view.first_side(is_right_to_left(line.text)),
-            )
+        if (view := line.view) and (length := len(text[first:following].rstrip())):
+            sides = view.sides(line.left, line.top, line.right, line.bottom)
+            side = view.first_side(is_right_to_left(line.text))
+            yield Spot(start + first, start + first + length, view.page, *sides, side)
         first = following
 
 

@@ -30,21 +30,20 @@ class View(NamedTuple):
         _, origin, across, down = self
         return origin[0] + x * across[0] + y * down[0], origin[1] + x * across[1] + y * down[1]
 
-    def sides(self, left: float, top: float, right: float, bottom: float) -> list[int]:
+    def sides(
+        self, left: float, top: float, right: float, bottom: float
+    ) -> tuple[int, int, int, int]:
         """Those of the box around a box, in `PAGE_STEPS`, as far as the page goes."""
         x, y = self.point((left + right) / 2, (top + bottom) / 2)
         width, height = (right - left) / 2, (bottom - top) / 2
         wide = abs(width * self.across[0]) + abs(height * self.down[0])
         high = abs(width * self.across[1]) + abs(height * self.down[1])
-        sides = [
-            floor((x - wide) * PAGE_STEPS),
-            floor((y - high) * PAGE_STEPS),
-            ceil((x + wide) * PAGE_STEPS),
-            ceil((y + high) * PAGE_STEPS),
-        ]
-        if min(sides) < 0 or max(sides) > PAGE_STEPS:
-            return [min(max(side, 0), PAGE_STEPS) for side in sides]
-        return sides
+        return (
+            floor(_on_page(x - wide)),
+            floor(_on_page(y - high)),
+            ceil(_on_page(x + wide)),
+            ceil(_on_page(y + high)),
+        )
 
     def box(self, *sides: float) -> PageBox:
         return PageBox(self.page, *(side / PAGE_STEPS for side in self.sides(*sides)))
@@ -54,3 +53,7 @@ class View(NamedTuple):
         x, y = self.across
         side = (0 if x > 0 else 2) if abs(x) > abs(y) else (1 if y > 0 else 3)
         return (side + 2 * is_right_to_left) % 4
+
+
+def _on_page(fraction: float) -> float:
+    return fraction * PAGE_STEPS if 0 <= fraction <= 1 else PAGE_STEPS * (fraction > 1)

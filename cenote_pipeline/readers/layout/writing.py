@@ -45,9 +45,9 @@ class Writer:
             if isinstance(passage, Table):
                 self._write_table(passage)
             else:
-                mark = self._builder.mark()
+                length = self._builder.length
                 self._write_paragraph(passage)
-                self._spots += line_spots(passage.lines, *self._builder.since(mark))
+                self._spots += line_spots(passage.lines, *self._builder.since(length))
 
     def build(self, content_type: str, properties: Mapping[str, Any]) -> Document:
         spots, headers = tuple(self._spots), tuple(self._header_spots)
@@ -81,13 +81,14 @@ class Writer:
 
     def _write_table(self, table: Table) -> None:
         rows = [[self._unwrap(cell) for cell in row] for row in table.rows]
-        spans = self._builder.table(
+        written = self._builder.table(
             rows,
             table.header_rows,
             is_printed=True,
             continues=table.continues,
             in_doubt=table.in_doubt,
         )
+        spans = self._builder.row_spans(written)
         self._spots += row_spots(table, spans)
         self._header_spots += header_spots(table, spans)
 

@@ -6,7 +6,8 @@ from typing import Literal
 import anydoc
 
 from cenote_pipeline.document import flow
-from cenote_pipeline.document.flow import Aside, Box, Item, Table, Text
+from cenote_pipeline.document.flow import Box, Item, Table, Text
+from cenote_pipeline.document.links import if_linked
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.office.symbols import joined, struck
@@ -51,16 +52,18 @@ class _Converter:
                 yield Text(block.text, is_code=block.kind == "code_block")
 
     def _paragraph(self, inlines: list[anydoc.Inline], level: int, depth: int) -> Iterator[Item]:
-        runs = list(_runs(inlines))
+        found = list(_runs(inlines))
+        runs = [run for run, _ in found]
         styles = [run.style for run in runs if run.style and (run.text or "").strip()]
         is_bold = bool(styles) and all(style.bold for style in styles)
         cited = [self._notes.pop(run.note_id, None) if run.note_id else None for run in runs]
         texts = [
             f"[{note[0]}]" if note else _shown(run) for run, note in zip(runs, cited, strict=True)
         ]
-        yield Text(joined(texts), heading=level, depth=depth, is_bold=is_bold)
+        linked = if_linked(zip(texts, (url for _, url in found), strict=True))
+        yield Text(joined(texts), heading=level, depth=depth, is_bold=is_bold, runs=linked)
         for number, note in filter(None, cited):
-            yield Aside(f"[{number}] {flow.flatten(self.items(note.blocks)).strip()}")
+            yield flow.as_note(f"[{number}]", list(self.items(note.blocks)))
 
     def _list(self, listed: anydoc.List, depth: int) -> Iterator[Item]:
         for number, entry in enumerate(listed.items, listed.start):
@@ -75,9 +78,14 @@ class _Converter:
         return [Box(list(self.items(c.blocks)), c.row_span, c.col_span) for c in cells]
 
 
-def _runs(inlines: list[anydoc.Inline]) -> Iterator[anydoc.Inline]:
+def _runs(inlines: list[anydoc.Inline], url: str = "") -> Iterator[tuple[anydoc.Inline, str]]:
     for inline in inlines:
-        yield from _runs(inline.content or []) if inline.kind == "link" else [inline]
+        if inline.kind != "link":
+            yield inline, url
+        else:
+            target = inline.target
+            own = target.value if target and target.kind != "anchor" else ""
+            yield from _runs(inline.content or [], own)
 
 
 def _shown(run: anydoc.Inline) -> str:

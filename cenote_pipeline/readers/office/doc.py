@@ -15,7 +15,8 @@ import office_oxide
 
 from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
+from cenote_pipeline.document.flow import Box, Item, Omitted, Table, Text
+from cenote_pipeline.document.links import if_linked
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.damage import parser_errors
@@ -126,8 +127,8 @@ def _items(elements: Iterable[_Element], depth: int = 0) -> Iterator[Item]:
                 yield from flow.floating(_items(content))
             case "footnote" | "endnote" if element.get("marker") == "comment":
                 yield Omitted(f"Comment: {flow.flatten(_items(content))}")
-            case "footnote" | "endnote" if text := flow.flatten(_items(content)).strip():
-                yield Aside(f"{element['type'].title()}: {text}")
+            case "footnote" | "endnote" if flow.flatten(note := list(_items(content))).strip():
+                yield flow.as_note(f"{element['type'].title()}:", note)
 
 
 def _paragraph(runs: list[_Element], level: int, depth: int) -> Text:
@@ -135,7 +136,8 @@ def _paragraph(runs: list[_Element], level: int, depth: int) -> Text:
     is_bold = bool(seen) and all(run.get("bold") for run in seen)
     size = max((run.get("font_size_half_pt") or 0 for run in seen), default=0)
     text = joined(list(map(_shown, runs)))
-    return Text(text, heading=level, depth=depth, is_bold=is_bold, size=size)
+    linked = if_linked((_shown(run), run.get("hyperlink") or "") for run in runs)
+    return Text(text, heading=level, depth=depth, is_bold=is_bold, size=size, runs=linked)
 
 
 def _is_marked_out(run: _Element) -> bool:

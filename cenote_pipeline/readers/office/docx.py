@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
-from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
+from cenote_pipeline.document.flow import Box, Item, Omitted, Table, Text
+from cenote_pipeline.document.links import Run
 from cenote_pipeline.document.model import Document
 from cenote_pipeline.readers.damage import corrupt
 from cenote_pipeline.readers.hidden import record_of
@@ -96,8 +97,8 @@ class _Document:
             number = integer(rules.get("numStart"), 1) + self._note_counts[kind]
             mark = f"[{numeral(number, rules.get('numFmt', _NOTE_NUMERALS[kind]))}]"
             self._note_counts[kind] += 1
-        text = self._text(self.package.related(self.part, f"{kind}s") or "", note)
-        return mark, [Aside(f"{mark} {text}")] if text else []
+        items = _Story(self, self.package.related(self.part, f"{kind}s") or "").items(note)
+        return mark, [flow.as_note(mark, items)] if flow.flatten(items) else []
 
     def _text(self, part: str, container: Element) -> str:
         return flow.flatten(_Story(self, part).items(container))
@@ -141,7 +142,8 @@ class _Story:
     def _paragraph(
         self, node: Element, style: Style, line: ParagraphText, in_contents: bool
     ) -> list[Item]:
-        text, attached = self._resolve(line)
+        runs, attached = self._resolve(line)
+        text = joined([part for part, _ in runs])
         in_contents = in_contents or self._runs.in_contents
         if _is_contents_entry(node, style, text, in_contents):
             return [Omitted(text), *attached]
@@ -160,26 +162,27 @@ class _Story:
             is_title=style.names[:1] == ("title",),
             is_bold=bool(line.looks) and all(is_true(look.get("b")) for look in line.looks),
             size=max((integer(look.get("sz")) for look in line.looks), default=0),
+            runs=runs if line.urls else (),
         )
         paragraph.page, paragraph.rests = self._document.places.get(node, Place())
         looks = line.looks or [style.run | formatting(node.find("pPr/rPr"))]
         flow.mark_code(paragraph, style.names, [look.get("font", "") for look in looks])
         return [paragraph, *attached]
 
-    def _resolve(self, line: ParagraphText) -> tuple[str, list[Item]]:
+    def _resolve(self, line: ParagraphText) -> tuple[list[Run], list[Item]]:
         """The paragraph's own text, and the notes and drawings that hang on it."""
-        parts: list[str] = []
+        runs: list[Run] = []
         attached: list[Item] = []
-        for piece in line.pieces:
+        for index, piece in enumerate(line.pieces):
             if isinstance(piece, str):
-                parts.append(piece)
+                runs.append((piece, line.urls.get(index, "")))
             elif piece.tag.endswith("Reference"):
                 mark, note = self._document.note(piece)
-                parts.append(mark)
+                runs.append((mark, ""))
                 attached += note
             else:
                 attached += flow.floating(self._drawing(piece))
-        return joined(parts), attached
+        return runs, attached
 
     def _drawing(self, node: Element) -> Iterator[Item]:
         for child in node:

@@ -23,8 +23,13 @@ _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
 
 
-def paragraphs(body: Element | None, inherited: tuple[Element, ...] = ()) -> list[Text]:
-    """A shape's text. `inherited` are the list styles behind its own, nearest first."""
+def paragraphs(
+    body: Element | None, inherited: tuple[Element, ...] = (), url: str = ""
+) -> list[Text]:
+    """A shape's text. `inherited` are the list styles behind its own, nearest first.
+
+    `url` is where a click on the whole shape leads.
+    """
     if body is None:
         return []
     styles = (*body.iterfind("lstStyle"), *inherited)
@@ -45,6 +50,9 @@ def paragraphs(body: Element | None, inherited: tuple[Element, ...] = ()) -> lis
         marker = _marker(bullet, count)
         is_bold = all(is_true(attribute(run, "rPr", "b")) for run in paragraph.iterfind("r"))
         texts.append(Text(text, marker=marker, depth=depth if marker else 0, is_bold=is_bold))
+        if url or next(paragraph.iter("hlinkClick"), None) is not None:
+            urls = (attribute(run, "rPr/hlinkClick", "url") or url for run in paragraph)
+            texts[-1].runs = list(zip(map(_run, paragraph), urls, strict=True))
     return texts
 
 

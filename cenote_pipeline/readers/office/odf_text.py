@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document import flow
-from cenote_pipeline.document.flow import Aside, Box, Item, Omitted, Table, Text
+from cenote_pipeline.document.flow import Box, Item, Omitted, Table, Text
 from cenote_pipeline.readers.office.equations import mathml
 from cenote_pipeline.readers.office.markup import integer, is_true, within
 from cenote_pipeline.readers.office.odf_styles import Counter, Styles
@@ -27,6 +27,7 @@ _CELL_BYTES = 100
 @dataclass
 class _ParagraphText:
     parts: list[str] = field(default_factory=list)
+    urls: dict[int, str] = field(default_factory=dict)
     looks: list[dict[str, str]] = field(default_factory=list)
     attached: list[Item] = field(default_factory=list)
     is_hidden: bool = False
@@ -96,6 +97,8 @@ class TextReader:
             is_bold=bool(line.looks) and all(x.get("font-weight") == "bold" for x in line.looks),
             size=integer(re.split(r"\D", (line.looks or [look])[0].get("font-size", ""))[0]),
         )
+        if line.urls:
+            text.runs = [(part, line.urls.get(index, "")) for index, part in enumerate(line.parts)]
         flow.mark_code(text, names, [each.get("font-name", "") for each in line.looks or [look]])
         return [] if line.is_hidden else [text, *line.attached]
 
@@ -111,13 +114,17 @@ class TextReader:
             elif child.tag == "note":
                 mark = f"[{child.findtext('note-citation', '')}]"
                 line.parts.append(mark)
-                line.attached.append(Aside(f"{mark} {flow.flatten(self.items(child))}"))
+                line.attached.append(flow.as_note(mark, self.items(child)))
             elif child.tag == "frame" and (formula := self._formula(child.find("object"))):
                 line.parts.append(formula)
             elif child.tag in _SHAPES or child.tag == "annotation":
                 line.attached += flow.floating(self.block(child))
             elif child.tag not in _UNSEEN and not is_true(child.get("is-hidden")):
+                first = len(line.parts)
                 self._inline(child, look | self.styles.look(child), line)
+                if child.tag == "a":
+                    url = child.get("href", "").removeprefix("../")  # The file counts as a folder.
+                    line.urls |= dict.fromkeys(range(first, len(line.parts)), url)
             line.add(child.tail, look)
 
     def _list_state(self, node: Element) -> tuple[Element, Counter]:

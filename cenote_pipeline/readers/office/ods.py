@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from cenote_pipeline.document import flow
 from cenote_pipeline.document.flow import Item, Omitted
+from cenote_pipeline.document.links import Run
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.office.colors import WHITE, color_of
 from cenote_pipeline.readers.office.markup import integer
@@ -52,9 +53,11 @@ class Sheets:
             cells = self._cells(sheet, row, number, starts, styles)
             for copy in range(reader.repeats(row, "rows", len(cells))) if cells else ():
                 sheet.grid.rows[number + copy] = {
-                    column: text for column, (text, _) in cells.items()
+                    column: text for column, (text, *_) in cells.items()
                 }
-                for column, (_, look) in cells.items():
+                for column, (_, look, runs) in cells.items():
+                    if runs:
+                        sheet.links[number + copy, column] = runs
                     if look.is_faint:
                         sheet.hide((number + copy, column), look)
             numbers = range(number, min(number + count, LAST_ROW + 1))
@@ -73,7 +76,7 @@ class Sheets:
 
     def _cells(
         self, sheet: Sheet, row: Element, number: int, starts: list[int], styles: list[str]
-    ) -> dict[int, tuple[str, Look]]:
+    ) -> dict[int, tuple[str, Look, Sequence[Run]]]:
         cells, column = {}, 1
         for cell in row:
             if cell.tag == "table-cell" and (len(cell) or "value-type" in cell.attrib):
@@ -92,10 +95,11 @@ class Sheets:
                     look = look._replace(
                         is_faint=look.is_faint and not hidden and cell.find("p/span") is None
                     )
-                if text := self._shown(sheet, cell):
+                text, runs = self._shown(sheet, cell)
+                if text:
                     text = struck(text.replace("~~", "")) if look.is_struck else text
                     for copy in range(self._reader.repeats(cell, "columns", 1)):
-                        cells[column + copy] = text, look
+                        cells[column + copy] = text, look, runs
                     spans = [
                         max(integer(cell.get(f"number-{n}-spanned")), 1)
                         for n in ("rows", "columns")
@@ -137,7 +141,7 @@ class Sheets:
             )
         return self._looks[name]
 
-    def _shown(self, sheet: Sheet, cell: Element) -> str:
+    def _shown(self, sheet: Sheet, cell: Element) -> tuple[str, Sequence[Run]]:
         """The text that is stored for the cell, but a date in ISO order as in other sheets."""
         lines = []
         for child in cell:
@@ -145,12 +149,12 @@ class Sheets:
                 lines += self._reader.block(child)
             else:
                 sheet.extras += _without_tables(self._reader.block(child))
-        text = flow.flatten(lines)
+        text, runs = flow.flatten(lines), flow.runs_of(lines)
         if lines and not text:  # Its format shows nothing.
-            return ""
+            return "", ()
         if date := cell.get("date-value"):
-            return date.removesuffix("T00:00:00").replace("T", " ")
-        return text if text.strip("#") else cell.get("value", text)
+            return date.removesuffix("T00:00:00").replace("T", " "), ()
+        return text if text.strip("#") else cell.get("value", text), runs
 
 
 def _lines(table: Element, kind: str) -> Iterator[tuple[int, int, Element, int]]:

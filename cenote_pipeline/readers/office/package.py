@@ -16,6 +16,8 @@ from cenote_pipeline.readers.office import markup
 from cenote_pipeline.readers.sniffing import OLE_SIGNATURE
 from cenote_pipeline.settings import Settings
 
+_HYPERLINKS = ("hyperlink", "hlinkClick")
+
 
 class Link(NamedTuple):
     """A relationship to another part. `kind` is the last word of its type, such as `styles`."""
@@ -66,18 +68,36 @@ class Package:
     def pieces(self, part: str, name: str) -> Iterator[Element]:
         """The elements of one name and then the root, for a part too large to hold whole."""
         with self.open(part) as stream:
-            yield from markup.parse(stream, self.settings.max_depth, name)
+            for piece in markup.parse(stream, self.settings.max_depth, name):
+                yield piece if piece.tag == name else self.with_addresses(part, piece)
+
+    def with_addresses(self, part: str, root: Element) -> Element:
+        """Give each hyperlink that leaves the file its `url`, which is stored apart."""
+        nodes = [node for tag in _HYPERLINKS for node in root.iter(tag) if node.get("r:id")]
+        addresses = {
+            link.get("Id"): link.get("Target", "")
+            for link in (self._relationships(part) if nodes else ())
+            if link.get("TargetMode") == "External"
+        }
+        for node in nodes:
+            url, place = addresses.get(node.get("r:id")), node.get("anchor") or node.get("location")
+            node.set("url", f"{url}#{place}" if url and place else url or "")
+        return root
+
+    def _relationships(self, part: str) -> Element:
+        folder, name = posixpath.split(part)
+        return self.optional_xml(f"{folder}/_rels/{name}.rels")
 
     def links(self, part: str) -> dict[str, Link]:
         """A part's relationships by id. Those that leave the archive are never followed."""
         if part not in self._links:
-            folder, name = posixpath.split(part)
+            folder = posixpath.dirname(part)
             self._links[part] = {
                 link.get("Id", ""): Link(
                     link.get("Type", "").rpartition("/")[2],
                     posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))),
                 )
-                for link in self.optional_xml(f"{folder}/_rels/{name}.rels")
+                for link in self._relationships(part)
                 if link.get("TargetMode") != "External"
             }
         return self._links[part]

@@ -119,7 +119,8 @@ def _text(shape: Element, models: list[Element], master: Element) -> list[Item]:
     styles = [style for model in models for style in model.iterfind("txBody/lstStyle")]
     if role in ("body", "obj"):
         styles += master.iterfind("txStyles/bodyStyle")
-    texts = drawing.paragraphs(shape.find("txBody"), tuple(styles))
+    url = attribute(shape, "*/cNvPr/hlinkClick", "url") or ""
+    texts = drawing.paragraphs(shape.find("txBody"), tuple(styles), url)
     return [Omitted(flow.flatten(texts))] if role in MARGINS else list(texts)
 
 

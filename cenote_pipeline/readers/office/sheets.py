@@ -1,17 +1,18 @@
 """A workbook's sheets in order, whichever format they came from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from cenote_pipeline.document import flow
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.links import Run
 from cenote_pipeline.readers.grids.cells import Grid
 from cenote_pipeline.readers.grids.regions import write_grid
 from cenote_pipeline.readers.office.colors import WHITE, Color, is_lost
 from cenote_pipeline.readers.office.number_formats import Formatter, formatter, general
-from cenote_pipeline.readers.office.sheet_hiding import Hiding, Place
+from cenote_pipeline.readers.office.sheet_hiding import Area, Hiding, Place
 
 Pasted = Literal["", "sheet", "range"]
 """What shows of a workbook inside another file: all, its active sheet, or a range of that."""
@@ -55,6 +56,15 @@ class Sheet:
     grid: Grid = field(default_factory=Grid)
     extras: list[flow.Item] = field(default_factory=list)
     hiding: Hiding = field(default_factory=Hiding)
+    links: dict[Place, Sequence[Run]] = field(default_factory=dict)
+
+    def link(self, area: Area, url: str) -> None:
+        """The text of each cell in the area leads to this address."""
+        rows, numbers = self.grid.rows, range(area.top, area.bottom + 1)
+        for row in min(numbers, rows, key=len) if url else ():
+            for column, text in rows.get(row, {}).items():
+                if area.holds(row, column):
+                    self.links[row, column] = [(text, url)]
 
     def hide(self, place: Place, look: Look, rest: str = "") -> None:
         """Note a cell of which its look shows nothing, or only a `rest`."""
@@ -70,6 +80,8 @@ def write_sheets(builder: DocumentBuilder, sheets: Iterable[Sheet]) -> None:
         if sheet.is_hidden:
             builder.remove(f"Hidden sheet: {sheet.name}")
             continue
+        for place, runs in sheet.links.items():
+            sheet.grid.link(*place, runs)
         grid, records = sheet.hiding.apply(sheet.grid)
         for record in records:
             builder.remove(record)
@@ -77,5 +89,5 @@ def write_sheets(builder: DocumentBuilder, sheets: Iterable[Sheet]) -> None:
         is_named = number > 1 or not _STOCK_NAME.fullmatch(sheet.name)
         if is_named and (grid.rows or flow.flatten(sheet.extras)):
             builder.heading(sheet.name, 1)
-        write_grid(builder, grid, title_level=1 + is_named)
+        write_grid(builder, grid, title_level=1 + is_named, has_links=bool(sheet.links))
         flow.write(builder, sheet.extras)

@@ -33,7 +33,8 @@ class Slide:
 def write_slides(builder: DocumentBuilder, slides: Iterable[Slide]) -> None:
     for number, slide in enumerate(slides, 1):
         builder.page(number)
-        title, items = _title_and_body(slide.shapes)
+        top, items = _title_and_body(slide.shapes)
+        title, start = flow.flatten(top).strip(), builder.length
         if slide.is_hidden:
             named = any(shape.is_title for shape in slide.shapes)  # A guess may be its content.
             builder.remove(f"Hidden slide: {title if named and title else number}")
@@ -41,6 +42,7 @@ def write_slides(builder: DocumentBuilder, slides: Iterable[Slide]) -> None:
         if title or flow.flatten(items) or flow.flatten(slide.notes):
             # Without a heading of its own, a slide would pass for part of the one before.
             builder.heading(title or f"Slide {number}", 1)
+            builder.link(flow.runs_of(top), start)
         flow.write(builder, items)
         flow.write(builder, _introduced(slide.notes))
 
@@ -98,15 +100,15 @@ def _extent(shape: Shape, axis: int) -> tuple[float, float]:
     return start + slack, end - slack
 
 
-def _title_and_body(shapes: list[Shape]) -> tuple[str, list[Item]]:
+def _title_and_body(shapes: list[Shape]) -> tuple[list[Item], list[Item]]:
     """A slide without a title placeholder has its title in the top box, if that is one line."""
-    title = " ".join(flow.flatten(shape.items) for shape in shapes if shape.is_title).strip()
+    title = [item for shape in shapes if shape.is_title for item in shape.items]
     body = reading_order([shape for shape in shapes if not shape.is_title])
     written = [shape for shape in body if not shape.is_picture]
-    if not title and any(flow.flatten(shape.items) for shape in written[1:]):
+    if not flow.flatten(title).strip() and any(flow.flatten(shape.items) for shape in written[1:]):
         match written[0].items:
             case [Text(text=text, marker="")] if _could_be_title(text):
-                title, body = text, [shape for shape in body if shape is not written[0]]
+                title, body = written[0].items, [shape for shape in body if shape is not written[0]]
     return title, [item for shape in body for item in shape.items]
 
 

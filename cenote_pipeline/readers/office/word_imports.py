@@ -2,7 +2,8 @@
 
 from cenote_pipeline import readers
 from cenote_pipeline.document.flow import Item, Omitted, Text
-from cenote_pipeline.document.model import Block
+from cenote_pipeline.document.links import if_linked, runs_in
+from cenote_pipeline.document.model import Block, Document
 from cenote_pipeline.errors import SKIPPED_CODES, ReadError
 from cenote_pipeline.readers.damage import parser_errors
 from cenote_pipeline.readers.office.package import Package
@@ -18,12 +19,14 @@ def imported(package: Package, part: str) -> list[Item]:
         if error.code not in SKIPPED_CODES:
             raise
         return [] if error.code == "blank" else [Omitted(f"Inserted file: {error}", "unreadable")]
-    items = [_item(block, document.content[block.start : block.end]) for block in document.blocks]
+    items = [_item(block, document) for block in document.blocks]
     return [*items, *(Omitted(removal.text, removal.reason) for removal in document.removed)]
 
 
-def _item(block: Block, text: str) -> Text:
+def _item(block: Block, document: Document) -> Text:
+    text = document.content[block.start : block.end]
+    runs = if_linked(runs_in(document, block.start, block.end))
     if block.kind == "list_item":
         marker, _, rest = text.lstrip().partition(" ")
-        return Text(rest, marker=marker, depth=block.level) if rest else Text(marker)
-    return Text(text, heading=block.level)
+        return Text(rest, marker=marker, depth=block.level, runs=runs) if rest else Text(marker)
+    return Text(text, heading=block.level, runs=runs)

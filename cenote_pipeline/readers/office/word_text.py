@@ -1,5 +1,6 @@
 """The text of one Word paragraph as it is shown, with tracked changes accepted."""
 
+import re
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
@@ -14,6 +15,9 @@ _UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt"}
 _RAISED_BY = 6  # half points
 _DRAWINGS = {"drawing", "pict", "object"}
 _NOTE_MARKS = {"footnoteReference", "endnoteReference"}
+_HYPERLINK = re.compile(
+    r'(?i)\s*HYPERLINK\s+(?:"(?P<quoted>[^"]*)"|(?P<bare>[^\s\\"]+))(?:.*?\\l\s+"(?P<place>[^"]+)")?'
+)
 
 
 @dataclass
@@ -21,12 +25,18 @@ class ParagraphText:
     """A paragraph's pieces in order: text, and the elements of note marks and drawings.
 
     `looks` has the formatting of each run that shows something. `hidden` is the text of the
-    others.
+    others. `urls` has the address of each piece that is part of a link, by its index.
     """
 
     pieces: list[str | Element] = field(default_factory=list)
     looks: list[Formatting] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
+    urls: dict[int, str] = field(default_factory=dict)
+
+    def link(self, first: int, url: str | None) -> None:
+        """The pieces from the `first` on lead to this address."""
+        if url:
+            self.urls |= dict.fromkeys(range(first, len(self.pieces)), url)
 
 
 @dataclass
@@ -60,7 +70,9 @@ class Runs:
                 line.pieces.append(office_math(node))
                 line.looks.append({})
             elif node.tag not in _UNSEEN:
+                first = len(line.pieces)
                 self._children(node, look, line)
+                line.link(first, node.get("url") or _address_in(node.get("instr", "")))
 
     def _run(self, run: Element, inherited: Formatting, line: ParagraphText) -> None:
         own = formatting(run.find("rPr"))
@@ -78,7 +90,10 @@ class Runs:
             if node.tag == "fldChar":
                 line.pieces.append(_form_answer(node))
             elif not self._fields or self._fields[-1].has_result:
+                first = len(line.pieces)
                 self._content(node, look, line)
+                for each in self._fields:
+                    line.link(first, _address_in(each.instruction))
 
     def _content(self, node: Element, look: Formatting, line: ParagraphText) -> None:
         if node.tag == "t":
@@ -106,6 +121,14 @@ class Runs:
             self._fields[-1].has_result = True
         elif self._fields:
             self._fields.pop()
+
+
+def _address_in(instruction: str) -> str:
+    """That of a field which is a hyperlink. Its backslashes are doubled."""
+    if not (found := _HYPERLINK.match(instruction)):
+        return ""
+    url = (found["quoted"] or found["bare"] or "").replace("\\\\", "\\")
+    return f"{url}#{found['place']}" if found["place"] else url
 
 
 def _is_raised(look: Formatting) -> bool:

@@ -15,6 +15,7 @@ from cenote_pipeline.readers.limits import check_pages
 from cenote_pipeline.readers.office import package
 from cenote_pipeline.readers.office.colors import BLACK, WHITE, Color, is_lost
 from cenote_pipeline.readers.office.number_formats import BUILT_IN
+from cenote_pipeline.readers.office.sheet_hiding import Area
 from cenote_pipeline.readers.office.sheets import Look, Pasted, Sheet, look_of
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
 from cenote_pipeline.readers.office.xls_records import outlines, without_names
@@ -100,6 +101,11 @@ def _fill(sheet: Sheet, source: Any, looks: list[Look]) -> None:
     for number, row in enumerate(source.get_rows()):
         texts = [_shown(sheet, source, (number, n), cell, looks) for n, cell in enumerate(row)]
         sheet.grid.add_row(number, texts)
+    for link in source.hyperlink_list:
+        url = link.url_or_path or ""
+        url = url.decode("cp1252", "replace") if isinstance(url, bytes) else url
+        area = Area(link.frowx, link.fcolx, link.lrowx, link.lcolx)
+        sheet.link(area, f"{url}#{link.textmark}" if link.textmark else url)
     for top, bottom, left, right in source.merged_cells:
         if bottom > top and right > left:
             sheet.grid.spans[top, left] = bottom - top, right - left

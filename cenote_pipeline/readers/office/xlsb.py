@@ -15,7 +15,7 @@ _Record = tuple[int, bytes]
 _ROW, _STRING, _FONT, _FORMAT, _FILL, _STYLE, _COLUMNS = 0, 19, 43, 44, 45, 47, 60
 _WORKBOOK, _ROWS_BEGIN, _ROWS_END, _SHEET_STATE, _BOOK_STATE = 131, 145, 146, 147, 153
 _SHEET, _VIEW, _FILTER, _CRITERIA, _MERGE, _TABLE, _RULES = 156, 158, 161, 163, 176, 343, 461
-_RULE, _RULE_STYLE, _FRAME, _CELL_STYLES, _COMMENT = 463, 507, 549, 617, 637
+_RULE, _HYPERLINK, _RULE_STYLE, _FRAME, _CELL_STYLES, _COMMENT = 463, 494, 507, 549, 617, 637
 # A value as it is typed, as a formula's result, and in a short cell that states no column.
 _CELLS = {
     **dict.fromkeys((1, 12), "blank"),
@@ -58,7 +58,7 @@ class BinaryPackage(Package):
         except (struct.error, IndexError):
             raise corrupt("workbook") from None
         self._fonts = tuple(root.iterfind("fonts/font")) or self._fonts
-        yield root
+        yield self.with_addresses(part, root)
 
     def _rows(self, records: Iterator[_Record]) -> Iterator[Element]:
         row, column = Element("row"), -1
@@ -187,6 +187,10 @@ def _add_setting(root: Element, kind: int, body: bytes) -> None:
         _list(root, "cols").append(_element("col", min=first + 1, max=last + 1, **state))
     elif kind == _MERGE:
         SubElement(_list(root, "mergeCells"), "mergeCell", ref=_range(body))
+    elif kind == _HYPERLINK:
+        link, end = _text(body, 16)
+        stated = {"r:id": link, "location": _text(body, end)[0]}
+        SubElement(_list(root, "hyperlinks"), "hyperlink", stated, ref=_range(body))
     elif kind in (_FILTER, _FRAME):
         SubElement(root, "autoFilter" if kind == _FILTER else "oleSize", ref=_range(body))
     elif kind == _CRITERIA:

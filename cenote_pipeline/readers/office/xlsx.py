@@ -19,6 +19,7 @@ from cenote_pipeline.readers.office.xlsx_views import View, areas, column_number
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _PLAIN = Look()
+_HYPERLINK = re.compile(r'(?i)HYPERLINK\(\s*"((?:[^"]|"")++)"\s*[,)]')
 _MARGIN_CODES = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Z])')
 
 
@@ -69,6 +70,9 @@ class Workbook:
             else:
                 sheet.grid.spans = dict(_spans(piece))
                 view.add_rest(piece, self._styles)
+                for node in piece.iterfind("hyperlinks/hyperlink"):
+                    for area in areas(node.get("ref")):
+                        sheet.link(area, node.get("url", ""))
                 for margin in piece.iterfind("headerFooter/*"):
                     sheet.extras.append(Omitted(_MARGIN_CODES.sub(" ", margin.text or "")))
         for link in self._package.links(part).values():
@@ -94,6 +98,8 @@ class Workbook:
                 text, seen = self._runs(content, look)
             if text:
                 cells[column], is_bold = text, is_bold and look.is_bold
+                if len(cell) > 1 and (found := _HYPERLINK.match(cell.findtext("f", ""))):
+                    sheet.links[number, column] = [(text, found[1].replace('""', '"'))]
                 if seen != text or look.is_blank:
                     sheet.hide((number, column), look, seen)
         if cells:

@@ -16,7 +16,7 @@ from cenote_pipeline.readers.pdf.frames import Frame
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
-_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PLEASE_WAIT = re.compile(r"If\s+this\s+message\s+is\s+not\s+eventually\s+replaced")
 _NEEDS_ADOBE = re.compile(r"Please wait|Adobe\W+(?:Acrobat|Reader)|adobe\.com/(?:go|products)")
 _LONGEST_PLACEHOLDER = 1500  # characters
@@ -47,7 +47,7 @@ def filled_in(page: pdfium.PdfPage, frame: Frame, size: float) -> Iterator[Line]
         annotation, sides = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         try:
             text = " ".join(_text(annotation, page.formenv).split())
-            if text and not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            if text and not raw.FPDFAnnot_GetFlags(annotation) & UNSEEN:
                 raw.FPDFAnnot_GetRect(annotation, sides)
                 yield _line(
                     text, frame.box((sides.left, sides.bottom, sides.right, sides.top)), size

@@ -98,7 +98,7 @@ def _with_scan(source: pdfium.PdfPage, page: PageLayout, settings: Settings) -> 
     read = [p for p in scan.parts if not any(p.holds(x) and x.holds(p) for x in page.parts)]
     above = [part for part in page.parts if part.y < page.height / 2]
     scan.parts = [*above, *read, *(part for part in page.parts if part not in above)]
-    scan.removed[:0] = page.removed
+    scan.removed[:0], scan.links = page.removed, page.links
     scan.asides = page.asides if page.parts else []
     return scan
 

@@ -9,7 +9,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from cenote_pipeline.readers.layout.page import Box
-from cenote_pipeline.readers.pdf.frames import Frame
+from cenote_pipeline.readers.pdf.frames import Frame, sides_of
 from cenote_pipeline.readers.pdf.words import Letters, Word
 
 # Distances in ems.
@@ -58,9 +58,7 @@ def struck_by_comments(page: pdfium.PdfPage, frame: Frame) -> Iterator[Box]:
         is_strike = raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_STRIKEOUT
         for part in range(raw.FPDFAnnot_CountAttachmentPoints(annotation) if is_strike else 0):
             raw.FPDFAnnot_GetAttachmentPoints(annotation, part, corners)
-            xs = corners.x1, corners.x2, corners.x3, corners.x4
-            ys = corners.y1, corners.y2, corners.y3, corners.y4
-            box = frame.box((min(xs), min(ys), max(xs), max(ys)))
+            box = frame.box(sides_of(corners))
             yield Box(box.left, box.y, box.right, box.y)
         raw.FPDFPage_CloseAnnot(annotation)
 

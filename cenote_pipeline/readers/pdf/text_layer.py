@@ -28,6 +28,7 @@ from cenote_pipeline.readers.pdf.drawings import plain_lines, rules_and_shade_ed
 from cenote_pipeline.readers.pdf.forms import filled_in
 from cenote_pipeline.readers.pdf.frames import Frame, Views
 from cenote_pipeline.readers.pdf.letter_spacing import with_letters_joined
+from cenote_pipeline.readers.pdf.links import links_on
 from cenote_pipeline.readers.pdf.memory import Memory
 from cenote_pipeline.readers.pdf.objects import Contents
 from cenote_pipeline.readers.pdf.outlined import OutlinedText
@@ -119,6 +120,8 @@ def _typed(
     with closing(source.get_textpage()) as text:
         letters = Letters(source, text)
         words, hidden = visibility.sort(source, contents, letters, letters.words(), memory)
+        views = Views(number, source.get_bbox(), source.get_rotation())
+        links = list(links_on(source, words, letters, views))
         angle = _main_angle(words, source.get_rotation()) if words else source.get_rotation()
         frame = Frame(source.get_bbox(), angle)
         rules, edges = rules_and_shade_edges(contents.shapes, frame)
@@ -126,10 +129,9 @@ def _typed(
         turned = in_pieces([w for w in words if w.type.angle != angle] if words != upright else [])
         lines = [*plain_lines(contents.shapes, frame), *struck_by_comments(source, frame)]
         upright, strokes = mark_struck(upright, letters, lines)
-    page = PageLayout(number, frame.width, frame.height)
+    page = PageLayout(number, frame.width, frame.height, links=links)
     page.has_pictures = any(may_hold_text(frame.box(x.sides), page) for x in contents.images)
     rules = [r for r in rules if not any(s.holds(r) for s in strokes)] if strokes else rules
-    views = Views(number, source.get_bbox(), source.get_rotation())
     loose = Loose(page, views, angle, rules, edges)
     loose.turned = {other: list(pieces) for other, pieces in turned.items()}
     loose.run_of = in_pieces(with_letters_joined(upright, letters.text)).get(angle, {})

@@ -1,7 +1,9 @@
 """E-books in EPUB 2 and 3: web pages in a zip archive, read in the order of the spine."""
 
 import posixpath
+import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote
 
@@ -15,6 +17,9 @@ from cenote_pipeline.readers.text import html
 from cenote_pipeline.readers.text.dates import parse_date
 from cenote_pipeline.readers.text.decoding import decode
 from cenote_pipeline.settings import Settings
+
+_SCHEME = re.compile(r"[\w+.-]+:")
+"""An address without one leads to another page of the book."""
 
 
 def read(data: bytes, settings: Settings) -> Document:
@@ -54,13 +59,15 @@ def read(data: bytes, settings: Settings) -> Document:
         html.write_fragment(target, _page(package, part), settings.max_depth, None, linked)
         if is_contents:
             builder.remove(target.build("html").content)
-    return builder.build(
+    document = builder.build(
         "epub",
         title=book.findtext("metadata//title"),
         author=", ".join(filter(None, (name.text for name in book.iterfind("metadata//creator")))),
         created=parse_date(book.findtext("metadata//date")),
         modified=parse_date(book.findtext("metadata/meta[@property='dcterms:modified']")),
     )
+    outward = (link for link in document.links if _SCHEME.match(link.url))
+    return replace(document, links=tuple(outward))
 
 
 def _part(index: str, link: str) -> str:

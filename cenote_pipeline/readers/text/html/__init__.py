@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from html import escape
 from typing import Any
+from urllib.parse import urljoin
 
 from msgspec import structs
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.links import tidied
 from cenote_pipeline.document.model import ContentType, Document
 from cenote_pipeline.readers.hidden import record_of
 from cenote_pipeline.readers.limits import too_deep
@@ -71,7 +74,17 @@ def read(text: str, settings: Settings, linked: Linked | None = None) -> Documen
             left_out |= take_out(find_side_matter(body, text, properties["title"] or ""))
             left_out |= take_out(idle_pictures(body))
         Walker(builder, settings.max_depth, left_out).write(body)
-    return _under_its_title(builder.build(ContentType.HTML.value, **properties))
+    page = _under_its_title(builder.build(ContentType.HTML.value, **properties))
+    base = tree.head.css_first("base[href]") if page.links and tree.head else None
+    return _based_on(base.attrs.get("href") or "", page) if base else page
+
+
+def _based_on(base: str, page: Document) -> Document:
+    """Its links as a browser would follow them."""
+    with suppress(ValueError):
+        links = (structs.replace(link, url=urljoin(base, link.url)) for link in page.links)
+        return replace(page, links=tidied(page.content, links))
+    return page
 
 
 def _under_its_title(page: Document) -> Document:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.links import Run, if_linked, runs_in
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.limits import too_deep
@@ -13,6 +14,7 @@ from cenote_pipeline.readers.text.html import data_tables, lists
 from cenote_pipeline.readers.text.html.anchors import anchor_of
 from cenote_pipeline.readers.text.html.boilerplate import is_in_callout
 from cenote_pipeline.readers.text.inline import image_text, list_marker
+from cenote_pipeline.readers.text.inline_links import InlineLinks
 
 _BLOCKS = frozenset({
     "address", "article", "aside", "blockquote", "caption", "center", "details", "dialog", "div",
@@ -45,6 +47,8 @@ class Walker:
         self._depth = depth
         self._is_inner = depth > 0
         self._inline: list[str] = []
+        self._links = InlineLinks(self._inline)
+        self._term_runs: list[Run] = []
         self._list_depth = 0
         self._marker = ""
         self._term_waiting = ""
@@ -69,7 +73,7 @@ class Walker:
         # Plain elements go on a stack of our own, so that Python's does not limit the depth.
         # Inline ones add none: old pages leave hundreds of them open.
         self._descend()
-        open_elements = [(node.iter(include_text=True), False)]
+        open_elements = [(node.iter(include_text=True), False, False)]
         while open_elements:
             for child in open_elements[-1][0]:
                 tag = child.tag or ""
@@ -89,12 +93,17 @@ class Walker:
                     if is_block := tag in _BLOCKS:
                         self._flush()
                         self._descend()
-                    open_elements.append((child.iter(include_text=True), is_block))
+                    if is_link := tag == "a":
+                        self._links.lead_to(child.attrs.get("href") or "")
+                    open_elements.append((child.iter(include_text=True), is_block, is_link))
                     break
             else:
-                if open_elements.pop()[1]:
+                _, is_block, is_link = open_elements.pop()
+                if is_block:
                     self._flush()
                     self._depth -= 1
+                elif is_link:
+                    self._links.lead_to("")
         self._depth -= 1
 
     def _descend(self) -> None:
@@ -105,8 +114,11 @@ class Walker:
     def _flush(self) -> None:
         if not self._inline:
             return
+        runs, start = self._links.take() if self._links.is_busy else (), self._builder.length
         if not (text := self._take()):
             return
+        if self._opening:
+            runs, self._term_runs = [*self._term_runs, *runs], []
         text, self._opening = self._opening + text, ""
         for paragraph in text.split("\n\n"):
             if self._list_depth:
@@ -114,6 +126,7 @@ class Walker:
                 self._marker = ""
             else:
                 self._builder.paragraph(paragraph)
+        self._builder.link(runs, start)
 
     def _take(self) -> str:
         text = "".join(self._inline)
@@ -122,16 +135,18 @@ class Walker:
             return " ".join(text.split())
         return "\n".join([" ".join(line.split()) for line in text.split(_BREAK)]).strip()
 
-    def _text_of(self, node: LexborNode) -> str:
-        """All under a node as one string, with whatever blocks it holds."""
-        only = node.first_child
+    def _text_of(self, node: LexborNode, runs: list[Run]) -> str:
+        """All under a node as one string, with whatever blocks it holds. Adds to the `runs`."""
+        only, outer = node.first_child, self._links.url
         if only is None or (only.is_text_node and only.next is None):
-            return node.text()
+            runs.append((text := node.text(), outer))
+            return text
         inner = DocumentBuilder()
         Walker(inner, self._max_depth, self._left_out, self._depth)._definitions(node)
         document = inner.build("")
         for removal in document.removed:
             self._builder.remove(removal.text)
+        runs += ((text, url or outer) for text, url in runs_in(document, 0, inner.length))
         return document.content
 
     def _record(self, node: LexborNode) -> None:
@@ -144,12 +159,14 @@ class Walker:
         if node.css_first("p ~ p, table, ul, ol") is not None:  # The heading was never closed.
             self._block(node)
             return
-        text = self._text_of(node)
+        runs, start = list[Run](), self._builder.length
+        text = self._text_of(node, runs)
         if is_in_callout(node):  # It heads its box only, not the text after it.
             self._builder.paragraph(text)
         else:
             level = node.attrs.get("aria-level") or (node.tag or "")[1:]
             self._builder.heading(text, max(1, _number(level, 2)), anchor_of(node))
+        self._builder.link(if_linked(runs), start)
 
     def _list(self, node: LexborNode) -> None:
         self._settle()
@@ -185,7 +202,7 @@ class Walker:
             self._settle()
         elif self._term_waiting:
             self._term_waiting += "; "
-        self._term_waiting += " ".join(self._text_of(node).split())
+        self._term_waiting += " ".join(self._text_of(node, self._term_runs).split())
 
     def _definition(self, node: LexborNode) -> None:
         """The term opens the definition's first paragraph, so that no cut can part them."""
@@ -203,8 +220,10 @@ class Walker:
         """End the running text, and write a term that found no paragraph to open."""
         self._flush()
         if term := self._opening + self._term_waiting:
+            start = self._builder.length
             self._builder.paragraph(term)
-            self._opening = self._term_waiting = ""
+            self._builder.link(self._term_runs, start)
+            self._opening, self._term_waiting, self._term_runs = "", "", []
 
     def _code(self, node: LexborNode) -> None:
         self._settle()
@@ -228,10 +247,14 @@ class Walker:
         self._settle()
         for caption in node.iter():
             if caption.tag == "caption":
-                self._builder.caption(self._text_of(caption))
+                runs, start = list[Run](), self._builder.length
+                self._builder.caption(self._text_of(caption, runs))
+                self._builder.link(runs, start)
         rows = [self._without_hidden(row) for row in rows]
-        cells = [[self._cell(cell) for cell in row] for row in rows]
-        self._builder.table(cells, data_tables.header_height(rows))
+        in_row: list[list[Run]] = [[] for _ in rows]
+        cells = [[self._cell(cell, in_row[n]) for cell in row] for n, row in enumerate(rows)]
+        written = self._builder.table(cells, data_tables.header_height(rows))
+        self._builder.link_rows(written, {n: own for n, own in enumerate(in_row) if if_linked(own)})
 
     def _without_hidden(self, row: list[LexborNode]) -> list[LexborNode]:
         """A cell that is not displayed takes no column, so those after it move up."""
@@ -243,8 +266,8 @@ class Walker:
                 shown.append(cell)
         return shown
 
-    def _cell(self, node: LexborNode) -> Cell:
-        text = self._text_of(node)
+    def _cell(self, node: LexborNode, runs: list[Run]) -> Cell:
+        text = self._text_of(node, runs)
         self._builder.remove(self._left_out.pop(node.mem_id, ""))
         height, width = data_tables.rows_spanned(node), data_tables.span(node, "colspan")
         return (

@@ -2,16 +2,18 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from pyromark import Markdown, Options
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.links import Run, runs_in
 from cenote_pipeline.readers.limits import too_deep
 from cenote_pipeline.readers.text.inline import image_text
-from cenote_pipeline.readers.text.markdown.raw_html import RawHtml, with_markdown_apart
+from cenote_pipeline.readers.text.inline_links import InlineLinks
+from cenote_pipeline.readers.text.markdown.raw_html import RawHtml, address_in, with_markdown_apart
 
 # Strikethrough and task lists stay off, so that their marks, which carry meaning, stay in the text.
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_GFM
@@ -35,6 +37,8 @@ class EventWriter:
         self._max_depth = max_depth
         self._html = RawHtml(source)
         self._inline: list[str] = []
+        self._links = InlineLinks(self._inline)
+        self._row_runs: dict[int, list[Run]] = {}
         self._next_numbers: list[int | None] = []
         self._marker = ""
         self._opening = ""
@@ -59,7 +63,7 @@ class EventWriter:
     def _consume(self, source: str) -> None:
         # The hottest loop of a run: the commonest events come first, and make no call.
         events: Iterator[Any] = _PARSER.events(source)
-        add = (inline := self._inline).append
+        add, links = (inline := self._inline).append, self._links
         for event in events:
             if "Text" in event:
                 add(event["Text"])
@@ -67,7 +71,11 @@ class EventWriter:
                 if (tag := event["End"]) == "Paragraph" or tag == "Item":
                     if inline:
                         self._flush()
+                elif tag == "Link":
+                    links.lead_to("")
                 elif tag == "TableCell":
+                    if links.is_busy:
+                        self._end_linked_cell()
                     self._rows[-1].append("".join(inline))
                     inline.clear()
                 elif type(tag) is not str:
@@ -79,18 +87,27 @@ class EventWriter:
                 if type(tag := event["Start"]) is str:
                     if tag in _STARTS:
                         _STARTS[tag](self, None)
-                elif "Link" not in tag:
+                elif link := tag.get("Link"):
+                    links.lead_to("mailto:" * (link["link_type"] == "Email") + link["dest_url"])
+                else:
                     tag, detail = tag.popitem()
                     _STARTS[tag](self, detail)
             elif "Code" in event:
                 add(event["Code"])
             elif "InlineHtml" in event:
-                add(self._html.inline_text(event["InlineHtml"], inline))
+                if (url := address_in(markup := event["InlineHtml"])) is not None:
+                    links.lead_to(url)
+                add(self._html.inline_text(markup, inline))
             elif type(event) is str:
                 add(" " if event == "SoftBreak" else "\n")
             else:
                 kind, value = event.popitem()
                 add(_WRAPPINGS[kind].format(value))
+
+    def _take_runs(self) -> Sequence[Run]:
+        """In Markdown, an `<a>` that is never closed ends with its block."""
+        self._links.lead_to("")
+        return self._links.take()
 
     def _take(self) -> str:
         text = "".join(self._inline)
@@ -100,6 +117,7 @@ class EventWriter:
     def _flush(self, _: object = None) -> None:
         if not (inline := self._inline):
             return
+        runs, start = self._take_runs() if self._links.is_busy else (), self._builder.length
         text = "".join(inline)
         inline.clear()
         if (opening := text[:2]) == "##" or opening == "| ":
@@ -113,12 +131,15 @@ class EventWriter:
             self._marker = ""
         else:
             self._builder.paragraph(text)
+        if runs:
+            self._builder.link(runs, start)
 
     def _start_heading(self, _: object) -> None:
         self._flush()
         self._html.anchor = ""
 
     def _end_heading(self, level: str) -> None:
+        runs, start = self._take_runs(), self._builder.length
         text = self._take()
         anchor, self._html.anchor = self._html.anchor, ""
         if "{" in text and (attributes := _HEADING_ID.search(text)):
@@ -128,6 +149,7 @@ class EventWriter:
             self._builder.paragraph(text)
         else:
             self._builder.heading(text, int(level[1]), anchor)
+        self._builder.link(runs, start)
 
     def _start_list(self, first_number: int | None) -> None:
         self._flush()
@@ -207,10 +229,14 @@ class EventWriter:
     def _start_row(self, _: object) -> None:
         self._rows.append([])
 
+    def _end_linked_cell(self) -> None:
+        runs = self._row_runs.setdefault(len(self._rows) - 1, [(" ".join(self._rows[-1]), "")])
+        runs += self._take_runs()
+
     def _end_table(self, _: object) -> None:
-        self._builder.table(self._rows, 1)
+        self._builder.link_rows(self._builder.table(self._rows, 1), self._row_runs)
         self.may_have_mistakes = True
-        self._rows = []
+        self._rows, self._row_runs = [], {}
 
     def _end_html(self, _: object) -> None:
         block = self._take()
@@ -235,7 +261,11 @@ class EventWriter:
             self._write_html(block)
 
     def _cell_text(self) -> str:
-        return html.escape(self._builder.build("").content) if self._open_table else ""
+        if not self._open_table:
+            return ""
+        runs = runs_in(self._builder.build(""), 0, self._builder.length)
+        escaped = (map(html.escape, run) for run in runs)
+        return "".join(f'<a href="{url}">{text}</a>' if url else text for text, url in escaped)
 
     def _write_html(self, block: str) -> None:
         from cenote_pipeline.readers.text.html import write_fragment  # Most Markdown has none.

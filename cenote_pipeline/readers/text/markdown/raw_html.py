@@ -24,6 +24,7 @@ _SHOWN_ATTRIBUTE = re.compile(r"\s(?:alt|caption|title|label|summary)=(?:\"([^\"
 _OPENING_BRACKET = re.compile(r"(?m)^[ \t]*+<")
 _ALT = re.compile(r"\salt=(?:\"([^\"]*+)\"|'([^']*+)')")
 _ANCHOR = re.compile(r"<a (?:name|id)=[\"']([^\"']++)")
+_HREF = re.compile(r"(?i)<a(?=\s)[^<>]*?\shref\s*=\s*(?:\"([^\"]*+)\"|'([^']*+)'|([^\s>]++))")
 _VERBATIM = re.compile(r"(?i)<(?:pre|script|style|textarea|code|table|t[dhr]\b|!--)")
 _MARKDOWN_AFTER_TAG = re.compile(
     r">[ \t]*+\n(?=#{1,6} |```|[-*] |1\. |\||[^<\s][^<\n]*(?:\*\*|\]\())"
@@ -91,6 +92,14 @@ class RawHtml:
         if not _ELEMENT.fullmatch(name) or (tag[1].istitle() and len(name) > 1):
             return False
         return name in _VOID or "=" in tag[2] or tag[1] in ("p", "li") or name in self._closed
+
+
+def address_in(markup: str) -> str | None:
+    """Where the text after this tag leads: nowhere after a link's end, None after another tag."""
+    if markup in ("</a>", "</A>"):
+        return ""
+    found = _HREF.match(markup)
+    return html.unescape(found[1] or found[2] or found[3] or "") if found else None
 
 
 def with_markdown_apart(block: str) -> str:
