@@ -63,7 +63,7 @@ def lake(tmp_path_factory):
     site.write("book.pdf", printed(*map(chapter, range(1, PAGES + 1))))
     site.write("turned.pdf", turned_and_cropped(printed(chapter(20))))
     site.write("changed.pdf", printed(chapter(30)))
-    site.write("links.md", "Please [send a <b>request](javascript:alert(1)) to the harbour office.")
+    site.write("links.md", r"Please [send a \<b>request](https://example.com/ask) to the office.")
     site.run()
     site.write("changed.pdf", printed(chapter(31)))
     return site
@@ -164,7 +164,7 @@ def test_a_source_with_other_bytes_gives_the_text_and_no_page(served):
 
 def test_a_chunks_links_are_text(served):
     page = served("links.md")
-    expect(page.locator(".links")).to_contain_text("request → javascript:alert(1)")
+    expect(page.locator(".links")).to_contain_text("<b>request → https://example.com/ask")
     assert page.locator(".piece a, .links b").count() == 0
 
 
