@@ -20,7 +20,7 @@ from cenote_pipeline.chunking.rejections import mark_rejections
 from cenote_pipeline.chunking.tokens import fast_counter
 from cenote_pipeline.document.encoding import decode_document, encode_document
 from cenote_pipeline.document.model import Candidate, Document, Removal, hash_content
-from cenote_pipeline.document.tables.blocks import count_in_doubt
+from cenote_pipeline.document.tables.blocks import first_rows_in_doubt
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Plugins
 from cenote_pipeline.readers.paged import GetPages, every_page
@@ -113,7 +113,7 @@ def text_row(document: Document, started: float) -> dict[str, Any]:
         "pages": max((page.number for page in document.pages), default=None),
         "characters": len(document.content),
         "ocr_confidence": fmean(scanned) if scanned else None,
-        "tables_in_doubt": count_in_doubt(document.blocks),
+        "tables_in_doubt": len(first_rows_in_doubt(document.blocks)),
         "own_metadata": json.dumps(metadata) if metadata else None,
         "own_acl": stated_acl(document),
         "read_ms": _milliseconds(started),

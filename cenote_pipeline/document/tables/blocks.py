@@ -13,15 +13,15 @@ def is_next_row(before: Block, block: Block) -> bool:
     return before.kind == block.kind == "table_row" and block.start - before.end == 1
 
 
-def count_in_doubt(blocks: Sequence[Block]) -> int:
-    """How many tables have rows in doubt."""
-    count, counted = 0, None
+def first_rows_in_doubt(blocks: Sequence[Block]) -> list[Block]:
+    """One for each table that has any."""
+    firsts, counted = [], None
     for block in blocks:
         if counted and is_next_row(counted, block):
             counted = block
         elif block.role == "in_doubt":
-            count, counted = count + 1, block
-    return count
+            firsts.append(counted := block)
+    return firsts
 
 
 def typed_cells(row: str) -> tuple[int, ...]:

@@ -58,10 +58,13 @@ class _ImageFile:
         return compose(pages, "image", self._properties)
 
 
-def grey_picture(data: bytes, least_size: tuple[int, int], settings: Settings) -> Image.Image:
-    """A picture's first frame. A JPEG is decoded no larger than needed, which is far quicker."""
+def grey_picture(
+    data: bytes, least_size: tuple[int, int], settings: Settings, number: int = 1
+) -> Image.Image:
+    """One frame of a picture. A JPEG is decoded no larger than needed, which is far quicker."""
     with _PILLOW, _decoding():
         image = Image.open(BytesIO(data), formats=_FORMATS)
+        image.seek(number - 1)
         check_pixels(*image.size, settings)
         image.draft("L", least_size)
         return _as_scan(image)[0]
