@@ -203,11 +203,10 @@ class DocumentBuilder:
             if (stated := properties.get(name)) is not None:
                 properties[name] = clean_line(stated) or None
         content = "".join(self._parts)
-        links = (link for written in self._runs for link in located(content, *written))
         return Document(
             id="",
             content=content,
-            links=tidied(content, links) if self._runs else (),
+            links=tidied(content, located(content, self._runs)) if self._runs else (),
             blocks=tuple(self._blocks),
             pages=tuple(self._pages),
             removed=tuple(self._removed),

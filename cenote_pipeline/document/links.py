@@ -21,24 +21,24 @@ _NO_ADDRESS = re.compile(r"(?i)#|(?:javascript|vbscript|data|blob|about|cid|ppac
 _START = attrgetter("start")
 
 
-def located(content: str, start: int, end: int, runs: Iterable[Run]) -> Iterator[Link]:
-    """The links among the runs that have become this slice of the content."""
-    before: list[str] = []
-    for text, url in runs:
-        if not url:
-            before.append(text)
-        elif (words := text.strip("~").strip()) and (span := _find(content, words, start, end)):
-            if before:  # The same words may stand before the link, as plain text.
-                for _ in range("".join(before).count(words)):
-                    span = _find(content, words, span[1], end) or span
-                before.clear()
-            start = span[1]
-            yield Link(*span, url)
+def located(content: str, written: Iterable[tuple[int, int, Sequence[Run]]]) -> Iterator[Link]:
+    """The links among runs, each group of which has become the content from `start` to `end`."""
+    for start, end, runs in written:
+        before = ""
+        for text, url in runs:
+            if not url:
+                before += text
+            elif span := _find(content, words := text.strip("~").strip(), start, end):
+                if words in before:  # The same words stand before the link, as plain text.
+                    for _ in range(before.count(words)):
+                        span = _find(content, words, span[1], end) or span
+                before, start = "", span[1]
+                yield Link(span[0], start, url)
 
 
 def _find(content: str, words: str, start: int, end: int) -> tuple[int, int] | None:
-    if (at := content.find(words, start, end)) < 0:
-        parts = clean_text(words).replace("\0", " ").split()
+    if not words or (at := content.find(words, start, end)) < 0:
+        parts = clean_text(words.replace("\0", " ")).split()
         if not parts:
             return None
         if (at := content.find(words := " ".join(parts), start, end)) < 0:

@@ -17,7 +17,7 @@ def to_parquet(frame: pl.DataFrame | pl.LazyFrame, read_whole: bool = False) -> 
     elif read_whole:
         frame.write_parquet(buffer, compression="lz4", statistics=False)
     else:
-        frame.write_parquet(buffer, compression_level=1, row_group_size=ROW_GROUP)
+        frame.write_parquet(buffer, compression_level=2, row_group_size=ROW_GROUP)
     return buffer.getbuffer()
 
 

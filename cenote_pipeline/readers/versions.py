@@ -25,7 +25,7 @@ VERSIONS = {
     "epub": 2,
     "html": 4,
     "image": 2,
-    "markdown": 3,
+    "markdown": 4,
     "pdf": 2,
     "ppt": 2,
     "rst": 2,

@@ -57,8 +57,8 @@ def masked(value: Any) -> Any:
 
 def _masked_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
     """Few addresses have a secret, and that is quickest to see in all of them at once."""
-    urls = "\n".join([link.url for link in links])
-    if not keys_in(urls) and not _PASSWORD_IN_URL.search(urls):
+    urls = "\n".join(dict.fromkeys([link.url for link in links]))
+    if not keys_in(urls) and not ("@" in urls and _PASSWORD_IN_URL.search(urls)):
         return links
     return tuple(
         structs.replace(link, url=masked(_PASSWORD_IN_URL.sub(rf"\1{MARK}@", link.url)))

@@ -21,7 +21,7 @@ from cenote_pipeline.readers.office.sheet_hiding import (
     Place,
     wholly_within,
 )
-from cenote_pipeline.readers.office.sheets import MAY_BE_STRUCK, Look, Sheet, look_of
+from cenote_pipeline.readers.office.sheets import MAY_BE_STRUCK, Look, Sheet, address_of, look_of
 from cenote_pipeline.readers.office.symbols import struck
 from cenote_pipeline.readers.office.xlsx_views import areas
 
@@ -150,6 +150,8 @@ class Sheets:
             else:
                 sheet.extras += _without_tables(self._reader.block(child))
         text, runs = flow.flatten(lines), flow.runs_of(lines)
+        if url := address_of(cell.get("formula", "")):
+            runs = [(text, url)]
         if lines and not text:  # Its format shows nothing.
             return "", ()
         if date := cell.get("date-value"):

@@ -19,6 +19,7 @@ Pasted = Literal["", "sheet", "range"]
 _STOCK_NAME = re.compile(r"(sheet|tabelle|feuil(le)?|hoja|foglio|blad|planilha|лист) ?1?", re.I)
 _COLORS_ITSELF = re.compile(r"(?i)\[(?:black|blue|cyan|green|magenta|red|white|yellow|color)")
 _SHOWS_NOTHING = re.compile(r'(?:(?:""|[ ])*;){3}(?:""|[ ])*')
+_HYPERLINK = re.compile(r'(?i)(?:\w+:=)?HYPERLINK\(\s*"((?:[^"]|"")++)"\s*[,;)]')
 MAY_BE_STRUCK = flow.Omitted(
     "[cells that may be struck out] Conditional formatting does that here, and is not marked.",
     "unreadable",
@@ -45,6 +46,11 @@ def look_of(
     is_faint = is_lost(ink, ground) and not _COLORS_ITSELF.search(code)
     shown = general if is_blank else formatter(code, from_1904=from_1904)
     return Look(shown, ground, is_faint=is_faint, is_blank=is_blank, **marks)
+
+
+def address_of(formula: str) -> str:
+    """Where a formula leads, if it is a hyperlink that spells its address out."""
+    return found[1].replace('""', '"') if (found := _HYPERLINK.match(formula)) else ""
 
 
 @dataclass

@@ -12,14 +12,13 @@ from cenote_pipeline.readers.office.check_boxes import add_check_boxes
 from cenote_pipeline.readers.office.colors import Theme, is_lost
 from cenote_pipeline.readers.office.markup import attribute, integer, is_true, within
 from cenote_pipeline.readers.office.package import Package
-from cenote_pipeline.readers.office.sheets import Look, Pasted, Sheet
+from cenote_pipeline.readers.office.sheets import Look, Pasted, Sheet, address_of
 from cenote_pipeline.readers.office.symbols import joined, raised, struck
 from cenote_pipeline.readers.office.xlsx_styles import Styles, has
 from cenote_pipeline.readers.office.xlsx_views import View, areas, column_number
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _PLAIN = Look()
-_HYPERLINK = re.compile(r'(?i)HYPERLINK\(\s*"((?:[^"]|"")++)"\s*[,)]')
 _MARGIN_CODES = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[A-Z])')
 
 
@@ -98,8 +97,8 @@ class Workbook:
                 text, seen = self._runs(content, look)
             if text:
                 cells[column], is_bold = text, is_bold and look.is_bold
-                if len(cell) > 1 and (found := _HYPERLINK.match(cell.findtext("f", ""))):
-                    sheet.links[number, column] = [(text, found[1].replace('""', '"'))]
+                if len(cell) > 1 and (url := address_of(cell.findtext("f", ""))):
+                    sheet.links[number, column] = [(text, url)]
                 if seen != text or look.is_blank:
                     sheet.hide((number, column), look, seen)
         if cells:

@@ -15,12 +15,14 @@ class InlineLinks:
 
     def lead_to(self, url: str) -> None:
         """The pieces from here on are a link to this address; with none, they are plain."""
+        url = "" if url[:1] == "#" else url  # These are many, and would be dropped in the end.
         if url or self.url:
             self._runs.append(("".join(self._pieces[self._taken :]), self.url))
             self.url, self.is_busy, self._taken = url, True, len(self._pieces)
 
     def take(self) -> Sequence[Run]:
         """Call it before the pieces are cleared. A link that is open goes on in the next block."""
-        self.lead_to(self.url)
+        if self.url:
+            self.lead_to(self.url)
         runs, self._runs, self._taken, self.is_busy = self._runs, [], 0, bool(self.url)
         return runs

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from cenote_pipeline.document.builder import DocumentBuilder
+from cenote_pipeline.document.cleaning import clean_line
 from cenote_pipeline.document.links import Run, if_linked, runs_in
 from cenote_pipeline.document.tables import Cell
 from cenote_pipeline.errors import ReadError
@@ -22,6 +23,8 @@ _BLOCKS = frozenset({
     "main", "nav", "option", "p", "search", "section", "summary", "tbody", "td", "tfoot", "th",
     "thead", "tr",
 })  # fmt: skip
+_WRAPPINGS = frozenset({"a", "b", "code", "em", "font", "i", "span", "strong"})
+"""Most cells and headings are one text inside these, which needs no walk."""
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
 # Stands for <br> while the whitespace of the source, line ends included, is still to be folded.
 _BREAK = "\x00"
@@ -126,7 +129,8 @@ class Walker:
                 self._marker = ""
             else:
                 self._builder.paragraph(paragraph)
-        self._builder.link(runs, start)
+        if runs:
+            self._builder.link(runs, start)
 
     def _take(self) -> str:
         text = "".join(self._inline)
@@ -137,16 +141,26 @@ class Walker:
 
     def _text_of(self, node: LexborNode, runs: list[Run]) -> str:
         """All under a node as one string, with whatever blocks it holds. Adds to the `runs`."""
-        only, outer = node.first_child, self._links.url
+        only = node.first_child
+        url = outer = self._links.url
+        is_wrapped = False
+        while only is not None and only.next is None and only.tag in _WRAPPINGS:
+            if only.mem_id in self._left_out:
+                break
+            url = (only.attrs.get("href") or "") if only.tag == "a" else url
+            only, is_wrapped = only.first_child, True
         if only is None or (only.is_text_node and only.next is None):
-            runs.append((text := node.text(), outer))
+            runs.append((text := clean_line(node.text()) if is_wrapped else node.text(), url))
             return text
         inner = DocumentBuilder()
         Walker(inner, self._max_depth, self._left_out, self._depth)._definitions(node)
         document = inner.build("")
         for removal in document.removed:
             self._builder.remove(removal.text)
-        runs += ((text, url or outer) for text, url in runs_in(document, 0, inner.length))
+        if document.links:
+            runs += ((text, own or outer) for text, own in runs_in(document, 0, inner.length))
+        else:
+            runs.append((document.content, outer))
         return document.content
 
     def _record(self, node: LexborNode) -> None:

@@ -106,7 +106,8 @@ class EventWriter:
 
     def _take_runs(self) -> Sequence[Run]:
         """In Markdown, an `<a>` that is never closed ends with its block."""
-        self._links.lead_to("")
+        if self._links.url:
+            self._links.lead_to("")
         return self._links.take()
 
     def _take(self) -> str:
@@ -139,7 +140,7 @@ class EventWriter:
         self._html.anchor = ""
 
     def _end_heading(self, level: str) -> None:
-        runs, start = self._take_runs(), self._builder.length
+        runs, start = self._take_runs() if self._links.is_busy else (), self._builder.length
         text = self._take()
         anchor, self._html.anchor = self._html.anchor, ""
         if "{" in text and (attributes := _HEADING_ID.search(text)):
