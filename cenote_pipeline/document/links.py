@@ -28,7 +28,7 @@ def located(content: str, written: Iterable[tuple[int, int, Sequence[Run]]]) -> 
         for text, url in runs:
             if not url:
                 before += text
-            elif span := _find(content, words := text.strip("~").strip(), start, end):
+            elif span := _find(content, words := " ".join(text.strip("~").split()), start, end):
                 if words in before:  # The same words stand before the link, as plain text.
                     for _ in range(before.count(words)):
                         span = _find(content, words, span[1], end) or span
