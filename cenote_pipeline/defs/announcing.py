@@ -49,14 +49,24 @@ class Announcer:
         seen = version_tag(store.live()), last_attempt(store).last
         if self._compared.get(name) == seen:
             return
-        chunks, dashboard = (self._last(instance, a, name) for a in ("chunks", "chunk_statistics"))
+        chunks, dashboard = (
+            last_materialization(instance, deployment.names.key(asset), name)
+            for asset in ("chunks", "chunk_statistics")
+        )
         # The lake is read after Dagster's records, so that it is never the older of the two.
         if store.storage.is_leased():
             return
         live = store.live()
-        if live and not _has_tags(chunks, version_tag(live)):
+        # A retirement is announced once, and only then does its partition go: whoever adds it
+        # again means to bring it back. A run that retires still needs it for its later steps.
+        is_news = not _has_tags(chunks, version_tag(live))
+        if live and live.purged and chunks and (run := instance.get_run_by_id(chunks.run_id)):
+            if not run.is_finished:
+                return
+            is_news = True
+        if live and is_news:
             instance.report_runless_asset_event(version_event(deployment, name, live))
-            if live.purged:  # Only this once: whoever adds it again means to bring it back.
+            if live.purged:
                 instance.delete_dynamic_partition(deployment.names.of("organizations"), name)
         is_current = _has_tags(dashboard, version_tag(live)) and self._links(dashboard, name)
         if (live or dashboard) and not is_current:
@@ -75,18 +85,14 @@ class Announcer:
             self._is_gathered = len(found) == len(left)
         return self._is_gathered
 
-    def _last(
-        self, instance: dg.DagsterInstance, asset: str, name: str
-    ) -> dg.AssetMaterialization | None:
-        record = last_materialization(instance, self._deployment.names.key(asset), name)
-        return record.asset_materialization if record else None
-
-    def _links(self, dashboard: dg.AssetMaterialization | None, name: str) -> bool:
+    def _links(self, dashboard: dg.EventLogRecord | None, name: str) -> bool:
         """One that `cenote-pipeline run` made does not know where `ui` serves the report."""
-        if not self._deployment.report_url or dashboard is None:
+        event = dashboard.asset_materialization if dashboard else None
+        if not self._deployment.report_url or event is None:
             return True
-        return report_entry(self._deployment, name).items() <= dashboard.metadata.items()
+        return report_entry(self._deployment, name).items() <= event.metadata.items()
 
 
-def _has_tags(event: dg.AssetMaterialization | None, tags: dict[str, str]) -> bool:
+def _has_tags(record: dg.EventLogRecord | None, tags: dict[str, str]) -> bool:
+    event = record.asset_materialization if record else None
     return event is not None and tags.items() <= (event.tags or {}).items()

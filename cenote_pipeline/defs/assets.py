@@ -134,5 +134,3 @@ class _Pipeline(Step):
             asset_key=event.asset_key, metadata=event.metadata, data_version=data_version(live)
         )
         yield dashboard_event(deployment, self.name)
-        partitions = deployment.names.of("organizations")
-        self.context.instance.delete_dynamic_partition(partitions, self.name)
