@@ -65,6 +65,7 @@ def s3_server(tmp_path_factory):
 def bucket_site(tmp_path, s3_server, monkeypatch):
     for name, value in (s3_server.variables | {"XDG_CACHE_HOME": str(tmp_path / "cache")}).items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("cenote_pipeline.lake.storage.s3.client.FIRST_PAUSE_SECONDS", 0.001)
     return BucketSite(tmp_path, s3_server)
 
 

@@ -1,29 +1,33 @@
-"""A source on S3: one listing for all its folders, and keys that are taken as they are.
-
-s3fs makes the client, so that its options work. Its paths are not used, since it cuts a key at
-`?versionId=`, and its downloads do not say which version of an object they got.
-"""
+"""A source on S3: one listing for all its folders, and keys that are taken as they are."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from importlib.util import find_spec
 from io import BytesIO
 from typing import Any, BinaryIO
 
+from cenote_pipeline.errors import OutageError, missing_extra
+from cenote_pipeline.lake.storage.s3.failures import S3Error
+from cenote_pipeline.project.locations import expand_options
 from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.entry import Entry
-from cenote_pipeline.sources.remote import RemoteDrive
-
-_PIECE_BYTES = 1 << 20
-_ATTEMPTS = 3
-"""For a download that breaks off. s3fs itself repeats a request that gets no answer."""
+from cenote_pipeline.sources.remote import RemoteDrive, outage
 
 
 class S3Drive(RemoteDrive):
+    """It has the lake's client in the place of an fsspec back end."""
+
     def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self._bucket, self._prefix, _ = self._system.split_path(self._root)
-        self._prefix = self._prefix.lstrip("/")
+        if not find_spec("botocore"):
+            raise missing_extra("s3", f"The source {source.location}")
+        from cenote_pipeline.lake.storage.s3.client import open_client, split_url
+
+        self._location, self.received = source.location, {}
+        self._bucket, self._prefix = split_url(source.location)
+        with self._listing():
+            self._client = open_client(expand_options(source.options))
 
     def entries(self, folder: str) -> list[Entry]:
         return self._folders.get(folder, [])
@@ -32,63 +36,48 @@ class S3Drive(RemoteDrive):
     def _folders(self) -> dict[str, list[Entry]]:
         folders: dict[str, list[Entry]] = defaultdict(list)
         with self._listing():
-            for found in self._objects():
-                _add(folders, found["Key"].removeprefix(self._prefix), found)
-            is_absent = not folders and bool(self._prefix)
-            if is_absent and not self._is_file():
-                raise FileNotFoundError
-        if is_absent:
-            raise OSError(0, "It is a file, not a folder")
+            for page in self._client.pages(self._bucket, self._prefix):
+                for found in page.get("Contents", ()):
+                    _add(folders, found["Key"].removeprefix(self._prefix), found)
+            if not folders and (key := self._prefix.rstrip("/")):
+                if key in self._first_keys(key):
+                    raise OSError(0, "It is a file, not a folder")
+                raise OSError(0, "Nothing is stored there")
         self.is_listed = True
         return folders
 
-    def _objects(self) -> Iterator[dict[str, Any]]:
-        page = self._page(Prefix=self._prefix)
-        yield from page.get("Contents", ())
-        while page.get("IsTruncated"):
-            page = self._page(Prefix=self._prefix, ContinuationToken=page["NextContinuationToken"])
-            yield from page.get("Contents", ())
-
-    def _is_file(self) -> bool:
-        key = self._prefix.rstrip("/")
-        return any(o["Key"] == key for o in self._page(Prefix=key, MaxKeys=1).get("Contents", ()))
+    def _first_keys(self, prefix: str) -> list[str]:
+        page = next(self._client.pages(self._bucket, prefix, MaxKeys=1))
+        return [found["Key"] for found in page.get("Contents", ())]
 
     def _probe(self) -> None:
-        self._page(Prefix=self._prefix, MaxKeys=1)
-
-    def _page(self, **arguments: object) -> dict[str, Any]:
-        return dict(self._system.call_s3("list_objects_v2", Bucket=self._bucket, **arguments))
+        self._first_keys(self._prefix)
 
     def _content(self, path: str) -> bytes:
         self._download(path, file := BytesIO())
         return file.getvalue()
 
     def _download(self, path: str, file: BinaryIO) -> None:
-        """In one request: in several ranges, an object that is replaced could arrive half old."""
-        from fsspec.asyn import sync
-
-        for left in reversed(range(_ATTEMPTS)):
-            answer = self._system.call_s3(
-                "get_object", Bucket=self._bucket, Key=self._prefix + path
-            )
-            try:
-                sync(self._system.loop, _copy, answer["Body"], file)
-                break
-            except Exception:
-                if not left:
-                    raise
-                file.seek(0)
-                file.truncate()
+        try:
+            answer = self._client.download(self._bucket, self._prefix + path, file)
+        except S3Error as error:
+            raise FileNotFoundError if error.status == 404 else error from None
         if "ETag" in answer:
             self.received[path] = _signature(file.tell(), answer["ETag"])
 
+    @contextmanager
+    def _listing(self) -> Iterator[None]:
+        try:
+            yield
+        except S3Error as error:
+            raise self._without_details(error) from None
 
-async def _copy(body: Any, file: BinaryIO) -> None:
-    try:
-        while piece := await body.read(_PIECE_BYTES):
-            file.write(piece)
-    finally:
-        body.close()
+    def _without_details(self, error: Exception) -> OSError | OutageError:
+        if not isinstance(error, S3Error):
+            return super()._without_details(error)
+        if error.may_pass:
+            return outage(self._location, f"The storage {error}")
+        return OSError(0, f"The storage {error}. {error.advice}".rstrip(". "))
 
 
 def _add(folders: dict[str, list[Entry]], key: str, found: dict[str, Any]) -> None:

@@ -98,3 +98,9 @@ def test_every_setting_column_and_check_is_described():
     columns = [name for table in TABLES.values() for name in table]
     for page, names in {"settings": SETTINGS, "tables": columns, "operations": CHECKS}.items():
         assert [name for name in names if f"`{name}`" not in PAGES[page].read_text()] == []
+
+
+def test_the_dockerfile_copies_the_package_and_nothing_else():
+    (code,) = (code for language, code in blocks("deployment") if language == "dockerfile")
+    copied = {name for line in re.findall(r"(?m)^COPY (.*)", code) for name in line.split()[:-1]}
+    assert copied == {"pyproject.toml", "README.md", "LICENSE", "cenote_pipeline"}

@@ -87,6 +87,7 @@ def relay(store, site, monkeypatch):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     for name, value in zip(("KEY", "SECRET", "ENDPOINT"), (*KEYS["acme"], server.url), strict=True):
         monkeypatch.setenv(f"ACME_{name}", value)
+    monkeypatch.setattr("cenote_pipeline.lake.storage.s3.client.FIRST_PAUSE_SECONDS", 0.001)
     monkeypatch.setenv("AWS_CONFIG_FILE", str(site.home / "aws-config"))
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(site.home / "aws-credentials"))
     yield server
@@ -96,7 +97,6 @@ def relay(store, site, monkeypatch):
 
 def use(site, prefix, **entry):
     options = {"key": "$ACME_KEY", "secret": "${ACME_SECRET}", "endpoint_url": "$ACME_ENDPOINT"}
-    options["config_kwargs"] = {"retries": {"total_max_attempts": 1}}
     source = {"path": f"s3://{prefix}", "storage_options": options}
     site.configure(sources={"bucket": source}, **entry)
 
@@ -185,7 +185,7 @@ def test_an_outage_of_the_downloads_refuses_the_run_and_deletes_nothing(site, st
     store.mv(f"acme-documents/{folder}/a.md", f"acme-documents/{folder}/moved.md")
     relay.failure = status
     for relay.failing in ("moved.md", "list-type"):
-        with pytest.raises(OutageError, match=f"answers with status {status[0]}") as refusal:
+        with pytest.raises(OutageError, match=f"answers {status[0]}") as refusal:
             site.run()
         assert "permission" not in str(refusal.value) and site.chunks().equals(before)
     relay.failing = None
@@ -200,12 +200,11 @@ def test_credentials_that_expire_after_the_listing_refuse_the_run(site, store, r
     put(store, "expiring/a.md", prose("a"))
     use(site, "acme-documents/expiring")
     relay.before = expire
-    with pytest.raises(OutageError, match="denies access"):
+    with pytest.raises(OutageError, match="Renew the credentials"):
         site.run()
 
 
 def test_a_server_that_does_not_answer_is_an_outage(site, relay, monkeypatch):
-    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
     monkeypatch.setenv("ACME_ENDPOINT", f"http://{HOST}:{free_ports(1)[0]}")
     use(site, "acme-documents")
     with pytest.raises(OutageError, match="does not answer"):
@@ -313,7 +312,7 @@ def test_a_missing_back_end_is_named(site, monkeypatch):
     site.configure(sources={"a": "nonesuch://place"})
     with pytest.raises(ConfigurationError, match="nonesuch"):
         site.run()
-    monkeypatch.setitem(sys.modules, "s3fs", None)
+    monkeypatch.setitem(sys.modules, "botocore", None)
     site.configure(sources={"a": "s3://bucket"})
     with pytest.raises(ConfigurationError, match=r"cenote-pipeline\[s3\]"):
         site.run()

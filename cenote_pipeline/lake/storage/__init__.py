@@ -13,7 +13,7 @@ def open_lake(location: Location) -> LakeStorage:
     """Nothing is read or made yet."""
     if isinstance(location, Path):
         return LocalLake(location)
-    if not all(map(find_spec, ("botocore", "deltalake", "obstore"))):
+    if not all(map(find_spec, ("botocore", "deltalake"))):
         raise missing_extra("s3", f"The lake {location}")
     from cenote_pipeline.lake.storage.s3.lake import S3Lake
 

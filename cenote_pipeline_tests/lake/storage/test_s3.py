@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from urllib.parse import unquote
 
 import dagster as dg
 import polars as pl
@@ -15,7 +16,7 @@ from cenote_pipeline import ConfigurationError, Lake, RefusedError, build_defini
 from cenote_pipeline.cli import command
 from cenote_pipeline.errors import StorageError
 from cenote_pipeline.lake import buckets, rows_by_text, schemas
-from cenote_pipeline.lake.storage.s3 import delta, downloads, tables
+from cenote_pipeline.lake.storage.s3 import delta, downloads, lease, tables
 from cenote_pipeline.lake.verification import verify
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline_tests.seaweed import KEYS, Request, error
@@ -53,6 +54,33 @@ def test_each_table_is_a_delta_table_with_the_documented_columns(site):
     assert len(table.file_uris()) == 2 and other.chunks().height == 3
     assert not [uri for uri in table.file_uris() if "_state" in uri]
     assert not [key for key in site.files_holding("Part 1") if "_delta_log" in key]
+
+
+def test_a_tables_folders_spell_the_names_for_readers_that_trust_them(site):
+    """Polars did before 2.2. Only a name that would be too long for a folder is hashed."""
+    plain, long = (site.sibling(name) for name in ("Müller & Co's (a+b)", "港" * 30))
+    for each in (plain, long):
+        each.write("c.md", prose("c"))
+        each.run()
+        assert each.chunks().height == 3
+    folders = [unquote(key.split("/")[1]) for key in site.listed("chunks")]
+    assert f"organization_id={plain.organization}" in folders
+
+
+def test_files_in_the_hashed_folders_of_format_2_are_moved_and_can_be_purged(site, monkeypatch):
+    (site := site.sibling("Müller & Co")).write("a.md", prose("ZEBRA"))
+    site.write("b.md", prose("b"))
+    with monkeypatch.context() as patch:
+        patch.setattr(delta, "_LONGEST_FOLDER", 0)
+        patch.setattr(tables, "Published", lambda *given: lease.Published(*given[:3]))
+        site.run()
+    whole = site.chunks()
+    assert any("=_" in uri for uri in site.table_files("chunks")) and verify(site.store) == []
+    assert site.run()["outcome"] == "unchanged" and site.chunks().equals(whole)
+    assert not [uri for table in schemas.TABLES for uri in site.table_files(table) if "=_" in uri]
+    site.revise(purge_document, "a.md")
+    assert not site.files_holding("ZEBRA") and not [key for key in site.listed() if "=_" in key]
+    assert verify(site.store) == []
 
 
 def test_an_empty_machine_downloads_only_the_texts_that_it_needs(site, many_files, proxy, tmp_path):
@@ -144,7 +172,7 @@ def test_a_later_releases_column_joins_the_delta_table(site, monkeypatch):
 def test_a_store_that_ignores_conditions_is_refused_at_the_start(site, proxy, header):
     def ignoring(request):
         answer = request.send()
-        if answer[0] == 412 and header in request.headers:
+        if answer[0] == 412 and header in map(str.lower, request.headers):
             return 200, [("ETag", '"1"'), ("Content-Length", "0")], b""
         return answer
 
@@ -177,7 +205,7 @@ def test_a_role_that_is_denied_is_no_outage(site, proxy, monkeypatch):
     monkeypatch.setenv("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/lake")
     monkeypatch.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", str(token))
     proxy.answer = lambda _: error(403, "AccessDenied")
-    with pytest.raises(ConfigurationError, match=r"credentials .* cannot be had"):
+    with pytest.raises(ConfigurationError, match=r"credentials .*cannot be had"):
         site.run()
     assert b"AssumeRoleWithWebIdentity" in proxy.requests[0].body
 

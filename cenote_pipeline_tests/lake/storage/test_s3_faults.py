@@ -10,7 +10,7 @@ import pytest
 
 from cenote_pipeline import Lake, RefusedError
 from cenote_pipeline.errors import OutageError
-from cenote_pipeline.lake.storage.s3 import bucket, lease
+from cenote_pipeline.lake.storage.s3 import client, lease
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline_tests.followers import Index
 from cenote_pipeline_tests.seaweed import KEYS, Request, error
@@ -56,7 +56,7 @@ def dead_from_write(first):
 @pytest.mark.parametrize("is_first_run", [True, False], ids=["a first run", "a later run"])
 def test_a_kill_at_each_request_is_mended_by_the_next_run(site, proxy, monkeypatch, is_first_run):
     """A kill before a read leaves what a kill after the last write does."""
-    monkeypatch.setattr(bucket, "RETRIES", 0)
+    monkeypatch.setattr(client, "RETRIES", 0)
     site.run()
     for write in itertools.count():
         if is_first_run:
@@ -211,7 +211,7 @@ def test_a_lasting_fault_ends_a_run_in_a_clear_error(site, proxy, answer, cause)
 
     site.run()
     site.write("a.md", prose("new"))
-    (site.home / "sitecustomize.py").write_text(f"import {bucket.__name__} as b; b.RETRIES = 1")
+    (site.home / "sitecustomize.py").write_text(f"import {client.__name__} as b; b.RETRIES = 1")
     failed, proxy.answer = [], fail_from_the_parts_on
     done = site.cli("run", "--workers", 1, PYTHONPATH=str(site.home))
     assert done.returncode == 3 and f"{site.lake} {cause}" in done.stderr

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import quote
 
 import polars as pl
 from deltalake import DeltaTable, Schema
@@ -27,20 +28,28 @@ COMMITS_PER_CHECKPOINT = 3
 """Opening a table costs a request for each commit since the last checkpoint."""
 COMMITS_KEPT = 1000
 _PARTITION = "organization_id"
+_LONGEST_FOLDER = 255
+"""Characters. Stores that keep objects as files, such as MinIO, take no more."""
 _ATTEMPTS = 30
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2
 _ENTRY = re.compile(r"\d{20}\.(json|checkpoint[\d.]*\.parquet)")
 
 
 def partition_folder(organization: str) -> str:
-    """Polars cannot read a file whose path the log escapes. No name can begin with `_`."""
+    """Escaped as Hive does it, since some readers take the name from there and not from the log."""
+    folder = f"{_PARTITION}={quote(organization, safe='')}"
+    return folder if len(folder) <= _LONGEST_FOLDER else hashed_folder(organization)
+
+
+def hashed_folder(organization: str) -> str:
+    """What format 2 had for every name. No name can begin with `_`."""
     is_plain = re.fullmatch(r"[\w.-]+", organization, re.ASCII)
     name = organization if is_plain else "_" + sha256(organization.encode()).hexdigest()[:16]
     return f"{_PARTITION}={name}"
 
 
-def copy_key(table: str, organization: str, token: str) -> str:
-    return f"{table}/{partition_folder(organization)}/part-{token}.parquet"
+def copy_key(table: str, folder: str, token: str) -> str:
+    return f"{table}/{folder}/part-{token}.parquet"
 
 
 def replace_partition(
@@ -86,9 +95,9 @@ def _open(folder: str, table: str, is_new: bool) -> DeltaTable:
 
 def _commit(delta: DeltaTable, organization: str, sizes: dict[str, int]) -> None:
     """No statistics go into the log, since they would quote text that a purge must erase."""
-    folder, now = partition_folder(organization), int(time.time() * 1000)
-    paths = ("/".join(uri.split("/")[-2:]) for uri in delta.file_uris())
-    present = {path for path in paths if path.startswith(f"{folder}/")}
+    folders = {partition_folder(organization), hashed_folder(organization)}
+    paths, now = (uri.split("/")[-2:] for uri in delta.file_uris()), int(time.time() * 1000)
+    present = {f"{folder}/{name}" for folder, name in paths if folder in folders}
     partition: dict[str, str | None] = {_PARTITION: organization}
     actions: list[AddAction | RemoveAction] = [
         *(AddAction(p, sizes[p], partition, now, True, "{}") for p in sizes if p not in present),

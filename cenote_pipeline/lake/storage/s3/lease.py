@@ -38,6 +38,8 @@ class Published(NamedTuple):
     """The key of an entry in the table's log, as of which it had those files."""
     etag: str
     """That entry's, by which a table that was deleted or made anew is known."""
+    folder: str = ""
+    """Where in the table the files are. Empty in format 2."""
 
 
 class Head(msgspec.Struct):

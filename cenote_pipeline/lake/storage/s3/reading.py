@@ -23,6 +23,7 @@ from cenote_pipeline.lake.storage.s3.bucket import Bucket, in_parallel
 from cenote_pipeline.lake.storage.s3.delta import copy_key, partition_folder
 from cenote_pipeline.lake.storage.s3.downloads import downloads_folder, keep
 from cenote_pipeline.lake.storage.s3.lease import File, Head, Lease, decode_head, is_held
+from cenote_pipeline.lake.storage.s3.tables import folder_of
 
 
 class S3Reading(Storage):
@@ -109,7 +110,7 @@ class S3Reading(Storage):
 
         tables = self._head(newest=True).published
         keys = [
-            copy_key(table, self._organization, token)
+            copy_key(table, folder_of(self._organization, tables[table]), token)
             for table in sorted(tables.keys() - {"statistics"})
             for token in tables[table].tokens
         ]

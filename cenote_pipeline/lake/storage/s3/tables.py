@@ -4,11 +4,21 @@ import time
 from collections.abc import Callable, Collection, Mapping
 
 from cenote_pipeline.lake.storage.s3.bucket import Bucket, in_parallel
-from cenote_pipeline.lake.storage.s3.delta import copy_key, partition_folder, replace_partition
+from cenote_pipeline.lake.storage.s3.delta import (
+    copy_key,
+    hashed_folder,
+    partition_folder,
+    replace_partition,
+)
 from cenote_pipeline.lake.storage.s3.lease import File, Lease, Published
 
 GRACE_SECONDS = 3600
 """A replaced copy stays this long for a reader that has opened the table before."""
+
+
+def folder_of(organization: str, published: Published | None) -> str:
+    """Where in a table the organization's files were last put."""
+    return (published and published.folder) or hashed_folder(organization)
 
 
 class Tables:
@@ -16,6 +26,7 @@ class Tables:
 
     def __init__(self, bucket: Bucket, organization: str, lease: Lease) -> None:
         self._bucket, self._organization, self._lease = bucket, organization, lease
+        self._folder = partition_folder(organization)
         self._shown: dict[str, list[str]] = {}
         self._damaged: set[str] = set()
 
@@ -33,7 +44,7 @@ class Tables:
             entry = replace_partition(
                 self._bucket, table, self._organization, sizes, self._lease.save
             )
-            published[table] = Published(tokens, *entry)
+            published[table] = Published(tokens, *entry, self._folder)
             self._mark_replaced(present, names)
         self._shown[table] = tokens
 
@@ -56,7 +67,7 @@ class Tables:
         return due
 
     def _is_logged(self, last: Published | None, tokens: list[str]) -> bool:
-        if last is None or last.tokens != tokens:
+        if not last or last.tokens != tokens or folder_of(self._organization, last) != self._folder:
             return False
         return self._bucket.etag(last.log_entry).strip('"') == last.etag.strip('"')
 
@@ -65,8 +76,12 @@ class Tables:
             self._lease.head.replaced.setdefault(key, time.time())
 
     def _copies(self, table: str) -> dict[str, int]:
-        found = self._bucket.objects(f"{table}/{partition_folder(self._organization)}")
-        return {key: 0 if key in self._damaged else each.size for key, each in found.items()}
+        last = self._lease.head.published.get(table)
+        return {
+            key: 0 if key in self._damaged else each.size
+            for folder in {self._folder, folder_of(self._organization, last)}
+            for key, each in self._bucket.objects(f"{table}/{folder}").items()
+        }
 
     def _keys(self, table: str, tokens: list[str]) -> list[str]:
-        return [copy_key(table, self._organization, token) for token in tokens]
+        return [copy_key(table, self._folder, token) for token in tokens]
