@@ -62,6 +62,8 @@ def survey(
             found.skipped.append(f"{name} is skipped. {PAUSES[live.paused]}")
         else:
             found.active.append(name)  # If it was not read in time, its run will see a pause.
+    if late := len(names) - len(versions):
+        found.skipped.append(f"The lake did not answer in time for {late:,} organizations.")
     if new := sorted({*readable, *found.active} - retired - known):
         instance.add_dynamic_partitions(partitions, new)
     if announcer:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
 from io import BytesIO
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from cenote_pipeline.errors import OutageError, missing_extra
 from cenote_pipeline.lake.storage.s3.failures import S3Error
@@ -15,6 +15,9 @@ from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.entry import Entry
 from cenote_pipeline.sources.remote import RemoteDrive, outage
 
+if TYPE_CHECKING:
+    from cenote_pipeline.lake.storage.s3.client import Client
+
 
 class S3Drive(RemoteDrive):
     """It has the lake's client in the place of an fsspec back end."""
@@ -22,12 +25,18 @@ class S3Drive(RemoteDrive):
     def __init__(self, source: Source) -> None:
         if not find_spec("botocore"):
             raise missing_extra("s3", f"The source {source.location}")
-        from cenote_pipeline.lake.storage.s3.client import open_client, split_url
+        from cenote_pipeline.lake.storage.s3.client import split_url
 
         self._location, self.received = source.location, {}
         self._bucket, self._prefix = split_url(source.location)
-        with self._listing():
-            self._client = open_client(expand_options(source.options))
+        self._options = expand_options(source.options)
+
+    @cached_property
+    def _client(self) -> "Client":
+        """Not before the listing, which is where a run expects a source to fail."""
+        from cenote_pipeline.lake.storage.s3.client import open_client
+
+        return open_client(self._options)
 
     def entries(self, folder: str) -> list[Entry]:
         return self._folders.get(folder, [])

@@ -92,9 +92,8 @@ class DagsterUI:
 
     def add_partition(self, name):
         self._choose_partitions().get_by_text("Add partition").click()
-        page, field = self.page, self.page.get_by_test_id("partition-input")
-        field.fill(name)
-        page.get_by_role("button", name="Save").click()
+        self.page.get_by_placeholder("name", exact=True).fill(name)
+        self.page.get_by_role("button", name="Save").click()
         wait_until(lambda: name in self.partitions, PATIENCE_SECONDS)
 
     @property

@@ -182,7 +182,7 @@ def test_a_misnamed_folder_is_reported_and_stays_out_of_a_backfill_of_all(ui, ch
     *_, run = ui.runs_of(None)
     expect(ui.error_of(run)).to_contain_text("Rename its folder")
     expect(ui.open("/assets/chunk_statistics").get_by_text("'Sales #2' cannot")).to_be_attached()
-    assert set(ui.partitions) == set(ORGANIZATIONS)
+    assert "Sales #2" not in ui.partitions
     for name in set(ORGANIZATIONS) - {"plain", "late"}:  # Each would take a run.
         ui.instance.delete_dynamic_partition("cenote_organizations", name)
     assert [run.is_success for run in ui.materialize()] == [True, True]

@@ -308,6 +308,13 @@ def test_a_variable_that_is_not_set_is_an_error_and_no_other_identity_is_tried(
     assert relay.requests == []
 
 
+def test_a_profile_that_does_not_exist_refuses_the_run(site, relay):
+    options = {"profile": "nobody", "endpoint_url": "$ACME_ENDPOINT"}
+    site.configure(sources={"a": {"path": "s3://acme-documents", "storage_options": options}})
+    with pytest.raises(RefusedError, match=r"cannot be listed.*ProfileNotFound"):
+        site.run()
+
+
 def test_a_missing_back_end_is_named(site, monkeypatch):
     site.configure(sources={"a": "nonesuch://place"})
     with pytest.raises(ConfigurationError, match="nonesuch"):

@@ -15,7 +15,7 @@ from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline_tests.followers import Index
 from cenote_pipeline_tests.seaweed import KEYS, Request, error
 from cenote_pipeline_tests.servers import wait_until
-from cenote_pipeline_tests.sites import BucketSite, prose
+from cenote_pipeline_tests.sites import ROOT, BucketSite, prose
 
 HEAD = "_state/organizations/acme/head.json"
 
@@ -213,7 +213,7 @@ def test_a_lasting_fault_ends_a_run_in_a_clear_error(site, proxy, answer, cause)
     site.write("a.md", prose("new"))
     (site.home / "sitecustomize.py").write_text(f"import {client.__name__} as b; b.RETRIES = 1")
     failed, proxy.answer = [], fail_from_the_parts_on
-    done = site.cli("run", "--workers", 1, PYTHONPATH=str(site.home))
+    done = site.cli("run", "--workers", 1, PYTHONPATH=f"{site.home}:{ROOT}")
     assert done.returncode == 3 and f"{site.lake} {cause}" in done.stderr
     assert not any(text in done.stderr for text in ("Traceback", *KEYS["admin"]))
     assert editions(site.chunks()) == whole("a", "b")
