@@ -81,7 +81,7 @@ def send(subject: str, troubles: list[Trouble], warn: Warn) -> bool:
 class _PostAgain(HTTPRedirectHandler):
     """urllib's own would follow with a GET that has no body, and take its answer for success."""
 
-    def redirect_request(self, req: Request, *answer: Any) -> Request | None:  # type: ignore[override]
+    def redirect_request(self, req: Request, *answer: Any) -> Request | None:
         _, status, _, _, target = answer
         if status in _MOVED and urlsplit(target).scheme in ("https", req.type):
             return Request(target, req.data, req.headers)
