@@ -105,7 +105,16 @@ def points_in(folder, collection="cenote_acme"):
 
 
 def check_points(folder, site, model):
-    columns = ("source_path", "content", "acl", "url", "page_start", "heading_path")
+    columns = (
+        "source_path",
+        "content",
+        "acl",
+        "url",
+        "page_start",
+        "heading_path",
+        "boxes",
+        "links",
+    )
     held = {p.id: (*map(p.payload.get, columns), p.vector) for p in points_in(folder)}
     assert held == {
         row["id"]: (*map(row.get, columns), _approximately(row["content"], model))

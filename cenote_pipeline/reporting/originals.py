@@ -10,7 +10,7 @@ from typing import Any
 from cenote_pipeline.errors import CenoteError, ReadError
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.manifest import Manifest
-from cenote_pipeline.lake.queries import retrying, scan_document
+from cenote_pipeline.lake.queries import retrying, scan_documents
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.pipeline.resources import Workers
 from cenote_pipeline.pipeline.run import Observer, last_set_up
@@ -90,7 +90,7 @@ def _lineage(store: OrganizationStore, path: str) -> tuple[Manifest, list[Entry]
     """The live entry of a PDF or a scan, and then those of the containers around it."""
     live, key, lineage = store.live(), make_id(store.organization, path), list[Entry]()
     while key:
-        entries = scan_document(store, live, "catalogue", key).filter(document_id=key)
+        entries = scan_documents(store, live, "catalogue", [key])
         found = entries.collect().to_dicts()
         lineage += found
         key = found[0]["parent_id"] if found else ""

@@ -15,7 +15,7 @@ from cenote_pipeline.search.terms import question_terms, terms_of
 
 _SHOWN = (
     *("id", "source_path", "chunk_number", "page_start", "page_end", "heading_path"),
-    *("url", "acl", "language", "token_count", "content"),
+    *("url", "acl", "language", "token_count", "content", "boxes", "links"),
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 

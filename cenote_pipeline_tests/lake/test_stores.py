@@ -51,6 +51,7 @@ def folder(tmp_path, monkeypatch):
 def site(site):
     for name in "abc":
         site.write(f"{name}.md", prose(name))
+    site.write("c.md", prose("c") + " Send [a request](https://wiki.example/ask).")
     site.write("b.md.meta.yaml", "{acl: [hr, sales], url: 'https://wiki.example/b'}")
     return site
 

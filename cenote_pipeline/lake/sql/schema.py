@@ -87,4 +87,6 @@ CHUNKS = _table(
     _later("author", sa.Text),
     _later("modified", _TIME),
     _later("doubt", sa.Text),
+    _later("boxes", _OBJECT),
+    _later("links", _OBJECT),
 )

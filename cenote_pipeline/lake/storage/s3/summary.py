@@ -15,7 +15,8 @@ from cenote_pipeline.lake.storage.s3.downloads import keep
 from cenote_pipeline.lake.storage.s3.lease import Head
 
 SUMMARY = "summary.zip"
-TEXT_COLUMNS = frozenset({"content", "document", "heading", "heading_path"})
+TEXT_COLUMNS = frozenset({"content", "document", "heading", "heading_path", "links", "vector"})
+_ALWAYS = ("texts/", "candidates/", "vectors/", "parts/catalogue-", "parts/memory-")
 
 
 def outline_member(token: str) -> str:
@@ -34,8 +35,8 @@ def members(head: Head) -> dict[str, str]:
     for name, file in head.files.items():
         if name.startswith("versions/"):
             found[f"{file.token}/{name}"] = name
-        elif name.startswith(("texts/", "candidates/", "parts/catalogue-", "parts/memory-")) or (
-            name.startswith("parts/") and file.token in live
+        elif name.endswith(".parquet") and (
+            name.startswith(_ALWAYS) or (name.startswith("parts/") and file.token in live)
         ):
             found[outline_member(file.token)] = name
     return found
