@@ -27,6 +27,8 @@ from cenote_pipeline.sources.walk import Walk, digest_of
 
 GRACE_SECONDS = 20
 """How long after the deadline one folder's listing may still take."""
+REST_SECONDS, _REST_PER_SECOND = 300, 10
+"""After a pass through rclone: the least rest, and how much longer than the pass it lasts."""
 _WORTH_A_RUN = [*TRIED_AGAIN, "inaccessible", "changing"]
 """A file that failed in any other way would fail again."""
 _MOST_BYTES_COMPARED = 50_000_000
@@ -88,6 +90,8 @@ class Watch(Struct, omit_defaults=True):
     requested: str = ""
     is_cut_off: bool = False
     """Whether a source was out of reach in this pass."""
+    rests_until: float = 0
+    """A service that throttles its users is not asked again before this time."""
 
     @property
     def is_unanswered(self) -> bool:
@@ -98,6 +102,15 @@ class Watch(Struct, omit_defaults=True):
         self, organization: Organization, store: OrganizationStore, deadline: float
     ) -> bool:
         """List folders until the deadline, and say whether a run is due."""
+        if (started := time.time()) < self.rests_until:
+            return False
+        is_due = self._list(organization, store, deadline)
+        if not self.pending and any(source.is_rclone for source in organization.sources):
+            now = time.time()
+            self.rests_until = now + max(REST_SECONDS, _REST_PER_SECOND * (now - started))
+        return is_due
+
+    def _list(self, organization: Organization, store: OrganizationStore, deadline: float) -> bool:
         walks = [Walk(organization, source, store.lake) for source in organization.sources]
         if not self.pending or any(number >= len(walks) for number, _ in self.pending):
             self.pending = [(number, "") for number in range(len(walks))]
@@ -107,7 +120,7 @@ class Watch(Struct, omit_defaults=True):
             number, path = self.pending.pop()
             try:
                 folder = walks[number].folder(path)
-            except (OSError, OutageError) as error:
+            except (OSError, CenoteError) as error:
                 self.is_cut_off |= not path or isinstance(error, OutageError)
                 continue  # The digest changes, and the run says what is wrong.
             total += folder.digest

@@ -70,8 +70,27 @@ def _organization(name: str, node: Node, home: Path) -> Organization:
         "prefer": _patterns,
         "plugins": lambda n: _plugins(n, home),
     }
-    values = {key: parsers[key](value) for key, value in node.mapping(parsers).items()}
-    return Organization(name, **values)
+    entries = node.mapping(parsers)
+    organization = Organization(name, **{key: parsers[key](n) for key, n in entries.items()})
+    for key in entries.keys() & {"rules", "records"}:
+        for item in entries[key].items():
+            _refuse_second_list(item, organization.sources)
+    return organization
+
+
+def _refuse_second_list(node: Node, sources: tuple[Source, ...]) -> None:
+    """Where a source gives the lists, an `acl` must be for another by name."""
+    own = [source.name for source in sources if source.permissions]
+    if not own or "acl" not in (entries := node.mapping()):
+        return
+    others = tuple(f"{source.name}/" for source in sources if not source.permissions)
+    for pattern in entries["match"].texts():
+        if not pattern.removeprefix("/").startswith(("!", *others)):
+            advice = f", or start the pattern with {others[0]}" if others else ""
+            raise entries["acl"].error(
+                f"this acl for {pattern!r} would apply to {own[0]}, which has `permissions: true` "
+                f"and gives its files their lists. Take the acl out{advice}."
+            )
 
 
 def _name(name: str, node: Node, what: str) -> str:
@@ -93,9 +112,8 @@ def _sources(node: Node, home: Path) -> tuple[Source, ...]:
 
 
 def _source(name: str, node: Node, home: Path) -> Source:
-    entries = (
-        node.mapping(["path", "url", "storage_options"]) if node.is_mapping else {"path": node}
-    )
+    keys = ["path", "url", "storage_options", "permissions"]
+    entries = node.mapping(keys) if node.is_mapping else {"path": node}
     if "path" not in entries or entries["path"].is_null:
         raise node.error(f"the source {name!r} has no folder. Add `path: FOLDER_OR_URL`.")
     path = entries["path"].text()
@@ -105,9 +123,12 @@ def _source(name: str, node: Node, home: Path) -> Source:
         raise entries["path"].error(str(error)) from None
     url = _template(entries["url"]) if "url" in entries else None
     options = parse_options(entries["storage_options"]) if "storage_options" in entries else {}
-    source = Source(location, _name(name, node, "a source"), url, options)
-    if options and not source.is_remote:
+    permissions = "permissions" in entries and entries["permissions"].flag()
+    source = Source(location, _name(name, node, "a source"), url, options, permissions)
+    if options and (source.is_rclone or not source.is_remote):
         raise node.error("storage_options are for a URL such as s3://bucket. Leave them out.")
+    if permissions and source.is_remote and not source.is_rclone:
+        raise node.error("permissions are for a folder or an rclone:// source. Use rules.")
     return source
 
 

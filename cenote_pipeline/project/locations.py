@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.project.model import RCLONE
 from cenote_pipeline.project.strict_yaml import Node
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
@@ -24,11 +25,25 @@ def resolve_location(location: str, home: Path) -> str:
         location = unquote(location.removeprefix("file://"))
     if "://" not in location:
         return str((home / os.path.expanduser(location)).resolve())
+    if location.startswith(RCLONE):
+        remote, path = split_rclone(location)
+        return f"{RCLONE}{remote}/{path}" if path else RCLONE + remote
     if _CREDENTIALS.search(location):
         raise ConfigurationError(f"A source's URL must not hold a password or a query. {_ADVICE}.")
     if "://" not in location.rstrip("/"):
         raise ConfigurationError(f"{location} names no place. Write it as s3://bucket/prefix.")
     return location.rstrip("/")
+
+
+def split_rclone(location: str) -> tuple[str, str]:
+    """The remote and the path. Anything but a plain name could carry options or a password."""
+    remote, _, path = location.removeprefix(RCLONE).partition("/")
+    if not re.fullmatch(r"[\w.+@][\w.+@ -]*", remote):
+        raise ConfigurationError(
+            "Write an rclone source as rclone://REMOTE/PATH, with a name from `rclone listremotes` "
+            "and no colon. Its options and passwords belong in `rclone config`."
+        )
+    return remote, path.rstrip("/") or path[:1]
 
 
 def anchor_tokenizer(settings: dict[str, Any], home: Path) -> dict[str, Any]:

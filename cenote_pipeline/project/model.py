@@ -7,21 +7,28 @@ from cenote_pipeline.settings import Settings, layered_settings
 
 Labels = dict[str, Any]
 """What a sidecar or a rule gives: `acl`, `department`, `category`, `url`, `metadata`, `title`."""
+RCLONE = "rclone://"
 
 
 @dataclass(frozen=True)
 class Source:
-    """A folder or an fsspec URL. Its `name`, if it has one, starts each `source_path`."""
+    """A folder or a URL. Its `name`, if it has one, starts each `source_path`."""
 
     location: str
     name: str = ""
     url: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
     """For the fsspec back end. They name the variables that hold secrets, and hold none."""
+    permissions: bool = False
+    """Whether each file's list is the source's own."""
 
     @property
     def is_remote(self) -> bool:
         return "://" in self.location
+
+    @property
+    def is_rclone(self) -> bool:
+        return self.location.startswith(RCLONE)
 
     def source_path(self, path: str) -> str:
         return f"{self.name}/{path}" if self.name else path
@@ -89,6 +96,7 @@ class Organization:
         """Whether more text, or more readers, would be published without its entry."""
         gives_acl = any(rule.labels.get("acl") for rule in self.rules)
         gives_acl = gives_acl or bool(self.records)  # Without them, every field is published.
+        gives_acl = gives_acl or any(source.permissions for source in self.sources)
         return any((self.include, self.exclude, gives_acl, self.require_acl, self.plugins.steps))
 
     def split(self, source_path: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from operator import attrgetter
@@ -12,12 +12,12 @@ from typing import BinaryIO, Protocol
 
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.project.model import Source
-from cenote_pipeline.sources.entry import Entry
+from cenote_pipeline.sources.entry import CLOCK_STEP_SECONDS, Entry
+from cenote_pipeline.sources.permissions.disk import Disk
+from cenote_pipeline.sources.rclone import RcloneDrive
 from cenote_pipeline.sources.remote import S3_SCHEMES, RemoteDrive, outage
 from cenote_pipeline.sources.s3 import S3Drive
 
-_CLOCK_STEP_NS = 2_000_000_000
-"""Some file systems keep time so coarsely that two writes this close can share a signature."""
 _marks = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 """The change time catches an edit that puts the modification time back, as `cp -p` does."""
 _DISCONNECTED = frozenset(
@@ -52,21 +52,27 @@ class Drive(Protocol):
         ...
 
 
-def open_drive(source: Source) -> Drive:
+def open_drive(source: Source, is_entered: Callable[[str], bool] = lambda _: True) -> Drive:
+    """A drive that lists ahead leaves out the folders that will not be entered."""
+    if source.is_rclone:
+        return RcloneDrive(source, is_entered)
     if source.location.startswith(S3_SCHEMES):
         return S3Drive(source)
-    return RemoteDrive(source) if source.is_remote else LocalDrive(source.location)
+    if source.is_remote:
+        return RemoteDrive(source)
+    return LocalDrive(source.location, Disk() if source.permissions else None)
 
 
 class LocalDrive:
     is_listed = False
 
-    def __init__(self, root: str) -> None:
-        self._location, self._root = root, os.path.join(root, "")
+    def __init__(self, root: str, disk: Disk | None = None) -> None:
+        """With a `disk`, each file has its readers."""
+        self._location, self._root, self._disk = root, os.path.join(root, ""), disk
         self.received: dict[str, str] = {}
 
     def entries(self, folder: str) -> list[Entry]:
-        settled = time.time_ns() - _CLOCK_STEP_NS
+        settled = time.time_ns() - CLOCK_STEP_SECONDS * 10**9
         try:
             # By a descriptor, the system does not look up the whole path again for each file.
             descriptor = os.open(self._root + folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -86,6 +92,7 @@ class LocalDrive:
                 with open(self._root + path, "rb", buffering=0) as file:
                     before, data = os.fstat(file.fileno()), file.readall()
                     if _marks(before) == _marks(os.fstat(file.fileno())):
+                        self._note(path, before)
                         return data
         except OSError as error:
             self._refuse_outage(path, error)
@@ -96,13 +103,17 @@ class LocalDrive:
     def open(self, path: str) -> Iterator[BinaryIO]:
         try:
             with open(self._root + path, "rb") as file:
-                before = os.fstat(file.fileno())
+                self._note(path, before := os.fstat(file.fileno()))
                 yield file
                 if _marks(before) != _marks(os.fstat(file.fileno())):
                     raise ReadError("changing", _CHANGING)
         except OSError as error:
             self._refuse_outage(path, error)
             raise
+
+    def _note(self, path: str, found: os.stat_result) -> None:
+        if self._disk:
+            self.received[path] = _signature(found)
 
     def _refuse_outage(self, path: str, error: OSError) -> None:
         """A failure is the path's own only if its folder is still there, and is not empty.
@@ -138,13 +149,19 @@ class LocalDrive:
             return Entry(entry.name, "folder", is_closed=self._is_closed(found, _READ | _ENTER))
         if not stat.S_ISREG(found.st_mode):
             return Entry(entry.name, "special")
-        size, modified, changed = _marks(found)
-        signature, target = f"{size}:{modified}:{changed}", target.removeprefix(self._root)
-        is_closed = self._is_closed(found, _READ)
-        return Entry(entry.name, "file", size, signature, changed < settled, target, is_closed)
+        return Entry(
+            entry.name,
+            "file",
+            found.st_size,
+            _signature(found),
+            found.st_ctime_ns < settled,
+            target.removeprefix(self._root),
+            self._is_closed(found, _READ),
+            self._disk.readers(self._root + folder + entry.name, found) if self._disk else None,
+        )
 
     def _is_closed(self, found: os.stat_result, needed: int) -> bool:
-        if found.st_mode & needed == needed:
+        if self._disk or found.st_mode & needed == needed:
             return False
         root, by_group = self._root_status, found.st_mode >> 3 & needed == needed
         if root.st_mode & stat.S_IROTH:
@@ -154,3 +171,8 @@ class LocalDrive:
     @cached_property
     def _root_status(self) -> os.stat_result:
         return os.stat(self._root)
+
+
+def _signature(found: os.stat_result) -> str:
+    size, modified, changed = _marks(found)
+    return f"{size}:{modified}:{changed}"

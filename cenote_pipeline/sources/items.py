@@ -10,6 +10,7 @@ import polars as pl
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.schemas import SCHEMAS, from_tuples
 from cenote_pipeline.sources.contents import Claim, Problem
+from cenote_pipeline.sources.entry import Readers
 from cenote_pipeline.sources.labels import Given, LabelRow
 
 INSIDE = "!/"
@@ -23,6 +24,8 @@ class Scope(NamedTuple):
     rules: tuple[int, ...] = ()
     records: int | None = None
     is_included: bool = False
+    readers: Readers = None
+    """The file's, in a source with `permissions`."""
 
 
 class Item(msgspec.Struct, frozen=True, gc=False):

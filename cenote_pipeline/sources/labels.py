@@ -9,6 +9,7 @@ from msgspec import Struct
 from cenote_pipeline.lake.ids import make_id
 from cenote_pipeline.lake.memory import Reach
 from cenote_pipeline.project.model import Labels
+from cenote_pipeline.sources.entry import Readers
 
 
 class Mistake(NamedTuple):
@@ -41,12 +42,13 @@ def id_of(name: str) -> str:
 
 
 NO_LIST, OF_RECORD = id_of("no list"), id_of("a record's own list")
+OF_SOURCE = id_of("the source's own list")
 
 
 class LabelRow(Struct, frozen=True, gc=False):
     """A document's label columns. Most documents share theirs with many others."""
 
-    acl: tuple[str, ...] = ()
+    acl: Readers = ()
     list_id: str = NO_LIST
     lists: tuple[str, ...] = (NO_LIST,)
     """The ids of all lists that apply, weakest first. The last is `list_id`."""

@@ -9,14 +9,15 @@ from functools import cached_property
 import polars as pl
 from msgspec.structs import replace
 
-from cenote_pipeline.errors import OutageError, RefusedError
+from cenote_pipeline.errors import SKIPPED_CODES, OutageError, RefusedError
 from cenote_pipeline.lake.location import Location
 from cenote_pipeline.lake.memory import Reach
 from cenote_pipeline.lake.store import OrganizationStore
 from cenote_pipeline.project.model import Organization, Source
-from cenote_pipeline.sources.entry import Entry
-from cenote_pipeline.sources.items import Item, Scope, frame_of_items
-from cenote_pipeline.sources.labels import NO_LIST, Given, Mistake, id_of
+from cenote_pipeline.sources.drive import Drive, open_drive
+from cenote_pipeline.sources.entry import Entry, Readers
+from cenote_pipeline.sources.items import INSIDE, Item, Scope, frame_of_items
+from cenote_pipeline.sources.labels import NO_LIST, OF_SOURCE, Given, Mistake, id_of
 from cenote_pipeline.sources.rules import NO_ACL, Rules, rule_patterns
 from cenote_pipeline.sources.sidecars import read_sidecars
 from cenote_pipeline.sources.walk import Folder, Walk, digest_of, portable
@@ -26,7 +27,9 @@ _NOT_READ = {
     "link": ("link", "This link leaves the source, or leads to no file, so it is not followed."),
     "special": ("unsupported", "This is a pipe, a socket or a device, not a file."),
     "no_path": ("unsupported", "Its key has //, so it is in no folder. Rename it to have it read."),
+    "twins": ("inaccessible", "Several in its folder have this name. Rename all but one."),
 }
+_NO_READER = "Its permissions cannot be read, or name no reader. Check them at its source."
 _STRAY_LINK = "link", "This link leads to a file that is left out, so it is not followed."
 _CLOSED = "the disk keeps it from those who can read the rest of its source"
 
@@ -51,6 +54,8 @@ class Listing:
     """The ids of the rules' patterns that match a folder, or a file that is excluded."""
     exclusions: Counter[str] = field(default_factory=Counter)
     """How many folders each line of `exclude` leaves out."""
+    drives: dict[str, Drive] = field(default_factory=dict)
+    """By their sources' names. The files are read through the ones that listed them."""
 
     @cached_property
     def files(self) -> pl.DataFrame:
@@ -74,7 +79,19 @@ class Listing:
     def at(self, source_path: str) -> Item | None:
         """What a document there would be today; None if it would be excluded."""
         source, path = self.organization.split(source_path)
-        return self.rules(source).at(path, self.sidecars)
+        # Of a source that is out of reach, nothing says that a reader has been taken off.
+        unlisted = () if source_path.startswith(tuple(self.passed_over)) else None
+        readers = self._readers.get(source_path.partition(INSIDE)[0], unlisted)
+        return self.rules(source).at(path, self.sidecars, readers)
+
+    def drive(self, source: Source) -> Drive:
+        if source.name not in self.drives:
+            self.drives[source.name] = open_drive(source)
+        return self.drives[source.name]
+
+    @cached_property
+    def _readers(self) -> dict[str, Readers]:
+        return {i.source_path: i.scope.readers for i in self.items if i.labels.list_id == OF_SOURCE}
 
     @cached_property
     def _rules(self) -> dict[str, Rules]:
@@ -131,6 +148,7 @@ class _Lister:
         self.listing, self.source, self.rules = listing, source, listing.rules(source.name)
         self.store = OrganizationStore(lake, listing.organization.name)
         self.walk = Walk(listing.organization, source, lake)
+        listing.drives[source.name] = self.walk.drive
         self.taken: set[str] = set()
 
     def run(self, skip_doubts: bool) -> None:
@@ -199,6 +217,8 @@ class _Lister:
 
     def _add_file(self, folder: str, entry: Entry, scope: Scope) -> None:
         location = folder + entry.name
+        if self.source.permissions:
+            scope = scope._replace(readers=entry.readers)
         item = self.rules.file(
             path := portable(location) + ("/" if entry.kind == "folder" else ""),
             self._closed(location, scope) if entry.is_closed else scope,
@@ -212,6 +232,13 @@ class _Lister:
             item = replace(item, source_path=self.source.source_path(self._free(path, location)))
         if entry.target:
             self.listing.links[item.source_path] = self.source.source_path(portable(entry.target))
+        self._add(item)
+
+    def _add(self, item: Item) -> None:
+        """What has no reader is not read, and keeps no earlier text."""
+        if item.labels.acl is None and not (item.error and item.error[0] in SKIPPED_CODES):
+            cause = item.error[1] if item.error and item.error != NO_ACL else _NO_READER
+            item = replace(item, error=("no_acl", cause))
         self.listing.items.append(item)
 
     def _free(self, path: str, location: str) -> str:
@@ -227,7 +254,7 @@ class _Lister:
         """A folder that cannot be listed has lost no document: each is kept, as failed."""
         cause = f"The folder cannot be listed: {error.strerror}. Check its permissions."
         failure, prefix = ("inaccessible", cause), self.source.source_path(folder)
-        self.listing.items.append(self.rules.file(folder, scope, failure))
+        self._add(self.rules.file(folder, scope, failure))
         below = self._previous.filter(pl.col("source_path").str.starts_with(prefix))
         is_container = pl.col("document_id").is_in(pl.col("parent_id").implode())
         below = below.filter(  # Members are kept through their containers.
@@ -243,7 +270,7 @@ class _Lister:
             if old["list_id"] not in above | self.rules.matching(path):
                 kept["acl"] = old["acl"]
             own = Given(old["list_id"] or old["document_id"], path, kept)
-            self.listing.items.append(self.rules.file(path, Scope((*scope.sidecars, own)), failure))
+            self._add(self.rules.file(path, Scope((*scope.sidecars, own)), failure))
 
     @cached_property
     def _previous(self) -> pl.DataFrame:

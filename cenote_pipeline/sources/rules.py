@@ -18,8 +18,9 @@ from cenote_pipeline.project.labels import merge_labels
 from cenote_pipeline.project.model import Labels, Organization, RecordFields, Source
 from cenote_pipeline.readers import claimed_type
 from cenote_pipeline.sources.contents import RESTRICTING_SIDECAR, Claim, Listed, Problem
+from cenote_pipeline.sources.entry import Readers
 from cenote_pipeline.sources.items import INSIDE, Item, Scope
-from cenote_pipeline.sources.labels import NO_LIST, OF_RECORD, Given, LabelRow, id_of
+from cenote_pipeline.sources.labels import NO_LIST, OF_RECORD, OF_SOURCE, Given, LabelRow, id_of
 from cenote_pipeline.sources.patterns import Patterns, Selection
 
 NO_ACL = "no_acl", "It has no access list. Give it one in a rule or sidecar."
@@ -113,12 +114,13 @@ class Rules:
             depth=container.depth + 1,
         )
 
-    def at(self, path: str, sidecars: Mapping[str, Given]) -> Item | None:
+    def at(self, path: str, sidecars: Mapping[str, Given], readers: Readers) -> Item | None:
         """What a document at this path would be today, whether or not one is there."""
         file, *names = path.split(INSIDE)
         folders = list(accumulate(f"{name}/" for name in file.split("/")[:-1]))
         places = (self.source.source_path(place) for place in ("", *folders, file))
-        item: Item | None = self.file(file, Scope(tuple(filter(None, map(sidecars.get, places)))))
+        scope = Scope(tuple(filter(None, map(sidecars.get, places))), readers=readers)
+        item: Item | None = self.file(file, scope)
         for name in names:
             item = item and self.member(item, Listed(name, claimed=""))
         is_selected = self.selection.has_file(file) and all(map(self.selection.has_folder, folders))
@@ -139,9 +141,8 @@ class Rules:
         )
         records = max(self.records_matching(path) if is_file else (), default=outer.records)
         included = self.selection.includes(path, outer.is_included)
-        return (
-            outer if (scope := Scope(outer.sidecars, rules, records, included)) == outer else scope
-        )
+        scope = Scope(outer.sidecars, rules, records, included, outer.readers)
+        return outer if scope == outer else scope
 
     def _merge(self, sidecars: tuple[Given, ...], rules: tuple[int, ...]) -> Labels:
         """A nearer sidecar beats a farther one, a rule both, and a later rule an earlier one."""
@@ -157,10 +158,11 @@ class Rules:
         # A rule says who may read a closed file, but not what a sidecar was meant to say.
         overruling = claims, [one for one in claims if one.place is not None]
         last = (takewhile(lambda one: one.mistake, reversed(some)) for some in overruling)
+        ids = (OF_SOURCE,) if self.source.permissions else tuple(one.id for one in lists)
         return LabelRow(
-            acl=tuple(lists[-1].labels["acl"]),
-            list_id=lists[-1].id,
-            lists=tuple(one.id for one in lists),
+            acl=scope.readers if self.source.permissions else tuple(lists[-1].labels["acl"]),
+            list_id=ids[-1],
+            lists=ids,
             mistakes=tuple(dict.fromkeys(one.id for one in chain(*last))),
             department=said.get("department"),
             category=said.get("category"),
@@ -176,6 +178,8 @@ class Rules:
         labels, outer = self._row(scope), container.labels
         named = self._said((), tuple(n for n in scope.rules if n not in container.scope.rules))
         own = {key: value for key, value in (own or {}).items() if key not in named}
+        if self.source.permissions:
+            own.pop("acl", None)
         if own.get("acl"):
             lists = (*labels.lists, OF_RECORD)
             labels = replace(labels, acl=tuple(own["acl"]), list_id=OF_RECORD, lists=lists)

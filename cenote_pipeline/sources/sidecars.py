@@ -33,6 +33,8 @@ def read_sidecars(walk: Walk, path: str, folder: Folder) -> list[Given]:
         place = here + (file := (match and match["file"]) or "")
         if file in found:
             raise RefusedError(f"{name} has a twin with another ending. Keep one. {_WHY}")
+        if labels and walk.source.permissions and labels.pop("acl", None):
+            mistakes.append(_mistake(name, place, "had an acl, but its source gives the lists"))
         found[file] = Given(make_id(walk.organization.name, place), name, labels or {}, place)
         if labels is None and file in names:
             mistakes.append(_mistake(name, place, "was blank"))
@@ -89,6 +91,8 @@ def _bytes(walk: Walk, path: str, entry: Entry) -> bytes:
         raise RefusedError(f"{place} is over a megabyte, too large for a sidecar. {_WHY}")
     if entry.kind == "no_path":
         raise RefusedError(f"{place} has // in its key, so it is in no folder. Rename it. {_WHY}")
+    if entry.kind == "twins":
+        raise RefusedError(f"{place} is the name of several files. Keep one. {_WHY}")
     if entry.kind != "file":
         raise RefusedError(f"{place} is a link that leaves the source, or is no file. {_WHY}")
     try:

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import blake2b
 from operator import attrgetter
 
@@ -34,8 +35,9 @@ class Folder:
 
 class Walk:
     def __init__(self, organization: Organization, source: Source, lake: Location) -> None:
-        self.organization, self.source, self.drive = organization, source, open_drive(source)
+        self.organization, self.source = organization, source
         self.selection = Selection(organization, source)
+        self.drive = open_drive(source, partial(_is_entered, self.selection))
         self._lake = os.path.relpath(lake, source.location) + "/"
 
     def folder(self, path: str) -> Folder:
@@ -47,13 +49,13 @@ class Walk:
                     continue
                 own = f"{prefix}{portable(entry.name)}/"
                 folder.exclusions += self.selection.exclusions_of(own)
-                if not self.selection.has_folder(own):
-                    folder.excluded.append(entry)
-                elif entry.name.startswith("."):
+                if _is_entered(self.selection, subfolder := f"{path}{entry.name}/"):
+                    folder.subfolders.append(subfolder)
+                    folder.closed += [subfolder] if entry.is_closed else []
+                elif self.selection.has_folder(own):
                     folder.files.append(entry)
                 else:
-                    folder.subfolders.append(f"{path}{entry.name}/")
-                    folder.closed += folder.subfolders[-1:] if entry.is_closed else []
+                    folder.excluded.append(entry)
             elif "meta.y" in entry.name.lower() and SIDECAR.fullmatch(entry.name.split("/")[-1]):
                 folder.sidecars.append(entry)
             elif self.selection.has_all or self.selection.has_file(prefix + portable(entry.name)):
@@ -62,13 +64,18 @@ class Walk:
                 folder.excluded.append(entry)
         # Merely opening a folder or a document writes hidden files and lock files.
         marks = [
-            f"{entry.name}/{entry.signature}"
+            f"{entry.name}/{entry.signature}/{entry.readers}"
             for entry in folder.files + folder.sidecars
             if not entry.name.startswith((".", "~$")) and entry.name not in _LEFT_BY_WINDOWS
         ]
         marks += folder.closed + folder.exclusions
         folder.digest = digest_of((self.source.name, path, "/".join(marks))) if marks else 0
         return folder
+
+
+def _is_entered(selection: Selection, folder: str) -> bool:
+    is_hidden = folder.rstrip("/").rpartition("/")[2].startswith(".")
+    return not is_hidden and selection.has_folder(portable(folder))
 
 
 def digest_of(value: object) -> int:

@@ -10,7 +10,7 @@ from cenote_pipeline.lake.memory import READERS_ELSEWHERE, READERS_HERE
 from cenote_pipeline.pipeline.access.lists import Lists
 from cenote_pipeline.pipeline.resources import Baseline
 from cenote_pipeline.sources.items import INSIDE
-from cenote_pipeline.sources.labels import NO_LIST, OF_RECORD
+from cenote_pipeline.sources.labels import NO_LIST, OF_RECORD, OF_SOURCE
 from cenote_pipeline.sources.rules import DEFAULTS
 
 EVERYONE = pl.lit([], pl.List(pl.String))
@@ -109,10 +109,13 @@ def is_written(pairs: pl.DataFrame, lists: Lists) -> pl.Series:
     # A record states its list anew at each run, and an empty one is a statement too.
     by_record = pl.col("lists").list.contains(OF_RECORD) & ~pl.col("stale")
     by_record &= (list_id == OF_RECORD) | old_list_id.eq_missing(OF_RECORD)
+    # A source says who may read the file that is there now, and nothing of an earlier text.
+    by_source = (list_id == OF_SOURCE) & ~pl.col("stale")
     # An edit that is undone, or a new file under an old name, has not left its list since.
     is_back = pl.col("has_departed") & (list_id == old_list_id) & pl.col("had").is_not_null()
     is_back &= pl.col("is_live") | (pl.col("kinship") == BY_PATH)
-    return rows.select(by_list | by_record | is_back.fill_null(False)).to_series()
+    is_back &= list_id != OF_SOURCE
+    return rows.select(by_list | by_record | by_source | is_back.fill_null(False)).to_series()
 
 
 def is_restricting() -> pl.Expr:
@@ -150,7 +153,7 @@ def _kept(rows: pl.DataFrame, lists: Lists) -> pl.Expr:
     """
     shared = readers_of_both("acl", "before")
     apart = rows.filter(shared.is_null(), ~_IS_GENERAL, ~pl.col("was_withdrawn"))
-    apart = apart.drop_nulls(["before", "old_path"])
+    apart = apart.remove(list_id=OF_SOURCE).drop_nulls(["before", "old_path"])
     stayed = [
         document_id
         for document_id, list_id, path, old_path in apart.select(
@@ -184,6 +187,7 @@ def _like_neighbours(rows: pl.DataFrame) -> pl.DataFrame:
     near = rows.filter(
         pl.col("list_id").is_in(rows.filter("gains")["list_id"].implode()),
         (pl.col("status") != "skipped") & ~pl.col("is_link"),
+        pl.col("list_id") != OF_SOURCE,  # There, each file has a list of its own.
         pl.col("before").is_not_null(),
     ).with_row_index()
     is_newcomer = pl.col("is_new") & ~pl.col("gains")

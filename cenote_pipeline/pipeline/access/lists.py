@@ -103,6 +103,8 @@ class Lists:
 
     def _general(self, source: str) -> str:
         rules = self._listing.rules(source)
+        if rules.source.permissions:
+            return NO_LIST
         root = self._listing.sidecars.get(rules.source.source_path(""))
         return rules.file(_ANY_FILE, Scope((root,) if root else ())).labels.list_id
 

@@ -18,7 +18,7 @@ from cenote_pipeline.pipeline.access.lists import Lists
 from cenote_pipeline.pipeline.access.remarks import PURGED
 from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.pipeline.run import Run
-from cenote_pipeline.sources.labels import OF_RECORD, Given, Mistake, id_of
+from cenote_pipeline.sources.labels import OF_RECORD, OF_SOURCE, Given, Mistake, id_of
 from cenote_pipeline.sources.listing import Listing
 from cenote_pipeline.sources.rules import DEFAULTS
 
@@ -79,7 +79,7 @@ class Mistakes:
         listing, last = self._listing, self._last_exclusions()
         for rule in self.unmatched:
             cause = f"{rule.name} has an acl, but matches no document"
-            yield Mistake(rule.id, cause, Reach.NEW), pl.lit(True)
+            yield Mistake(rule.id, cause, Reach.NEW), pl.col("list_id") != OF_SOURCE
         for line in listing.organization.exclude:
             is_gone = listing.exclusions[line] < last.get(key := _exclusion(line), 0)
             if is_gone and not listing.passed_over:

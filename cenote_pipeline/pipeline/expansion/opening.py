@@ -3,7 +3,7 @@
 import os
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from hashlib import sha256
@@ -13,16 +13,16 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from cenote_pipeline.project.model import Source
+from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers import check_file_size
 from cenote_pipeline.readers.budget import Budget
 from cenote_pipeline.readers.containers.archives import ZIPPED_DOCUMENTS
 from cenote_pipeline.readers.containers.member import ARCHIVES, PIECE_BYTES
 from cenote_pipeline.readers.containers.streamed import HEAD_BYTES, looks_streamed
 from cenote_pipeline.settings import Settings
-from cenote_pipeline.sources.contents import Claim, Listed, hash_of
-from cenote_pipeline.sources.drive import open_drive
+from cenote_pipeline.sources.contents import CHANGING, Claim, Listed, hash_of
 from cenote_pipeline.sources.items import Item
+from cenote_pipeline.sources.listing import Listing
 
 IN_MEMORY_BYTES = 16_000_000
 """A larger container is read from disk."""
@@ -44,9 +44,10 @@ def may_be_streamed(content: Content, claim: Claim) -> bool:
 
 
 class Opener:
-    def __init__(self, sources: Iterable[Source], settings: Settings) -> None:
+    def __init__(self, listing: Listing, settings: Settings) -> None:
+        sources = listing.organization.sources
         self._settings, self._sources = settings, {source.name: source for source in sources}
-        self._drives = {name: open_drive(source) for name, source in self._sources.items()}
+        self._drives = {source.name: listing.drive(source) for source in sources}
         self._ahead: dict[str, Future[bytes]] = {}
 
     def fetching(self, files: list[Item], is_needed: Callable[[Item], bool]) -> Iterator[Item]:
@@ -82,6 +83,8 @@ class Opener:
             file_hash = sha256(content := ahead.result() if ahead else drive.read(path)).hexdigest()
         # The hash is cached under the signature that came with the bytes, and not the listing's.
         signature = drive.received.pop(path, file.signature)
+        if signature != file.signature and self._sources[file.source].permissions:
+            raise ReadError(*CHANGING)  # The readers that were listed may be another file's.
         return replace(file, file_hash=file_hash, signature=signature), content
 
     def _fits(self, file: Item) -> bool:

@@ -62,7 +62,7 @@ class Expansion:
         self._listing, self._readings, self._workers = listing, readings, workers
         self._scratch, self._last, self._purged, self._is_wanted = scratch, last, purged, is_wanted
         self._settings, own = workers.settings, listing.organization
-        self._opener = Opener(own.sources, workers.settings)
+        self._opener = Opener(listing, workers.settings)
         self._families: dict[str, _Family] = {}
         self._lookalikes = [item.source_path for item in listing.items if INSIDE in item.path]
         patterns = own.include, own.exclude, own.records, own.plugins.readers, own.sidecars

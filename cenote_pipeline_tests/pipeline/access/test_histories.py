@@ -1,10 +1,11 @@
-"""Whatever happens to files, sidecars and rules, a text gains only a reader who was just written.
+"""Whatever happens to files, lists and permissions, a text gains only a reader who was written.
 
 The model knows each text by a word of its own, and what was written from the edits themselves. It
 knows nothing of holds. `python -m` on this module, with a number, tries that many more histories.
 """
 
 import json
+import os
 import random
 import re
 import shutil
@@ -24,6 +25,7 @@ from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.workers.pool import LocalPool
 from cenote_pipeline.workers.process import Unlimited, WorkerLimits
+from cenote_pipeline_tests.disks import ME, OTHER_ACL, open_folder, set_acl
 from cenote_pipeline_tests.pipeline.access.drives import held
 from cenote_pipeline_tests.readers.containers.files import tar_of
 from cenote_pipeline_tests.sites import BucketSite, Site, prose
@@ -180,9 +182,12 @@ class Drive:
 
 
 class History:
+    DRIVE, PREFIX = Drive, ""
+
     def __init__(self, site, seed):
         self.site, self.chance = site, random.Random(seed)
-        self.drive, self.told = Drive(site, self.chance), []
+        self.drive, self.told = self.DRIVE(site, self.chance), []
+        self.purged = set()
         self.had = {}
         """The readers that each text, and each path, has had since a list last applied to it."""
         self.run()
@@ -191,7 +196,7 @@ class History:
         self.chance.choices([self.night, self.roll_back, self.purge], [6, 1, 1])[0]()
 
     def night(self):
-        for edit in self.chance.choices(Drive.EDITS, k=self.chance.randint(1, 3)):
+        for edit in self.chance.choices(self.DRIVE.EDITS, k=self.chance.randint(1, 3)):
             self.told.append(edit)
             getattr(self.drive, edit)()
         self.run(self.chance.random() < 0.1)
@@ -230,7 +235,8 @@ class History:
         for word, path in self.chance.sample(sorted(alone), min(1, len(alone))):
             self.told.append(f"purge({path})")
             (self.site.source / path).unlink()
-            copies = self.site.revise(purge_document, path).copies
+            copies = self.site.revise(purge_document, self.PREFIX + path).copies
+            self.purged.add(word)
             self.site.gc(2)
             assert copies or not self.site.files_holding(word), self.told
             self.no_text_has_gained_a_reader_who_was_not_just_written()
@@ -251,15 +257,15 @@ class History:
             stale = self.site.table("documents").filter("stale")["source_path"]
             aside = {path.partition("!/")[0] for path in (*stale, *held(self.site))}
             for link in self.site.source.glob("*/?.md"):
-                if str(link.resolve().relative_to(self.site.source)) in aside:
-                    aside.add(str(link.relative_to(self.site.source)))
+                if self.PREFIX + str(link.resolve().relative_to(self.site.source)) in aside:
+                    aside.add(self.PREFIX + str(link.relative_to(self.site.source)))
             is_usual = ~pl.col("source_path").str.split("!/").list.first().is_in(aside)
             assert_frame_equal(self.site.chunks().filter(is_usual), fresh.chunks().filter(is_usual))
 
     def _published(self):
         rows = self.site.chunks().select("content", "source_path", "acl").rows()
         return [
-            (WORD.search(text)[0], path.partition("!/")[0], readers(acl))
+            (WORD.search(text)[0], path.removeprefix(self.PREFIX).partition("!/")[0], readers(acl))
             for text, path, acl in rows
         ]
 
@@ -279,8 +285,93 @@ class History:
             self.had[key] = before | acl if only_adds or key in unsettled else acl
 
 
-def live_through(site, seed, steps):
-    history = History(site, seed)
+class Share(Drive):
+    """A source with `permissions`. Each file and folder is open to all, or to some groups."""
+
+    EDITS = (
+        *(edit for edit in Drive.EDITS if "rule" not in edit),
+        *("share_file", "share_folder", "move") * 3,
+        *("obscure", "delete_sidecar"),
+    )
+    GIDS = (60001, 60002, 60003)
+
+    def share_file(self):
+        self._share(self._file(), 4)
+
+    def share_folder(self):
+        self._share(self._file().parent, 5)
+
+    def move(self):
+        """Unlike `drag`, with its permissions."""
+        file, target = self._file(), self.site.source / self._path()
+        target.parent.mkdir(exist_ok=True)
+        file.rename(target)
+
+    def obscure(self):
+        os.setxattr(self._file(), OTHER_ACL, b"")
+
+    def listed_for(self, path):
+        file = self.site.source / path
+        if not file.exists() or OTHER_ACL in os.listxattr(file):
+            return NOBODY
+        found = {ME, "visitors", *(f"group:{gid}" for gid in self.GIDS)}
+        for place in (file, file.parent, file.resolve().parent):
+            if "user.gids" in os.listxattr(place):
+                gids = json.loads(os.getxattr(place, "user.gids"))
+                found &= {ME, *(f"group:{gid}" for gid in gids)} if gids is not None else found
+        return frozenset(found)
+
+    def _share(self, place, rights):
+        """The model reads the note beside the list, which moves and is copied along with it."""
+        gids = self.chance.choice([None, *(self.chance.sample(self.GIDS, n) for n in (0, 1, 2))])
+        rest = rights if gids is None else 0
+        set_acl(place, groups=dict.fromkeys(gids or (), rights), group=rest, others=rest)
+        os.setxattr(place, "user.gids", json.dumps(gids).encode())
+
+    def _configure(self):
+        self.site.configure(
+            sources={"s": {"path": str(self.site.source), "permissions": True}},
+            exclude=[f"{self.excluded}/"] if self.excluded else [],
+            settings={"dedup_scope": "document"},
+        )
+
+
+class ShareHistory(History):
+    DRIVE, PREFIX = Share, "s/"
+
+    def run(self, is_released=False):
+        self.told.append("run")
+        self.site.run(allow_deletes=True)
+        self.no_text_has_gained_a_reader_who_was_not_just_written()
+        published = {(word, path): acl for word, path, acl in self._published()}
+        assert all(acl <= self.drive.listed_for(p) for (_, p), acl in published.items()), self.told
+        # Only a sidecar is a reason to hold a text that its file still has.
+        waiting = {path.removeprefix("s/").partition("!/")[0] for path in held(self.site)}
+        for word, paths in self.drive.places().items():
+            for path in paths:
+                has_sidecar = (self.site.source / path).with_name("_meta.yaml").exists()
+                if not (self.site.source / path).is_symlink() and not has_sidecar:
+                    is_purged = path in waiting and word in self.purged
+                    wanted = NOBODY if is_purged else self.drive.listed_for(path)
+                    assert published.get((word, path), NOBODY) == wanted, (path, self.told)
+
+    def no_text_has_gained_a_reader_who_was_not_just_written(self):
+        """Whoever reads a text could read it at the source, now or when it was last there."""
+        for word, paths in self.drive.places().items():
+            self.had[word] = self.had.get(word, NOBODY).union(*map(self.drive.listed_for, paths))
+        for word, path, acl in self._published():
+            assert acl <= self.had[word], (word, path, acl, self.told)
+
+    def _published(self):
+        everyone = frozenset({ME, "visitors", *(f"group:{gid}" for gid in Share.GIDS)})
+        return [(w, p, everyone if acl == EVERYONE else acl) for w, p, acl in super()._published()]
+
+    def _note_readers(self, only_adds=False):
+        pass
+
+
+def live_through(site, seed, steps, kind=History):
+    history = kind(site, seed)
     for _ in range(steps):
         history.step()
     history.run()
@@ -291,6 +382,12 @@ def live_through(site, seed, steps):
 def test_no_history_gives_a_text_a_reader_that_nobody_wrote(site, tmp_path):
     for seed in range(2 if isinstance(site, BucketSite) else 10):
         live_through(site.anew(tmp_path.resolve() / str(seed)), seed, steps=8)
+
+
+def test_no_history_of_permissions_gives_a_text_a_reader_that_its_source_did_not():
+    for seed in range(4):
+        with open_folder() as home:
+            live_through(Site(home), seed, 8, ShareHistory)
 
 
 if __name__ == "__main__":
@@ -305,9 +402,9 @@ if __name__ == "__main__":
             close=lambda: None,
         )
         for seed in range(first, first + count):
-            with tempfile.TemporaryDirectory() as home:
+            with open_folder() as home:
                 try:
-                    live_through(Site(Path(home).resolve()), seed, steps)
+                    live_through(Site(home), seed, steps, ShareHistory if seed % 2 else History)
                     print(seed, "holds", flush=True)
                 except AssertionError as fault:
                     print(seed, "FAILS", fault, flush=True)

@@ -1,0 +1,74 @@
+"""The permissions of OneDrive and SharePoint, as rclone passes them on, inherited ones included."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec import Struct
+
+from cenote_pipeline.sources.permissions.rows import Ask, Row, readers_in
+
+_READING_ROLES = {"read", "write", "owner"}
+_CLAIMS = {
+    "i:0#.f|membership|": "user",
+    "c:0t.c|tenant|": "group",
+    "c:0o.c|federateddirectoryclaimprovider|": "group",
+    "c:0-.f|rolemanager|spo-grid-all-users/": "domain",
+}
+"""How SharePoint's login names begin. The last is "Everyone except external users"."""
+
+
+class _Identity(Struct, frozen=True, rename="camel"):
+    id: str = ""
+    email: str = ""
+    login_name: str = ""
+
+
+class _Identities(Struct, frozen=True, rename="camel"):
+    user: _Identity = _Identity()
+    group: _Identity = _Identity()
+    site_user: _Identity = _Identity()
+    site_group: _Identity = _Identity()
+
+
+class _Link(Struct):
+    scope: str = "users"
+    type: str = ""
+
+
+class _Permission(Struct, rename="camel"):
+    id: str
+    roles: list[str] = []
+    link: _Link | None = None
+    granted_to: _Identities | None = None
+    granted_to_v2: _Identities | None = None
+    granted_to_identities: list[_Identities] = []
+    granted_to_identities_v2: list[_Identities] = []
+
+
+def list_onedrive(remote: str, ask: Ask) -> list[Row]:
+    names, rows = partial(_names, remote), ask("metadata_permissions=read")
+    return [row | {"Readers": readers_in(row, list[_Permission], names)} for row in rows]
+
+
+def _names(remote: str, permission: _Permission) -> Iterator[str]:
+    link = permission.link
+    is_for_named_readers = not link or (link.scope == "users" and link.type != "createOnly")
+    if is_for_named_readers and _READING_ROLES.intersection(permission.roles):
+        one = permission.granted_to_v2 or permission.granted_to
+        several = permission.granted_to_identities_v2 or permission.granted_to_identities
+        yield from filter(None, (_name(remote, who) for who in (one, *several) if who))
+
+
+def _name(remote: str, who: _Identities) -> str | None:
+    """Never a display name, which two people may share."""
+    if who.site_group.login_name:  # Its name is unique only within its site.
+        return f"group:{remote}/{who.site_group.login_name}"
+    if who.user.email:
+        return f"user:{who.user.email.lower()}"
+    # This comes before the group's id, which is the same for its owners and for all its members.
+    for start, kind in _CLAIMS.items():
+        if (login := who.site_user.login_name.lower()).startswith(start):
+            return f"{kind}:{login.removeprefix(start)}"
+    if who.group.id:
+        return f"group:{who.group.id.lower()}"
+    return f"user:{who.user.id.lower()}" if who.user.id else None

@@ -1,0 +1,196 @@
+"""A source behind one of the user's rclone remotes. Its folders are listed several at a time."""
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from typing import Any, BinaryIO
+from uuid import uuid4
+
+from cenote_pipeline.errors import ConfigurationError, OutageError, ReadError
+from cenote_pipeline.project.locations import split_rclone
+from cenote_pipeline.project.model import Source
+from cenote_pipeline.sources.entry import CLOCK_STEP_SECONDS, Entry
+from cenote_pipeline.sources.permissions.google_drive import list_google_drive, whole_permissions
+from cenote_pipeline.sources.permissions.onedrive import list_onedrive
+from cenote_pipeline.sources.permissions.rows import Ask, Row
+from cenote_pipeline.sources.rclone_process import Rclone, RcloneError
+from cenote_pipeline.sources.remote import outage
+
+_AT_ONCE = 8
+_OUTAGES = {
+    "The service is busy or has failed": (
+        r"\b(429|50\d) (Too|Internal|Bad|Service|Gateway|Insufficient)|(Error|Code:) (429|50\d)\b"
+        r"|[rR]ateLimitExceeded|activityLimitReached|serviceNotAvailable|[tT]oo_?[mM]any_?[rR]eq"
+    ),
+    "The service does not answer": (
+        r"dial tcp|connection (refused|reset|lost)|i/o timeout|handshake timeout|timeout awaiting"
+        r"|deadline exceeded|no such host|broken pipe|\bEOF\b"
+    ),
+}
+_NOT_FOUND = "Nothing is stored there"
+_FAULTS = {
+    "rclone has no remote of that name; `rclone config` makes one": "didn't find section",
+    "rclone's configuration is encrypted; set RCLONE_CONFIG_PASS": "decrypt configuration",
+    "It is a file, not a folder": "is a file",
+    _NOT_FOUND: "(directory|object) not found",
+    "The service denies access": r"(?i)denied|unauthori|forbidden|authenticat|token|\b40[13]\b",
+}
+"""What we say, for a pattern of rclone's own words."""
+
+
+class RcloneDrive:
+    def __init__(self, source: Source, is_entered: Callable[[str], bool]) -> None:
+        self._source, self._is_entered = source, is_entered
+        self._remote = ":".join(split_rclone(source.location))
+        self.is_listed = False
+        self.received: dict[str, str] = {}
+        self._times: dict[str, float] = {}
+        self._folders: dict[str, list[Entry]] = {}
+        self._process: Rclone | None = None
+
+    def entries(self, folder: str) -> list[Entry]:
+        if not self.is_listed:
+            self._folders, self.is_listed = self._list_all(), True
+        return self._folders.get(folder, [])
+
+    def read(self, path: str) -> bytes:
+        with self.open(path) as file:
+            return file.read()
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO]:
+        with self._translated():
+            copy = self._rclone.folder / uuid4().hex
+        try:
+            self._download(path, dstFs=str(copy.parent), dstRemote=copy.name)
+            # A copy has the time of the file that it was made from.
+            modified = copy.stat().st_mtime
+            if abs(modified - self._times.get(path, modified)) >= 1:
+                self.received[path] = "not as listed"
+            with copy.open("rb") as file:
+                yield file
+        finally:
+            copy.unlink(missing_ok=True)
+
+    def _download(self, path: str, **target: str) -> None:
+        """A failure is the file's own only if the rest of the source still answers."""
+        try:
+            self._call("operations/copyfile", srcFs=self._remote, srcRemote=path, **target)
+        except OSError as error:
+            try:
+                self._call("operations/list", fs=self._remote, remote="")
+            except OSError as lost:
+                raise outage(self._source.location, str(lost.strerror)) from None
+            if error.strerror == _NOT_FOUND:
+                cause = "It was removed or renamed during the run. Run again later."
+                raise ReadError("changing", cause) from None
+            raise
+
+    @property
+    def _rclone(self) -> Rclone:
+        self._process = self._process or Rclone()
+        return self._process
+
+    def _list_all(self) -> dict[str, list[Entry]]:
+        about = self._call("operations/fsinfo", fs=self._remote)
+        list_folder = partial(self._list, about, self._lister(about))
+        folders: dict[str, list[Entry]] = {}
+        level = [""]
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            while level:
+                folders.update(zip(level, threads.map(list_folder, level), strict=True))
+                below = (f"{f}{e.name}/" for f in level for e in folders[f] if e.kind == "folder")
+                level = list(filter(self._is_entered, below))
+        for message in self._rclone.unreported_errors():
+            failure = self._failure(message)
+            # Such a file is listed without its permissions, and so is not published.
+            if isinstance(failure, OutageError) or "Failed to read metadata" not in message:
+                raise failure
+        if about["Features"]["BucketBased"] and not folders[""]:
+            raise OSError(0, _NOT_FOUND)
+        return folders
+
+    def _lister(self, about: dict[str, Any]) -> Callable[[Ask], list[Row]]:
+        """A service is known by the metadata that it offers, also behind an alias."""
+        if not self._source.permissions:
+            return lambda ask: ask(None)
+        offered, name = (about.get("MetadataInfo") or {}).get("System") or {}, _name(about)
+        if "shared-scope" in offered:
+            return partial(list_onedrive, name)
+        if "writers-can-share" in offered:
+            options = whole_permissions(name, self._call("config/get", name=name), os.environ)
+            return partial(list_google_drive, options)
+        raise ConfigurationError(
+            f"{self._source.location} does not tell who may read its files. Through rclone, only "
+            "Google Drive, OneDrive and SharePoint do. Mount it, or take `permissions` out and "
+            "write rules."
+        )
+
+    def _list(
+        self, about: dict[str, Any], lister: Callable[[Ask], list[Row]], folder: str
+    ) -> list[Entry]:
+        hashes = [] if about["Features"]["SlowHash"] else about["Hashes"][:1]
+
+        def ask(options: str | None) -> list[Row]:
+            has_metadata = options is not None
+            answer = self._call(
+                "operations/list",
+                fs=f"{_name(about)},{options}:{about['Root']}" if options else self._remote,
+                remote=folder.rstrip("/"),
+                opt={"noMimeType": True, "hashTypes": hashes, "metadata": has_metadata},
+                _config={"Metadata": has_metadata},
+            )
+            return list(answer["list"])
+
+        started, rows = time.time(), lister(ask)
+        # Google Drive allows a name twice in a folder, and then downloads either.
+        counts = Counter(row["Name"] for row in rows)
+        twins = [Entry(name, "twins") for name, count in counts.items() if count > 1]
+        return twins + [self._entry(folder, r, started) for r in rows if counts[r["Name"]] == 1]
+
+    def _entry(self, folder: str, row: Row, started: float) -> Entry:
+        if row["IsDir"]:
+            return Entry(row["Name"], "folder")
+        modified = datetime.fromisoformat(row["ModTime"]).timestamp() if row["ModTime"] else started
+        self._times[folder + row["Name"]] = modified
+        hashes = row.get("Hashes", {}).values()
+        return Entry(
+            row["Name"],
+            "file",
+            max(0, row["Size"]),  # Google's own documents have none until they are exported.
+            ":".join([str(row["Size"]), row["ModTime"], row.get("ID", ""), *hashes]),
+            is_settled=bool(hashes) or abs(started - modified) > CLOCK_STEP_SECONDS,
+            readers=row.get("Readers"),
+        )
+
+    def _call(self, method: str, **parameters: Any) -> dict[str, Any]:
+        with self._translated(parameters.get("srcRemote") or parameters.get("remote", "")):
+            return self._rclone.call(method, **parameters)
+
+    @contextmanager
+    def _translated(self, path: str = "") -> Iterator[None]:
+        try:
+            yield
+        except RcloneError as error:
+            # A file may be named like an error.
+            message = re.sub(rf"(?<=[\"/]){re.escape(path)}" if path else "^", "", str(error))
+            raise self._failure(message) from None
+
+    def _failure(self, message: str) -> OSError | OutageError:
+        """It is never a `FileNotFoundError`, which would count as a deletion."""
+        for cause, pattern in _OUTAGES.items():
+            if re.search(pattern, message):
+                return outage(self._source.location, cause)
+        causes = (cause for cause, pattern in _FAULTS.items() if re.search(pattern, message))
+        return OSError(0, next(causes, f"rclone failed; `rclone ls {self._remote}` may say why"))
+
+
+def _name(about: dict[str, Any]) -> str:
+    """The remote's name, without the digest that rclone adds for options from flags."""
+    return str(about["Name"]).partition("{")[0]

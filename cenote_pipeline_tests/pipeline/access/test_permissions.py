@@ -1,0 +1,164 @@
+"""How a source's own lists meet sidecars, rules, members, last good texts and rollbacks."""
+
+import errno
+import os
+
+import pytest
+
+from cenote_pipeline import ConfigurationError, Lake
+from cenote_pipeline.pipeline.changed_files import has_same_files
+from cenote_pipeline.pipeline.revisions.rollback import roll_back
+from cenote_pipeline.sources.drive import LocalDrive
+from cenote_pipeline_tests.disks import ME, OTHER_ACL, open_folder, set_acl
+from cenote_pipeline_tests.pipeline.access.drives import held, lists, move, write
+from cenote_pipeline_tests.readers.containers.files import zip_of
+from cenote_pipeline_tests.sites import Site, prose
+
+HR, SALES = 60001, 60002
+SOURCE = {"s": {"path": "raw/acme", "permissions": True}}
+
+
+def names(*gids):
+    return [*(f"group:{gid}" for gid in gids), ME]
+
+
+def share(site, path, *gids):
+    set_acl(site.source / path, groups=dict.fromkeys(gids, 5))
+
+
+@pytest.fixture
+def site():
+    with open_folder() as home:
+        write(site := Site(home), "hr/a.md", "open/b.md")
+        share(site, "hr", HR)
+        site.configure(sources=SOURCE)
+        site.run()
+        yield site
+
+
+def test_a_change_at_the_source_is_noticed_and_needs_no_flag_and_no_reading(site):
+    site.write("hr/box.zip", zip_of({"m.md": prose("m", 1)}))
+    site.run()
+    assert lists(site) == {
+        "s/open/b.md": [],
+        "s/hr/a.md": names(HR),
+        "s/hr/box.zip!/m.md": names(HR),
+    }
+    assert has_same_files(site.project.organization("acme"), site.store, site.store.live())
+    share(site, "hr", HR, SALES)
+    assert not has_same_files(site.project.organization("acme"), site.store, site.store.live())
+    move(site, "hr/a.md", "open/a.md")
+    assert site.run()["documents_extracted"] == 0 and not held(site)
+    assert (lists(site)["s/open/a.md"], lists(site)["s/hr/box.zip!/m.md"]) == ([], names(HR, SALES))
+
+
+def test_a_file_whose_permissions_are_unknown_loses_its_text_until_they_are_back(site):
+    os.setxattr(site.source / "hr/a.md", OTHER_ACL, b"")
+    site.run()
+    row = site.document("s/hr/a.md")
+    assert (row["error_code"], row["acl"], list(lists(site))) == ("no_acl", None, ["s/open/b.md"])
+    assert Lake(site.lake).query("acme", version=1, groups=names(HR)).height == 1
+    os.removexattr(site.source / "hr/a.md", OTHER_ACL)
+    site.run()
+    assert lists(site)["s/hr/a.md"] == names(HR)
+
+
+def test_a_folder_that_cannot_be_listed_keeps_no_old_reader(site, monkeypatch):
+    def refuse(drive, folder):
+        if folder == "hr/":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return entries(drive, folder)
+
+    entries = LocalDrive.entries
+    monkeypatch.setattr(LocalDrive, "entries", refuse)
+    site.run()
+    assert list(lists(site)) == ["s/open/b.md"]
+
+
+def test_a_last_good_text_loses_readers_and_gains_none(site):
+    site.write("hr/a.md", "%PDF-1.4 cut short")
+    share(site, "hr", SALES)
+    site.run()
+    assert lists(site)["s/hr/a.md"] == [ME]
+    site.write("hr/a.md", prose("mended", 1))
+    site.run()
+    assert lists(site)["s/hr/a.md"] == names(SALES) and not held(site)
+
+
+def test_a_rollback_gives_only_what_the_source_gives_today_and_gave_then(site):
+    site.write("hr/a.md", prose("cleared", 1))
+    share(site, "hr", SALES)
+    (site.source / "open/b.md").unlink()
+    site.run()
+    site.revise(roll_back, 1)
+    assert lists(site) == {"s/hr/a.md": [ME]}
+
+
+def test_a_rollback_while_the_source_is_away_deletes_nothing(site):
+    before = lists(site)
+    site.write("hr/a.md", prose("edited", 1))
+    site.run()
+    site.source.rename(site.home / "away")
+    site.revise(roll_back, 1)
+    assert lists(site) == before
+
+
+def test_a_sidecar_labels_but_opens_nothing_and_one_that_restricts_holds(site):
+    site.write("hr/_meta.yaml", "acl: []\ndepartment: People")
+    site.write("open/_meta.yaml", "acl: [hr]")
+    write(site, "open/new.md")
+    site.run()
+    assert lists(site) == {"s/hr/a.md": names(HR), "s/open/b.md": []}
+    assert site.document("s/hr/a.md")["department"] == "People" and "s/open/new.md" in held(site)
+    (site.source / "open/_meta.yaml").unlink()
+    site.run()
+    assert not held(site)
+
+
+@pytest.mark.parametrize("rules", [[], [{"match": "*", "acl": ["staff"]}]])
+def test_losing_the_key_opens_nothing(site, rules):
+    site.configure(sources={"s": "raw/acme"}, rules=rules)
+    write(site, "hr/new.md")
+    site.run()
+    assert all(acl == names(HR) for path, acl in lists(site).items() if "/hr/" in path)
+
+
+def test_a_file_that_is_replaced_after_the_listing_does_not_get_its_readers(site, monkeypatch):
+    def swap_then_read(drive, path):
+        site.write(path, prose("private", 2)).chmod(0o600)
+        return read(drive, path)
+
+    read = LocalDrive.read
+    write(site, "open/new.md")
+    monkeypatch.setattr(LocalDrive, "read", swap_then_read)
+    site.run()
+    assert "private" not in "".join(site.chunks()["content"])
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"rules": [{"match": "*", "acl": ["staff"]}]},
+        {"rules": [{"match": ["wiki/", "s/hr/"], "acl": []}]},
+        {"records": [{"match": "*.jsonl", "text": "body", "acl": "groups"}]},
+    ],
+)
+def test_a_second_list_for_such_a_source_is_an_error(site, entry):
+    site.configure(sources=SOURCE | {"wiki": "wiki"}, **entry)
+    with pytest.raises(ConfigurationError, match=r"line \d+: .* start the pattern with wiki/"):
+        site.run()
+
+
+def test_another_source_keeps_its_rules(site):
+    write(site, "wiki/c.md", "../../wiki/d.md")
+    site.configure(sources=SOURCE | {"wiki": "wiki"}, rules=[{"match": "wiki/", "acl": ["staff"]}])
+    site.run()
+    assert (lists(site)["s/wiki/c.md"], lists(site)["wiki/d.md"]) == ([], ["staff"])
+
+
+def test_a_new_file_takes_no_readers_from_a_held_neighbour(site):
+    site.write("hr/a.md", "%PDF-1.4 cut short")
+    share(site, "hr", HR, SALES)
+    site.write("hr/own.md", prose("own", 1)).chmod(0o600)
+    site.run()
+    assert (held(site), lists(site)["s/hr/own.md"]) == (["s/hr/a.md"], [ME])
