@@ -10,7 +10,7 @@ from cenote_pipeline.lake.location import Location, locate_lake
 from cenote_pipeline.lake.names import check_name
 from cenote_pipeline.project.config_file import read_config, with_code
 from cenote_pipeline.project.locations import resolve_location
-from cenote_pipeline.project.model import Organization, Source
+from cenote_pipeline.project.model import RCLONE, Organization, Source
 
 PathLike = str | os.PathLike[str]
 CONFIG = "cenote.yaml"
@@ -118,6 +118,8 @@ class Project:
 
 def is_inside(place: Location, folder: Location) -> bool:
     """Whether a path or a URL is that folder, or lies under it."""
+    if str(place).startswith(RCLONE):  # SharePoint and many others ignore case.
+        place, folder = str(place).casefold(), str(folder).casefold()
     if "://" in f"{place}{folder}":
         return f"{place}/".startswith(f"{folder}/")
     return any(_is_same(above, Path(folder)) for above in (Path(place), *Path(place).parents))

@@ -14,7 +14,7 @@ class Entry(Struct, frozen=True, gc=False):
     name: str
     kind: Literal["file", "folder", "link", "special", "no_path", "twins"]
     """A `link` is one that is not followed, `no_path` the rest of a key from its `//` on, and
-    `twins` a name that several have."""
+    `twins` a name that several files have."""
     size: int = 0
     signature: str = ""
     """Changes when the bytes do."""

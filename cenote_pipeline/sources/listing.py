@@ -27,7 +27,7 @@ _NOT_READ = {
     "link": ("link", "This link leaves the source, or leads to no file, so it is not followed."),
     "special": ("unsupported", "This is a pipe, a socket or a device, not a file."),
     "no_path": ("unsupported", "Its key has //, so it is in no folder. Rename it to have it read."),
-    "twins": ("inaccessible", "Several in its folder have this name. Rename all but one."),
+    "twins": ("inaccessible", "Several files in its folder have this name. Rename all but one."),
 }
 _NO_READER = "Its permissions cannot be read, or name no reader. Check them at its source."
 _STRAY_LINK = "link", "This link leads to a file that is left out, so it is not followed."
@@ -159,7 +159,7 @@ class _Lister:
             try:
                 folder = self.walk.folder(path)
             except OSError as error:
-                if not path or self.source.is_remote:
+                if not path or (self.source.is_remote and not isinstance(error, FileExistsError)):
                     raise
                 listing.passed_over.append(here)
                 self._add_unlisted(portable(path), scope, error)
@@ -252,7 +252,8 @@ class _Lister:
 
     def _add_unlisted(self, folder: str, scope: Scope, error: OSError) -> None:
         """A folder that cannot be listed has lost no document: each is kept, as failed."""
-        cause = f"The folder cannot be listed: {error.strerror}. Check its permissions."
+        advice = "" if isinstance(error, FileExistsError) else " Check its permissions."
+        cause = f"The folder cannot be listed: {error.strerror}.{advice}"
         failure, prefix = ("inaccessible", cause), self.source.source_path(folder)
         self._add(self.rules.file(folder, scope, failure))
         below = self._previous.filter(pl.col("source_path").str.starts_with(prefix))

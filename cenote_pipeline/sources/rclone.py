@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -52,11 +51,14 @@ class RcloneDrive:
         self.received: dict[str, str] = {}
         self._times: dict[str, float] = {}
         self._folders: dict[str, list[Entry]] = {}
+        self._twin_folders: set[str] = set()
         self._process: Rclone | None = None
 
     def entries(self, folder: str) -> list[Entry]:
         if not self.is_listed:
             self._folders, self.is_listed = self._list_all(), True
+        if folder in self._twin_folders:
+            raise FileExistsError(0, "Several have its name, so rename all but one")
         return self._folders.get(folder, [])
 
     def read(self, path: str) -> bytes:
@@ -106,7 +108,7 @@ class RcloneDrive:
             while level:
                 folders.update(zip(level, threads.map(list_folder, level), strict=True))
                 below = (f"{f}{e.name}/" for f in level for e in folders[f] if e.kind == "folder")
-                level = list(filter(self._is_entered, below))
+                level = [f for f in below if self._is_entered(f) and f not in self._twin_folders]
         for message in self._rclone.unreported_errors():
             failure = self._failure(message)
             # Such a file is listed without its permissions, and so is not published.
@@ -149,10 +151,16 @@ class RcloneDrive:
             return list(answer["list"])
 
         started, rows = time.time(), lister(ask)
-        # Google Drive allows a name twice in a folder, and then downloads either.
-        counts = Counter(row["Name"] for row in rows)
-        twins = [Entry(name, "twins") for name, count in counts.items() if count > 1]
-        return twins + [self._entry(folder, r, started) for r in rows if counts[r["Name"]] == 1]
+        entries: dict[tuple[str, bool], Entry] = {}
+        # Google Drive allows a name twice in a folder, and rclone then opens either.
+        for row in rows:
+            if (key := (row["Name"], row["IsDir"])) not in entries:
+                entries[key] = self._entry(folder, row, started)
+            elif row["IsDir"]:
+                self._twin_folders.add(f"{folder}{row['Name']}/")
+            else:
+                entries[key] = Entry(row["Name"], "twins")
+        return list(entries.values())
 
     def _entry(self, folder: str, row: Row, started: float) -> Entry:
         if row["IsDir"]:

@@ -33,6 +33,8 @@ _FOR_OTHER_USES = re.compile(
     r"|EXCLUDE|INCLUDE|FILTER|FILES_FROM|HASH_FILTER|M(IN|AX)_(AGE|SIZE|DEPTH))(_|$)"
 )
 """Variables that would open a port, divert the log, or hide files such as sidecars."""
+_HARMLESS = re.compile(r"rc: |error listing: |Failed (to save|saving) config|Discarding closed")
+"""Errors that a call has reported already, a read-only configuration, and a new connection."""
 _TETHER = """exec 3<&0
 (trap '' TERM; read -r _ <&3; kill 0; rm -rf "$0") &
 exec "$@" </dev/null 3<&-"""
@@ -87,7 +89,7 @@ class Rclone:
         """Some back ends only log that a listing is incomplete, and give it all the same."""
         lines = self._log.read_text(errors="replace").splitlines()
         messages = (json.loads(line)["msg"] for line in lines if line.startswith("{"))
-        return [text for text in messages if not text.startswith(("rc: ", "error listing: "))]
+        return [text for text in messages if not _HARMLESS.match(text)]
 
 
 def _find_program(environment: dict[str, str]) -> str:

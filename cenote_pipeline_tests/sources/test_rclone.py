@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -17,7 +18,11 @@ import pytest
 from cenote_pipeline import ConfigurationError, RefusedError
 from cenote_pipeline.errors import OutageError
 from cenote_pipeline.pipeline.changed_files import REST_SECONDS, Watch
+from cenote_pipeline.pipeline.run import set_up
 from cenote_pipeline.project.locations import resolve_location
+from cenote_pipeline.sources.rclone_process import Rclone
+from cenote_pipeline_tests.doc_examples import save_examples
+from cenote_pipeline_tests.pipeline.access.drives import lists, write
 from cenote_pipeline_tests.remotes import PASSWORD, own_rclone, remote_variables, serving
 from cenote_pipeline_tests.servers import HOST, free_ports, wait_until
 from cenote_pipeline_tests.sites import prose
@@ -143,6 +148,25 @@ def test_two_files_of_one_name_are_reported_and_neither_is_read(site, dav):
     assert site.chunks()["source_path"].to_list() == ["s/a.md"]
 
 
+def test_two_folders_of_one_name_are_reported_and_lose_nothing(site, dav):
+    site.run()
+    before = site.chunks()
+    dav.extra[""] = [
+        ITEM.format(href=h, kind="<collection/>", size=0) for h in ("/hr/", "/Drafts/")
+    ]
+    site.run()
+    failed = site.table("documents").filter(status="failed")
+    assert sorted(failed["source_path"]) == ["s/hr/", "s/hr/b.md"] and site.chunks().equals(before)
+    assert failed["error_message"].str.contains("rename all but one").all()
+
+
+def test_a_remote_on_the_command_line_does_not_bypass_its_permissions(site):
+    site.configure(sources={"s": {"path": "rclone://hr/Policies", "permissions": True}})
+    project = replace(site.project, folder="rclone://hr/policies/pay")
+    with pytest.raises(RefusedError, match="has files of acme"):
+        set_up(project, site.sibling("default").store)
+
+
 def test_the_users_variables_hide_no_sidecar(site, dav, monkeypatch):
     dav.files["hr/_meta.yaml"] = "acl: [hr]"
     monkeypatch.setenv("RCLONE_EXCLUDE", "*.yaml")
@@ -182,6 +206,39 @@ def test_the_command_reads_a_remote_but_no_link_and_shows_no_password(site, tmp_
         with pytest.raises(RefusedError, match="denies access"):
             site.run()
     assert PASSWORD not in done.stdout + done.stderr and not site.files_holding(PASSWORD)
+
+
+def test_the_manuals_example_gets_its_lists_through_rclone(site, monkeypatch):
+    """The local back end lists extended attributes as metadata, so it can pose as SharePoint."""
+
+    def as_sharepoint(rclone, method, **given):
+        answer = call(rclone, method, **given)
+        if method == "operations/fsinfo":
+            answer["MetadataInfo"]["System"]["shared-scope"] = {}
+        return answer
+
+    call, grant = Rclone.call, {"id": "1", "roles": ["read"], "grantedToV2": {"group": {"id": "5"}}}
+    monkeypatch.setattr(Rclone, "call", as_sharepoint)
+    monkeypatch.setenv("RCLONE_CONFIG_HR_TYPE", "local")
+    monkeypatch.chdir(site.source)
+    save_examples("remotes", site.home, "cenote.yaml")
+    write(site, "Policies/a.md", "Policies/bare.md")
+    os.setxattr(site.source / "Policies/a.md", "user.permissions", json.dumps([grant]).encode())
+    site.run()
+    assert lists(site) == {"hr/a.md": ["group:5"]}
+
+
+def test_a_configuration_that_cannot_be_saved_stops_no_run(site, tmp_path, monkeypatch):
+    """rclone would like to note which shell the server has."""
+    write(site, "a.md")
+    with serving("sftp", site.source, tmp_path / "server") as port:
+        use(monkeypatch, "sftp", port)
+        monkeypatch.delenv("RCLONE_CONFIG_NAS_SHELL_TYPE")
+        # The name leaves no room for that of the temporary file by which it is saved.
+        (config := tmp_path / ("c" * 250)).write_text("[nas]\ntype = sftp\n")
+        monkeypatch.setenv("RCLONE_CONFIG", str(config))
+        site.configure(sources={"s": "rclone://nas"})
+        assert site.run()["documents_ready"] == 1
 
 
 def test_a_remote_that_is_unknown_or_does_not_answer_is_named(site, monkeypatch):

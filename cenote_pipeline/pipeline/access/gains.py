@@ -187,7 +187,7 @@ def _like_neighbours(rows: pl.DataFrame) -> pl.DataFrame:
     near = rows.filter(
         pl.col("list_id").is_in(rows.filter("gains")["list_id"].implode()),
         (pl.col("status") != "skipped") & ~pl.col("is_link"),
-        pl.col("list_id") != OF_SOURCE,  # There, each file has a list of its own.
+        ~pl.col("list_id").is_in([OF_SOURCE, OF_RECORD]),  # Each of these has a list of its own.
         pl.col("before").is_not_null(),
     ).with_row_index()
     is_newcomer = pl.col("is_new") & ~pl.col("gains")
