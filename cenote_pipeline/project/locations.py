@@ -19,6 +19,17 @@ _CREDENTIALS = re.compile(r"://[^/@]*:(?!\d+/)[^@]*@|\?")
 _ADVICE = "Put it in an environment variable, and name that in the source's storage_options"
 
 
+def split_rclone(location: str) -> tuple[str, str]:
+    """The remote and the path. Anything but a plain name could carry options or a password."""
+    remote, _, path = location.removeprefix(RCLONE).partition("/")
+    if not re.fullmatch(r"[\w.+@][\w.+@ -]*", remote):
+        raise ConfigurationError(
+            "Write an rclone source as rclone://REMOTE/PATH, with a name from `rclone listremotes` "
+            "and no colon. Its options and passwords belong in `rclone config`."
+        )
+    return remote, path.rstrip("/") or path[:1]
+
+
 def resolve_location(location: str, home: Path) -> str:
     """A source's URL, or its absolute path."""
     if location.startswith("file:///"):
@@ -33,17 +44,6 @@ def resolve_location(location: str, home: Path) -> str:
     if "://" not in location.rstrip("/"):
         raise ConfigurationError(f"{location} names no place. Write it as s3://bucket/prefix.")
     return location.rstrip("/")
-
-
-def split_rclone(location: str) -> tuple[str, str]:
-    """The remote and the path. Anything but a plain name could carry options or a password."""
-    remote, _, path = location.removeprefix(RCLONE).partition("/")
-    if not re.fullmatch(r"[\w.+@][\w.+@ -]*", remote):
-        raise ConfigurationError(
-            "Write an rclone source as rclone://REMOTE/PATH, with a name from `rclone listremotes` "
-            "and no colon. Its options and passwords belong in `rclone config`."
-        )
-    return remote, path.rstrip("/") or path[:1]
 
 
 def anchor_tokenizer(settings: dict[str, Any], home: Path) -> dict[str, Any]:

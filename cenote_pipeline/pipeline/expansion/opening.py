@@ -83,7 +83,8 @@ class Opener:
             file_hash = sha256(content := ahead.result() if ahead else drive.read(path)).hexdigest()
         # The hash is cached under the signature that came with the bytes, and not the listing's.
         signature = drive.received.pop(path, file.signature)
-        if signature != file.signature and self._sources[file.source].permissions:
+        is_as_listed = file.signature in (signature, "")
+        if self._sources[file.source].permissions and not is_as_listed:
             raise ReadError(*CHANGING)  # The readers that were listed may be another file's.
         return replace(file, file_hash=file_hash, signature=signature), content
 

@@ -290,10 +290,15 @@ class Share(Drive):
 
     EDITS = (
         *(edit for edit in Drive.EDITS if "rule" not in edit),
-        *("share_file", "share_folder", "move") * 3,
+        *("share_file", "share_folder", "move", "overwrite") * 2,
         *("obscure", "delete_sidecar"),
     )
     GIDS = (60001, 60002, 60003)
+
+    def __init__(self, site, chance):
+        super().__init__(site, chance)
+        for file in self._glob("*/?.md"):
+            self._share(file, 4)
 
     def share_file(self):
         self._share(self._file(), 4)
@@ -306,6 +311,10 @@ class Share(Drive):
         file, target = self._file(), self.site.source / self._path()
         target.parent.mkdir(exist_ok=True)
         file.rename(target)
+
+    def overwrite(self):
+        """A broken file with other permissions takes the name."""
+        self._share(self._put(self._file(), BROKEN), 4)
 
     def obscure(self):
         os.setxattr(self._file(), OTHER_ACL, b"")
@@ -357,9 +366,12 @@ class ShareHistory(History):
 
     def no_text_has_gained_a_reader_who_was_not_just_written(self):
         """Whoever reads a text could read it at the source, now or when it was last there."""
+        published = self._published()
         for word, paths in self.drive.places().items():
-            self.had[word] = self.had.get(word, NOBODY).union(*map(self.drive.listed_for, paths))
-        for word, path, acl in self._published():
+            lingers = any(own == word and path not in paths for own, path, _ in published)
+            before = self.had.get(word, NOBODY) if lingers else NOBODY
+            self.had[word] = before.union(*map(self.drive.listed_for, paths))
+        for word, path, acl in published:
             assert acl <= self.had[word], (word, path, acl, self.told)
 
     def _published(self):

@@ -149,6 +149,11 @@ def test_a_second_list_for_such_a_source_is_an_error(site, entry):
         site.run()
 
 
+def test_a_file_of_such_a_source_can_be_explained(site):
+    done = site.cli("explain", site.source / "hr/a.md", "--organization", "acme")
+    assert "Part 1 of hr/a.md" in done.stdout, done.stdout + done.stderr
+
+
 def test_another_source_keeps_its_rules(site):
     write(site, "wiki/c.md", "../../wiki/d.md")
     site.configure(sources=SOURCE | {"wiki": "wiki"}, rules=[{"match": "wiki/", "acl": ["staff"]}])
