@@ -397,7 +397,7 @@ def test_no_history_gives_a_text_a_reader_that_nobody_wrote(site, tmp_path):
 
 
 def test_no_history_of_permissions_gives_a_text_a_reader_that_its_source_did_not():
-    for seed in range(4):
+    for seed in range(5, 9):
         with open_folder() as home:
             live_through(Site(home), seed, 8, ShareHistory)
 
