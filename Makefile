@@ -5,7 +5,7 @@ PYTHON ?= $(shell for last in 13 14; do for p in python3 python3.13 python3.12 p
 BIN := .venv/bin
 # setuptools prints a page of warning about every editable install.
 PIP := PYTHONWARNINGS=ignore $(BIN)/pip install -q
-BENCHMARKS ?= chunking_peers chunking_growth reading containers pdf pdf_tables long_files sensor throughput main_process nightly s3_lake search
+BENCHMARKS ?= chunking_peers chunking_growth reading containers pdf pdf_tables long_files sensor throughput main_process nightly s3_lake search sftp_night
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: run ui test lint bench clean
@@ -19,7 +19,7 @@ ui: .venv/.product  ## The Dagster UI, with the schedule and the sensor
 	$(BIN)/cenote-pipeline ui
 
 test: lint  ## All that CI runs
-	@.ci/install-programs tesseract chromium postgres pgvector pgbouncer seaweedfs
+	@.ci/install-programs tesseract chromium postgres pgvector pgbouncer seaweedfs rclone
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/.test

@@ -1,6 +1,8 @@
 """PostgreSQL with pgvector and Qdrant, which must both stay equal to the lake."""
 
 import json
+import os
+import random
 import re
 import shutil
 from contextlib import closing
@@ -12,7 +14,7 @@ from click.testing import CliRunner
 from qdrant_client import QdrantClient
 from qdrant_client.models import VectorParams
 
-from cenote_pipeline import ConfigurationError
+from cenote_pipeline import ConfigurationError, Lake
 from cenote_pipeline.cli import command
 from cenote_pipeline.lake import qdrant
 from cenote_pipeline.lake.mirrors import QDRANT, Synced
@@ -22,8 +24,9 @@ from cenote_pipeline.reporting.troubles import troubles_of
 from cenote_pipeline_tests.doc_examples import examples
 from cenote_pipeline_tests.endpoint import vector_of
 from cenote_pipeline_tests.followers import Database, check_points, check_vectors, points_in
+from cenote_pipeline_tests.pipeline.access.test_histories import History
 from cenote_pipeline_tests.postgres import running_postgres
-from cenote_pipeline_tests.sites import ROOT, prose
+from cenote_pipeline_tests.sites import ROOT, Site, prose
 
 pytestmark = [pytest.mark.usefixtures("small_parts"), pytest.mark.xdist_group("pgvector")]
 
@@ -225,3 +228,40 @@ def test_a_users_collection_is_kept_and_a_run_that_empties_it_fails(site, endpoi
 
 def test_two_names_never_share_a_collection():
     assert len(set(map(qdrant.collection_of, ["a b", "a&b", "a_b", "Müller", "Möller"]))) == 5
+
+
+@pytest.mark.parametrize("seed", [20, 21])
+def test_in_any_history_search_and_the_stores_show_just_what_is_live(
+    tmp_path, endpoint, database, folder, monkeypatch, seed
+):
+    site, chance = Site(tmp_path.resolve() / "history"), random.Random(seed)
+
+    class Followed(History):
+        def run(self, is_released=False):
+            monkeypatch.setenv("CENOTE_EMBEDDING_MODEL", chance.choice(["small", "small", "other"]))
+            super().run(is_released)
+            self.compare()
+
+        def purge(self):
+            super().purge()
+            self.compare()
+
+        def compare(self):
+            endpoint.lasting_status = chance.choice([200, 200, 404])
+            errors, lake = catch_up(site.store).errors, Lake(site.lake)
+            endpoint.lasting_status = 200
+            for groups in ([], ["hr"], ["sales", "staff"]):
+                hits = lake.search("acme", "part", groups=groups, limit=1000)
+                assert set(hits["id"]) == set(lake.query("acme", groups=groups)["id"]), self.told
+            database.check(site)
+            live = {(key, *acl) for key, acl in site.chunks().select("id", "acl").rows()}
+            assert {(p.id, *p.payload["acl"]) for p in points_in(folder)} <= live, self.told
+            assert bool(errors) == ("vectors are behind" in troubles(site)), self.told
+            if not errors:
+                check_vectors(database, site, model := os.environ["CENOTE_EMBEDDING_MODEL"])
+                check_points(folder, site, model)
+
+    monkeypatch.setenv("CENOTE_EMBEDDING_URL", endpoint.url)
+    history = Followed(site, seed)
+    for _ in range(8):
+        history.step()

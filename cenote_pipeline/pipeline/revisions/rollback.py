@@ -74,7 +74,10 @@ def _left_to_deleted(run: Run, listing: Listing, gone: pl.DataFrame) -> pl.DataF
     A place's list with no group in common may never have been meant for it, so it keeps its own.
     """
     items = map(listing.at, gone["source_path"])
-    places = pl.Series([item and list(item.labels.acl) for item in items], dtype=gone["acl"].dtype)
+    lists = (item.labels.acl if item else None for item in items)
+    places = pl.Series(
+        [None if own is None else list(own) for own in lists], dtype=gone["acl"].dtype
+    )
     rows = gone.select("document_id", had="acl", old_list_id="list_id", place=places)
     rows = Lists(listing, run.baseline.memory).with_revocations(rows)
     acl = pl.coalesce(readers_of_both("before", "place"), "before")
