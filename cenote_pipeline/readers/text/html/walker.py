@@ -23,7 +23,7 @@ _BLOCKS = frozenset({
     "main", "nav", "option", "p", "search", "section", "summary", "tbody", "td", "tfoot", "th",
     "thead", "tr",
 })  # fmt: skip
-_WRAPPINGS = frozenset({"a", "b", "code", "em", "font", "i", "span", "strong"})
+_WRAPPINGS = frozenset({"a", "b", "code", "em", "font", "i", "p", "span", "strong"})
 """Most cells and headings are one text inside these, which needs no walk."""
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
 # Stands for <br> while the whitespace of the source, line ends included, is still to be folded.
@@ -117,9 +117,10 @@ class Walker:
     def _flush(self) -> None:
         if not self._inline:
             return
-        runs, start = self._links.take() if self._links.is_busy else (), self._builder.length
+        runs = self._links.take() if self._links.is_busy else ()
         if not (text := self._take()):
             return
+        start = self._builder.length
         if self._opening:
             runs, self._term_runs = [*self._term_runs, *runs], []
         text, self._opening = self._opening + text, ""
@@ -158,7 +159,7 @@ class Walker:
         for removal in document.removed:
             self._builder.remove(removal.text)
         if document.links:
-            runs += ((text, own or outer) for text, own in runs_in(document, 0, inner.length))
+            runs += [(text, own or outer) for text, own in runs_in(document, 0, inner.length)]
         else:
             runs.append((document.content, outer))
         return document.content
