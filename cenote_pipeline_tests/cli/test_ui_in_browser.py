@@ -187,7 +187,7 @@ def test_a_misnamed_folder_is_reported_and_stays_out_of_a_backfill_of_all(ui, ch
         ui.instance.delete_dynamic_partition("cenote_organizations", name)
     assert [run.is_success for run in ui.materialize()] == [True, True]
     page = ui.open("/assets/validated_chunks?view=checks")
-    expect(page.get_by_text("Passed", exact=True)).to_have_count(9)  # One is shown twice.
+    expect(page.get_by_text("Succeeded", exact=True)).to_have_count(8)
     ui.instance.add_dynamic_partitions("cenote_organizations", ORGANIZATIONS)
     assert not latest(ui.instance, "chunk_statistics", "Sales #2")
     assert sum("Sales #2" in message for message in chat.messages) == 1
