@@ -17,11 +17,12 @@ from cenote_pipeline.defs.metadata import data_version
 from cenote_pipeline.defs.names import UNFINISHED
 from cenote_pipeline.defs.specs import column_schema
 from cenote_pipeline.defs.statistics import dashboard_event
-from cenote_pipeline.errors import ConfigurationError
+from cenote_pipeline.errors import ConfigurationError, message_of
+from cenote_pipeline.lake.attempts import Progress, amend_attempt, last_attempt
 from cenote_pipeline.lake.mirrors import STORES
 from cenote_pipeline.lake.schemas import PRIVATE
 from cenote_pipeline.lake.vectors import wanted_model
-from cenote_pipeline.pipeline.followers import VECTORS, catch_up, configured_stores
+from cenote_pipeline.pipeline.followers import VECTORS, behind, catch_up, configured_stores
 from cenote_pipeline.pipeline.run import Observer
 from cenote_pipeline.project.discovery import Project
 from cenote_pipeline.reporting.webhook import report_troubles
@@ -100,11 +101,21 @@ def follow(step: Step, selected: set[str]) -> Events:
 class _Followers(Step):
     stage = VECTORS
 
+    @property
+    def _selected(self) -> set[str]:
+        return {key.path[-1] for key in self.context.selected_asset_keys}
+
     def work(self) -> Events:
-        yield from follow(self, {key.path[-1] for key in self.context.selected_asset_keys})
+        yield from follow(self, self._selected)
         yield self._report()
 
     def aftermath(self, error: Exception) -> Events:
+        """A follower's own error is on record by now, but not that the run was terminated."""
+        store = self.deployment.store(self.name)
+        lagging = behind(store, store.live(), last_attempt(store))
+        fault = Progress(fault=message_of(error))
+        unexplained = (name for name in self._selected & lagging.keys() if not lagging[name].fault)
+        amend_attempt(store, **dict.fromkeys(unexplained, fault))
         yield self._report()
 
     def _report(self) -> dg.AssetMaterialization:

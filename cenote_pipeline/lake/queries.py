@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -76,7 +76,10 @@ class Filters:
         live: Manifest | None,
         among: list[str] | None = None,
     ) -> pl.LazyFrame:
-        """That version's chunks which pass; with `among`, of those documents only."""
+        """That version's chunks which pass; with `among`, of those documents only.
+
+        Collect them inside `retrying`.
+        """
         own = self.document_id
         if own is None and self.source_path is not None:
             own = make_id(store.organization, unicodedata.normalize("NFC", self.source_path))
@@ -86,12 +89,6 @@ class Filters:
             closed = _closed(store, manifest, live, among, _may_read(self.groups))
             rows = rows.join(closed, on="document_id", how="anti")
         return rows
-
-
-def scan_chunks(store: OrganizationStore, **given: Any) -> pl.LazyFrame:
-    """The chunks that pass these `Filters`. Collect them inside `retrying`."""
-    filters, live = Filters(**given), store.live()
-    return filters.scan(store, filters.version_in(store, live), live)
 
 
 def scan_documents(

@@ -16,7 +16,7 @@ from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.document.links import links_in
 from cenote_pipeline.document.model import Block, Document
 from cenote_pipeline.errors import ConfigurationError
-from cenote_pipeline.lake.queries import scan_chunks, scan_documents
+from cenote_pipeline.lake.queries import Filters, scan_documents
 from cenote_pipeline.lake.rows_by_text import RowsByText
 from cenote_pipeline.lake.store import OrganizationStore
 
@@ -57,9 +57,7 @@ def passage_around(
     if type(tokens) is not int or tokens < 1:
         raise ConfigurationError(f"tokens is {tokens!r}, but must be a whole number, 1 or more.")
     live = store.live()
-    rows = scan_chunks(store, version=live.version if live else None, groups=groups).filter(
-        id=chunk_id
-    )
+    rows = Filters(groups=groups).scan(store, live, live).filter(id=chunk_id)
     found = rows.select("document_id", "source_path", "url", "char_start", "char_end").collect()
     if not live or found.is_empty():
         # The same words for a chunk that is closed to these groups, so that they learn nothing.

@@ -34,7 +34,7 @@ class RemoteDrive:
     def __init__(self, source: Source) -> None:
         self._location = source.location
         self.received: dict[str, str] = {}
-        if not find_spec("s3fs" if source.location.startswith(S3_SCHEMES) else "fsspec"):
+        if not find_spec("fsspec"):
             raise missing_extra("s3", f"The source {source.location}")
         import fsspec
 

@@ -182,3 +182,13 @@ def test_a_consumer_that_is_behind_fails_the_check_at_once_and_alerts_later(
     assert not checked(site) and night(site, instance) == []
     Lake(site.lake).reset_consumer("acme", "index")
     assert "consumer index is behind" in checked(site)
+
+
+def test_terminating_the_embedding_is_told_at_once(site, instance, endpoint, sent, monkeypatch):
+    def terminated(*_):
+        raise dg.DagsterExecutionInterruptedError
+
+    monkeypatch.setattr(vectors, "_embed_waiting", terminated)
+    site.configure(settings=endpoint.settings())
+    assert not materialize(site, instance).success
+    assert "The vectors are behind" in sent[0]

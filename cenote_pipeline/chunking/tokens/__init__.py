@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import toktok
 
 from cenote_pipeline.errors import CenoteError, ConfigurationError, missing_extra
+from cenote_pipeline.model_files import model_file
 
 Counter = Callable[[str], int]
 BatchCounter = Callable[[Sequence[str]], list[int]]
@@ -140,16 +141,7 @@ def _tokenizer_file(name: str) -> Path:
     path = Path(name).expanduser().absolute()
     if path.is_dir():
         return path / "tokenizer.json"
-    return path if path.suffix == ".json" or path.exists() else _fetch(name)
-
-
-@cache
-def _fetch(model: str) -> Path:
-    """A model's tokenizer.json. The network is asked only if this machine has no copy."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(model, "tokenizer.json")
-    return Path(cached if isinstance(cached, str) else hf_hub_download(model, "tokenizer.json"))
+    return path if path.suffix == ".json" or path.exists() else model_file(name, "tokenizer.json")
 
 
 @lru_cache(maxsize=8)
