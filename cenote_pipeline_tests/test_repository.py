@@ -113,17 +113,17 @@ def test_a_query_for_one_document_opens_only_its_part(site, filled):
 
 
 def test_a_query_whose_version_is_dropped_under_it_reads_the_next(site, filled, monkeypatch):
-    scan_chunks = repository.scan_chunks
+    scan = repository.Filters.scan
 
     def overtaken(*arguments, **filters):
-        monkeypatch.setattr(repository, "scan_chunks", scan_chunks)
-        rows = scan_chunks(*arguments, **filters)
+        monkeypatch.setattr(repository.Filters, "scan", scan)
+        rows = scan(*arguments, **filters)
         site.write("open.md", prose("new", 1))
         site.run()
         site.gc(1)
         return rows
 
-    monkeypatch.setattr(repository, "scan_chunks", overtaken)
+    monkeypatch.setattr(repository.Filters, "scan", overtaken)
     assert filled.query("acme").drop("created_at").equals(site.chunks())
     assert site.store.versions() == [2]
 
