@@ -5,7 +5,7 @@ of a document's name, it names that document. All its chunks then get the highes
 for each word of the name, so that the question's other words choose among them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import log
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ _BM25_CEILING = 2.2
 _TIE_BREAKER = 0.01
 _RARE_SHARE, _RARE_DOCUMENTS = 0.1, 100
 """A word is rare if no more documents have it than the lower of these."""
-_FEW_DOCUMENTS = 100
+_FEW_DOCUMENTS, _FEW_VALUES = 100, 16
 _WRITER_BYTES = 64_000_000
 _JOINED = pl.col("words").str.join(" ")
 
@@ -162,9 +162,12 @@ def _rarity(count: int, rows: int) -> float:
     return log(1 + (rows - count + 0.5) / (count + 0.5))
 
 
-def _one_of(field: str, values: Sequence[object]) -> Query:
-    """It adds nothing to a score."""
-    return Query.const_score_query(Query.term_set_query(_SCHEMA, field, list(values)), 0)
+def _one_of(field: str, values: list[int]) -> Query:
+    """It adds nothing to a score. A set marks all its rows first, which pays only for many."""
+    if len(values) > _FEW_VALUES:
+        return Query.const_score_query(Query.term_set_query(_SCHEMA, field, values), 0)
+    terms = [Query.term_query(_SCHEMA, field, value, "basic") for value in values]
+    return Query.const_score_query(_any(terms), 0)
 
 
 def _any(queries: list[Query]) -> Query:
