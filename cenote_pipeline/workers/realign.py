@@ -5,17 +5,19 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import accumulate
 
 from msgspec import structs
 
-from cenote_pipeline.document.model import Block, Document, Spot
+from cenote_pipeline.document.model import Block, Document, Link, Spot
 from cenote_pipeline.document.spans import Span
 
 _LEVELS = [re.compile(cut) for cut in (r"(?<=\n\n)(?!\n)", r"(?<=\n)(?!\n)", r"(?<=\s)|(?=\n)")]
 """Paragraphs are compared first, then the lines of those that differ, then their words."""
 _MOST_PIECES = 5000
 """Comparing more words than this at once takes too long."""
+_LEAD = 20  # characters
 
 
 def realign(old: Document, new: Document) -> Document:
@@ -29,7 +31,7 @@ def realign(old: Document, new: Document) -> Document:
     spots = (
         spot if is_same else Spot(spot.start, spot.end, 0) for spot, is_same in moves.of(new.spots)
     )
-    links = (link for link, is_same in moves.of(new.links) if is_same)
+    links = _kept_links(old.content, new, moves)
     headers = (spot for spot, _ in moves.of(new.header_spots))
     new = replace(new, spots=tuple(spots), header_spots=tuple(headers), links=tuple(links))
     if is_laid_out_anew:
@@ -82,12 +84,29 @@ def _pair(old: str, new: str, level: int) -> Iterator[tuple[int, int]]:
     if level == len(_LEVELS) - 1 and max(len(before), len(after)) > _MOST_PIECES:
         yield len(old), len(new)
         return
-    for _, first, last, new_first, new_last in SequenceMatcher(None, before, after).get_opcodes():
+    # A piece that has become the last has lost its line end, and is the same for all that.
+    bare = [[piece.rstrip("\n") for piece in pieces] for pieces in (before, after)]
+    matcher = SequenceMatcher(None, bare[0], bare[1])
+    for _, first, last, new_first, new_last in matcher.get_opcodes():
         ours, theirs = before[first:last], after[new_first:new_last]
         if len(ours) != len(theirs):
             ours, theirs = ["".join(ours)], ["".join(theirs)]
         for one, other in zip(ours, theirs, strict=True):
             yield from _pair(one, other, level + 1)
+
+
+def _kept_links(before: str, new: Document, moves: _Moves) -> Iterator[Link]:
+    """Where one of several equal words has gone, only the text before them tells which."""
+
+    @cache
+    def is_rarer(words: str) -> bool:
+        return new.content.count(words) < before.count(words)
+
+    for old, (link, is_same) in zip(new.links, moves.of(new.links), strict=True):
+        lead = before[max(0, old.start - _LEAD) : old.start]
+        is_in_place = new.content.endswith(lead, 0, link.start)
+        if is_same and (is_in_place or not is_rarer(before[old.start : old.end])):
+            yield link
 
 
 def _moved_blocks(before: str, new: Document, moves: _Moves) -> Iterator[Block]:

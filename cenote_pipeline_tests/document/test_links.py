@@ -1,5 +1,6 @@
 """Each format keeps the links that show, at their own words, and no others."""
 
+from dataclasses import replace
 from email.message import EmailMessage
 from io import BytesIO
 
@@ -11,6 +12,7 @@ from reportlab.pdfbase.pdfmetrics import stringWidth
 
 from cenote_pipeline import Document, Settings, StructuredChunker
 from cenote_pipeline.readers import extract
+from cenote_pipeline.workers.realign import realign
 from cenote_pipeline_tests.document.test_boxes import altered
 from cenote_pipeline_tests.readers.office import files
 from cenote_pipeline_tests.readers.office.files import paragraph, run
@@ -200,12 +202,43 @@ def test_a_pdf_link_may_be_switched_off(flags, wanted):
     assert marked(data, "pdf") == f"{wanted} it to the office of the outer port"
 
 
-def test_an_address_loses_its_secrets():
-    key = "ghp_" + "R7wq2Lz9" * 5
-    source = f"[one](ftp://jo:hunter22@a.test/) or [two](https://b.test/?t={key})"
-    assert marked(source, "markdown") == (
-        "[one](ftp://jo:[secret]@a.test/) or [two](https://b.test/?t=[secret])"
-    )
+KEY, TOKEN = "ghp_" + "R7wq2Lz9" * 5, "q8Zr3Kd92mXv71LpA4nB"
+
+
+@pytest.mark.parametrize(
+    ("url", "wanted"),
+    [
+        ("ftp://jo@port.test:hunter@a.test/", "ftp://jo@port.test:[secret]@a.test/"),
+        (f"https://{TOKEN}@a.test/", "https://[secret]@a.test/"),
+        (f"/{KEY}", "/[secret]"),
+        ("/?password=let%26me&a=%20", "/?password=[secret]&a=%20"),
+        (f"/?api_key={TOKEN}#access_token={TOKEN}", "/?api_key=[secret]#access_token=[secret]"),
+        ("/?sv=1&sig=q8Zr3Kd92m%2BXv71%3D", "/?sv=1&sig=[secret]"),
+        (f"/?u=%2Fa%20b%3Ft%253D{KEY}", "/?u=/a%20b?t=[secret]"),
+        ("/?u=ftp%3A%2F%2Fjo%3Ahunter%40b.test", "/?u=ftp://jo:[secret]@b.test"),
+        (f"https://a.test:8080/@jo?id={TOKEN}&page_token={TOKEN}&q=a%26b", None),
+    ],
+)
+def test_an_address_loses_its_secrets(url, wanted):
+    assert marked(f"Open [it]({url}).", "markdown") == f"Open [it]({wanted or url})."
+
+
+def test_a_link_on_a_password_goes_with_it():
+    rows = "- Berth\n" * 30 + "- [Dues](a)\n- password: "
+    assert marked(f"{rows}<P@ssw0rd1.x>", "markdown") == f"{rows}[secret]"
+
+
+@pytest.mark.parametrize(
+    ("source", "left", "wanted"),
+    [
+        ("Guests\n\n[Form](a)\n\nStaff\n\n[Form](b)", "Guests\n\nForm", ["a"]),
+        ("Staff\n\n[Form](b)\n\nAsk Jo\n\nForm\n\nBye", "Ask X\n\nForm\n\nEnd", []),
+        ("Ask Jo for the [form](a).", "Ask X for the form.", ["a"]),
+    ],
+)
+def test_the_link_of_removed_words_does_not_pass_to_equal_ones(source, left, wanted):
+    document = extract(source.encode(), "markdown", Settings())
+    assert [link.url for link in realign(document, replace(document, content=left)).links] == wanted
 
 
 def test_a_chunk_has_each_of_its_own_links_once():

@@ -1,21 +1,25 @@
 """Credentials never reach the lake: a file of them is skipped, and a key in a text is cut out."""
 
-import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
+from string import punctuation
 from typing import Any
+from urllib.parse import quote, unquote
 
 from msgspec import structs
 
 from cenote_pipeline.document.model import Block, Document, Link, Removal
-from cenote_pipeline.document.spans import moved_by
+from cenote_pipeline.document.spans import meeting, moved_by
 from cenote_pipeline.errors import ReadError
+from cenote_pipeline.readers.credentials.addresses import secrets_in_address
 from cenote_pipeline.readers.credentials.keys import Secret, keys_in
 from cenote_pipeline.readers.credentials.passwords import is_store, is_written_out, passwords_in
 
 MARK = "[secret]"
-_PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*+:)[^\s/?#]+@")
+_MOST_ENCODINGS = 2
+"""A mail program that wraps a link in its own encodes it once more."""
 
 
 def without_credentials(document: Document, *, is_named_so: bool = False) -> Document:
@@ -33,8 +37,8 @@ def without_credentials(document: Document, *, is_named_so: bool = False) -> Doc
         for name in ("title", "author", "metadata", "removed")
         if (value := getattr(document, name)) and (clean := masked(value)) != value
     }
-    if document.links and (links := _masked_links(document.links)) != document.links:
-        stated["links"] = links
+    if document.links:
+        stated["links"] = _masked_links(document.links, secrets)
     document = replace(document, **stated) if stated else document
     return _cut(document, secrets) if secrets else document
 
@@ -55,15 +59,28 @@ def masked(value: Any) -> Any:
     return value
 
 
-def _masked_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
-    """Few addresses have a secret, and that is quickest to see in all of them at once."""
-    urls = "\n".join(dict.fromkeys([link.url for link in links]))
-    if not keys_in(urls) and not ("@" in urls and _PASSWORD_IN_URL.search(urls)):
-        return links
+def _masked_links(links: Sequence[Link], secrets: list[Secret]) -> tuple[Link, ...]:
+    """A link on a secret goes, since Office makes `mailto:P@ssw0rd` of a password."""
+    gone = {link.start for secret in secrets for link in meeting(links, secret.start, secret.end)}
+    urls = {link.url for link in links}
+    if not keys_in("\n".join(urls)):  # That is quickest to see in all of them at once.
+        urls = {url for url in urls if "@" in url or "=" in url or "%" in url}
+    clean = {url: _masked_address(url) for url in urls}
     return tuple(
-        structs.replace(link, url=masked(_PASSWORD_IN_URL.sub(rf"\1{MARK}@", link.url)))
+        structs.replace(link, url=clean[link.url]) if link.url in clean else link
         for link in links
+        if link.start not in gone
     )
+
+
+def _masked_address(url: str, encodings: int = _MOST_ENCODINGS) -> str:
+    """It is given decoded only if it has a secret that shows no other way."""
+    if secrets := secrets_in_address(url):
+        url = _marked(url, _apart(secrets))
+    if encodings and (decoded := unquote(url)) != url:
+        clean = _masked_address(decoded, encodings - 1)
+        return url if clean == decoded else quote(clean, safe=punctuation)
+    return url
 
 
 def _apart(secrets: list[Secret]) -> list[Secret]:
@@ -117,5 +134,5 @@ def _cut(document: Document, secrets: list[Secret]) -> Document:
         removed=tuple(sorted(removed, key=lambda removal: removal.offset)),
         spots=moved_by(moved, document.spots),
         header_spots=moved_by(moved, document.header_spots),
-        links=tuple(link for link in moved_by(moved, document.links) if link.start < link.end),
+        links=moved_by(moved, document.links),
     )
