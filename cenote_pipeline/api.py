@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cenote_pipeline.chunking import chunks_of, cut
 from cenote_pipeline.chunking.rejections import mark_rejections
-from cenote_pipeline.document.model import Chunk, ContentType, Document
+from cenote_pipeline.document.model import Chunk, ContentType, Document, hash_content
 from cenote_pipeline.errors import ConfigurationError, ReadError
 from cenote_pipeline.readers import check_file_size, claimed_type, extract
 from cenote_pipeline.readers.containers.member import STREAMED
@@ -54,4 +54,6 @@ def read_document(path: str | os.PathLike[str], *, settings: Settings | None = N
         raise ReadError(error.code, error.cause, str(file)) from None
     except OSError as error:
         raise ReadError("inaccessible", f"{error.strerror}.", str(file)) from error
-    return replace(document, id=file.name, source=str(file))
+    return replace(
+        document, id=file.name, source=str(file), read_hash=hash_content(document.content)
+    )

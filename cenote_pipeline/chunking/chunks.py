@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from cenote_pipeline.chunking.doubt import doubts_of
-from cenote_pipeline.chunking.references import references_of
+from cenote_pipeline.chunking.references import references_of, taken_back
 from cenote_pipeline.chunking.tokens import counter
 from cenote_pipeline.document.model import Candidate, Chunk, Document, hash_content
 from cenote_pipeline.settings import Settings
@@ -21,6 +21,7 @@ _FAR = 1_000_000
 
 def chunks_of(document: Document, candidates: Sequence[Candidate]) -> list[Chunk]:
     """The candidates that are not rejected, each with a copy of the metadata and its place."""
+    document = taken_back(document)
     doubts, references = doubts_of(document, candidates), references_of(document, candidates)
     described = zip(candidates, doubts, references, strict=True)
     return [

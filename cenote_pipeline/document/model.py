@@ -120,6 +120,7 @@ class Document:
     `may_hold_hidden`, where the reader cannot tell whether a shape or a shading hides some text,
     and `spots`, from which the chunks get their boxes. Each of `header_spots` is a table's header,
     with the span of the rows that it labels. Spots and `links` are in the text's order.
+    `read_hash` is that of the content with which `read_document` handed them out.
     """
 
     id: str
@@ -144,6 +145,7 @@ class Document:
     spots: tuple[Spot, ...] = ()
     header_spots: tuple[Spot, ...] = ()
     links: tuple[Link, ...] = ()
+    read_hash: str = ""
 
     def page_at(self, offset: int) -> Page | None:
         """The page that holds the character at `offset`; None for a format without pages."""

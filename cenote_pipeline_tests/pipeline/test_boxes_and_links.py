@@ -1,8 +1,10 @@
 """The columns `boxes` and `links`, from a file to the lake and through the user's steps."""
 
+from dataclasses import replace
+
 import pytest
 
-from cenote_pipeline import Lake
+from cenote_pipeline import Document, Lake, StructuredChunker, read_document
 from cenote_pipeline_tests.doc_examples import save_examples
 from cenote_pipeline_tests.readers.pdf.printing import printed
 from cenote_pipeline_tests.workers.test_plugins import plug_in
@@ -55,6 +57,20 @@ def test_a_step_sees_and_removes_addresses(site):
     site.run()
     assert site.chunks()["links"].to_list() == [[{"text": "write", "url": "https://a.test/"}]]
     assert site.files_holding("intranet") == []
+
+
+def test_a_program_lets_no_redacted_or_secret_address_out_through_the_library(site):
+    read = read_document(site.write("a.md", PAGE.format("ask <jo.doe@example.com>")))
+    documents = [
+        replace(read, id="1", content=read.content.replace("jo.doe", "xxxxxx")),
+        replace(read, id="2"),
+        Document("3.md", PAGE.format("[ask](ftp://jo:hunter@a.test)"), source="3.md"),
+    ]
+    wanted = [[], ["mailto:jo.doe@example.com"], ["ftp://jo:[secret]@a.test"]]
+    Lake(site.lake).store("acme", documents, acl=[])
+    stored = site.chunks().sort("source_path")["links"].to_list()
+    cut = [StructuredChunker().chunk(document)[0].links for document in documents]
+    assert [[link["url"] for link in links] for links in stored] == wanted and cut == stored
 
 
 def test_links_of_the_wrong_kind_fail_the_document(site):

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import structs
 
-from cenote_pipeline.document.model import Block, Document, Link, Removal
+from cenote_pipeline.document.model import Block, Document, Removal
 from cenote_pipeline.document.spans import meeting, moved_by
 from cenote_pipeline.errors import ReadError
 from cenote_pipeline.readers.credentials.addresses import secrets_in_address
@@ -37,9 +37,7 @@ def without_credentials(document: Document, *, is_named_so: bool = False) -> Doc
         for name in ("title", "author", "metadata", "removed")
         if (value := getattr(document, name)) and (clean := masked(value)) != value
     }
-    if document.links:
-        stated["links"] = _masked_links(document.links, secrets)
-    document = replace(document, **stated) if stated else document
+    document = with_masked_links(replace(document, **stated) if stated else document, secrets)
     return _cut(document, secrets) if secrets else document
 
 
@@ -59,18 +57,21 @@ def masked(value: Any) -> Any:
     return value
 
 
-def _masked_links(links: Sequence[Link], secrets: list[Secret]) -> tuple[Link, ...]:
-    """A link on a secret goes, since Office makes `mailto:P@ssw0rd` of a password."""
+def with_masked_links(document: Document, secrets: Sequence[Secret] = ()) -> Document:
+    """A link on one of the text's `secrets` goes: Office makes `mailto:P@ssw0rd` of a password."""
+    if not (links := document.links):
+        return document
     gone = {link.start for secret in secrets for link in meeting(links, secret.start, secret.end)}
     urls = {link.url for link in links}
     if not keys_in("\n".join(urls)):  # That is quickest to see in all of them at once.
         urls = {url for url in urls if "@" in url or "=" in url or "%" in url}
     clean = {url: _masked_address(url) for url in urls}
-    return tuple(
+    kept = tuple(
         structs.replace(link, url=clean[link.url]) if link.url in clean else link
         for link in links
         if link.start not in gone
     )
+    return replace(document, links=kept)
 
 
 def _masked_address(url: str, encodings: int = _MOST_ENCODINGS) -> str:

@@ -3,6 +3,7 @@
 import os
 
 from cenote_pipeline.document.model import ContentType, Document
+from cenote_pipeline.readers.credentials import with_masked_links
 from cenote_pipeline.readers.formats import READERS
 from cenote_pipeline.readers.names import type_in_name
 from cenote_pipeline.readers.text.detection import detect_content_type
@@ -19,4 +20,4 @@ def parse_text(
     found = ContentType(content_type or detect_content_type(text, file_path))
     claimed = type_in_name(file_path or "")
     reader = READERS[claimed if claimed.startswith(found) else found]
-    return reader.read(text, settings or Settings())
+    return with_masked_links(reader.read(text, settings or Settings()))
