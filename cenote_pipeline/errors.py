@@ -11,6 +11,7 @@ class Remedy(StrEnum):
 
     ALLOW_DELETES = "If the loss is meant, run again with --allow-deletes."
     ALLOW_WIDENING = "Write a list for it, or run once with --allow-widening."
+    REMOVE_ACL = "Remove any acl for it or mend the file, or run once with --allow-widening."
     DELETE_PURGED = "Delete or exclude the file, or a run with --allow-widening brings it back."
     REBUILD = "Check any plug-in chunker, or else run with --rebuild."
     RESTORE = (
@@ -33,6 +34,10 @@ _IN_DAGSTER: dict[str, str] = {
     ),
     Remedy.ALLOW_WIDENING: (
         "Write a list for it, or run once with allow_widening: true in the Launchpad."
+    ),
+    Remedy.REMOVE_ACL: (
+        "Remove any acl for it or mend the file, or run once with allow_widening: true in the "
+        "Launchpad."
     ),
     Remedy.DELETE_PURGED: (
         "Delete or exclude the file, or a run with allow_widening: true brings it back."

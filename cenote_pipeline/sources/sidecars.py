@@ -34,7 +34,7 @@ def read_sidecars(walk: Walk, path: str, folder: Folder) -> list[Given]:
         if file in found:
             raise RefusedError(f"{name} has a twin with another ending. Keep one. {_WHY}")
         if labels and walk.source.permissions and labels.pop("acl", None):
-            mistakes.append(_mistake(name, place, "had an acl, but its source gives the lists"))
+            mistakes.append(_mistake(name, place, "had an acl"))
         found[file] = Given(make_id(walk.organization.name, place), name, labels or {}, place)
         if labels is None and file in names:
             mistakes.append(_mistake(name, place, "was blank"))

@@ -10,10 +10,10 @@ from cenote_pipeline.lake.rows import without_text
 from cenote_pipeline.pipeline.access import gains
 from cenote_pipeline.pipeline.access.lists import Lists, is_real_widening
 from cenote_pipeline.pipeline.access.mistakes import Mistakes
-from cenote_pipeline.pipeline.access.remarks import PURGED
+from cenote_pipeline.pipeline.access.remarks import FROM_SOURCE, PURGED
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.sources.items import INSIDE
-from cenote_pipeline.sources.labels import OF_RECORD
+from cenote_pipeline.sources.labels import OF_RECORD, OF_SOURCE
 from cenote_pipeline.sources.listing import Listing
 
 
@@ -100,13 +100,14 @@ def _holds(rows: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
     is_withheld = pl.col("closes") & pl.col("lapses")
     # A mere name is no reason to keep the readers from it once the mistake is mended.
     so_far = pl.when(pl.col("is_new") & ~pl.col("gains")).then(gains.EVERYONE).otherwise("before")
+    cause = pl.coalesce("cause", "gain_cause").str.strip_suffix(FROM_SOURCE)
     return found.select(
         "document_id",
         "key",
         acl=pl.when(~pl.col("closes")).then("kept"),
         list_id="old_list_id",
         held_for="acl",
-        held_because=pl.coalesce("cause", "gain_cause"),
+        held_because=pl.when(list_id=OF_SOURCE).then(cause + FROM_SOURCE).otherwise(cause),
         granted=pl.when(~pl.col("closes") | is_withheld).then(so_far),
         withheld=pl.when(is_withheld).then(reach.cast(pl.Int64)),
     )

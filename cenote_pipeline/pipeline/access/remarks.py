@@ -16,6 +16,8 @@ from cenote_pipeline.project.model import Organization
 from cenote_pipeline.sources.listing import Listing, list_files
 
 PURGED = "it was purged"
+FROM_SOURCE = ", and its source gives the lists"
+"""It ends the cause of a hold that no written list can release."""
 _SHOWN = 20
 _IS_HELD = pl.col("held_for").is_not_null() & (HAS_TEXT | (pl.col("error_code") == "held"))
 
@@ -47,7 +49,9 @@ def warning_lines(held: list[dict[str, Any]], warnings: dict[str, list[str]]) ->
 
 def way_out(line: str) -> Remedy:
     """For a line of `describe_held`. No list brings back what was purged."""
-    return Remedy.DELETE_PURGED if line.endswith(PURGED) else Remedy.ALLOW_WIDENING
+    if line.removesuffix(FROM_SOURCE).endswith(PURGED):
+        return Remedy.DELETE_PURGED
+    return Remedy.REMOVE_ACL if line.endswith(FROM_SOURCE) else Remedy.ALLOW_WIDENING
 
 
 def _remark(row: dict[str, Any]) -> tuple[str, str]:

@@ -64,9 +64,10 @@ class Disk:
         self._way, self._flat = cache(self._gates_into), cache(_flat_list)
 
     def readers(self, path: str, status: os.stat_result) -> Readers:
+        """Raises `OSError` where the disk fails, which says nothing of the file."""
         try:
             gates = self._way(os.path.dirname(path)) | {_gate(path, status, _READ)}
-        except (OSError, ValueError, struct.error):
+        except (FileNotFoundError, PermissionError, ValueError, struct.error):
             return None
         return self._flat(gates)
 

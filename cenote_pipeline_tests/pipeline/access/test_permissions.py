@@ -6,6 +6,8 @@ import os
 import pytest
 
 from cenote_pipeline import ConfigurationError, Lake
+from cenote_pipeline.errors import OutageError, Remedy
+from cenote_pipeline.pipeline.access.remarks import FROM_SOURCE, held_lists, warning_lines
 from cenote_pipeline.pipeline.changed_files import has_same_files
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline.sources.drive import LocalDrive
@@ -113,6 +115,32 @@ def test_a_sidecar_labels_but_opens_nothing_and_one_that_restricts_holds(site):
     (site.source / "open/_meta.yaml").unlink()
     site.run()
     assert not held(site)
+
+
+def test_no_hold_advises_a_list_that_would_not_apply(site):
+    site.write("open/_meta.yaml", "acl: [hr]")
+    site.write("own.md", "---\nacl: [hr]\n---\n" + prose("own", 1))
+    site.write("hr/a.md", "%PDF-1.4 cut short")
+    share(site, "hr", HR, SALES)
+    site.run(), site.run()
+    lines = warning_lines(held_lists(site.store, site.store.live()), {})
+    assert [line.count(FROM_SOURCE) for line in lines] == [1, 1, 1]
+    assert all(line.endswith(Remedy.REMOVE_ACL) for line in lines)
+
+
+def test_a_share_that_goes_away_while_its_lists_are_read_deletes_nothing(site, monkeypatch):
+    def time_out(path):
+        raise OSError(errno.ETIMEDOUT, "Connection timed out")
+
+    monkeypatch.setattr(os, "listxattr", time_out)
+    with pytest.raises(OutageError):
+        site.run(allow_deletes=True)
+
+
+def test_a_link_has_only_those_who_can_reach_its_target(site):
+    (site.source / "open/link.md").symlink_to("../hr/a.md")
+    site.run()
+    assert lists(site)["s/open/link.md"] == names(HR)
 
 
 @pytest.mark.parametrize("rules", [[], [{"match": "*", "acl": ["staff"]}]])
