@@ -118,8 +118,9 @@ class Project:
 
 def is_inside(place: Location, folder: Location) -> bool:
     """Whether a path or a URL is that folder, or lies under it."""
-    if str(place).startswith(RCLONE):  # SharePoint and many others ignore case.
-        place, folder = str(place).casefold(), str(folder).casefold()
+    if str(place).startswith(RCLONE):  # SharePoint and many others ignore case and extra slashes.
+        place, folder = (os.path.normpath(own).casefold() for own in (place, folder))
+        return Path(place).is_relative_to(folder)
     if "://" in f"{place}{folder}":
         return f"{place}/".startswith(f"{folder}/")
     return any(_is_same(above, Path(folder)) for above in (Path(place), *Path(place).parents))

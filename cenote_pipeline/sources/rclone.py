@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
 from typing import Any, BinaryIO
@@ -17,7 +17,7 @@ from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.entry import CLOCK_STEP_SECONDS, Entry
 from cenote_pipeline.sources.permissions.google_drive import list_google_drive, whole_permissions
 from cenote_pipeline.sources.permissions.onedrive import list_onedrive
-from cenote_pipeline.sources.permissions.rows import Ask, Row
+from cenote_pipeline.sources.permissions.rows import Ask, Row, WithheldError
 from cenote_pipeline.sources.rclone_process import Rclone, RcloneError
 from cenote_pipeline.sources.remote import outage
 
@@ -32,6 +32,12 @@ _OUTAGES = {
         r"|deadline exceeded|no such host|broken pipe|\bEOF\b"
     ),
 }
+_WITHHELD = re.compile(
+    r"failed to (get|read) permissions?: .*"
+    r"(accessDenied|notAllowed|[nN]otFound|insufficientFilePermissions|forbidden|cannot unmarshal)",
+    re.DOTALL,
+)
+"""With the services' codes for a refusal that is about the one file."""
 _NOT_FOUND = "Nothing is stored there"
 _FAULTS = {
     "rclone has no remote of that name; `rclone config` makes one": "didn't find section",
@@ -109,11 +115,10 @@ class RcloneDrive:
                 folders.update(zip(level, threads.map(list_folder, level), strict=True))
                 below = (f"{f}{e.name}/" for f in level for e in folders[f] if e.kind == "folder")
                 level = [f for f in below if self._is_entered(f) and f not in self._twin_folders]
-        for message in self._rclone.unreported_errors():
-            failure = self._failure(message)
+        for path, message in self._rclone.unreported_errors():
             # Such a file is listed without its permissions, and so is not published.
-            if isinstance(failure, OutageError) or "Failed to read metadata" not in message:
-                raise failure
+            with suppress(WithheldError), _naming(path), self._translated(path):
+                raise RcloneError(message)
         if about["Features"]["BucketBased"] and not folders[""]:
             raise OSError(0, _NOT_FOUND)
         return folders
@@ -123,6 +128,12 @@ class RcloneDrive:
         if not self._source.permissions:
             return lambda ask: ask(None)
         offered, name = (about.get("MetadataInfo") or {}).get("System") or {}, _name(about)
+        # It is listed by that name. Without an alias's options, that may be another drive.
+        if self._call("operations/fsinfo", fs=f"{name}:{about['Root']}")["Name"] != about["Name"]:
+            raise ConfigurationError(
+                f"{self._source.location} is an alias that adds options to {name}. For "
+                "`permissions`, make it a remote of its own with `rclone config`."
+            )
         if "shared-scope" in offered:
             return partial(list_onedrive, name)
         if "writers-can-share" in offered:
@@ -150,7 +161,8 @@ class RcloneDrive:
             )
             return list(answer["list"])
 
-        started, rows = time.time(), lister(ask)
+        with _naming(folder):
+            started, rows = time.time(), lister(ask)
         entries: dict[tuple[str, bool], Entry] = {}
         # Google Drive allows a name twice in a folder, and rclone then opens either.
         for row in rows:
@@ -188,6 +200,8 @@ class RcloneDrive:
         except RcloneError as error:
             # A file may be named like an error.
             message = re.sub(rf"(?<=[\"/]){re.escape(path)}" if path else "^", "", str(error))
+            if "\ufffd" in path and re.search(_FAULTS[_NOT_FOUND], message):
+                raise OSError(0, "Its name is not in UTF-8, so rename it") from None
             raise self._failure(message) from None
 
     def _failure(self, message: str) -> OSError | OutageError:
@@ -195,8 +209,20 @@ class RcloneDrive:
         for cause, pattern in _OUTAGES.items():
             if re.search(pattern, message):
                 return outage(self._source.location, cause)
+        if _WITHHELD.search(message):
+            return WithheldError(0, "The service withholds its permissions")
         causes = (cause for cause, pattern in _FAULTS.items() if re.search(pattern, message))
         return OSError(0, next(causes, f"rclone failed; `rclone ls {self._remote}` may say why"))
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    """One place refuses the whole run, so the user must learn which to mend or exclude."""
+    try:
+        yield
+    except OSError as error:
+        error.strerror = f"{path}: {error.strerror}" if path else error.strerror
+        raise
 
 
 def _name(about: dict[str, Any]) -> str:

@@ -35,6 +35,7 @@ _FOR_OTHER_USES = re.compile(
 """Variables that would open a port, divert the log, or hide files such as sidecars."""
 _HARMLESS = re.compile(r"rc: |error listing: |Failed (to save|saving) config|Discarding closed")
 """Errors that a call has reported already, a read-only configuration, and a new connection."""
+_ABOUT_A_PATH = re.compile(r"string|\*\w+\.(Object|Directory)")
 _TETHER = """exec 3<&0
 (trap '' TERM; read -r _ <&3; kill 0; rm -rf "$0") &
 exec "$@" </dev/null 3<&-"""
@@ -85,11 +86,17 @@ class Rclone:
             raise RcloneError(answer["error"])
         return answer
 
-    def unreported_errors(self) -> list[str]:
-        """Some back ends only log that a listing is incomplete, and give it all the same."""
-        lines = self._log.read_text(errors="replace").splitlines()
-        messages = (json.loads(line)["msg"] for line in lines if line.startswith("{"))
-        return [text for text in messages if not _HARMLESS.match(text)]
+    def unreported_errors(self) -> list[tuple[str, str]]:
+        """Some back ends only log that a listing is incomplete, and give it all the same.
+
+        Each has its path, if it is about one. Other objects' names may hold a remote's address.
+        """
+        lines = self._log.read_text(errors="replace").split("\n")
+        return [
+            (one["object"] if _ABOUT_A_PATH.fullmatch(one.get("objectType", "")) else "", text)
+            for one in (json.loads(line) for line in lines if line.startswith("{"))
+            if not _HARMLESS.match(text := one["msg"])
+        ]
 
 
 def _find_program(environment: dict[str, str]) -> str:

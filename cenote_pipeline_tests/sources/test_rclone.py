@@ -115,6 +115,30 @@ def test_one_folder_that_cannot_be_listed_refuses_the_run(site, dav, status, err
         site.run(allow_deletes=True)
     assert refusal.type is error and site.chunks().equals(before)
     assert PASSWORD not in str(refusal.value) and not site.files_holding(PASSWORD)
+    assert error is OutageError or "hr/: The service denies access" in str(refusal.value)
+
+
+def test_a_name_that_rclone_cannot_pass_on_is_reported(site, monkeypatch):
+    monkeypatch.setenv("RCLONE_CONFIG_NAS_TYPE", "local")
+    site.configure(sources={"s": f"rclone://nas/{site.source}"})
+    write(site, "a.md")
+    site.write(os.fsdecode(b"caf\xe9.md"), prose("b", 1))
+    site.run()
+    assert "not in UTF-8" in site.document("s/caf\ufffd.md")["error_message"]
+    (site.source / os.fsdecode(b"M\xfcller")).mkdir()
+    with pytest.raises(RefusedError, match="M\ufffdller/: Its name is not in UTF-8"):
+        site.run()
+
+
+def test_permissions_are_not_listed_without_the_options_of_an_alias(site, monkeypatch):
+    """`rclone backend drives` writes such an alias for each shared drive."""
+    monkeypatch.setenv("RCLONE_CONFIG_NAS_TYPE", "local")
+    monkeypatch.setenv("RCLONE_CONFIG_HR_TYPE", "alias")
+    site.configure(sources={"s": {"path": "rclone://hr", "permissions": True}})
+    for options, cause in {",one_file_system=true": "adds options", "": "does not tell"}.items():
+        monkeypatch.setenv("RCLONE_CONFIG_HR_REMOTE", f"nas{options}:{site.source}")
+        with pytest.raises(ConfigurationError, match=cause):
+            site.run()
 
 
 def test_a_listing_of_which_rclone_only_logs_that_it_is_partial_refuses_the_run(site, dav):
@@ -160,9 +184,10 @@ def test_two_folders_of_one_name_are_reported_and_lose_nothing(site, dav):
     assert failed["error_message"].str.contains("rename all but one").all()
 
 
-def test_a_remote_on_the_command_line_does_not_bypass_its_permissions(site):
+@pytest.mark.parametrize("path", ["policies/pay", "/Policies", "./Policies", "/"])
+def test_a_remote_on_the_command_line_does_not_bypass_its_permissions(site, path):
     site.configure(sources={"s": {"path": "rclone://hr/Policies", "permissions": True}})
-    project = replace(site.project, folder="rclone://hr/policies/pay")
+    project = replace(site.project, folder=f"rclone://hr/{path}")
     with pytest.raises(RefusedError, match="has files of acme"):
         set_up(project, site.sibling("default").store)
 

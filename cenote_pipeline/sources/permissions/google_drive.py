@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cenote_pipeline.sources.permissions.rows import Ask, Row, readers_in
+from cenote_pipeline.sources.permissions.rows import Ask, Row, WithheldError, readers_in
 
 _OWN_KEYS = {"permissions", "owner"}
 _ONLY_PROPERTIES = "metadata_permissions=off,metadata_owner=off"
@@ -54,7 +54,7 @@ def list_google_drive(options: str, ask: Ask) -> list[Row]:
             '"role":"owner"' in r.get("Metadata", {}).get("permissions", "") for r in shared
         ):
             shared = ask(options)
-    except OSError:  # One file whose permissions are kept from us fails its whole folder.
+    except WithheldError:  # One such file fails its whole folder.
         return rows
     by_version = {(row["ID"], row["ModTime"]): row for row in shared}
     for row in rows:

@@ -15,6 +15,10 @@ Ask = Callable[[str | None], list[Row]]
 _Permission = TypeVar("_Permission")
 
 
+class WithheldError(OSError):
+    """The service keeps one file's permissions from us. No other failure costs a file its text."""
+
+
 def readers_in(
     row: Row, form: type[list[_Permission]], names: Callable[[_Permission], Iterable[str]]
 ) -> Readers:

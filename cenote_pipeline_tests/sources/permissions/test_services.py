@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from cenote_pipeline.errors import OutageError
+from cenote_pipeline import RefusedError
 from cenote_pipeline.sources import rclone
 from cenote_pipeline.sources.rclone_process import RcloneError
 from cenote_pipeline_tests.pipeline.access.drives import lists
@@ -66,8 +66,8 @@ class GoogleDrive(Service):
         """As `parseMetadata` and `getPermission` do it."""
         found = dict(file.get("properties", {}))
         if options["metadata_permissions"] == "read":
-            if file.get("is_kept_from_us"):
-                raise RcloneError("failed to read permission: googleapi: Error 403")
+            if error := file.get("error"):
+                raise RcloneError(f"failed to read permission: googleapi: Error {error}")
             inherited = file.get("inherited", [])
             is_shared_drive = options.get("team_drive", self.config.get("team_drive"))
             if inherited and not is_shared_drive:
@@ -141,7 +141,10 @@ def test_a_shared_drive_gives_what_is_inherited(site, connect):
     }
     staff = "group:staff@acme.com"
     assert published(site) == {"a.md": [staff], "b.md": [staff, "user:bob@acme.com"]}
-    drive.files["b.md"]["is_kept_from_us"] = True
+    drive.files["b.md"]["error"] = "403: Daily Limit Exceeded, dailyLimitExceeded"
+    with pytest.raises(RefusedError):
+        site.run()
+    drive.files["b.md"]["error"] = "403: Not for this user, insufficientFilePermissions"
     site.run()
     assert site.chunks().is_empty()
 
@@ -190,18 +193,19 @@ def test_a_change_of_permissions_alone_downloads_nothing(site, connect):
     drive.files = {"a.md": [OWNER], "box.zip": [OWNER], "b.md": [OWNER]}
     site.run()
     drive.files = {"a.md": [link("users")], "box.zip": [link("users")], "b.md": None}
-    drive.errors = ["Failed to read metadata: failed to get permissions: accessDenied"]
+    drive.errors = [("b.md", "Failed to read metadata: failed to get permissions: accessDenied")]
     assert published(site) == {name: ["user:bob@acme.com"] for name in ("a.md", "box.zip!/m.md")}
     assert len(drive.downloads) == 3
 
 
-def test_a_service_that_is_too_busy_to_give_permissions_deletes_nothing(site, connect):
+@pytest.mark.parametrize("code", ["activityLimitReached", "generalException", "unauthenticated"])
+def test_a_service_that_fails_to_give_permissions_deletes_nothing(site, connect, code):
     drive = connect(OneDrive)
     drive.files = {"a.md": [OWNER]}
     site.run()
     drive.files = {"a.md": None}
-    drive.errors = ["Failed to read metadata: failed to get permissions: activityLimitReached"]
-    with pytest.raises(OutageError):
+    drive.errors = [("a.md", f"Failed to read metadata: failed to get permissions: {code}")]
+    with pytest.raises(RefusedError):
         site.run()
     assert site.chunks().height == 1
 
