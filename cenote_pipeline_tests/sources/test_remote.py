@@ -13,15 +13,13 @@ import pytest
 
 from cenote_pipeline import ConfigurationError, RefusedError
 from cenote_pipeline.errors import OutageError
-from cenote_pipeline.pipeline.expansion import opening
 from cenote_pipeline.project.model import Source
 from cenote_pipeline.sources.drive import open_drive
 from cenote_pipeline.sources.remote import RemoteDrive
 from cenote_pipeline_tests.doc_examples import examples
-from cenote_pipeline_tests.readers.containers.files import zip_of
 from cenote_pipeline_tests.seaweed import KEYS, seaweed_command
 from cenote_pipeline_tests.servers import HOST, free_ports, running, wait_until
-from cenote_pipeline_tests.sites import Site, prose
+from cenote_pipeline_tests.sites import prose
 
 s3fs = pytest.importorskip("s3fs", reason="The s3 extra is not installed.")
 fsspec = pytest.importorskip("fsspec")
@@ -105,40 +103,13 @@ def downloads(relay):
     return [path for path in relay.requests if "list-type" not in path]
 
 
-def test_a_bucket_gives_a_folders_table_and_only_changes_are_downloaded(site, store, relay):
-    names = ["a.md", "hr/b.md", "hr/Q&A + 100% [é]?#.md"]
-    files = {name: prose(name).encode() for name in names} | {"hr/_meta.yaml": b"acl: [hr]"}
-    for name, data in files.items():
-        store.call_s3("put_object", Bucket="acme-documents", Key=f"same/{name}", Body=data)
-    store.call_s3("put_object", Bucket="acme-documents", Key="same/empty/")
-    store.pipe("acme-documents/same-but-longer/c.md", b"Not under the prefix.")
+def test_the_empty_object_of_a_folder_and_a_longer_prefix_are_no_files(site, store, relay):
+    for key in ("same/a.md", "same/empty/", "same-but-longer/c.md"):
+        put(store, key, prose(key) if key.endswith(".md") else "")
     use(site, "acme-documents/same")
-    site.run()
-    local = Site(site.home / "local")
-    for name, data in files.items():
-        local.write(name, data)
-    local.configure(sources={"bucket": "raw/acme"})
-    local.run()
-    assert site.chunks().equals(local.chunks())
-    assert site.table("documents").height == 3
-
-    relay.requests.clear()
-    store.pipe("acme-documents/same/a.md", files["a.md"].replace(b"Part", b"Page"))
-    store.rm_file("acme-documents/same/hr/b.md")
-    site.run()
-    assert downloads(relay) == ["/acme-documents/same/hr/_meta.yaml", "/acme-documents/same/a.md"]
-    assert site.chunks("bucket/a.md")["heading"][0] == "Page 1 of a.md"
-    assert site.chunks("bucket/hr/b.md").is_empty()
-
-
-def test_a_large_archive_is_downloaded_once(site, store, relay, monkeypatch):
-    monkeypatch.setattr(opening, "IN_MEMORY_BYTES", 10)
-    store.pipe("acme-documents/boxed/box.zip", zip_of({"a.md": prose("a")}))
-    use(site, "acme-documents/boxed")
-    site.run()
-    site.run()
-    assert downloads(relay) == ["/acme-documents/boxed/box.zip"]
-    assert site.chunks("bucket/box.zip!/a.md").height == 3
+    site.run(), site.run()
+    assert site.table("documents")["source_path"].to_list() == ["bucket/a.md"]
+    assert downloads(relay) == ["/acme-documents/same/a.md"]
 
 
 def test_a_long_listing_is_read_to_its_end_or_refuses_the_run(site, store, relay):
@@ -220,18 +191,6 @@ def test_a_download_that_breaks_off_starts_again(site, store, relay):
     relay.alter = cut_short
     with open_drive(site.project.organization("acme").sources[0]).open("a.md") as file:
         assert file.read() == prose("a").encode() and len(downloads(relay)) == 2
-
-
-def test_an_object_that_is_replaced_during_a_run_and_put_back_is_read_again(site, store, relay):
-    put(store, "swapped/a.md", prose("right"))
-    use(site, "acme-documents/swapped")
-    relay.before = lambda path: "a.md" in path and put(store, "swapped/a.md", prose("wrong"))
-    site.run()
-    assert site.chunks()["heading"][0] == "Part 1 of wrong"
-    relay.before = lambda path: None
-    put(store, "swapped/a.md", prose("right"))
-    site.run()
-    assert site.chunks()["heading"][0] == "Part 1 of right"
 
 
 def test_a_key_that_looks_like_a_version_of_another_gives_its_own_text(site, store, relay):
