@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from cenote_pipeline.errors import Remedy
 from cenote_pipeline.lake.schemas import QUALITY
+from cenote_pipeline.pipeline.access.remarks import way_out
 from cenote_pipeline.settings import SETTINGS
 
 _CHUNKS = pl.col("chunks")
@@ -101,5 +101,5 @@ def remedy_for(code: str, cause: str) -> str:
     if code in SETTINGS:
         return f"Raise {code}, or exclude the file."
     if code == "held":
-        return Remedy.DELETE_PURGED if "was purged" in cause else Remedy.ALLOW_WIDENING
+        return way_out(cause.removesuffix("."))
     return _REMEDIES.get(code, "Save it anew, or exclude it.")

@@ -5,12 +5,12 @@ from functools import partial
 
 import polars as pl
 
-from cenote_pipeline.errors import CLOSING_CODES, ReadError, RefusedError, Remedy
+from cenote_pipeline.errors import CLOSING_CODES, ReadError, RefusedError
 from cenote_pipeline.lake.descent import BY_PATH, BYTES, descent
 from cenote_pipeline.lake.ids import make_ids
 from cenote_pipeline.lake.schemas import HAS_TEXT, READING, STATUS, conform, frame_of
 from cenote_pipeline.pipeline.access.decision import Access, decide
-from cenote_pipeline.pipeline.access.remarks import held_access
+from cenote_pipeline.pipeline.access.remarks import held_access, way_out
 from cenote_pipeline.pipeline.resources import encoded_texts
 from cenote_pipeline.pipeline.run import Run
 from cenote_pipeline.sources.listing import Listing
@@ -46,7 +46,7 @@ def make_catalogue(run: Run, listing: Listing, files: pl.DataFrame) -> Typed:
     is_void = not run.baseline.manifest and not entries["text_key"].count()
     if is_void and (held := held_access(entries)):
         lines = (f"{line}." for line in held[:_HOLDS_SHOWN])
-        raise RefusedError("Every document is held.", *lines, Remedy.ALLOW_WIDENING)
+        raise RefusedError("Every document is held.", *lines, *sorted(set(map(way_out, held))))
     return Typed(pl.concat([entries, carry_over(run, stored)]).sort("document_id"), access)
 
 
