@@ -128,6 +128,14 @@ def test_a_query_whose_version_is_dropped_under_it_reads_the_next(site, filled, 
     assert site.store.versions() == [2]
 
 
+def test_a_key_in_a_stored_text_is_masked(site, lake):
+    key = "ghp_" + "a1B2c3D4e5F6" * 3
+    lake.store(
+        "acme", Document("note", f"{prose('a')} The job signs in with {key} at night."), acl=[]
+    )
+    assert "with [secret] at night" in site.chunks()["content"][-1] and not site.files_holding(key)
+
+
 def test_a_stored_document_is_chunked_as_its_file_would_be(site, lake):
     (twin := Site(site.home / "twin")).write("a.md", prose("a"))
     twin.write("_meta.yaml", "{acl: [b, a], department: IT, url: 'https://example.com/a'}")

@@ -59,7 +59,7 @@ def show_summary(project: Project, launches: Iterable[Launch], as_json: bool) ->
             codes.add(4)
     if as_json:
         show_json(summaries)
-    elif any(summary["version"] for summary in summaries):
+    elif any(summary["version"] and not summary["error"] for summary in summaries):
         _show_next_steps(project)
     return min(codes, default=0)
 

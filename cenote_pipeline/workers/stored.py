@@ -9,6 +9,7 @@ import msgspec
 from cenote_pipeline.chunking.references import taken_back
 from cenote_pipeline.document.model import ContentType, Document
 from cenote_pipeline.project.model import Plugins
+from cenote_pipeline.readers.credentials import without_credentials
 from cenote_pipeline.readers.language import detect_language
 from cenote_pipeline.readers.text.parsing import parse_text
 from cenote_pipeline.readers.title import title_of
@@ -21,7 +22,7 @@ def read_stored(settings: Settings, plugins: Plugins, given: Document) -> dict[s
     """The document after the steps, as a row of `texts`. One from a reader keeps its structure."""
     started = time.perf_counter()
     document = replace(given, id="", source=None) if given.blocks else _parse(given, settings)
-    row = refine_text(plugins, msgspec.msgpack.encode(taken_back(document)))
+    row = refine_text(plugins, msgspec.msgpack.encode(without_credentials(taken_back(document))))
     return row | {"read_ms": round((time.perf_counter() - started) * 1000, 2)}
 
 

@@ -16,6 +16,7 @@ from cenote_pipeline.pipeline.stages.extracted_documents import read_files
 from cenote_pipeline.pipeline.stages.typed_documents import make_catalogue
 from cenote_pipeline.pipeline.stages.validated_chunks import validate
 from cenote_pipeline.sources.items import LABELS
+from cenote_pipeline.sources.labels import OF_SOURCE
 from cenote_pipeline.sources.listing import Listing, list_files
 
 _OF_ACCESS = ["list_id", "held_for", "held_because", "granted", "withheld"]
@@ -78,7 +79,10 @@ def _left_to_deleted(run: Run, listing: Listing, gone: pl.DataFrame) -> pl.DataF
     places = pl.Series(
         [None if own is None else list(own) for own in lists], dtype=gone["acl"].dtype
     )
-    rows = gone.select("document_id", had="acl", old_list_id="list_id", place=places)
+    # While a source with permissions is away, only what is live is known to be still there.
+    was_deleted = ~pl.col("last_id").is_in(run.baseline.catalogue["document_id"].implode())
+    place = pl.when(~(was_deleted & pl.col("list_id").eq_missing(OF_SOURCE))).then(places)
+    rows = gone.select("document_id", had="acl", old_list_id="list_id", place=place)
     rows = Lists(listing, run.baseline.memory).with_revocations(rows)
     acl = pl.coalesce(readers_of_both("before", "place"), "before")
     return rows.select("document_id", acl=pl.when(pl.col("place").is_not_null()).then(acl))

@@ -105,6 +105,14 @@ def test_a_rollback_while_the_source_is_away_deletes_nothing(site):
     assert lists(site) == before
 
 
+def test_a_rollback_while_the_source_is_away_brings_no_deleted_file_back(site):
+    (site.source / "open/b.md").unlink()
+    site.run()
+    site.source.rename(site.home / "away")
+    site.revise(roll_back, 1)
+    assert lists(site) == {"s/hr/a.md": names(HR)}
+
+
 def test_a_sidecar_labels_but_opens_nothing_and_one_that_restricts_holds(site):
     site.write("hr/_meta.yaml", "acl: []\ndepartment: People")
     site.write("open/_meta.yaml", "acl: [hr]")
