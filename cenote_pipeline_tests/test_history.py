@@ -15,7 +15,7 @@ from hypothesis.stateful import (
 )
 from polars.testing import assert_frame_equal
 
-from cenote_pipeline.lake.sql.mirror import sync
+from cenote_pipeline.lake.mirrors import SQL
 from cenote_pipeline.pipeline.revisions.purge import purge_document
 from cenote_pipeline.pipeline.revisions.rollback import roll_back
 from cenote_pipeline_tests.followers import Database, Index
@@ -199,7 +199,7 @@ class History(RuleBasedStateMachine):
             self.index.follow(crash)
         if crash is None:
             self.index.check()
-            sync(self.site.store, self.database.url)
+            SQL.sync(self.site.store, self.database.url)
             self.database.check(self.site)
 
     def _changes_replay_to_the_lake(self):

@@ -98,7 +98,7 @@ class _Pipeline(Step):
                 )
             elif "chunks" in self._selected:
                 yield dashboard_event(deployment, self.name)
-        if "chunks" in self._selected and not deployment.followers:
+        if "chunks" in self._selected and run.settings.embedding_model and not deployment.followers:
             yield from follow(self, set())  # A model that was set after the definitions loaded.
 
     def _stages_needed(self) -> int:

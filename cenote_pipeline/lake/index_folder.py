@@ -11,15 +11,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cenote_pipeline.lake.location import Location
+from cenote_pipeline.lake.schemas import FORMAT
 from cenote_pipeline.lake.storage import open_lake
 from cenote_pipeline.lake.storage.files import exclusive
 
 
+def may_keep_index(lake: Location) -> bool:
+    """Not where a purge would miss it: one by an earlier release, or by another user."""
+    storage = open_lake(lake)
+    return not storage.is_before(FORMAT) and storage.private_folder().stat().st_uid == os.geteuid()
+
+
 @contextmanager
-def locked_index(lake: Location, organization: str, is_erasing: bool = False) -> Iterator[Path]:
+def locked_index(lake: Location, organization: str) -> Iterator[Path]:
     """The folder for its indexes, each of which is named by the number of its first version."""
-    if open_lake(lake).private_folder().stat().st_uid != os.geteuid() and not is_erasing:
-        raise PermissionError("The lake's owner could not erase another user's index.")
     (folder := _folder(lake, organization)).mkdir(mode=0o700, parents=True, exist_ok=True)
     with exclusive(folder / "lock"):
         yield folder
@@ -27,7 +32,7 @@ def locked_index(lake: Location, organization: str, is_erasing: bool = False) ->
 
 def erase_index(lake: Location, organization: str, unless_from: Container[int] = ()) -> None:
     if _folder(lake, organization).exists():
-        with locked_index(lake, organization, is_erasing=True) as folder:
+        with locked_index(lake, organization) as folder:
             for index in folder.glob("[0-9]*/"):
                 if not index.name.isdigit() or int(index.name) not in unless_from:
                     shutil.rmtree(index)

@@ -11,7 +11,7 @@ import polars as pl
 from cenote_pipeline import __version__
 from cenote_pipeline.document.encoding import decode_document
 from cenote_pipeline.lake.checksums import checksum_of, name_for, seal_holds, sealed_parquet
-from cenote_pipeline.lake.index_folder import locked_index
+from cenote_pipeline.lake.index_folder import locked_index, may_keep_index
 from cenote_pipeline.lake.manifest import Manifest
 from cenote_pipeline.lake.queries import OF_A_DOCUMENT
 from cenote_pipeline.lake.rows_by_text import RowsByText
@@ -27,16 +27,18 @@ _BATCH_CHUNKS = 5000
 
 
 def live_corpus(store: OrganizationStore) -> tuple[Manifest | None, Corpus]:
-    """Where nothing can be written, the index is made in memory."""
+    """Where the index cannot be kept, it is made in memory."""
     try:
-        with locked_index(store.lake, store.organization) as folder:
-            # Only now, so that no index is made of a version that a purge has just erased.
-            live = store.live()
-            return live, _updated(store, live, _own_folder(store, folder))
+        if may_keep_index(store.lake):
+            with locked_index(store.lake, store.organization) as folder:
+                # Only now, so that no index is made of a version that a purge has just erased.
+                live = store.live()
+                return live, _updated(store, live, _own_folder(store, folder))
     except FileNotFoundError:
         raise
-    except OSError:
-        return (live := store.live()), corpus_in_memory(store, live, store.scan(live, "chunks"))
+    except OSError:  # The lake is read-only, or the disk is full.
+        pass
+    return (live := store.live()), corpus_in_memory(store, live, store.scan(live, "chunks"))
 
 
 def corpus_in_memory(

@@ -78,7 +78,7 @@ def test_each_kind_of_change_starts_a_run(site, instance, monkeypatch):
 
 def test_an_edit_that_a_coarse_clock_hides_starts_a_run(site, instance, monkeypatch):
     monkeypatch.setattr(drive, "_marks", lambda status: (status.st_size, 0, 0))
-    monkeypatch.setattr(drive, "_CLOCK_STEP_NS", 10**30)
+    monkeypatch.setattr(drive, "CLOCK_STEP_SECONDS", 10**21)
     materialize(site, instance)
     assert night(site, instance) == []
     site.write("a.md", prose("a").replace("Part", "Pier"))

@@ -42,7 +42,7 @@ def with_text(site):
 def opened(monkeypatch):
     """The paths of the files that are opened. Signatures count at once, as for old files."""
     paths = []
-    monkeypatch.setattr(drive, "_CLOCK_STEP_NS", -(10**9))
+    monkeypatch.setattr(drive, "CLOCK_STEP_SECONDS", -1)
     for name in ("read", "open"):
 
         def noting(self, path, original=getattr(drive.LocalDrive, name)):  # noqa: B008

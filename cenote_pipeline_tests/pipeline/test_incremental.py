@@ -44,7 +44,7 @@ def test_a_name_that_selects_another_reader_reads_the_file_again(site):
 
 
 def test_an_edit_that_puts_the_size_and_the_time_back_is_seen(site, monkeypatch):
-    monkeypatch.setattr(drive, "_CLOCK_STEP_NS", 0)
+    monkeypatch.setattr(drive, "CLOCK_STEP_SECONDS", 0)
     site.run()
     before = (file := site.source / "a.md").stat()
     file.write_text(prose("a").replace("Part 1", "Part 9"))
