@@ -18,8 +18,9 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khme
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+"
 """In a script that has no spaces, or joins its particles as Korean does, each character is one."""
 _STOP_WORDS = frozenset(
-    "a an and are as at be by can do does for from how i if in into is it many much my of on or "  # noqa: SIM905
-    "that the their there these they this to was we what when where which who will with".split()
+    "a am an and are as at be been by can could did do does for from get had has have how i if in "  # noqa: SIM905
+    "into is it its many me much my of on or our should that the their there these they this to "
+    "was we were what when where which who why will with would you your".split()
 )
 
 
